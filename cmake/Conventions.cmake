@@ -1,0 +1,36 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the layout of an installed one, so every part finds the others by one relative path.
+set(TAUSHIM_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(TAUSHIM_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
+set(TAUSHIM_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+
+option(TAUSHIM_WERROR "Treat compiler warnings as errors" OFF)
+
+add_library(taushim_options INTERFACE)
+target_include_directories(taushim_options INTERFACE ${PROJECT_SOURCE_DIR} ${TAUSHIM_GENERATED_DIR})
+target_compile_definitions(taushim_options INTERFACE TAUSHIM_VERSION="${PROJECT_VERSION}")
+target_compile_options(
+  taushim_options
+  INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition -ffunction-sections
+            -fdata-sections $<$<BOOL:${TAUSHIM_WERROR}>:-Werror>)
+
+# A library that the shim loads into the application. It carries its own C++ runtime and shows only the
+# symbols in `exports`, so that neither side can bind to the other's.
+function(taushim_private_library target exports)
+  set_target_properties(
+    ${target}
+    PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TAUSHIM_LIB_DIR}/taushim
+               INSTALL_RPATH "$ORIGIN;$ORIGIN/.."
+               BUILD_WITH_INSTALL_RPATH ON
+               LINK_DEPENDS ${exports})
+  target_link_options(
+    ${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:--version-script=${exports}
+    LINKER:-z,defs LINKER:-z,now LINKER:-z,nodelete LINKER:--gc-sections LINKER:--as-needed)
+  install(TARGETS ${target} LIBRARY DESTINATION lib/taushim)
+endfunction()

@@ -1,0 +1,96 @@
+#include "core/base/clock.hpp"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#include <algorithm>
+#include <ctime>
+#include <limits>
+
+#include "core/base/files.hpp"
+
+namespace taushim {
+namespace {
+
+std::int64_t nanoseconds_of(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1'000'000'000LL + now.tv_nsec;
+}
+
+struct Bracket {
+  std::uint64_t outer;
+  std::uint64_t inner;
+};
+
+// Reads `inner` between two reads of `outer` and keeps the tightest try: an interrupt spoils any one.
+template <class Outer, class Inner>
+Bracket read_together(Outer outer, Inner inner) {
+  Bracket best{};
+  std::uint64_t narrowest = std::numeric_limits<std::uint64_t>::max();
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    const std::uint64_t before = outer();
+    const auto middle = static_cast<std::uint64_t>(inner());
+    const std::uint64_t width = outer() - before;
+    if (width <= narrowest) {
+      narrowest = width;
+      best = {before + width / 2, middle};
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::uint64_t monotonic_nanoseconds() { return static_cast<std::uint64_t>(nanoseconds_of(CLOCK_MONOTONIC)); }
+
+std::int64_t epoch_nanoseconds() { return nanoseconds_of(CLOCK_REALTIME); }
+
+ClockSource best_clock_source() {
+#if defined(__x86_64__)
+  constexpr unsigned kPowerLeaf = 0x80000007;
+  constexpr unsigned kInvariantBit = 1U << 8;
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  if (__get_cpuid(kPowerLeaf, &eax, &ebx, &ecx, &edx) != 0 && (edx & kInvariantBit) != 0) {
+    return ClockSource::cycle_counter;
+  }
+  // Hypervisors often hide the bit; a kernel that keeps its own time by the counter has checked it.
+  const auto kernel_clock = try_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+  return kernel_clock == "tsc\n" ? ClockSource::cycle_counter : ClockSource::monotonic;
+#elif defined(__aarch64__)
+  return ClockSource::cycle_counter;
+#else
+  return ClockSource::monotonic;
+#endif
+}
+
+ClockPair read_clock_pair(ClockSource source) {
+  if (source == ClockSource::monotonic) {
+    const std::uint64_t now = monotonic_nanoseconds();
+    return {now, now};
+  }
+  const Bracket both = read_together(read_cycle_counter, monotonic_nanoseconds);
+  return {both.outer, both.inner};
+}
+
+std::int64_t read_epoch_offset() {
+  const Bracket both = read_together(monotonic_nanoseconds, epoch_nanoseconds);
+  return static_cast<std::int64_t>(both.inner - both.outer);
+}
+
+Timebase::Timebase(ClockPair first, ClockPair last, std::int64_t epoch_offset_ns)
+    : origin_(first.ticks), origin_epoch_ns_(first.monotonic_ns + static_cast<std::uint64_t>(epoch_offset_ns)) {
+  if (last.ticks > first.ticks && last.monotonic_ns > first.monotonic_ns) {
+    ns_per_tick_ =
+        static_cast<double>(last.monotonic_ns - first.monotonic_ns) / static_cast<double>(last.ticks - first.ticks);
+  }
+}
+
+std::uint64_t Timebase::epoch_ns(Ticks instant) const {
+  constexpr double kLatest = 0x1p62;  // Keeps the conversion defined for ticks from a damaged file.
+  const double elapsed = static_cast<double>(std::max(instant, origin_) - origin_) * ns_per_tick_;
+  return origin_epoch_ns_ + static_cast<std::uint64_t>(std::min(elapsed, kLatest));
+}
+
+}  // namespace taushim

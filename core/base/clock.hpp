@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+
+namespace taushim {
+
+using Ticks = std::uint64_t;
+
+enum class ClockSource : std::uint8_t { cycle_counter, monotonic };
+
+/// The processor's counter. Meaningful only where `best_clock_source()` picks it.
+inline Ticks read_cycle_counter() {
+#if defined(__x86_64__)
+  return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+  Ticks ticks;
+  asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
+#else
+  return 0;
+#endif
+}
+
+std::uint64_t monotonic_nanoseconds();
+std::int64_t epoch_nanoseconds();
+
+inline Ticks read_clock(ClockSource source) {
+  return source == ClockSource::cycle_counter ? read_cycle_counter() : monotonic_nanoseconds();
+}
+
+/// The cycle counter where it runs at one rate through sleep states, else the monotonic clock.
+ClockSource best_clock_source();
+
+/// One instant on both clocks. Two pairs give the tick rate, so no calibration pause is needed.
+struct ClockPair {
+  Ticks ticks = 0;
+  std::uint64_t monotonic_ns = 0;
+};
+
+ClockPair read_clock_pair(ClockSource source);
+
+/// What to add to the monotonic clock to get nanoseconds since the Unix epoch.
+std::int64_t read_epoch_offset();
+
+/// Turns one process's ticks into time.
+class Timebase {
+ public:
+  Timebase() = default;
+  Timebase(ClockPair first, ClockPair last, std::int64_t epoch_offset_ns);
+
+  [[nodiscard]] double seconds(Ticks duration) const { return static_cast<double>(duration) * ns_per_tick_ / 1e9; }
+  /// Never decreases as `instant` grows.
+  [[nodiscard]] std::uint64_t epoch_ns(Ticks instant) const;
+  [[nodiscard]] std::uint64_t epoch_microseconds(Ticks instant) const { return epoch_ns(instant) / 1000; }
+
+ private:
+  Ticks origin_ = 0;
+  std::uint64_t origin_epoch_ns_ = 0;
+  double ns_per_tick_ = 1;
+};
+
+}  // namespace taushim

@@ -1,0 +1,86 @@
+#include "core/base/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace taushim {
+
+void throw_file_error(std::string_view action, const Path& path) {
+  const int cause = errno;
+  throw std::system_error(cause, std::generic_category(), fmt::format("cannot {} {}", action, path.native()));
+}
+
+File::File(Path path, int flags) : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) throw_file_error((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path_);
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::size_t File::read(char* buffer, std::size_t size) {
+  std::size_t done = 0;
+  while (done < size) {
+    const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_, buffer + done, size - done));
+    if (got < 0) throw_file_error("read", path_);
+    if (got == 0) break;
+    done += static_cast<std::size_t>(got);
+  }
+  return done;
+}
+
+void File::seek(std::uint64_t offset) {
+  if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) throw_file_error("seek in", path_);
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t put = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    if (put < 0) throw_file_error("write", path_);
+    bytes.remove_prefix(static_cast<std::size_t>(put));
+  }
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) throw_file_error("write", path_);
+}
+
+std::string read_file(const Path& path, std::size_t limit) {
+  File file(path, O_RDONLY);
+  std::string bytes;
+  // Files under /proc report no size, so the buffer grows until a read falls short.
+  for (std::size_t used = 0; used == bytes.size();) {
+    const std::size_t room = std::max<std::size_t>(used, 16384);
+    bytes.resize(used + room);
+    const std::size_t got = file.read(bytes.data() + used, room);
+    used += got;
+    if (used > limit) throw std::runtime_error(fmt::format("{} is longer than {} bytes", path.native(), limit));
+    if (got < room) {
+      bytes.resize(used);
+      break;
+    }
+  }
+  return bytes;
+}
+
+std::optional<std::string> try_read_file(const Path& path) {
+  try {
+    return read_file(path);
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
+}
+
+void make_folders(const Path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw std::system_error(error, "cannot make the folder " + path.native());
+}
+
+}  // namespace taushim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace taushim {
+
+using Path = std::filesystem::path;
+
+/// Throws "cannot <action> <path>: <what errno says>".
+[[noreturn]] void throw_file_error(std::string_view action, const Path& path);
+
+/// An open file. Every failure throws an error that names the path and the cause.
+class File {
+ public:
+  /// `flags` are open(2)'s; close-on-exec is always added.
+  File(Path path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const Path& path() const { return path_; }
+
+  /// Fills `buffer` unless the file ends first; returns the bytes read.
+  std::size_t read(char* buffer, std::size_t size);
+  void seek(std::uint64_t offset);
+  void write(std::string_view bytes);
+  /// Network file systems report a failed write only here.
+  void close();
+
+ private:
+  Path path_;
+  int descriptor_;
+};
+
+/// Throws if the file is longer than `limit`.
+std::string read_file(const Path& path, std::size_t limit = SIZE_MAX);
+std::optional<std::string> try_read_file(const Path& path);
+
+void make_folders(const Path& path);
+
+}  // namespace taushim

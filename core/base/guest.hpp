@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cfenv>
+#include <csignal>
+#include <string_view>
+
+// How our code behaves inside somebody else's process.
+namespace taushim {
+
+/// While one lives, our work cannot disturb the calling thread. It leaves errno and the floating-point
+/// state as they were, takes no floating-point trap or cancellation, and swallows the SIGPIPE or SIGXFSZ
+/// that one of our writes raises.
+class GuestScope {
+ public:
+  GuestScope();
+  GuestScope(const GuestScope&) = delete;
+  GuestScope& operator=(const GuestScope&) = delete;
+  ~GuestScope();
+
+ private:
+  int errno_;
+  int cancel_state_ = 0;
+  std::fenv_t floating_point_{};
+  sigset_t mask_{};
+  sigset_t pending_{};
+};
+
+/// Keeps errno alone, for slow paths that make no write and do no floating-point arithmetic.
+class ErrnoScope {
+ public:
+  ErrnoScope();
+  ErrnoScope(const ErrnoScope&) = delete;
+  ErrnoScope& operator=(const ErrnoScope&) = delete;
+  ~ErrnoScope();
+
+ private:
+  int errno_;
+};
+
+/// Blocks every signal, so that a thread started meanwhile never takes one meant for the application.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t mask_{};
+};
+
+/// Writes to standard error past the application's stdio buffers.
+void write_to_stderr(std::string_view text) noexcept;
+
+/// Writes "taushim: <message>" as one line to standard error.
+void say(std::string_view message) noexcept;
+
+}  // namespace taushim

@@ -1,0 +1,262 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#include "core/base/clock.hpp"
+
+// A rank's data file: a header, then records that never move and hold no pointer. The running job updates
+// them in place. docs/formats.md describes the layout; changing what a byte means needs a new version.
+namespace taushim::format {
+
+constexpr std::array<char, 8> kMagic = {'t', 'a', 'u', 's', 'h', 'i', 'm', '\n'};
+constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kByteOrderMark = 0x01020304;
+/// A cache line, so that no two threads write to the same one.
+constexpr std::size_t kRecordAlignment = 64;
+
+constexpr std::size_t aligned(std::size_t size) { return (size + kRecordAlignment - 1) & ~(kRecordAlignment - 1); }
+
+enum Flags : std::uint32_t {
+  sealed = 1,             ///< Rewritten at the end of measurement, with a checksum.
+  finalized = 2,          ///< The rank reached MPI_Finalize.
+  inherits_metadata = 4,  ///< The pairs marked `shared` in rank 0's file are this rank's too.
+  outgrew_file = 8,       ///< The file could not grow, so later records are missing from it.
+};
+
+struct Header {
+  std::array<char, 8> magic;
+  std::uint32_t version;
+  std::uint32_t byte_order;
+  /// Bytes in whole records, this header included. Stored after the record that it publishes.
+  std::uint64_t used;
+  /// CRC-32 of the used bytes of a sealed file, with this field zero.
+  std::uint32_t checksum;
+  std::uint32_t flags;
+  std::int32_t rank;
+  std::int32_t world_size;
+  std::int64_t epoch_offset_ns;
+  ClockPair first_clock;
+  ClockPair last_clock;
+  Ticks init_end;
+  Ticks finalize_begin;
+  /// Time between those two with measurement switched off.
+  Ticks paused;
+  /// Calls, messages and requests that found no room.
+  std::uint64_t dropped;
+  std::array<std::uint64_t, 10> reserved;
+};
+static_assert(sizeof(Header) == 192);
+
+/// Readers skip kinds that they do not know.
+enum class Kind : std::uint32_t {
+  padding = 1,
+  thread,
+  timer,
+  module,
+  site,
+  sizes,
+  peer,
+  metadata,
+  symbol,
+  journal,
+  communicator,
+};
+
+struct RecordHeader {
+  Kind kind;
+  /// Includes this header, the trailing items and the padding.
+  std::uint32_t size;
+};
+
+struct Thread {
+  static constexpr Kind kKind = Kind::thread;
+  RecordHeader header;
+  std::uint32_t id;
+  std::uint32_t kernel_id;
+  Ticks start;
+  /// Zero while it runs.
+  Ticks end;
+  /// Time in calls that ended before `Header::init_end`.
+  Ticks in_calls_before_init_end;
+};
+static_assert(sizeof(Thread) == 40);
+
+/// Followed by two texts: the name and the group.
+struct Timer {
+  static constexpr Kind kKind = Kind::timer;
+  RecordHeader header;
+  std::uint32_t id;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Timer) == 20);
+
+/// Followed by two texts: the path and the build id in hexadecimal.
+struct Module {
+  static constexpr Kind kKind = Kind::module;
+  RecordHeader header;
+  std::uint32_t id;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Module) == 20);
+
+struct Frame {
+  std::uint32_t module;
+  std::uint32_t reserved;
+  /// A return address as the module's file numbers it.
+  std::uint64_t offset;
+};
+static_assert(sizeof(Frame) == 16);
+
+/// One timer, called from one place, inside one other site, on one thread. Followed by its frames, innermost first.
+struct Site {
+  static constexpr Kind kKind = Kind::site;
+  RecordHeader header;
+  /// When the call in progress began; zero if there is none.
+  Ticks entered;
+  /// When the last call ended.
+  Ticks left;
+  std::uint64_t calls;
+  Ticks total;
+  Ticks shortest;
+  Ticks longest;
+  /// Counts from 1 in a file.
+  std::uint32_t id;
+  /// Zero at the top level.
+  std::uint32_t parent;
+  std::uint32_t thread;
+  std::uint32_t timer;
+  std::uint32_t frames;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Site) == 80);
+
+__extension__ using Wide = unsigned __int128;
+
+/// Statistics of byte counts, in integers so that recording never touches the floating-point unit.
+struct Moments {
+  std::uint64_t count = 0;
+  std::uint64_t sum = 0;
+  std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t most = 0;
+  Wide sum_of_squares = 0;
+
+  void add(std::uint64_t value) {
+    ++count;
+    sum += value;
+    if (value < least) least = value;
+    if (value > most) most = value;
+    sum_of_squares += Wide{value} * value;
+  }
+
+  /// Takes back a cancelled message, perhaps one that another thread added: sums wrap and cancel on merging.
+  void retract(std::uint64_t value) {
+    --count;
+    sum -= value;
+    sum_of_squares -= Wide{value} * value;
+  }
+
+  void merge(const Moments& other) {
+    count += other.count;
+    sum += other.sum;
+    if (other.least < least) least = other.least;
+    if (other.most > most) most = other.most;
+    sum_of_squares += other.sum_of_squares;
+  }
+};
+static_assert(sizeof(Moments) == 48);
+
+enum class Channel : std::uint32_t {
+  message_sent,      ///< Point-to-point.
+  message_received,  ///< Point-to-point, at the site that posted the receive.
+  bulk_sent,         ///< Collective, one-sided or file.
+  bulk_received,
+  tau_collective,    ///< The one size that TAU reports for a collective.
+  received_in_wait,  ///< A nonblocking receive again, at the site that completed it.
+};
+constexpr std::size_t kChannels = 6;
+
+/// Bucket 0 holds empty messages, bucket b those of 2^(b-1) to 2^b - 1 bytes, and the last all larger ones.
+constexpr std::size_t kBuckets = 40;
+using Histogram = std::array<std::uint64_t, kBuckets>;
+
+constexpr std::size_t bucket_of(std::uint64_t bytes) {
+  const auto width = static_cast<std::size_t>(std::bit_width(bytes));
+  return width < kBuckets ? width : kBuckets - 1;
+}
+
+struct Sizes {
+  static constexpr Kind kKind = Kind::sizes;
+  RecordHeader header;
+  std::uint32_t site;
+  Channel channel;
+  Moments bytes;
+  Histogram histogram;
+};
+static_assert(sizeof(Sizes) == 384);
+
+/// What one site sent to one world rank.
+struct Peer {
+  static constexpr Kind kKind = Kind::peer;
+  RecordHeader header;
+  std::uint32_t site;
+  std::int32_t rank;
+  Moments bytes;
+};
+static_assert(sizeof(Peer) == 64);
+
+/// Followed by two texts: the key and the value.
+struct Metadata {
+  static constexpr Kind kKind = Kind::metadata;
+  RecordHeader header;
+  std::uint32_t shared;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Metadata) == 20);
+
+/// What an address means. Followed by two texts: the function and the source file.
+struct Symbol {
+  static constexpr Kind kKind = Kind::symbol;
+  RecordHeader header;
+  Frame frame;
+  std::uint32_t line;
+  std::array<std::uint32_t, 2> lengths;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Symbol) == 40);
+
+/// Followed by `capacity` bytes, which hold the journal from `flushed` to `committed`; its file has the rest.
+struct Journal {
+  static constexpr Kind kKind = Kind::journal;
+  RecordHeader header;
+  std::uint32_t thread;
+  std::uint32_t capacity;
+  std::uint64_t flushed;
+  std::uint64_t committed;
+  /// Nonzero if later events were left out.
+  std::uint32_t truncated;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Journal) == 40);
+
+/// World ranks `first`, `first + stride` and so on.
+struct RankRun {
+  std::int32_t first;
+  std::int32_t stride;
+  std::int32_t count;
+};
+
+/// Gives the journal's communicator ids their members. Followed by the local group's runs, then the remote one's.
+struct Communicator {
+  static constexpr Kind kKind = Kind::communicator;
+  RecordHeader header;
+  std::uint32_t id;
+  std::uint32_t local_runs;
+  std::uint32_t remote_runs;
+};
+static_assert(sizeof(Communicator) == 20);
+
+}  // namespace taushim::format

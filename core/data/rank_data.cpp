@@ -1,0 +1,52 @@
+#include "core/data/rank_data.hpp"
+
+#include <algorithm>
+
+namespace taushim {
+
+using format::Channel;
+
+format::Moments SiteData::bytes(Channel channel) const {
+  const auto found = sizes.find(channel);
+  return found == sizes.end() ? format::Moments{} : found->second.bytes;
+}
+
+std::uint64_t SiteData::bytes_sent() const { return bytes(Channel::message_sent).sum + bytes(Channel::bulk_sent).sum; }
+
+std::uint64_t SiteData::bytes_received() const {
+  return bytes(Channel::message_received).sum + bytes(Channel::bulk_received).sum;
+}
+
+bool SiteData::starts_or_ends_mpi() const {
+  return timer == "MPI_Init" || timer == "MPI_Init_thread" || timer == "MPI_Finalize";
+}
+
+Ticks RankData::time_in_mpi() const {
+  std::vector<Ticks> by_thread(threads.size());
+  for (const auto& [id, site] : sites) {
+    if (site.parent == 0 && site.timer != "MPI_Finalize") by_thread[site.thread] += site.inclusive;
+  }
+  Ticks most = 0;
+  for (std::size_t thread = 0; thread < threads.size(); ++thread) {
+    const Ticks before = std::min(by_thread[thread], threads[thread].in_calls_before_init_end);
+    most = std::max(most, by_thread[thread] - before);
+  }
+  return std::min(most, measured);
+}
+
+std::set<CodeAddress> RankData::addresses() const {
+  std::set<CodeAddress> all;
+  for (const auto& [id, site] : sites) all.insert(site.frames.begin(), site.frames.end());
+  return all;
+}
+
+std::map<int, format::Moments> RankData::sent_to() const {
+  std::map<int, format::Moments> row;
+  for (const auto& [id, site] : sites) {
+    for (const auto& [peer, bytes] : site.sent_to) row[peer].merge(bytes);
+  }
+  std::erase_if(row, [](auto& cell) { return cell.second.count == 0; });  // All were cancelled.
+  return row;
+}
+
+}  // namespace taushim

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/base/clock.hpp"
+#include "core/data/format.hpp"
+
+// What one rank measured. The job and the tools derive every result from this.
+namespace taushim {
+
+/// A return address that means the same in every process.
+struct CodeAddress {
+  std::string module;
+  std::string build_id;
+  std::uint64_t offset = 0;
+  auto operator<=>(const CodeAddress&) const = default;
+};
+
+/// `function` and `file` are empty, and `line` zero, where unknown.
+struct SourceLocation {
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+  auto operator<=>(const SourceLocation&) const = default;
+};
+
+using SymbolTable = std::map<CodeAddress, SourceLocation>;
+using Metadata = std::map<std::string, std::string>;
+
+struct SizeStatistics {
+  format::Moments bytes;
+  format::Histogram histogram{};
+};
+
+struct SiteData {
+  std::uint32_t parent = 0;
+  std::uint32_t thread = 0;
+  std::string timer;
+  std::string group;
+  /// Innermost first.
+  std::vector<CodeAddress> frames;
+  /// A call that never returned counts, and lasts until the last known time.
+  std::uint64_t calls = 0;
+  Ticks inclusive = 0;
+  Ticks exclusive = 0;
+  Ticks shortest = 0;
+  Ticks longest = 0;
+  std::uint64_t child_calls = 0;
+  /// When the call that never returned began, or zero.
+  Ticks open_since = 0;
+  std::map<format::Channel, SizeStatistics> sizes;
+  std::map<int, format::Moments> sent_to;
+
+  [[nodiscard]] format::Moments bytes(format::Channel channel) const;
+  [[nodiscard]] std::uint64_t bytes_sent() const;
+  [[nodiscard]] std::uint64_t bytes_received() const;
+  /// MPI_Init, MPI_Finalize and their kin, which bound the measured interval.
+  [[nodiscard]] bool starts_or_ends_mpi() const;
+};
+
+struct JournalTail {
+  /// How much of the journal is in its file.
+  std::uint64_t flushed = 0;
+  std::string bytes;
+  bool truncated = false;
+};
+
+struct ThreadData {
+  std::uint32_t kernel_id = 0;
+  Ticks start = 0;
+  Ticks end = 0;
+  Ticks in_calls_before_init_end = 0;
+  JournalTail journal;
+};
+
+struct RankData {
+  int rank = 0;
+  int world_size = 0;
+  bool finalized = false;
+  bool inherits_metadata = false;
+  bool outgrew_file = false;
+  std::uint64_t dropped = 0;
+  Timebase time;
+  /// From the end of MPI_Init to the start of MPI_Finalize or the last known time, less pauses.
+  Ticks measured = 0;
+  std::vector<ThreadData> threads;
+  std::map<std::uint32_t, SiteData> sites;
+  Metadata metadata;
+  /// Keys of the pairs that every rank of the job has.
+  std::set<std::string> shared_keys;
+  SymbolTable symbols;
+
+  /// Within `measured`, on the thread that spent the most.
+  [[nodiscard]] Ticks time_in_mpi() const;
+  [[nodiscard]] std::set<CodeAddress> addresses() const;
+  /// This rank's row of the matrix, by world rank.
+  [[nodiscard]] std::map<int, format::Moments> sent_to() const;
+};
+
+}  // namespace taushim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/base/files.hpp"
+
+/// The names inside a run's folder, for those who write it and those who read it.
+namespace taushim::layout {
+
+constexpr std::string_view kRunPrefix = "taushim-";
+constexpr std::string_view kRankPrefix = "rank-";
+constexpr std::string_view kRankSuffix = ".dat";
+
+inline Path data_folder(const Path& run) { return run / "data"; }
+inline Path summary_file(const Path& run) { return run / "summary.txt"; }
+
+/// Holds the id of the launch that owns the folder, then its start in nanoseconds since the epoch, a line each.
+inline Path launch_file(const Path& run) { return data_folder(run) / "launch"; }
+
+inline Path rank_file(const Path& run, int rank) {
+  return data_folder(run) / fmt::format("{}{}{}", kRankPrefix, rank, kRankSuffix);
+}
+
+inline Path journal_file(const Path& run, int rank, std::uint32_t thread) {
+  return data_folder(run) / fmt::format("{}{}.thread-{}.journal", kRankPrefix, rank, thread);
+}
+
+}  // namespace taushim::layout

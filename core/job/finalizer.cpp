@@ -1,0 +1,202 @@
+#include "core/job/finalizer.hpp"
+
+#include <algorithm>
+
+#include "core/base/guest.hpp"
+#include "core/data/rank_file.hpp"
+#include "core/data/run_layout.hpp"
+#include "core/job/exchange.hpp"
+#include "core/job/metadata_merge.hpp"
+#include "core/summary/summary_text.hpp"
+#include "core/symbols/resolver.hpp"
+#include "core/tau/merged_profile.hpp"
+#include "core/tau/trace_export.hpp"
+
+namespace taushim {
+namespace {
+
+std::string seconds_since(std::uint64_t start_ns) {
+  return fmt::format("{:.6f} seconds", static_cast<double>(monotonic_nanoseconds() - start_ns) / 1e9);
+}
+
+class Finalizer {
+ public:
+  Finalizer(std::string_view live_block, const Settings& settings, const Destinations& destinations, Transport& peers,
+            Notices& notices)
+      : live_block_(live_block), settings_(settings), destinations_(destinations), peers_(peers), notices_(notices) {}
+
+  void run() noexcept {
+    notices_.attempt("a rank's results are lost", [&] { read_own_data(); });
+    if (is_root() && has_whole_job()) destinations_.set_earlier_files_aside(settings_, notices_);
+    const JobPlan own_plan{settings_.merge_metadata, settings_.profile && settings_.profile_format == ProfileFormat::merged};
+    const JobPlan plan = broadcast(peers_, std::optional(own_plan)).value_or(own_plan);
+
+    resolve_symbols();
+    auto summary = reduce(peers_, unless_it_throws([&] { return JobSummary::of(data_, symbols_); }),
+                          [](JobSummary& into, const JobSummary& from) { into.merge(from); });
+    merge_metadata_and_seal(plan.merge_metadata && has_whole_job());
+    // Ranks that cannot merge write a file each, which ParaProf opens just as well.
+    if (plan.merged_profile && has_whole_job()) {
+      write_merged_profile();
+    } else if (settings_.profile && settings_.profile_format != ProfileFormat::none) {
+      notices_.attempt("no TAU profile", [&] { write_text_profiles(); });
+    }
+    if (settings_.trace) notices_.attempt("no TAU trace", [&] { write_trace(); });
+
+    if (!has_whole_job()) return;
+    notices_.say_once_per_job(peers_);
+    if (is_root()) notices_.attempt("no summary", [&] { publish(summary.value()); });
+  }
+
+ private:
+  [[nodiscard]] bool is_root() const { return peers_.rank() == 0; }
+  [[nodiscard]] bool has_whole_job() const { return peers_.size() > 1 || data_.world_size == 1; }
+
+  void read_own_data() {
+    data_ = parse_rank_data(live_block_);
+    end_microseconds_ = data_.time.epoch_microseconds(data_.threads.at(0).end);
+    data_.metadata.emplace("Ending Timestamp", std::to_string(end_microseconds_));
+  }
+
+  // Rank 0 opens each file once for the whole job, and stores what it finds.
+  void resolve_symbols() noexcept {
+    const auto addresses = reduce(peers_, unless_it_throws([&] { return data_.addresses(); }),
+                                  [](auto& into, auto from) { into.merge(from); });
+    std::optional<SymbolTable> resolved;
+    if (is_root()) resolved = notices_.attempt("sites have no names", [&] { return resolve_addresses(addresses.value()); });
+    symbols_ = broadcast(peers_, std::move(resolved)).value_or(SymbolTable());
+    notices_.attempt("sites have no names", [&] {
+      // What is left lies in files that only this rank's node has.
+      data_.symbols = resolve_missing(data_.addresses(), symbols_);
+      symbols_.insert(data_.symbols.begin(), data_.symbols.end());
+      if (is_root()) data_.symbols = symbols_;
+    });
+  }
+
+  void merge_metadata_and_seal(bool merge) noexcept {
+    std::set<std::string> shared;
+    if (merge) {
+      const std::uint64_t start = monotonic_nanoseconds();
+      shared = find_shared_keys(peers_, data_.metadata);
+      if (is_root()) unless_it_throws([&] { return data_.metadata.emplace("TAU MetaData Merge Time", seconds_since(start)); });
+    }
+    // The others drop only what rank 0 has safely stored, so no kill or full disk can lose a pair.
+    std::optional<std::set<std::string>> stored;
+    if (is_root()) {
+      data_.shared_keys = std::move(shared);
+      if (seal_file()) stored = unless_it_throws([&] { return data_.shared_keys; });
+    }
+    stored = broadcast(peers_, std::move(stored));
+    if (is_root()) return;
+    if (stored) {
+      data_.inherits_metadata = std::erase_if(data_.metadata, [&](auto& pair) { return stored->contains(pair.first); }) != 0;
+    } else {
+      unless_it_throws([&] { return data_.symbols = symbols_; });
+    }
+    seal_file();
+  }
+
+  bool seal_file() noexcept {
+    return !destinations_.run.empty() && notices_.attempt("a rank's data file is not final", [&] {
+      write_file(layout::rank_file(destinations_.run, data_.rank), seal(live_block_, data_));
+    });
+  }
+
+  [[nodiscard]] std::vector<tau::Profile> thread_profiles() const {
+    std::vector<tau::Profile> profiles;
+    for (std::uint32_t thread = 0; thread < data_.threads.size(); ++thread) {
+      profiles.push_back(tau::profile_of(data_, thread, symbols_, tau::row_options(settings_)));
+    }
+    return profiles;
+  }
+
+  void write_text_profiles() const {
+    if (destinations_.profiles.empty()) return;
+    std::uint32_t thread = 0;
+    for (const tau::Profile& profile : thread_profiles()) {
+      FileOutput out(destinations_.profiles / fmt::format("profile.{}.0.{}", data_.rank, thread++));
+      tau::write_text_profile(out, profile, data_.metadata);
+      out.finish();
+    }
+  }
+
+  void write_merged_profile() noexcept {
+    const std::uint64_t start = monotonic_nanoseconds();
+    std::vector<tau::Profile> profiles;
+    auto own_rows = unless_it_throws([&] {
+      profiles = thread_profiles();
+      tau::JobRows rows;
+      for (const tau::Profile& profile : profiles) rows.add(profile);
+      return rows;
+    });
+    const auto rows = broadcast(peers_, reduce(peers_, std::move(own_rows), [](auto& into, const auto& from) { into.merge(from); }));
+    const auto unification_time = unless_it_throws([&] { return seconds_since(start); });
+
+    const std::string own_part = unless_it_throws([&] {
+      const tau::MergedProfile merged(rows.value());
+      MemoryOutput out;
+      for (std::uint32_t thread = 0; thread < profiles.size(); ++thread) {
+        merged.write_thread(out, data_.rank, thread, profiles[thread], data_.metadata, end_microseconds_);
+      }
+      return out.take();
+    }).value_or(std::string());
+    if (!is_root()) return peers_.send(0, own_part);
+
+    // One part at a time, so rank 0's memory does not grow with the job.
+    int next_rank = 1;
+    notices_.attempt("no TAU profile", [&] {
+      if (destinations_.profiles.empty()) return;
+      const tau::MergedProfile merged(rows.value());
+      FileOutput out(destinations_.profiles / "tauprofile.xml");
+      merged.write_definitions(out);
+      out.write(own_part);
+      while (next_rank < peers_.size()) out.write(peers_.receive(next_rank++));
+      tau::MergedProfile::write_more_metadata(
+          out, 0, 0, {{"TAU Unification Time", unification_time.value()}, {"TAU Profile Merge Time", seconds_since(start)}});
+      merged.write_statistics(out);
+      out.finish();
+    });
+    while (next_rank < peers_.size()) peers_.receive(next_rank++);
+  }
+
+  void write_trace() {
+    if (destinations_.traces.empty()) return;
+    for (const std::string& warning : tau::export_trace(data_, symbols_, settings_, destinations_.run, destinations_.traces)) {
+      notices_.add(warning);
+    }
+  }
+
+  [[nodiscard]] std::string where_files_are() const {
+    if (destinations_.run.empty()) return "Rank 0 could not write its files";
+    std::string text = fmt::format("Files: {}", destinations_.run.native());
+    if (destinations_.profiles != destinations_.run) text += fmt::format(", profiles in {}", destinations_.profiles.native());
+    if (destinations_.traces != destinations_.run) text += fmt::format(", traces in {}", destinations_.traces.native());
+    return text + " (see `taushim report`)";
+  }
+
+  void publish(const JobSummary& summary) const {
+    MemoryOutput out;
+    write_summary(out, summary, where_files_are());
+    const std::string text = out.take();
+    if (settings_.summary) write_to_stderr(text);
+    if (!destinations_.run.empty()) write_file(layout::summary_file(destinations_.run), text);
+  }
+
+  std::string_view live_block_;
+  const Settings& settings_;
+  const Destinations& destinations_;
+  Transport& peers_;
+  Notices& notices_;
+  RankData data_;
+  SymbolTable symbols_;
+  std::uint64_t end_microseconds_ = 0;
+};
+
+}  // namespace
+
+void write_results(std::string_view live_block, const Settings& settings, const Destinations& destinations,
+                   Transport& peers, Notices& notices) noexcept {
+  Finalizer(live_block, settings, destinations, peers, notices).run();
+}
+
+}  // namespace taushim

@@ -1,0 +1,51 @@
+#include "core/job/launch.hpp"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "core/base/clock.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+
+namespace taushim {
+namespace {
+
+// The same on every node and build, which std::hash does not promise. Open MPI's key is not ours to store.
+std::string digest(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const Bytef*>(text.data());
+  return fmt::format("{:08x}{:08x}", crc32_z(0, bytes, text.size()), adler32_z(1, bytes, text.size()));
+}
+
+Launch launch_from(std::string_view facts, std::string_view batch_job) {
+  std::string id = digest(facts);
+  std::string name = fmt::format("{}{}{:.8}", batch_job, batch_job.empty() ? "" : "-", id);
+  return {std::move(id), replace_all(std::move(name), "/", "_")};
+}
+
+}  // namespace
+
+std::optional<Launch> identify_launch(const Environment& environment) {
+  const auto get = [&](std::string_view name) { return value_of(environment, name); };
+  const std::string_view slurm_job = get("SLURM_JOB_ID");
+  // The namespace repeats from launch to launch, but tells a spawned job from its parent.
+  const std::string_view job_in_launch = get("PMIX_NAMESPACE");
+  if (const auto key = get("OMPI_MCA_orte_precondition_transports"); !key.empty() && environment.contains("OMPI_COMM_WORLD_SIZE")) {
+    return launch_from(fmt::format("{} {}", key, job_in_launch), slurm_job);
+  }
+  if (const auto step = get("SLURM_STEP_ID"); !slurm_job.empty() && !step.empty()) {
+    std::string name = fmt::format("{}.{}", slurm_job, step);
+    if (const auto restarts = get("SLURM_RESTART_COUNT"); !restarts.empty()) name += fmt::format(".{}", restarts);
+    return Launch{digest(fmt::format("{} {}", name, job_in_launch)), replace_all(name, "/", "_")};
+  }
+  return std::nullopt;
+}
+
+Launch unique_launch() {
+  utsname system{};
+  uname(&system);
+  return launch_from(fmt::format("{} {} {}", system.nodename, getpid(), epoch_nanoseconds()), "");
+}
+
+}  // namespace taushim

@@ -1,0 +1,31 @@
+#include "core/job/metadata_merge.hpp"
+
+#include "core/job/exchange.hpp"
+
+namespace taushim {
+
+using Keys = std::set<std::string>;
+
+std::set<std::string> find_shared_keys(Transport& peers, const Metadata& own) {
+  const auto rank_zero = broadcast(peers, unless_it_throws([&] { return own; }));
+  auto matching = unless_it_throws([&] {
+    Keys keys;
+    for (const auto& [key, value] : rank_zero.value()) {
+      if (const auto pair = own.find(key); pair != own.end() && pair->second == value) keys.insert(key);
+    }
+    return keys;
+  });
+  auto shared = reduce(peers, std::move(matching), [](Keys& into, const Keys& from) {
+    std::erase_if(into, [&](const std::string& key) { return !from.contains(key); });
+  });
+  return broadcast(peers, std::move(shared)).value_or(Keys());
+}
+
+Metadata restore_metadata(const RankData& rank, const RankData& rank_zero) {
+  Metadata full = rank.metadata;
+  if (!rank.inherits_metadata) return full;
+  for (const std::string& key : rank_zero.shared_keys) full.emplace(key, rank_zero.metadata.at(key));
+  return full;
+}
+
+}  // namespace taushim

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/data/rank_data.hpp"
+#include "core/job/transport.hpp"
+
+namespace taushim {
+
+/// Collective: the keys whose value is the same on every rank. Rank 0 broadcasts its pairs, and each rank
+/// strikes out those that it lacks or has otherwise. Only these may be dropped: a pair that rank 0 shares
+/// with some ranks alone could not be told from one that the others never had.
+std::set<std::string> find_shared_keys(Transport& peers, const Metadata& own);
+
+/// A rank's full set again.
+Metadata restore_metadata(const RankData& rank, const RankData& rank_zero);
+
+}  // namespace taushim

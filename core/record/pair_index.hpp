@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace taushim {
+
+/// An open-addressed map from two words to a pointer, for one thread's lookups on the hot path.
+template <class Value>
+class PairIndex {
+ public:
+  PairIndex() : slots_(64), mask_(slots_.size() - 1) {}
+
+  [[nodiscard]] Value* find(std::uint64_t first, std::uint64_t second) const {
+    for (std::size_t at = hash(first, second);; ++at) {
+      const Slot& slot = slots_[at & mask_];
+      if ((slot.first == first && slot.second == second) || slot.value == nullptr) [[likely]] {
+        return slot.value;
+      }
+    }
+  }
+
+  /// The key must be new, and `value` not null.
+  void insert(std::uint64_t first, std::uint64_t second, Value* value) {
+    // At most a quarter full, so nearly every lookup ends at its first slot.
+    if (4 * (size_ + 1) > slots_.size()) {
+      std::vector<Slot> old(2 * slots_.size());
+      old.swap(slots_);
+      mask_ = slots_.size() - 1;
+      for (const Slot& slot : old) {
+        if (slot.value != nullptr) place(slot);
+      }
+    }
+    place({first, second, value});
+    ++size_;
+  }
+
+ private:
+  struct Slot {
+    std::uint64_t first = 0;
+    std::uint64_t second = 0;
+    Value* value = nullptr;
+  };
+
+  static std::size_t hash(std::uint64_t first, std::uint64_t second) {
+    return ((first + second * 0x2545F4914F6CDD1DULL) * 0x9E3779B97F4A7C15ULL) >> 36;
+  }
+
+  void place(const Slot& slot) {
+    std::size_t at = hash(slot.first, slot.second);
+    while (slots_[at & mask_].value != nullptr) ++at;
+    slots_[at & mask_] = slot;
+  }
+
+  std::vector<Slot> slots_;
+  std::size_t mask_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace taushim

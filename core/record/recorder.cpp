@@ -1,0 +1,178 @@
+#include "core/record/recorder.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/base/guest.hpp"
+#include "core/record/loaded_modules.hpp"
+
+namespace taushim {
+
+Recorder::Recorder(RecorderOptions options)
+    : options_(std::move(options)), block_(options_.capacity), journal_files_(options_.journal_limit) {
+  if (options_.stack_depth > 1) unwinder_.emplace();
+  format::Header& header = block_.header();
+  header.world_size = 1;
+  header.epoch_offset_ns = read_epoch_offset();
+  header.first_clock = header.last_clock = read_clock_pair(options_.clock);
+}
+
+ThreadRecorder* Recorder::begin_thread() noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  if (threads_.size() >= kDistinctThreads && !ended_threads_.empty()) {
+    ThreadRecorder* const thread = ended_threads_.back();
+    ended_threads_.pop_back();
+    thread->record().end = 0;
+    return thread;
+  }
+  const auto id = static_cast<std::uint32_t>(threads_.size());
+  auto* const record =
+      full_ ? nullptr : append(format::Thread{.id = id, .kernel_id = static_cast<std::uint32_t>(gettid()), .start = now()});
+  if (record == nullptr) return nullptr;
+  format::Journal* journal = nullptr;
+  if (const std::uint32_t buffer = options_.journal_buffer; buffer != 0) {
+    journal = append(format::Journal{.thread = id, .capacity = buffer}, buffer);
+    journal != nullptr ? journal_files_.reserve(buffer) : count_drop();
+  }
+  try {
+    ended_threads_.reserve(threads_.size() + 1);  // So that `end_thread` cannot fail.
+    ThreadRecorder& thread = threads_.emplace_back(*this, *record, journal);
+    thread.divert(diverts_threads());
+    return &thread;
+  } catch (const std::bad_alloc&) {
+    record->header.kind = format::Kind::padding;
+    full_ = true;
+    return nullptr;
+  }
+}
+
+void Recorder::end_thread(ThreadRecorder& thread) noexcept {
+  if (is_stopped()) return;
+  thread.close_abandoned_calls(std::numeric_limits<std::uintptr_t>::max());
+  const std::lock_guard lock(mutex_);
+  thread.record().end = now();
+  ended_threads_.push_back(&thread);
+}
+
+void Recorder::change_state(State next) noexcept {
+  if (is_stopped()) return;
+  const std::lock_guard lock(mutex_);
+  if (state_ == next || is_stopped()) return;
+  end_pause();
+  if (next == State::paused) paused_since_ = now();
+  if (next == State::stopped) block_.header().last_clock = read_clock_pair(options_.clock);
+  state_ = next;
+  for (ThreadRecorder& thread : threads_) thread.divert(diverts_threads());
+}
+
+void Recorder::end_pause() {
+  format::Header& header = block_.header();
+  const Ticks since = std::exchange(paused_since_, 0);
+  if (since != 0 && header.init_end != 0 && header.finalize_begin == 0) {
+    header.paused += now() - std::max(since, header.init_end);
+  }
+}
+
+void Recorder::set_rank(int rank, int world_size) {
+  const std::lock_guard lock(mutex_);
+  block_.header().rank = rank;
+  block_.header().world_size = world_size;
+  block_.header().last_clock = read_clock_pair(options_.clock);
+}
+
+void Recorder::mark_init_end(ThreadRecorder& thread) {
+  thread.record().in_calls_before_init_end = thread.time_in_calls();
+  const std::lock_guard lock(mutex_);
+  block_.header().init_end = now();
+}
+
+void Recorder::mark_finalize_begin() {
+  const std::lock_guard lock(mutex_);
+  end_pause();
+  block_.header().finalize_begin = now();
+}
+
+bool Recorder::stamp_clock() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && !is_stopped()) block_.header().last_clock = read_clock_pair(options_.clock);
+  return lock.owns_lock();
+}
+
+void Recorder::add_metadata(const Metadata& pairs) {
+  for (const auto& [key, value] : pairs) {
+    if (block_.append(format::encode(format::Metadata{}, key, value)) == nullptr) count_drop();
+  }
+}
+
+std::uint32_t Recorder::add_communicator(std::span<const format::RankRun> local, std::span<const format::RankRun> remote) {
+  // Without a journal nothing refers to them, and a job may make any number.
+  if (options_.journal_buffer == 0 || is_stopped()) return 0;
+  const std::lock_guard lock(mutex_);
+  const format::Communicator record{.id = communicators_++,
+                                    .local_runs = static_cast<std::uint32_t>(local.size()),
+                                    .remote_runs = static_cast<std::uint32_t>(remote.size())};
+  const std::string runs = std::string(format::bytes_of(local)).append(format::bytes_of(remote));
+  if (block_.append(format::encode(record, runs)) == nullptr) count_drop();
+  return record.id;
+}
+
+void Recorder::count_drop() noexcept {
+  if (!is_stopped()) std::atomic_ref(block_.header().dropped).fetch_add(1, std::memory_order_relaxed);
+}
+
+std::optional<format::Frame> Recorder::frame_of(const CodeAddress& address) {
+  std::pair key(address.module, address.build_id);
+  auto module = modules_.find(key);
+  if (module == modules_.end()) {
+    const auto id = static_cast<std::uint32_t>(modules_.size());
+    if (block_.append(format::encode(format::Module{.id = id}, address.module, address.build_id)) == nullptr) return {};
+    module = modules_.emplace(std::move(key), id).first;
+  }
+  return format::Frame{.module = module->second, .offset = address.offset};
+}
+
+format::Site* Recorder::add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,
+                                 std::span<const void* const> frames) {
+  if (full_) return nullptr;
+  // Before our lock: this takes the loader's, whose holder may be running a constructor that calls MPI.
+  std::vector<CodeAddress> addresses;
+  for (const void* frame : frames) addresses.push_back(locate_code(frame));
+
+  const std::lock_guard lock(mutex_);
+  const auto no_room = [&] {
+    full_ = true;
+    return nullptr;
+  };
+  if (!timers_.contains(timer.id)) {
+    if (block_.append(format::encode(format::Timer{.id = timer.id}, timer.name, timer.group)) == nullptr) return no_room();
+    timers_.insert(timer.id);
+  }
+  std::string trailer;
+  for (const CodeAddress& address : addresses) {
+    const auto frame = frame_of(address);
+    if (!frame) return no_room();
+    trailer += format::bytes_of(*frame);
+  }
+  const format::Site site{.shortest = std::numeric_limits<Ticks>::max(),
+                          .id = sites_ + 1,
+                          .parent = parent,
+                          .thread = thread,
+                          .timer = timer.id,
+                          .frames = static_cast<std::uint32_t>(frames.size())};
+  auto* const record = static_cast<format::Site*>(block_.append(format::encode(site, trailer)));
+  if (record == nullptr) return no_room();
+  ++sites_;
+  return record;
+}
+
+Site::Mode Recorder::mode_of(const Timer& timer) const {
+  if (options_.excludes && options_.excludes(timer.name)) return Site::Mode::excluded;
+  const bool is_plain = options_.clock == ClockSource::cycle_counter && options_.journal_buffer == 0;
+  return is_plain ? Site::Mode::plain : Site::Mode::detailed;
+}
+
+}  // namespace taushim

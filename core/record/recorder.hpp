@@ -1,0 +1,106 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/data/rank_data.hpp"
+#include "core/data/record_bytes.hpp"
+#include "core/record/journal_files.hpp"
+#include "core/record/live_block.hpp"
+#include "core/record/thread_recorder.hpp"
+#include "core/record/unwinder.hpp"
+
+namespace taushim {
+
+struct RecorderOptions {
+  ClockSource clock = ClockSource::monotonic;
+  std::size_t capacity = LiveBlock::default_capacity();
+  /// Above 1, every call is unwound.
+  std::uint32_t stack_depth = 1;
+  /// Each thread's journal buffer; zero for no journal.
+  std::uint32_t journal_buffer = 0;
+  std::uint64_t journal_limit = UINT64_MAX;
+  /// Which timers to leave out, by name.
+  std::function<bool(std::string_view)> excludes;
+};
+
+/// What the threads of a process share: the live block, the clock, and whether recording is on.
+class Recorder {
+ public:
+  explicit Recorder(RecorderOptions options);
+
+  /// Null if there is no room. Past kDistinctThreads, a new thread carries on where an ended one left off.
+  ThreadRecorder* begin_thread() noexcept;
+  void end_thread(ThreadRecorder& thread) noexcept;
+  static constexpr std::size_t kDistinctThreads = 256;
+
+  [[nodiscard]] bool is_recording() const { return state_.load(std::memory_order_relaxed) == State::recording; }
+  [[nodiscard]] bool is_stopped() const { return state_.load(std::memory_order_relaxed) == State::stopped; }
+  void pause() noexcept { change_state(State::paused); }
+  void resume() noexcept { change_state(State::recording); }
+  /// For good. The block then says when measurement ended.
+  void stop() noexcept { change_state(State::stopped); }
+  /// In a forked child, which must neither write to its parent's file nor wait for a lock.
+  void abandon() noexcept { state_ = State::stopped; }
+
+  void set_rank(int rank, int world_size);
+  void mark_init_end(ThreadRecorder& thread);
+  void mark_finalize_begin();
+  /// Improves the tick rate, and moves the last known time. Gives up, and returns false, sooner than wait.
+  bool stamp_clock();
+
+  /// The first value of a key stays.
+  void add_metadata(const Metadata& pairs);
+  /// Returns the id that journal entries use.
+  std::uint32_t add_communicator(std::span<const format::RankRun> local, std::span<const format::RankRun> remote);
+  void count_drop() noexcept;
+
+  [[nodiscard]] Ticks now() const { return read_clock(options_.clock); }
+  LiveBlock& block() { return block_; }
+  JournalFiles& journal_files() { return journal_files_; }
+
+ private:
+  friend class ThreadRecorder;
+  enum class State : std::uint8_t { recording, paused, stopped };
+
+  template <class Record>
+  Record* append(Record record, std::size_t spare = 0) noexcept {
+    record.header.kind = Record::kKind;
+    return static_cast<Record*>(block_.append(format::bytes_of(record), spare));
+  }
+
+  format::Site* add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer, std::span<const void* const> frames);
+  std::optional<format::Frame> frame_of(const CodeAddress& address);
+  [[nodiscard]] Site::Mode mode_of(const Timer& timer) const;
+  [[nodiscard]] const Unwinder* unwinder() const { return unwinder_ ? &*unwinder_ : nullptr; }
+  [[nodiscard]] std::size_t stack_depth() const { return options_.stack_depth; }
+  [[nodiscard]] bool diverts_threads() const { return unwinder_ || !is_recording(); }
+  void change_state(State next) noexcept;
+  void end_pause();
+
+  RecorderOptions options_;
+  LiveBlock block_;
+  JournalFiles journal_files_;
+  std::optional<Unwinder> unwinder_;
+  std::atomic<State> state_ = State::recording;
+  std::atomic<bool> full_ = false;
+
+  std::mutex mutex_;
+  std::deque<ThreadRecorder> threads_;
+  std::vector<ThreadRecorder*> ended_threads_;
+  std::set<std::uint32_t> timers_;
+  std::map<std::pair<std::string, std::string>, std::uint32_t> modules_;
+  std::uint32_t sites_ = 0;
+  std::uint32_t communicators_ = 0;
+  Ticks paused_since_ = 0;
+};
+
+}  // namespace taushim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace taushim {
+
+/// libunwind, loaded only on request and by itself, so that nothing binds to its `_Unwind_*` symbols.
+class Unwinder {
+ public:
+  /// Throws if libunwind cannot be loaded.
+  Unwinder();
+
+  /// Fills `frames` with return addresses from `caller` outwards, and returns how many. Just `caller` if the
+  /// stack cannot be followed to it.
+  std::size_t stack_from(const void* caller, std::span<const void*> frames) const;
+
+ private:
+  int (*backtrace_)(void**, int);
+};
+
+}  // namespace taushim

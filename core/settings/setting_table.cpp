@@ -1,0 +1,127 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <type_traits>
+
+#include "core/base/text.hpp"
+#include "core/settings/settings.hpp"
+#include "core/settings/values.hpp"
+
+namespace taushim {
+namespace {
+
+template <auto Field>
+constexpr Setting on_off(std::string_view name, std::string_view meaning) {
+  return {name, [](Settings& settings, std::string_view text) { settings.*Field = parse_switch(text); },
+          [](const Settings& settings) { return std::string(settings.*Field ? "on" : "off"); }, meaning};
+}
+
+template <auto Field, std::uint32_t Least, std::uint32_t Most>
+constexpr Setting count(std::string_view name, std::string_view meaning) {
+  return {name,
+          [](Settings& settings, std::string_view text) {
+            settings.*Field = static_cast<std::uint32_t>(parse_count(text, Least, Most));
+          },
+          [](const Settings& settings) { return std::to_string(settings.*Field); }, meaning};
+}
+
+template <auto Field>
+constexpr Setting path(std::string_view name, std::string_view meaning) {
+  return {name, [](Settings& settings, std::string_view text) { settings.*Field = text; },
+          [](const Settings& settings) { return settings.*Field; }, meaning};
+}
+
+// `Words` are in the order of the enumeration's values.
+template <auto Field, const auto& Words>
+constexpr Setting choice(std::string_view name, std::string_view meaning) {
+  return {name,
+          [](Settings& settings, std::string_view text) {
+            const auto word = std::find_if(Words.begin(), Words.end(),
+                                           [&](auto known) { return upper_case(known) == upper_case(text); });
+            if (word == Words.end()) throw std::invalid_argument(fmt::format("{}", fmt::join(Words, " or ")));
+            settings.*Field = static_cast<std::remove_reference_t<decltype(settings.*Field)>>(word - Words.begin());
+          },
+          [](const Settings& settings) { return std::string(Words.at(static_cast<std::size_t>(settings.*Field))); },
+          meaning};
+}
+
+void parse_trace_limit(Settings& settings, std::string_view text) {
+  constexpr std::uint64_t kRoomForOpeningAndClosing = 16384;
+  const std::uint64_t limit = parse_size(text);
+  if (limit < kRoomForOpeningAndClosing) throw std::invalid_argument("a size of 16K or more");
+  settings.trace_limit = limit;
+}
+
+void parse_job_id(Settings& settings, std::string_view text) {
+  if (text.size() > 200 || text.find('/') != std::string_view::npos) {
+    throw std::invalid_argument("a name of up to 200 bytes without a slash");
+  }
+  settings.job_id = text;
+}
+
+std::string show_metadata(const Settings& settings) {
+  std::string text;
+  for (const auto& [key, value] : settings.metadata) text += fmt::format("{}{}={}", text.empty() ? "" : ":", key, value);
+  return text;
+}
+
+constexpr std::array kProfileFormats = {"profile", "merged", "none"};
+constexpr std::array kTraceFormats = {"tau"};
+constexpr std::array kTraceLayouts = {"native", "32-little", "32-big", "64-little", "64-big"};
+constexpr std::array kLiveModes = {"auto", "mapped", "snapshot"};
+constexpr std::array kClocks = {"auto", "monotonic"};
+
+constexpr std::array kTable = {
+    path<&Settings::dir>("TAUSHIM_DIR", "Where each job makes its folder `taushim-<job id>`."),
+    Setting{"TAUSHIM_JOB_ID", parse_job_id, [](const Settings& settings) { return settings.job_id; },
+            "The run's name, in place of the launcher's id. A name used before gets `-2`, `-3` and so on."},
+    on_off<&Settings::summary>("TAUSHIM_SUMMARY", "Print the summary to standard error when the job ends."),
+    on_off<&Settings::all_ranks>(
+        "TAUSHIM_ALL_RANKS",
+        "Your word that every rank has the shim, which skips the roll call. If one lacks it, the job hangs."),
+    choice<&Settings::live, kLiveModes>(
+        "TAUSHIM_LIVE",
+        "How live data reaches its file: `mapped`, or a `snapshot` every few seconds. `auto` maps on local file "
+        "systems that overwrite in place."),
+    choice<&Settings::clock, kClocks>(
+        "TAUSHIM_CLOCK", "`auto` takes the cycle counter where its rate is constant; `monotonic` never does."),
+    on_off<&Settings::verbose>("TAU_VERBOSE", "Each rank says where its data goes."),
+    on_off<&Settings::profile>("TAU_PROFILE", "Write TAU profiles, also while tracing."),
+    choice<&Settings::profile_format, kProfileFormats>(
+        "TAU_PROFILE_FORMAT", "`profile` for `profile.N.0.T` files, `merged` for one `tauprofile.xml`, or `none`."),
+    path<&Settings::profile_dir>("PROFILEDIR", "Where TAU profiles go, in place of the run's folder."),
+    on_off<&Settings::callpath>("TAU_CALLPATH", "Add call-path rows to TAU profiles."),
+    count<&Settings::callpath_depth, 0, 1'000'000>("TAU_CALLPATH_DEPTH", "Timers in a call path; under 2 acts as 2."),
+    on_off<&Settings::callsite>("TAU_CALLSITE", "Add call-site rows to TAU profiles and traces."),
+    count<&Settings::callsite_depth, 1, kMaxStackDepth>(
+        "TAU_CALLSITE_DEPTH", "Stack frames that tell sites apart, up to 64. Above 1, every call is unwound."),
+    on_off<&Settings::track_message>(
+        "TAU_TRACK_MESSAGE",
+        "Add message sizes to TAU profiles and messages to TAU traces. Tracing turns it on unless you set it."),
+    on_off<&Settings::comm_matrix>(
+        "TAU_COMM_MATRIX", "Add a row for each destination to TAU profiles. Turns on `TAU_TRACK_MESSAGE`."),
+    on_off<&Settings::trace>("TAU_TRACE", "Record every call in order, and write TAU traces."),
+    choice<&Settings::trace_format, kTraceFormats>("TAU_TRACE_FORMAT", "The format of traces: `tau`."),
+    path<&Settings::trace_dir>("TRACEDIR", "Where TAU traces go, in place of the run's folder."),
+    choice<&Settings::trace_layout, kTraceLayouts>(
+        "TAUSHIM_TRACE_LAYOUT",
+        "TAU's 24-byte records (`native`, `32-little`, `32-big`) or 32-byte ones (`64-little`, `64-big`)."),
+    Setting{"TAUSHIM_TRACE_LIMIT", parse_trace_limit,
+            [](const Settings& settings) { return spell_size(settings.trace_limit); },
+            "The most that a rank's journal, and its TAU trace, may each take. Past it the trace ends validly and "
+            "says so; the profile goes on."},
+    count<&Settings::max_records, 64, 4'000'000>("TAU_MAX_RECORDS",
+                                                 "Each thread's trace buffer, in records of 8 bytes."),
+    on_off<&Settings::merge_metadata>("TAU_MERGE_METADATA",
+                                      "Keep the metadata that every rank shares on rank 0 alone."),
+    Setting{"TAU_METADATA", [](Settings& settings, std::string_view text) { settings.metadata = parse_pairs(text); },
+            show_metadata, "Metadata of your own, as `key=value:key=value`."},
+};
+
+}  // namespace
+
+std::span<const Setting> setting_table() { return kTable; }
+
+}  // namespace taushim

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/base/environment.hpp"
+
+namespace taushim {
+
+enum class ProfileFormat : std::uint8_t { profile, merged, none };
+enum class TraceFormat : std::uint8_t { tau };
+enum class TraceLayout : std::uint8_t { native, little32, big32, little64, big64 };
+enum class LiveMode : std::uint8_t { automatic, mapped, snapshot };
+enum class ClockChoice : std::uint8_t { automatic, monotonic };
+
+constexpr std::uint32_t kMaxStackDepth = 64;
+
+/// The initial values are the defaults.
+struct Settings {
+  bool profile = true;
+  ProfileFormat profile_format = ProfileFormat::profile;
+  std::string profile_dir;
+  bool callpath = false;
+  std::uint32_t callpath_depth = 2;
+  bool callsite = false;
+  std::uint32_t callsite_depth = 1;
+  bool comm_matrix = false;
+  bool track_message = false;
+
+  bool trace = false;
+  TraceFormat trace_format = TraceFormat::tau;
+  std::string trace_dir;
+  TraceLayout trace_layout = TraceLayout::native;
+  std::uint64_t trace_limit = std::uint64_t{4} << 30;
+  std::uint32_t max_records = 65536;
+
+  bool merge_metadata = true;
+  std::vector<std::pair<std::string, std::string>> metadata;
+
+  std::string dir = ".";
+  std::string job_id;
+  bool all_ranks = false;
+  bool summary = true;
+  bool verbose = false;
+  LiveMode live = LiveMode::automatic;
+  ClockChoice clock = ClockChoice::automatic;
+};
+
+/// A row of the one table behind parsing, `taushim env`, the saved metadata and the reference page.
+struct Setting {
+  std::string_view name;
+  /// Throws std::invalid_argument, which says what was expected.
+  void (*parse)(Settings&, std::string_view);
+  std::string (*show)(const Settings&);
+  std::string_view meaning;
+};
+
+std::span<const Setting> setting_table();
+
+struct ParsedSettings {
+  Settings settings;
+  /// One line for each bad value, unknown name or TAU variable that we do not honour.
+  std::vector<std::string> complaints;
+};
+
+ParsedSettings parse_settings(const Environment& environment);
+
+}  // namespace taushim

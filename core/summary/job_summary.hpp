@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "core/data/rank_data.hpp"
+#include "core/symbols/place.hpp"
+
+namespace taushim {
+
+/// One quantity over the ranks that have it.
+struct Spread {
+  int ranks = 0;
+  double sum = 0;
+  double least = 0;
+  double most = 0;
+  int rank_with_most = 0;
+
+  static Spread of(int rank, double value) { return {1, value, value, value, rank}; }
+  void merge(const Spread& other);
+  /// Ranks that lack the quantity count as zero.
+  [[nodiscard]] double least_of(int all_ranks) const { return ranks < all_ranks ? 0 : least; }
+  [[nodiscard]] double mean_of(int all_ranks) const { return all_ranks == 0 ? 0 : sum / all_ranks; }
+};
+
+struct CallTotals {
+  std::uint64_t calls = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+  /// Exclusive of calls made from callbacks.
+  Spread seconds;
+
+  void merge(const CallTotals& other);
+};
+
+/// The POP model's efficiencies, each from 0 to 1.
+struct Efficiency {
+  double parallel;
+  double load_balance;
+  double communication;
+};
+
+/// A job's totals. Its size does not depend on the number of ranks, so it can be reduced over a tree.
+struct JobSummary {
+  std::string program;
+  int world_size = 0;
+  int ranks = 0;
+  int finalized_ranks = 0;
+  std::uint64_t dropped = 0;
+  int outgrown_files = 0;
+  int truncated_traces = 0;
+  /// Seconds between MPI_Init and MPI_Finalize: all, inside MPI, and outside it.
+  Spread measured;
+  Spread mpi;
+  Spread compute;
+  /// Without MPI_Init and MPI_Finalize, which lie outside the measured time.
+  std::map<std::string, CallTotals> calls;
+  std::map<std::pair<std::string, Place>, CallTotals> sites;
+
+  static JobSummary of(const RankData& rank, const SymbolTable& symbols);
+  void merge(const JobSummary& other);
+
+  [[nodiscard]] bool complete() const { return finalized_ranks == world_size; }
+  [[nodiscard]] Efficiency efficiency() const;
+};
+
+}  // namespace taushim

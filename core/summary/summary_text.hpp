@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/output.hpp"
+#include "core/summary/job_summary.hpp"
+
+// The parts of the end-of-job summary, which `taushim report` shows at greater length.
+namespace taushim {
+
+/// Three lines: the job, its time in MPI, and its efficiency.
+void write_overview(Output& out, const JobSummary& summary);
+
+/// A heading, then at most `rows` rows, costliest first.
+void write_top_calls(Output& out, const JobSummary& summary, std::size_t rows);
+void write_top_sites(Output& out, const JobSummary& summary, std::size_t rows);
+
+/// What the measurement lost, a sentence each.
+std::vector<std::string> losses_of(const JobSummary& summary);
+
+/// At most 20 lines. `files` says where the results are.
+void write_summary(Output& out, const JobSummary& summary, std::string_view files);
+
+}  // namespace taushim

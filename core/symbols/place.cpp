@@ -1,0 +1,40 @@
+#include "core/symbols/place.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/files.hpp"
+
+namespace taushim {
+namespace {
+
+std::string_view without_parameters(std::string_view function) {
+  int depth = 0;
+  for (std::size_t at = function.rfind(')') + 1; at-- > 1;) {
+    depth += function[at] == ')' ? 1 : function[at] == '(' ? -1 : 0;
+    if (depth == 0) return function.substr(0, at).ends_with("operator") ? function : function.substr(0, at);
+  }
+  return function;
+}
+
+}  // namespace
+
+std::string Place::brief() const {
+  if (caller == address) return address;
+  const std::string where = line == 0 ? address : fmt::format("{}:{}", Path(file).filename().native(), line);
+  return fmt::format("{} ({})", without_parameters(caller), where);
+}
+
+Place place_of(const CodeAddress& address, const SymbolTable& symbols) {
+  const auto found = symbols.find(address);
+  const SourceLocation location = found == symbols.end() ? SourceLocation{} : found->second;
+  const std::string module = Path(address.module).filename();
+  const std::string raw = fmt::format("{}{}{:#x}", module, module.empty() ? "" : "+", address.offset);
+  return {location.function.empty() ? raw : location.function, location.file, location.line,
+          location.line == 0 ? raw : ""};
+}
+
+Place place_of(const SiteData& site, const SymbolTable& symbols) {
+  return site.frames.empty() ? Place{} : place_of(site.frames.front(), symbols);
+}
+
+}  // namespace taushim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <compare>
+#include <string>
+
+#include "core/data/rank_data.hpp"
+
+namespace taushim {
+
+/// A place in the program as reports name it. Addresses on one source line are one place.
+struct Place {
+  /// The function, or failing that the same as `address`.
+  std::string caller;
+  std::string file;
+  std::uint32_t line = 0;
+  /// `libfoo.so+0x1234`; empty where the line is known.
+  std::string address;
+  auto operator<=>(const Place&) const = default;
+
+  /// `solve (solver.c:88)`, `solve (libfoo.so+0x1234)` or `libfoo.so+0x1234`, without C++ parameters.
+  [[nodiscard]] std::string brief() const;
+};
+
+Place place_of(const CodeAddress& address, const SymbolTable& symbols);
+
+/// Where the call itself stands.
+Place place_of(const SiteData& site, const SymbolTable& symbols);
+
+}  // namespace taushim

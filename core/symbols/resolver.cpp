@@ -1,0 +1,161 @@
+#include "core/symbols/resolver.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <span>
+
+#include "core/base/files.hpp"
+
+namespace taushim {
+namespace {
+
+// Keyed by the address of the call instruction's last byte: the return address may be on the next line.
+using Locations = std::map<Dwarf_Addr, SourceLocation>;
+
+template <class Item>
+using Malloced = std::unique_ptr<Item, decltype(&std::free)>;
+
+std::string demangled(const char* name) {
+  if (std::strncmp(name, "_Z", 2) != 0) return name;
+  const Malloced<char> plain(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+  return plain ? plain.get() : name;
+}
+
+// libdw's standard finder would also ask a debuginfod server, from inside the user's job.
+int find_debug_file_locally(Dwfl_Module* module, void** user, const char* name, Dwarf_Addr base, const char* file,
+                            const char* link, GElf_Word link_crc, char** found) noexcept {
+  const int by_build_id = dwfl_build_id_find_debuginfo(module, user, name, base, file, link, link_crc, found);
+  if (by_build_id >= 0 || file == nullptr || link == nullptr) return by_build_id;
+  try {
+    const Path folder = Path(file).parent_path();
+    for (const Path& path : {folder / link, folder / ".debug" / link, "/usr/lib/debug" / folder.relative_path() / link}) {
+      const auto bytes = try_read_file(path);
+      if (bytes && crc32_z(0, reinterpret_cast<const Bytef*>(bytes->data()), bytes->size()) == link_crc) {
+        *found = strdup(path.c_str());
+        return open(path.c_str(), O_RDONLY | O_CLOEXEC);
+      }
+    }
+  } catch (const std::exception&) {
+    // Symbols without lines are still of use.
+  }
+  return -1;
+}
+
+constexpr Dwfl_Callbacks kCallbacks = {.find_debuginfo = find_debug_file_locally};
+
+std::string build_id_of(Dwfl_Module* module) {
+  const unsigned char* bits = nullptr;
+  GElf_Addr address = 0;
+  const int length = dwfl_module_build_id(module, &bits, &address);
+  return length > 0 ? fmt::format("{:02x}", fmt::join(bits, bits + length, "")) : "";
+}
+
+// One pass for all addresses: libdw's own lookup reads the whole table for each.
+void name_from_symbols(Dwfl_Module* module, Locations& locations) {
+  const int symbols = dwfl_module_getsymtab(module);
+  for (int index = 1; index < symbols; ++index) {
+    GElf_Sym symbol{};
+    GElf_Addr start = 0;
+    const char* const name = dwfl_module_getsym_info(module, index, &symbol, &start, nullptr, nullptr, nullptr);
+    if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+    for (auto at = locations.lower_bound(start); at != locations.end() && at->first - start < symbol.st_size; ++at) {
+      if (at->second.function.empty()) at->second.function = demangled(name);
+    }
+  }
+}
+
+const char* text_attribute(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute{};
+  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+// The innermost function, inlined or not, since that is the one that the line belongs to.
+void name_from_scopes(Dwarf_Die& unit, Dwarf_Addr address, SourceLocation& location) {
+  Dwarf_Die* found = nullptr;
+  const int count = dwarf_getscopes(&unit, address, &found);
+  const Malloced<Dwarf_Die> owner(count > 0 ? found : nullptr, std::free);
+  for (Dwarf_Die& scope : std::span(found, static_cast<std::size_t>(std::max(count, 0)))) {
+    const int tag = dwarf_tag(&scope);
+    if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine) continue;
+    const char* const linkage_name = text_attribute(scope, DW_AT_linkage_name);
+    if (linkage_name != nullptr && std::strncmp(linkage_name, "_Z", 2) == 0) {
+      location.function = demangled(linkage_name);
+    } else if (const char* const name = text_attribute(scope, DW_AT_name)) {
+      location.function = name;
+    }
+    return;
+  }
+}
+
+void describe_from_unit(Dwarf_Die& unit, Dwarf_Addr address, SourceLocation& location) {
+  Dwarf_Line* const line = dwarf_getsrc_die(&unit, address);
+  const char* const file = line == nullptr ? nullptr : dwarf_linesrc(line, nullptr, nullptr);
+  int number = 0;
+  if (file != nullptr && dwarf_lineno(line, &number) == 0 && number > 0) {
+    const char* const folder = text_attribute(unit, DW_AT_comp_dir);
+    const bool can_anchor = folder != nullptr && folder[0] == '/';
+    location.file = (can_anchor ? Path(folder) / file : Path(file)).lexically_normal();
+    location.line = static_cast<std::uint32_t>(number);
+  }
+  name_from_scopes(unit, address, location);
+}
+
+// Asks each unit for its ranges, because clang writes no .debug_aranges, which libdw's own lookup needs.
+void describe_from_dwarf(Dwfl_Module* module, Locations& locations) {
+  Dwarf_Addr bias = 0;
+  for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;) {
+      if (start == 0) continue;  // Code that the linker discarded.
+      for (auto at = locations.lower_bound(start + bias); at != locations.end() && at->first < end + bias; ++at) {
+        describe_from_unit(*unit, at->first - bias, at->second);
+      }
+    }
+  }
+}
+
+bool resolve_in_module(const std::string& path, const std::string& build_id, Locations& locations) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  const std::unique_ptr<Dwfl, decltype(&dwfl_end)> session(dwfl_begin(&kCallbacks), dwfl_end);
+  Dwfl_Module* const module = session ? dwfl_report_elf(session.get(), path.c_str(), path.c_str(), -1, 0, true) : nullptr;
+  if (module == nullptr || dwfl_report_end(session.get(), nullptr, nullptr) != 0) return false;
+  Dwarf_Addr bias = 0;
+  if (dwfl_module_getelf(module, &bias) == nullptr || build_id_of(module) != build_id) return false;
+  name_from_symbols(module, locations);
+  describe_from_dwarf(module, locations);
+  return true;
+}
+
+}  // namespace
+
+SymbolTable resolve_addresses(const std::set<CodeAddress>& addresses) {
+  std::map<std::pair<std::string, std::string>, Locations> by_module;
+  for (const CodeAddress& address : addresses) by_module[{address.module, address.build_id}][address.offset - 1];
+  SymbolTable symbols;
+  for (auto& [module, locations] : by_module) {
+    if (!resolve_in_module(module.first, module.second, locations)) continue;
+    for (auto& [address, location] : locations) symbols[{module.first, module.second, address + 1}] = std::move(location);
+  }
+  return symbols;
+}
+
+SymbolTable resolve_missing(const std::set<CodeAddress>& addresses, const SymbolTable& symbols) {
+  std::set<CodeAddress> missing;
+  for (const CodeAddress& address : addresses) {
+    if (!symbols.contains(address)) missing.insert(address);
+  }
+  SymbolTable found = resolve_addresses(missing);
+  for (const CodeAddress& address : missing) found.try_emplace(address);
+  return found;
+}
+
+}  // namespace taushim

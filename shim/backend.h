@@ -1,0 +1,47 @@
+/* What the shim and a back end know of each other. */
+#pragma once
+
+#include <stdbool.h>  // NOLINT(modernize-deprecated-headers): this is also C.
+#include <stdint.h>   // NOLINT(modernize-deprecated-headers)
+
+#include "entry_counts.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The shim owns this because only a library loaded at start-up can have initial-exec thread-local storage. */
+struct taushim_thread_state {
+  /* The PMPI or Fortran entry that was just called. First, since entries.S stores it. */
+  uint32_t entry;
+  /* The rest is the back end's. */
+  uint32_t expected_call;
+  void* recorder;
+  void* caches;
+  const void* expected_caller;
+  bool expected_call_arrived;
+  bool through_pmpi;
+};
+
+extern __thread struct taushim_thread_state taushim_thread __attribute__((tls_model("initial-exec")));
+
+struct taushim_host {
+  /* A function of the application's MPI library itself, or null. */
+  void* (*mpi_function)(const char* name);
+  /* One of its variables, or the program's copy of it. */
+  void* (*mpi_variable)(const char* name);
+  const char* (*entry_name)(unsigned entry);
+  /* The index of the C function that an entry stands for, which is also the entry of its MPI_ name. */
+  unsigned (*entry_call)(unsigned entry);
+};
+
+/* Returns where an entry should jump. `next` is the following definition of its name, and `is_shadowed` says
+ * that another tool's MPI_ name comes before ours. May be called more than once for an entry. */
+typedef void* taushim_bind_function(unsigned entry, void* next, bool is_shadowed);  // NOLINT(modernize-use-using)
+
+/* A back end's one export. Null if it cannot serve this library. */
+taushim_bind_function* taushim_open_backend(const struct taushim_host* host);
+
+#ifdef __cplusplus
+}
+#endif

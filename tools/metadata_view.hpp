@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/base/output.hpp"
+#include "core/data/rank_data.hpp"
+
+namespace taushim {
+
+/// A job's metadata, by which ranks have which value.
+class MetadataView {
+ public:
+  using RanksByValue = std::map<std::string, std::vector<int>>;
+
+  /// In rank order.
+  void add(const RankData& rank);
+
+  [[nodiscard]] Metadata shared() const;
+  /// Keys that some rank lacks or has another value for.
+  [[nodiscard]] std::map<std::string, RanksByValue> differing() const;
+
+  void write_differences(Output& out) const;
+
+ private:
+  [[nodiscard]] bool is_shared(const RanksByValue& values) const {
+    return values.size() == 1 && values.begin()->second.size() == ranks_;
+  }
+
+  std::map<std::string, RanksByValue> keys_;
+  std::size_t ranks_ = 0;
+};
+
+/// `key: value`, a line each.
+void write_pairs(Output& out, const Metadata& pairs);
+
+}  // namespace taushim

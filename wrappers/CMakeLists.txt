@@ -1,0 +1,36 @@
+set(generated_wrappers ${TAUSHIM_GENERATED_DIR}/wrappers.cpp)
+add_custom_command(
+  OUTPUT ${generated_wrappers} ${TAUSHIM_GENERATED_DIR}/entries.inc ${TAUSHIM_GENERATED_DIR}/entry_counts.h
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${CMAKE_CURRENT_SOURCE_DIR}/calls.table
+          ${TAUSHIM_GENERATED_DIR}
+  DEPENDS generate.py calls.table)
+add_custom_target(taushim_generated DEPENDS ${generated_wrappers})
+
+# These frames lie between the application and its callbacks; call.hpp says why they have no exception tables.
+set_source_files_properties(${generated_wrappers} entry_points.cpp PROPERTIES COMPILE_OPTIONS
+                                                                              "-fno-exceptions;-fasynchronous-unwind-tables")
+
+foreach(abi IN LISTS TAUSHIM_ABIS)
+  add_library(
+    taushim-${abi} MODULE
+    ${generated_wrappers}
+    call.cpp
+    communicators.cpp
+    datatypes.cpp
+    entry_points.cpp
+    forms/claims.cpp
+    library.cpp
+    lifecycle.cpp
+    operation.cpp
+    pending.cpp
+    private_channel.cpp
+    rank_map.cpp
+    thread_caches.cpp)
+  add_dependencies(taushim-${abi} taushim_generated)
+  target_include_directories(taushim-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})
+  target_compile_definitions(taushim-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_compile_options(taushim-${abi} PRIVATE -fno-plt)
+  target_link_libraries(taushim-${abi} PRIVATE taushim-core taushim)
+  set_target_properties(taushim-${abi} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  taushim_private_library(taushim-${abi} ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endforeach()

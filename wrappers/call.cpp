@@ -1,0 +1,80 @@
+#include "wrappers/call.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/guest.hpp"
+#include "core/job/session.hpp"
+#include "core/record/loaded_modules.hpp"
+#include "wrappers/thread_caches.hpp"
+
+namespace taushim {
+namespace {
+
+bool is_part_of_mpi(const void* code) {
+  constexpr std::array<std::string_view, 8> kPrefixes = {"libmpi.",      "libmpi_", "libmpich", "libmpifort",
+                                                         "libopen-pal.", "libmca_", "libompi",  "mca_"};
+  const std::string module = locate_code(code).module;
+  const std::string name = Path(module).filename();
+  return std::any_of(kPrefixes.begin(), kPrefixes.end(), [&](auto prefix) { return name.starts_with(prefix); }) ||
+         module == locate_code(reinterpret_cast<const void*>(mpi.Comm_rank)).module;
+}
+
+// Null if measurement has ended or there is no room for this thread.
+ThreadRecorder* watching_thread() {
+  Session* const session = Session::instance();
+  if (session == nullptr || session->recorder().is_stopped()) return nullptr;
+  if (this_thread_recorder() == nullptr) begin_this_thread(session->recorder());
+  return this_thread_recorder();
+}
+
+Site& site_of(ThreadRecorder& thread, std::uint32_t call, const void* caller) {
+  return thread.site({call, mpi.host->entry_name(call), "MPI"}, caller);
+}
+
+}  // namespace
+
+constinit std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions{};
+
+bool is_inner_call(std::uint32_t entry, const void* caller) noexcept {
+  if (taushim_thread.caches == nullptr) return false;
+  static constexpr bool kInner = true;
+  static constexpr bool kOuter = false;
+  PairIndex<const bool>& verdicts = this_thread_caches().inner_calls;
+  if (const bool* const known = verdicts.find(key_of(caller), entry)) return *known;
+  const GuestScope guest;
+  try {
+    // A callback that ends in a tail call returns into the library too, but the library does not use that name.
+    const bool is_inner = is_part_of_mpi(caller) && module_refers_to(caller, mpi.host->entry_name(entry));
+    verdicts.insert(key_of(caller), entry, is_inner ? &kInner : &kOuter);
+    return is_inner;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t stack) noexcept {
+  taushim_thread_state& state = taushim_thread;
+  const bool through_pmpi = std::exchange(state.through_pmpi, false);
+  void* const next = next_definitions[through_pmpi ? TAUSHIM_CALLS + call : call];
+  const bool is_expected = state.expected_call == call + 1 && !std::exchange(state.expected_call_arrived, true);
+  ThreadRecorder* const thread = watching_thread();
+  if (thread == nullptr) return {nullptr, next};
+
+  thread->close_abandoned_calls(stack);
+  const bool is_inside_mpi = state.expected_call != 0 || thread->open_site() != nullptr;
+  if (!is_expected && is_inside_mpi && is_inner_call(call, caller)) return {nullptr, next};
+  return {&site_of(*thread, call, is_expected ? state.expected_caller : caller), next};
+}
+
+Ticks start_of_finished_call() noexcept { return watching_thread() == nullptr ? 0 : Session::instance()->recorder().now(); }
+
+void record_finished_call(std::uint32_t call, const void* caller, const void* stack, Ticks start) noexcept {
+  ThreadRecorder* const thread = watching_thread();
+  if (thread == nullptr) return;
+  const Ticks end = Session::instance()->recorder().now();
+  thread->close_abandoned_calls(key_of(stack));
+  thread->add_finished_call(site_of(*thread, call, caller), start == 0 ? end : start, end);
+}
+
+}  // namespace taushim

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "core/record/thread_recorder.hpp"
+#include "shim/backend.h"
+#include "wrappers/library.hpp"
+
+namespace taushim {
+
+/// For each entry of the shim, the definition that it stands in front of.
+extern std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions;
+
+/// The generated wrappers, by call.
+extern void* const kWrappers[TAUSHIM_CALLS];  // NOLINT(*-avoid-c-arrays): defined by generated code.
+
+inline ThreadRecorder* this_thread_recorder() { return static_cast<ThreadRecorder*>(taushim_thread.recorder); }
+
+/// One MPI call on its way through a wrapper.
+///
+/// It has no destructor, and wrappers are built without exception tables: the application's error handlers may
+/// throw or longjmp through us, and its unwinder must find nothing of ours to run.
+class Call {
+ public:
+  [[gnu::always_inline]] Call(std::uint32_t call, const void* caller, const void* stack)
+      : stack_(reinterpret_cast<std::uintptr_t>(stack)) {
+    ThreadRecorder* const thread = this_thread_recorder();
+    route_.site = thread != nullptr && taushim_thread.expected_call == 0 ? thread->known_site(call, caller) : nullptr;
+    route_.next = next_definitions[call].load(std::memory_order_relaxed);
+    if (route_.site == nullptr) [[unlikely]] {
+      route_ = admit(call, caller, stack_);
+    }
+  }
+
+  /// False for the MPI library's inner calls, and once measurement has ended.
+  [[nodiscard]] bool is_watched() const { return route_.site != nullptr; }
+  [[nodiscard]] Site& site() const { return *route_.site; }
+  [[nodiscard]] ThreadRecorder& thread() const { return *route_.site->thread; }
+
+  template <class Function = void, class... Arguments>
+  [[gnu::always_inline]] int next(Arguments... arguments) const {
+    using Pointer = std::conditional_t<std::is_void_v<Function>, int (*)(Arguments...), Function>;
+    return reinterpret_cast<Pointer>(route_.next)(arguments...);
+  }
+
+  /// Counts `real` and times it, with none of our own work between the two clock reads.
+  template <class Real>
+  [[gnu::always_inline]] int time(Real real) const {
+    ThreadRecorder& recorder = thread();
+    const Ticks start = recorder.enter(site(), stack_);
+    const int result = real();
+    recorder.leave(site(), start);
+    return result;
+  }
+
+ private:
+  struct Route {
+    Site* site;
+    void* next;
+  };
+
+  static Route admit(std::uint32_t call, const void* caller, std::uintptr_t stack) noexcept;
+
+  Route route_{};
+  std::uintptr_t stack_;
+};
+
+/// A clock reading for `record_finished_call`.
+Ticks start_of_finished_call() noexcept;
+
+/// Counts a call that has ended without reaching a wrapper. `start` is zero if it was not timed.
+void record_finished_call(std::uint32_t call, const void* caller, const void* stack, Ticks start) noexcept;
+
+/// Whether a call comes from the MPI library or its language bindings, not from one of the application's callbacks.
+bool is_inner_call(std::uint32_t entry, const void* caller) noexcept;
+
+}  // namespace taushim

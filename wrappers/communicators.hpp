@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "wrappers/library.hpp"
+#include "wrappers/rank_map.hpp"
+
+namespace taushim {
+
+/// What the rules need to know of a communicator.
+struct Communicator {
+  /// Of the remote group in an intercommunicator. Null until ranks are asked for, unless tracing.
+  const RankMap* peers = nullptr;
+  /// As the journal names it.
+  std::uint32_t id = 0;
+  int rank = 0;
+  int size = 0;
+  /// The size of the remote group in an intercommunicator, else `size`.
+  int peer_count = 0;
+  bool is_inter = false;
+  int sources = 0;
+  int destinations = 0;
+  /// A bit for each neighbour that is MPI_PROC_NULL, at the edge of a Cartesian grid.
+  std::uint64_t absent_neighbours = 0;
+
+  [[nodiscard]] int world_rank(int member) const { return peers != nullptr ? peers->world_rank(member) : journal::kNoRank; }
+};
+
+namespace communicators {
+
+extern Communicator world;
+
+/// `group` holds every process of the job, in rank order; it is kept.
+void begin(MPI_Group group, int rank, int size, bool is_tracing);
+
+/// MPI_COMM_NULL_COPY_FN, which in Open MPI is a symbol of the library.
+int do_not_copy(MPI_Comm comm, int keyval, void* state, void* in, void* out, int* copy) noexcept;
+
+const Communicator& look_up(MPI_Comm comm, bool with_ranks) noexcept;
+
+}  // namespace communicators
+
+/// `comm` must be valid. The result lasts until this thread's next lookup.
+inline const Communicator& facts_of(MPI_Comm comm) {
+  return comm == mpi.world ? communicators::world : communicators::look_up(comm, false);
+}
+
+/// As `facts_of`, with `peers`. Translating a group is costly, so it waits for the first message.
+inline const Communicator& ranks_of(MPI_Comm comm) {
+  return comm == mpi.world ? communicators::world : communicators::look_up(comm, true);
+}
+
+}  // namespace taushim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "wrappers/library.hpp"
+
+namespace taushim {
+
+/// Sizes of predefined types, which are never freed and so never go stale. Each word is a handle above a
+/// 16-bit size, so threads need no lock. Derived types are asked each time.
+namespace type_cache {
+
+constexpr unsigned kSizeBits = 16;
+constexpr std::uint64_t kDerived = (1U << kSizeBits) - 1;
+
+extern std::array<std::atomic<std::uint64_t>, 512> words;
+
+inline std::atomic<std::uint64_t>& word_for(std::uintptr_t handle) { return words[(handle * 0x9E3779B97F4A7C15ULL) >> 55]; }
+
+std::uint64_t ask_library(MPI_Datatype type) noexcept;
+
+}  // namespace type_cache
+
+/// `type` must be valid.
+inline std::uint64_t size_of(MPI_Datatype type) {
+  const std::uint64_t word = type_cache::word_for(key_of(type)).load(std::memory_order_relaxed);
+  const std::uint64_t size = word & type_cache::kDerived;
+  if (word >> type_cache::kSizeBits == key_of(type) && size != type_cache::kDerived) [[likely]] {
+    return size;
+  }
+  return type_cache::ask_library(type);
+}
+
+/// With no elements MPI may accept any type, so it is not looked at.
+inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
+  return count <= 0 ? 0 : static_cast<std::uint64_t>(count) * size_of(type);
+}
+
+}  // namespace taushim

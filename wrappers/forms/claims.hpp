@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "wrappers/call.hpp"
+#include "wrappers/pending.hpp"
+
+namespace taushim {
+
+/// Whether TAU's profile wants "Message size received in wait".
+extern bool records_size_in_wait;
+
+/// A pending request, taken out of the table for the length of a call that may complete it.
+class Claim {
+ public:
+  /// Leaves the members unset, so that an array of them costs nothing; `take` comes next.
+  Claim() {}  // NOLINT(modernize-use-equals-default)
+
+  /// Returns whether there is anything to record when `request` completes.
+  [[gnu::always_inline]] bool take(MPI_Request request) {
+    entry_ = is_distinct(request) && key_of(request) != 0 ? pending_requests.find(key_of(request)) : nullptr;
+    if (entry_ == nullptr || !entry_->is_active) {
+      entry_ = nullptr;
+      return false;
+    }
+    pending_ = *entry_;
+    request_ = request;
+    entry_->is_active = false;
+    return true;
+  }
+
+  /// Records the completion, once.
+  [[gnu::always_inline]] void complete(const Call& call, const MPI_Status& status) {
+    if (entry_ == nullptr) return;
+    entry_ = nullptr;
+    Site& poster = call.thread().own(*pending_.poster);
+    const Operation& operation = pending_.operation;
+    if (!operation.has(Operation::receives | Operation::reads) || was_cancelled(status)) {
+      const bool cancelled = operation.has(Operation::sends | Operation::receives) && was_cancelled(status);
+      if (cancelled || call.thread().tracing()) end_without_arrival(call.site(), poster, cancelled);
+      return;
+    }
+    record_arrival(call.site(), poster, operation, pending_.id, status);
+    if (records_size_in_wait && operation.has(Operation::receives)) [[unlikely]] {
+      call.thread().add_bytes(call.site(), format::Channel::received_in_wait, arrived_bytes(operation, status));
+    }
+  }
+
+  /// Puts back a request that did not complete. `now` is its handle after the call: one that failed is gone.
+  void release(MPI_Request now) {
+    if (entry_ != nullptr && now == request_) entry_->is_active = true;
+  }
+
+  /// Fills `status` with what can still be known of a request that is about to be freed. False for a receive
+  /// that is not complete: nobody will ever see its size, so it counts as dropped.
+  bool look_before_free(MPI_Status& status) const noexcept;
+
+ private:
+  void end_without_arrival(Site& site, Site& poster, bool cancelled) const noexcept;
+
+  Pending* entry_;
+  MPI_Request request_;
+  union {
+    Pending pending_;
+  };
+};
+
+/// The claims of a call on many requests, and statuses to lend it. `release` must end its use.
+class Claims {
+ public:
+  Claims(int count, const MPI_Request* requests) noexcept;
+
+  /// Lends statuses if the caller ignores them and there is something to record.
+  void need_statuses(MPI_Status*& statuses) noexcept;
+  [[nodiscard]] bool any() const { return count_ != 0; }
+
+  /// `result` is the call's; with MPI_ERR_IN_STATUS each status says how its request fared.
+  void complete(const Call& call, int result, int index, const MPI_Status& status) noexcept;
+  void release(const MPI_Request* requests) noexcept;
+
+ private:
+  static constexpr int kInline = 32;
+
+  /// Zero if no request has anything to record.
+  int count_ = 0;
+  std::array<Claim, kInline> inline_claims_;
+  std::array<MPI_Status, kInline> inline_statuses_;
+  Claim* claims_ = inline_claims_.data();
+  MPI_Status* statuses_ = inline_statuses_.data();
+};
+
+}  // namespace taushim

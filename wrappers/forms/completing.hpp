@@ -1,0 +1,86 @@
+#pragma once
+
+#include "wrappers/forms/claims.hpp"
+#include "wrappers/forms/starting.hpp"
+
+// Calls that complete requests. Each waiting form is its testing form with a flag that is always set.
+namespace taushim::forms {
+
+constexpr int kAlways = 1;
+
+int test(const Call& call, auto next, MPI_Request* request, const int* flag, MPI_Status*& status) {
+  Claim claim;
+  if (request == nullptr || !claim.take(*request)) return call.time(next);
+  MPI_Status own{};
+  need_status(status, own);
+  const int result = call.time(next);
+  if (result == MPI_SUCCESS && *flag != 0) claim.complete(call, *status);
+  claim.release(*request);
+  return result;
+}
+
+int wait(const Call& call, auto next, MPI_Request* request, MPI_Status*& status) {
+  return test(call, next, request, &kAlways, status);
+}
+
+/// MPI_Request_get_status: the application may free the request afterwards and never wait for it.
+int peek(const Call& call, auto next, MPI_Request request, const int* flag, MPI_Status*& status) {
+  return test(call, next, &request, flag, status);
+}
+
+int test_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index, const int* flag,
+             MPI_Status*& status) {
+  Claims claims(count, requests);
+  MPI_Status own{};
+  need_status(status, own);
+  const int result = call.time(next);
+  if (result == MPI_SUCCESS && *flag != 0) claims.complete(call, result, *index, *status);
+  claims.release(requests);
+  return result;
+}
+
+int wait_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index, MPI_Status*& status) {
+  return test_any(call, next, count, requests, index, &kAlways, status);
+}
+
+inline bool filled_statuses(int result) { return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS; }
+
+int test_all(const Call& call, auto next, int count, MPI_Request* requests, const int* flag, MPI_Status*& statuses) {
+  Claims claims(count, requests);
+  claims.need_statuses(statuses);
+  const int result = call.time(next);
+  if (claims.any() && filled_statuses(result) && *flag != 0) {
+    for (int i = 0; i < count; ++i) claims.complete(call, result, i, statuses[i]);
+  }
+  claims.release(requests);
+  return result;
+}
+
+int wait_all(const Call& call, auto next, int count, MPI_Request* requests, MPI_Status*& statuses) {
+  return test_all(call, next, count, requests, &kAlways, statuses);
+}
+
+int complete_some(const Call& call, auto next, int count, MPI_Request* requests, const int* completed,
+                  const int* indices, MPI_Status*& statuses) {
+  Claims claims(count, requests);
+  claims.need_statuses(statuses);
+  const int result = call.time(next);
+  if (claims.any() && filled_statuses(result)) {
+    for (int i = 0; i < *completed; ++i) claims.complete(call, result, indices[i], statuses[i]);
+  }
+  claims.release(requests);
+  return result;
+}
+
+int free_request(const Call& call, auto next, MPI_Request* request) {
+  if (request == nullptr || !is_distinct(*request) || key_of(*request) == 0) return call.time(next);
+  if (Pending* const entry = pending_requests.find(key_of(*request))) entry->is_persistent = false;
+  Claim claim;
+  MPI_Status status{};
+  const bool completed = claim.take(*request) && claim.look_before_free(status);
+  const int result = call.time(next);
+  if (completed) claim.complete(call, status);
+  return result;
+}
+
+}  // namespace taushim::forms

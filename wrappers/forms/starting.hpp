@@ -1,0 +1,121 @@
+#pragma once
+
+#include "wrappers/call.hpp"
+#include "wrappers/pending.hpp"
+#include "wrappers/rules/point_to_point.hpp"
+
+// Calls that start an operation, or carry it out whole.
+namespace taushim::forms {
+
+int timed(const Call& call, auto next) { return call.time(next); }
+
+int blocking(const Call& call, auto next, auto rule) {
+  const int result = call.time(next);
+  if (result == MPI_SUCCESS) record_start(call.site(), rule(), 0);
+  return result;
+}
+
+/// Lends `own` to a call whose caller ignores the status.
+inline void need_status(MPI_Status*& status, MPI_Status& own) {
+  if (status == MPI_STATUS_IGNORE) status = &own;  // NOLINT(performance-no-int-to-ptr)
+}
+
+int blocking(const Call& call, auto next, auto rule, MPI_Status*& status) {
+  MPI_Status own{};
+  need_status(status, own);
+  const int result = call.time(next);
+  if (result != MPI_SUCCESS) return result;
+  const Operation operation = rule();
+  record_start(call.site(), operation, 0);
+  if (operation.has(Operation::receives | Operation::reads)) record_arrival(call.site(), call.site(), operation, 0, *status);
+  return result;
+}
+
+[[gnu::always_inline]] inline void post(const Call& call, const Operation& operation, MPI_Request request) {
+  // The rest is all known at the start, and only a journal cares when it ends.
+  const bool needs_ending = operation.has(Operation::sends | Operation::receives | Operation::reads) ||
+                            (operation.parts != 0 && call.thread().tracing());
+  Pending* const entry = needs_ending && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
+  if (entry != nullptr) *entry = {operation, &call.site(), entry->id, true, false};
+  record_start(call.site(), operation, entry != nullptr ? entry->id : 0);
+}
+
+int nonblocking(const Call& call, auto next, auto rule, MPI_Request* request) {
+  const int result = call.time(next);
+  if (result == MPI_SUCCESS) post(call, rule(), *request);
+  return result;
+}
+
+int persistent(const Call& call, auto next, auto rule, MPI_Request* request) {
+  const int result = call.time(next);
+  if (result != MPI_SUCCESS || !is_distinct(*request)) return result;
+  if (Pending* const entry = pending_requests.find_or_add(key_of(*request))) *entry = {rule(), nullptr, entry->id, false, true};
+  return result;
+}
+
+/// A persistent operation's bytes go to the call that starts it.
+inline void restart(const Call& call, MPI_Request request) {
+  Pending* const entry = is_distinct(request) ? pending_requests.find(key_of(request)) : nullptr;
+  if (entry == nullptr || !entry->is_persistent || entry->operation.parts == 0) return;
+  entry->poster = &call.site();
+  entry->is_active = true;
+  record_start(call.site(), entry->operation, entry->id);
+}
+
+int start_all(const Call& call, auto next, int count, MPI_Request* requests) {
+  const int result = call.time(next);
+  for (int i = 0; result == MPI_SUCCESS && i < count; ++i) restart(call, requests[i]);
+  return result;
+}
+
+int start(const Call& call, auto next, MPI_Request* request) { return start_all(call, next, 1, request); }
+
+// A matched receive names no communicator, so the probe leaves it with the message.
+int try_match(const Call& call, auto next, int source, int tag, MPI_Comm comm, const int* flag, MPI_Message* message) {
+  const int result = call.time(next);
+  if (result != MPI_SUCCESS || *flag == 0 || *message == mpi.message_no_proc) return result;
+  if (Pending* const entry = matched_messages.find_or_add(key_of(*message))) entry->operation = rules::receive(source, tag, comm);
+  return result;
+}
+
+int match(const Call& call, auto next, int source, int tag, MPI_Comm comm, MPI_Message* message) {
+  const int always = 1;
+  return try_match(call, next, source, tag, comm, &always, message);
+}
+
+/// Before the receive, which frees the handle.
+inline Operation matched_operation(const MPI_Message* message) {
+  if (message == nullptr || *message == mpi.message_no_proc) return {};
+  const Pending* const entry = key_of(*message) == 0 ? nullptr : matched_messages.find(key_of(*message));
+  return entry != nullptr ? entry->operation : Operation{.parts = Operation::receives};
+}
+
+int receive_matched(const Call& call, auto next, MPI_Message* message, MPI_Status*& status) {
+  const Operation operation = matched_operation(message);
+  return blocking(call, next, [&] { return operation; }, status);
+}
+
+int post_matched(const Call& call, auto next, MPI_Message* message, MPI_Request* request) {
+  const Operation operation = matched_operation(message);
+  return nonblocking(call, next, [&] { return operation; }, request);
+}
+
+int begin_split_read(const Call& call, auto next, MPI_File file) {
+  const int result = call.time(next);
+  Pending* const entry = result == MPI_SUCCESS ? split_reads.find_or_add(key_of(file)) : nullptr;
+  if (entry != nullptr) *entry = {{.parts = Operation::reads}, &call.site(), entry->id, true, false};
+  return result;
+}
+
+int end_split_read(const Call& call, auto next, MPI_File file, MPI_Status*& status) {
+  MPI_Status own{};
+  need_status(status, own);
+  const int result = call.time(next);
+  Pending* const entry = result == MPI_SUCCESS ? split_reads.find(key_of(file)) : nullptr;
+  if (entry == nullptr || !entry->is_active) return result;
+  entry->is_active = false;
+  record_arrival(call.site(), call.thread().own(*entry->poster), entry->operation, 0, *status);
+  return result;
+}
+
+}  // namespace taushim::forms

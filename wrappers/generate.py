@@ -1,0 +1,153 @@
+"""Makes the shim's entry points and the back ends' wrappers from calls.table.
+
+Usage: generate.py TABLE OUTPUT_FOLDER
+"""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+# The C type of each role. {count} is int, or MPI_Count in a `_c` function.
+ROLES = {
+    "_": "Word",
+    "address": "void*",
+    "buffer": "const void*",
+    "comm": "MPI_Comm",
+    "count": "{count}",
+    "counts": "const {count}*",
+    "file": "MPI_File",
+    "flag": "int*",
+    "index": "int*",
+    "indices": "int*",
+    "int": "int",
+    "large_count": "MPI_Count",
+    "message": "MPI_Message*",
+    "op": "MPI_Op",
+    "rank": "int",
+    "request": "MPI_Request*",
+    "request_handle": "MPI_Request",
+    "requests": "MPI_Request*",
+    "status": "MPI_Status*",
+    "statuses": "MPI_Status*",
+    "tag": "int",
+    "type": "MPI_Datatype",
+    "types": "const MPI_Datatype*",
+}
+
+# In a call with a rule, these go to the form and the rest to the rule.
+FORM_ROLES = ("request", "status")
+
+# Functions for which the `mpi` module has a second procedure, taking a C pointer.
+WITH_C_POINTER = ("MPI_Alloc_mem", "MPI_Win_allocate", "MPI_Win_allocate_shared", "MPI_Win_shared_query")
+
+# What a variadic call forwards, which is as much as registers carry.
+VARIADIC_WORDS = 5
+
+NOTICE = "Generated from calls.table by generate.py."
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    form: str
+    rule: str
+    roles: tuple[str, ...]
+    variadic: bool
+
+    @property
+    def types(self) -> list[str]:
+        count = "MPI_Count" if self.name.endswith("_c") else "int"
+        return [ROLES[role].format(count=count) for role in self.roles]
+
+    @property
+    def fortran_names(self) -> list[str]:
+        lower = self.name.lower()
+        if self.name.startswith("MPI_T_"):
+            return []
+        if self.name.endswith("_c"):
+            return [f"{lower[:-2]}_f08_large_", f"{lower[:-2]}_f08ts_large_"]
+        suffixes = ["_", "_f08_", "_f08ts_"] + (["_cptr_"] if self.name in WITH_C_POINTER else [])
+        return [lower + suffix for suffix in suffixes]
+
+
+def read_table(path: Path) -> list[Call]:
+    calls: list[Call] = []
+    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        name, body, *words = line.split()
+        form, _, rule = body.partition(":")
+        roles = tuple(word for word in words if word not in ("+c", "..."))
+        if unknown := [role for role in roles if role not in ROLES]:
+            raise SystemExit(f"{path}:{number}: unknown role {unknown[0]}")
+        names = [name, name + "_c"] if "+c" in words else [name]
+        calls += [Call(each, form, rule, roles, "..." in words) for each in names]
+    return calls
+
+
+def wrapper(call: Call, index: int) -> str:
+    types = call.types + ["Word"] * (VARIADIC_WORDS if call.variadic else 0)
+    names = [f"a{position}" for position in range(len(types))]
+    parameters = ", ".join(f"{kind} {name}" for kind, name in zip(types, names))
+    everything = ", ".join(names)
+    read = [(role, name) for role, name in zip(call.roles, names) if role != "_"]
+    if call.rule:
+        for_rule = ", ".join(name for role, name in read if role not in FORM_ROLES)
+        passed = [f"[&] {{ return rules::{call.rule}({for_rule}); }}"]
+        passed += [name for role, name in read if role in FORM_ROLES]
+    else:
+        passed = [name for _, name in read]
+    signature = "<int (*)(int, ...)>" if call.variadic else ""
+    return (
+        f"int {call.name}_wrapper({parameters}) {{\n"
+        f"  const Call call({index}, __builtin_return_address(0), __builtin_dwarf_cfa());\n"
+        f"  const auto next = [&] {{ return call.next{signature}({everything}); }};\n"
+        f"  if (!call.is_watched()) return next();\n"
+        f"  return forms::{call.form}({', '.join(['call', 'next'] + passed)});\n"
+        f"}}\n"
+    )
+
+
+def wrappers_source(calls: list[Call]) -> str:
+    bodies = "\n".join(wrapper(call, index) for index, call in enumerate(calls))
+    rows = "".join(f"    reinterpret_cast<void*>({call.name}_wrapper),\n" for call in calls)
+    return (
+        f"// {NOTICE}\n"
+        '#include "wrappers/forms/forms.hpp"\n\n'
+        f"namespace taushim {{\nnamespace {{\n\n{bodies}\n}}  // namespace\n\n"
+        f"void* const kWrappers[TAUSHIM_CALLS] = {{\n{rows}}};\n\n}}  // namespace taushim\n"
+    )
+
+
+def entry_list(calls: list[Call]) -> str:
+    """Entry n is call n's MPI_ name, the PMPI_ names follow in the same order, and then the Fortran ones."""
+    entries = [("C_ENTRY", call.name, index) for index, call in enumerate(calls)]
+    entries += [("NOTED_ENTRY", "P" + call.name, index) for index, call in enumerate(calls)]
+    entries += [("NOTED_ENTRY", name, index) for index, call in enumerate(calls) for name in call.fortran_names]
+    rows = (f"{kind}({name}, {entry}, {call})\n" for entry, (kind, name, call) in enumerate(entries))
+    return f"/* {NOTICE} */\n" + "".join(rows)
+
+
+def counts_header(calls: list[Call]) -> str:
+    entries = 2 * len(calls) + sum(len(call.fortran_names) for call in calls)
+    bounds = ("initialize", "finalize", "open_session", "close_session")
+    indices = [f"(call) == {index}" for index, call in enumerate(calls) if call.form in bounds]
+    return (
+        f"/* {NOTICE} */\n#pragma once\n"
+        f"#define TAUSHIM_CALLS {len(calls)}\n"
+        f"#define TAUSHIM_ENTRIES {entries}\n"
+        f"#define TAUSHIM_STARTS_OR_ENDS_MPI(call) ({' || '.join(indices)})\n"
+    )
+
+
+def main(table: str, folder: str) -> None:
+    calls = [call for call in read_table(Path(table)) if call.form != "pass"]
+    output = Path(folder)
+    output.mkdir(parents=True, exist_ok=True)
+    (output / "wrappers.cpp").write_text(wrappers_source(calls), encoding="utf-8")
+    (output / "entries.inc").write_text(entry_list(calls), encoding="utf-8")
+    (output / "entry_counts.h").write_text(counts_header(calls), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

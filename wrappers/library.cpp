@@ -1,0 +1,33 @@
+#include "wrappers/library.hpp"
+
+namespace taushim {
+
+constinit Library mpi{};
+
+bool load_library(const taushim_host& host) {
+  bool has_all = true;
+  const auto need = [&](void* symbol) {
+    has_all &= symbol != nullptr;
+    return symbol;
+  };
+#define TAUSHIM_LOAD(name) mpi.name = reinterpret_cast<decltype(mpi.name)>(need(host.mpi_function("PMPI_" #name)));
+  TAUSHIM_MPI_FUNCTIONS(TAUSHIM_LOAD)
+
+#if defined(OPEN_MPI)
+  // Open MPI's predefined handles are the addresses of variables, which mpi.h takes through this macro.
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, variable) static_cast<type>(need(host.mpi_variable(#variable)))
+  mpi.request_empty = OMPI_PREDEFINED_GLOBAL(MPI_Request, ompi_request_empty);
+#endif
+  mpi.world = MPI_COMM_WORLD;
+  mpi.self = MPI_COMM_SELF;
+  mpi.byte = MPI_BYTE;
+  mpi.errors_return = MPI_ERRORS_RETURN;
+  mpi.no_op = MPI_NO_OP;
+  mpi.request_null = MPI_REQUEST_NULL;
+  mpi.message_no_proc = MPI_MESSAGE_NO_PROC;
+  mpi.host = &host;
+  return has_all;
+}
+
+}  // namespace taushim

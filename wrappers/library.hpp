@@ -1,0 +1,82 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "shim/backend.h"
+
+// The application's MPI library. We link none: a back end would otherwise load a second copy wherever the
+// library has another file name, as each member of the MPICH ABI does.
+namespace taushim {
+
+/// An argument that is forwarded unread. Every MPI argument fits one integer register or stack slot.
+using Word = std::uintptr_t;
+
+// clang-format off
+#define TAUSHIM_MPI_FUNCTIONS(X) \
+  X(Cart_shift) X(Cartdim_get) X(Comm_create_keyval) X(Comm_dup) X(Comm_free) X(Comm_group) X(Comm_rank) \
+  X(Comm_remote_group) X(Comm_set_attr) X(Comm_remote_size) X(Comm_set_errhandler) X(Comm_size) X(Comm_test_inter) \
+  X(Dist_graph_neighbors_count) X(Finalized) X(Get_library_version) X(Get_processor_name) \
+  X(Get_version) X(Graph_neighbors_count) X(Group_free) X(Group_rank) X(Group_size) X(Group_translate_ranks) \
+  X(Initialized) X(Probe) X(Query_thread) X(Recv) X(Request_get_status) X(Ssend) X(Topo_test) \
+  X(Type_get_envelope) X(Type_size_x)
+// clang-format on
+
+/// The library's own PMPI functions, which no tool sees, and its predefined handles.
+struct Library {
+#define TAUSHIM_MEMBER(name) decltype(&PMPI_##name) name;  // NOLINT(bugprone-macro-parentheses): a declaration.
+  TAUSHIM_MPI_FUNCTIONS(TAUSHIM_MEMBER)
+#undef TAUSHIM_MEMBER
+
+  MPI_Comm world;
+  MPI_Comm self;
+  MPI_Datatype byte;
+  MPI_Errhandler errors_return;
+  MPI_Op no_op;
+  MPI_Request request_null;
+  MPI_Message message_no_proc;
+  /// Open MPI's one request for every operation that is complete from the start.
+  MPI_Request request_empty;
+
+  const taushim_host* host;
+};
+
+extern Library mpi;
+
+/// False if the library lacks something that we need.
+bool load_library(const taushim_host& host);
+
+template <class Handle>
+std::uintptr_t key_of(Handle handle) {
+  if constexpr (std::is_pointer_v<Handle>) {
+    return reinterpret_cast<std::uintptr_t>(handle);
+  } else {
+    return static_cast<std::uint32_t>(handle);
+  }
+}
+
+// The fields of a status are part of each ABI. Reading them is exact past 2 GiB and costs no call.
+#if defined(OPEN_MPI)
+
+inline std::uint64_t bytes_in(const MPI_Status& status) { return status._ucount; }
+inline bool was_cancelled(const MPI_Status& status) { return status._cancelled != 0; }
+
+/// False for the null request, and for handles that many complete operations share.
+inline bool is_distinct(MPI_Request request) { return request != mpi.request_null && request != mpi.request_empty; }
+
+#else
+
+inline std::uint64_t bytes_in(const MPI_Status& status) {
+  const std::uint64_t high = static_cast<std::uint32_t>(status.count_hi_and_cancelled) >> 1;
+  return high << 32 | static_cast<std::uint32_t>(status.count_lo);
+}
+inline bool was_cancelled(const MPI_Status& status) { return (status.count_hi_and_cancelled & 1) != 0; }
+
+/// The top two bits of a handle are 0 for null and 1 for a built-in, which many complete operations share.
+inline bool is_distinct(MPI_Request request) { return static_cast<std::uint32_t>(request) >> 30 > 1; }
+
+#endif
+
+}  // namespace taushim

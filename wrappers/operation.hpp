@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/record/thread_recorder.hpp"
+#include "wrappers/communicators.hpp"
+
+namespace taushim {
+
+/// What one call moves, as a rule works it out from the arguments.
+struct Operation {
+  enum Part : std::uint16_t {
+    sends = 1,        ///< A message of `sent` bytes to `peer`.
+    receives = 2,     ///< A message, which the status will describe.
+    foreseen = 4,     ///< With `receives`: the status will say nothing, so `received` and the posting stand for it.
+    takes = 8,        ///< `sent` bytes out of the application's buffers, not as a message.
+    fills = 16,       ///< `received` bytes into them.
+    reads = 32,       ///< File data, whose size the status will give.
+    collective = 64,  ///< `peer` is the root.
+    has_tau_size = 128,
+  };
+
+  std::uint16_t parts = 0;
+  std::uint32_t communicator = 0;
+  int peer = journal::kNoRank;
+  int tag = 0;
+  /// A receive as posted, in the communicator's ranks.
+  int source = 0;
+  int source_tag = 0;
+  const RankMap* peers = nullptr;
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  std::uint64_t tau_size = 0;
+
+  [[nodiscard]] bool has(unsigned any_of) const { return (parts & any_of) != 0; }
+  [[nodiscard]] int world_rank(int member) const { return peers != nullptr ? peers->world_rank(member) : journal::kNoRank; }
+
+  void take(std::uint64_t bytes) {
+    parts |= takes;
+    sent = bytes;
+  }
+  void fill(std::uint64_t bytes) {
+    parts |= fills;
+    received = bytes;
+  }
+  void report_to_tau(std::uint64_t bytes) {
+    parts |= has_tau_size;
+    tau_size = bytes;
+  }
+};
+
+// `request` is the journal's id of the request, or zero for an operation that ends with its call.
+void journal_start(Site& site, Operation operation, std::uint32_t request) noexcept;
+void journal_arrival(Site& site, Operation operation, std::uint32_t request, const MPI_Status& status) noexcept;
+
+/// Credits `site` with all that is known of an operation once it has started.
+[[gnu::always_inline]] inline void record_start(Site& site, const Operation& operation, std::uint32_t request) {
+  using format::Channel;
+  ThreadRecorder& thread = *site.thread;
+  if (operation.has(Operation::sends)) thread.add_message(site, operation.peer, operation.sent);
+  if (operation.has(Operation::takes)) thread.add_bytes(site, Channel::bulk_sent, operation.sent);
+  if (operation.has(Operation::fills)) thread.add_bytes(site, Channel::bulk_received, operation.received);
+  if (operation.has(Operation::has_tau_size)) thread.add_bytes(site, Channel::tau_collective, operation.tau_size);
+  if (operation.parts != 0 && thread.tracing()) [[unlikely]] {
+    journal_start(site, operation, request);
+  }
+}
+
+inline std::uint64_t arrived_bytes(const Operation& operation, const MPI_Status& status) {
+  return operation.has(Operation::foreseen) ? operation.received : bytes_in(status);
+}
+
+/// Credits `poster`, a site of this thread, with the message or file data that arrived in the call at `site`.
+[[gnu::always_inline]] inline void record_arrival(Site& site, Site& poster, const Operation& operation,
+                                                  std::uint32_t request, const MPI_Status& status) {
+  const auto channel = operation.has(Operation::receives) ? format::Channel::message_received : format::Channel::bulk_received;
+  site.thread->add_bytes(poster, channel, arrived_bytes(operation, status));
+  if (site.thread->tracing() && poster.mode != Site::Mode::muted) [[unlikely]] {
+    journal_arrival(site, operation, request, status);
+  }
+}
+
+}  // namespace taushim
