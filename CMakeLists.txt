@@ -1,14 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of a release build")
 project(taushim VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 
 include(cmake/Conventions.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/MpiPrograms.cmake)
 
+add_subdirectory(api)
 add_subdirectory(core)
 add_subdirectory(wrappers)
 add_subdirectory(shim)

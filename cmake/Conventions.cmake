@@ -10,6 +10,10 @@ set(TAUSHIM_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(TAUSHIM_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(TAUSHIM_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
+# Most of a file's time goes to the headers of fmt and the standard library, in the compiler and the linter alike.
+option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
 option(TAUSHIM_WERROR "Treat compiler warnings as errors" OFF)
 
 add_library(taushim_options INTERFACE)
@@ -19,6 +23,18 @@ target_compile_options(
   taushim_options
   INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition -ffunction-sections
             -fdata-sections $<$<BOOL:${TAUSHIM_WERROR}>:-Werror>)
+
+set(TAUSHIM_SANITIZE "" CACHE STRING "Sanitizers for all but the shim, as for -fsanitize=")
+if(TAUSHIM_SANITIZE)
+  target_compile_options(taushim_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TAUSHIM_SANITIZE} -fno-sanitize=vptr
+                                                   -fno-sanitize-recover=all -O1 -g1>)
+  target_link_options(taushim_options INTERFACE $<$<LINK_LANGUAGE:CXX>:-fsanitize=${TAUSHIM_SANITIZE}>)
+endif()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  # It sees overlapping copies inside std::string (GCC bug 105329).
+  target_compile_options(taushim_options INTERFACE -Wno-restrict)
+endif()
 
 # A library that the shim loads into the application. It carries its own C++ runtime and shows only the
 # symbols in `exports`, so that neither side can bind to the other's.

@@ -27,8 +27,10 @@ add_library(
   record/recorder.cpp
   record/thread_recorder.cpp
   record/unwinder.cpp
+  settings/selection.cpp
   settings/setting_table.cpp
   settings/settings.cpp
+  settings/sources.cpp
   settings/values.cpp
   summary/job_summary.cpp
   summary/summary_text.cpp

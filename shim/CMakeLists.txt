@@ -1,8 +1,8 @@
-add_library(taushim SHARED dispatch.c entries.S lookup.c notice.c)
+add_library(taushim SHARED dispatch.c entries.S launcher.c lookup.c notice.c)
 add_dependencies(taushim taushim_generated)
 target_link_libraries(taushim PRIVATE taushim_options ${CMAKE_DL_LIBS})
 target_compile_definitions(taushim PRIVATE _GNU_SOURCE)
-# dlsym(RTLD_NEXT) and $ORIGIN go by the return address, which must be in the shim.
+# dlsym(RTLD_NEXT) goes by the return address, which must be in the shim.
 target_compile_options(taushim PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-optimize-sibling-calls>)
 target_link_options(taushim PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs
                     LINKER:--as-needed)

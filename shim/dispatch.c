@@ -1,11 +1,14 @@
-/* Binds each entry on its first call. Until then the shim does nothing, so launchers and shells never notice it.
+/* Binds each entry on its first call. Until then the shim does nothing, so launchers and shells never notice
+ * it.
  *
- * There is no lock: a thread may call MPI from a constructor, holding the loader's. Threads that race here do the
- * same work and store the same values. */
+ * There is no lock: a thread may call MPI from a constructor, holding the loader's. Threads that race here do
+ * the same work and store the same values. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shim/backend.h"
@@ -51,11 +54,15 @@ static const char* load_backend(const void* mpi_definition) {
   const char* abi = mpi_library == NULL ? NULL : abi_of_library();
   if (abi == NULL) return "it is neither Open MPI nor of the MPICH ABI";
 
-  /* The loader expands $ORIGIN to the folder of the shim, as it was at start-up. */
-  char path[64];
-  snprintf(path, sizeof path, "$ORIGIN/taushim/libtaushim-%s.so", abi);
+  char* shim = real_path_of_shim();
+  char* path = NULL;
+  const int length = shim == NULL ? -1 : asprintf(&path, "%s/taushim/libtaushim-%s.so", dirname(shim), abi);
+  free(shim);
+  if (length < 0) return "the shim cannot find its own folder";
   void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  __typeof__(taushim_open_backend)* open_backend = library == NULL ? NULL : dlsym(library, "taushim_open_backend");
+  free(path);
+  __typeof__(taushim_open_backend)* open_backend =
+      library == NULL ? NULL : dlsym(library, "taushim_open_backend");
   if (open_backend == NULL) return dlerror();
   backend = open_backend(&host);
   return backend == NULL ? "it lacks a function that taushim needs" : NULL;
@@ -67,6 +74,13 @@ static void find_backend(const void* next) {
   const char* failure = load_backend(mpi_definition);
   if (failure != NULL && !atomic_exchange(&is_unmeasured, true)) {
     say_once_per_job("running unmeasured with %s: %s", path_holding(mpi_definition), failure);
+  }
+}
+
+/* Only in a program that has MPI, so launchers and shells stay silent. */
+__attribute__((destructor)) static void say_if_never_called(void) {
+  if (backend == NULL && !is_unmeasured && is_verbose() && dlsym(RTLD_NEXT, "PMPI_Init") != NULL) {
+    say_once_per_job("no MPI calls seen in %s", program_invocation_short_name);
   }
 }
 

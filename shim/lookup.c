@@ -1,15 +1,18 @@
 #include "shim/lookup.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static bool is_in_shim(const void* address) {
   Dl_info theirs;
   Dl_info ours;
-  return dladdr(address, &theirs) != 0 && dladdr((const void*)is_in_shim, &ours) != 0 && theirs.dli_fbase == ours.dli_fbase;
+  return dladdr(address, &theirs) != 0 && dladdr((const void*)is_in_shim, &ours) != 0 &&
+         theirs.dli_fbase == ours.dli_fbase;
 }
 
 struct nth_library {
@@ -61,3 +64,14 @@ const char* path_holding(const void* address) {
 }
 
 void* library_holding(const void* address) { return dlopen(path_holding(address), RTLD_LAZY | RTLD_NOLOAD); }
+
+/* The loader's own name for it may be relative to a working directory that has changed since. */
+char* real_path_of_shim(void) {
+  const char* name = strrchr(path_holding((const void*)is_in_shim), '/');
+  void* shim = library_holding((const void*)is_in_shim);
+  char path[PATH_MAX + NAME_MAX];
+  if (name == NULL || shim == NULL || dlinfo(shim, RTLD_DI_ORIGIN, path) != 0) return NULL;
+  const size_t length = strlen(path);
+  snprintf(path + length, sizeof path - length, "%s", name);
+  return realpath(path, NULL);
+}

@@ -14,3 +14,6 @@ void* library_holding(const void* address);
 
 /* The path of the loaded file that holds `address`, as the loader has it. */
 const char* path_holding(const void* address);
+
+/* Absolute and without links, for the caller to free; null if the file is gone. */
+char* real_path_of_shim(void);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 static const char* launcher_rank(void) {
@@ -14,6 +15,14 @@ static const char* launcher_rank(void) {
     if (rank != NULL) return rank;
   }
   return NULL;
+}
+
+bool is_verbose(void) {
+  const char* setting = getenv("TAU_VERBOSE");
+  char word[8];
+  if (setting == NULL || sscanf(setting, "%7s", word) != 1) return false;
+  return strcmp(word, "1") == 0 || strcasecmp(word, "on") == 0 || strcasecmp(word, "yes") == 0 ||
+         strcasecmp(word, "true") == 0;
 }
 
 void say_once_per_job(const char* format, ...) {

@@ -1,4 +1,8 @@
 #pragma once
 
+#include <stdbool.h>
+
+bool is_verbose(void);
+
 /* Writes "taushim: ..." as one line to standard error, unless the launcher says that we are not rank 0. */
 __attribute__((format(printf, 1, 2))) void say_once_per_job(const char* format, ...);

@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(
+  unit_tests
+  unit/collectives_test.cpp
+  unit/data_file_test.cpp
+  unit/journal_test.cpp
+  unit/recorder_test.cpp
+  unit/settings_test.cpp
+  unit/text_test.cpp
+  unit/trace_test.cpp)
+target_link_libraries(unit_tests PRIVATE taushim_core GTest::gmock GTest::gtest_main)
+target_compile_options(unit_tests PRIVATE -O0)
+target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit)
+
+# Real jobs under each installed MPI. The Python on PATH may not be the one that has pytest.
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+set(TAUSHIM_OPENMPI5 ${PROJECT_SOURCE_DIR}/build/openmpi5 CACHE PATH "An Open MPI 5 to test with, if there is one")
+set(environment TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_OPENMPI5=${TAUSHIM_OPENMPI5} PYTHONDONTWRITEBYTECODE=1)
+if(TAUSHIM_SANITIZE MATCHES address)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment TEST_SANITIZER_RUNTIME=${runtime})
+endif()
+file(GLOB suites CONFIGURE_DEPENDS integration/test_*.py)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite STEM name)
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs --tb=short -p no:cacheprovider
+                                --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS integration ENVIRONMENT "${environment}")
+endforeach()

@@ -18,7 +18,8 @@ void write_settings_reference(Output& out) {
   out.write("| Variable | Default | Meaning |\n|---|---|---|\n");
   for (const Setting& setting : setting_table()) {
     const std::string usual = setting.show(Settings{});
-    out.print("| `{}` | {} | {} |\n", setting.name, usual.empty() ? "not set" : "`" + usual + "`", setting.meaning);
+    out.print("| `{}` | {} | {} |\n", setting.name, usual.empty() ? "not set" : fmt::format("`{}`", usual),
+              setting.meaning);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/base/guest.hpp"
+#include "core/settings/sources.hpp"
 #include "tools/env.hpp"
 #include "tools/launcher.hpp"
 #include "tools/report.hpp"
@@ -18,10 +19,11 @@ std::unique_ptr<Output> open_output(const std::string& path) {
   return std::make_unique<FileOutput>(path);
 }
 
-ParsedSettings settings_here() { return parse_settings(current_environment()); }
+ParsedSettings settings_here() { return load_settings(current_environment(), {}); }
 
 void add_run_argument(CLI::App& command, std::string& path) {
-  command.add_option("RUN", path, "A run's folder, or its parent for the newest run (default: TAUSHIM_DIR, or here)");
+  command.add_option("RUN", path,
+                     "A run's folder, or its parent for the newest run (default: TAUSHIM_DIR, or here)");
 }
 
 Run open_run(const std::string& path) { return Run(path.empty() ? settings_here().settings.dir : path); }
@@ -38,9 +40,14 @@ struct ReportCommand {
     for (const Table& each : report_tables()) tables.emplace_back(each.name);
     CLI::App& command = *app.add_subcommand("report", "Show what a run measured");
     add_run_argument(command, run);
-    command.add_option("--format", format)->transform(CLI::IsMember({"text", "json", "csv"}, CLI::ignore_case))->capture_default_str();
-    command.add_option("--table", table, "One table alone (default for csv: calls)")->transform(CLI::IsMember(tables, CLI::ignore_case));
-    command.add_option("--top", top, "The most rows in each list of the text report")->check(CLI::Range(1, 1'000'000'000))->capture_default_str();
+    command.add_option("--format", format)
+        ->transform(CLI::IsMember({"text", "json", "csv"}, CLI::ignore_case))
+        ->capture_default_str();
+    command.add_option("--table", table, "One table alone (default for csv: calls)")
+        ->transform(CLI::IsMember(tables, CLI::ignore_case));
+    command.add_option("--top", top, "The most rows in each list of the text report")
+        ->check(CLI::Range(1, 1'000'000'000))
+        ->capture_default_str();
     command.add_option("-o,--output", output, "Write to this file");
     command.callback([this] { execute(); });
   }
@@ -49,7 +56,8 @@ struct ReportCommand {
     Run opened = open_run(run);
     const Survey survey(opened);
     const auto tables = report_tables();
-    const auto named = std::find_if(tables.begin(), tables.end(), [&](auto& each) { return each.name == table; });
+    const auto named =
+        std::find_if(tables.begin(), tables.end(), [&](auto& each) { return each.name == table; });
     const Table* const only = named == tables.end() ? nullptr : &*named;
     const auto out = open_output(output);
     if (format == "json") {
@@ -59,7 +67,8 @@ struct ReportCommand {
     } else {
       // A bare table has no place for these.
       for (const std::string& note : survey.notes()) say(note);
-      (format == "csv" ? write_csv_table : write_text_table)(*out, opened, only != nullptr ? *only : tables.front());
+      (format == "csv" ? write_csv_table : write_text_table)(*out, opened,
+                                                             only != nullptr ? *only : tables.front());
     }
     out->finish();
   }
@@ -70,7 +79,8 @@ struct MetadataCommand {
   std::optional<int> rank;
 
   void add_to(CLI::App& app) {
-    CLI::App& command = *app.add_subcommand("metadata", "Show the metadata that differs across ranks, or one rank's");
+    CLI::App& command =
+        *app.add_subcommand("metadata", "Show the metadata that differs across ranks, or one rank's");
     add_run_argument(command, run);
     command.add_option("--rank", rank, "Show this rank's full set");
     command.callback([this] { execute(); });
@@ -99,7 +109,8 @@ struct EnvCommand {
   bool markdown = false;
 
   void add_to(CLI::App& app) {
-    CLI::App& command = *app.add_subcommand("env", "List the settings, with the values that a job started here would use");
+    CLI::App& command =
+        *app.add_subcommand("env", "List the settings, with the values that a job started here would use");
     command.add_flag("--markdown", markdown, "Print the reference table, with the defaults");
     command.callback([this] { execute(); });
   }
@@ -117,7 +128,8 @@ int run_command_line(int argc, char** argv) {
   CLI::App app("Profiles and traces MPI programs without recompiling them.", "taushim");
   app.set_version_flag("--version", "taushim " TAUSHIM_VERSION);
   app.require_subcommand(0, 1);
-  CLI::App& run = *app.add_subcommand("run", "Run a command with the shim preloaded: taushim run -- mpirun -n 4 ./app");
+  CLI::App& run =
+      *app.add_subcommand("run", "Run a command with the shim preloaded: taushim run -- mpirun -n 4 ./app");
   ReportCommand report;
   MetadataCommand metadata;
   EnvCommand env;

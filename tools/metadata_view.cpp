@@ -28,8 +28,9 @@ std::map<std::string, MetadataView::RanksByValue> MetadataView::differing() cons
 void MetadataView::write_differences(Output& out) const {
   constexpr std::size_t kMostValues = 16;
   const auto keys = differing();
-  out.print("{} the same on {}; {} (--rank N shows one rank's full set)\n", counted(keys_.size() - keys.size(), "key"),
-            counted(ranks_, "rank"), keys.empty() ? "none differs" : "these differ");
+  out.print("{} the same on {}; {} (--rank N shows one rank's full set)\n",
+            counted(keys_.size() - keys.size(), "key"), counted(ranks_, "rank"),
+            keys.empty() ? "none differs" : "these differ");
   for (const auto& [key, values] : keys) {
     out.print("{}\n", printable(key));
     std::vector<std::pair<std::vector<int>, std::string_view>> by_rank;
@@ -39,7 +40,8 @@ void MetadataView::write_differences(Output& out) const {
     for (const auto& [ranks, value] : by_rank) {
       out.print("  rank{} {}: {}\n", ranks.size() == 1 ? "" : "s", number_ranges(ranks), printable(value));
     }
-    if (values.size() > kMostValues) out.print("  and {}\n", counted(values.size() - kMostValues, "more value"));
+    if (values.size() > kMostValues)
+      out.print("  and {}\n", counted(values.size() - kMostValues, "more value"));
   }
 }
 

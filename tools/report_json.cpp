@@ -40,19 +40,20 @@ void write_rows(Output& out, Run& run, const Table& table) {
 void write_json_report(Output& out, Run& run, const Survey& survey, const Table* only) {
   const JobSummary& summary = survey.summary;
   const Efficiency efficiency = summary.efficiency();
-  const Json facts = {
-      {"run", run.folder().native()},
-      {"program", summary.program},
-      {"world_size", summary.world_size},
-      {"complete", summary.complete()},
-      {"missing_ranks", survey.missing_ranks},
-      {"unfinished_ranks", survey.unfinished_ranks},
-      {"dropped", summary.dropped},
-      {"notes", survey.notes()},
-      {"seconds", summary.measured.most},
-      {"efficiency",
-       {{"parallel", efficiency.parallel}, {"load_balance", efficiency.load_balance}, {"communication", efficiency.communication}}},
-      {"metadata", metadata_of(survey.metadata)}};
+  const Json facts = {{"run", run.folder().native()},
+                      {"program", summary.program},
+                      {"world_size", summary.world_size},
+                      {"complete", summary.complete()},
+                      {"missing_ranks", survey.missing_ranks},
+                      {"unfinished_ranks", survey.unfinished_ranks},
+                      {"dropped", summary.dropped},
+                      {"notes", survey.notes()},
+                      {"seconds", summary.measured.most},
+                      {"efficiency",
+                       {{"parallel", efficiency.parallel},
+                        {"load_balance", efficiency.load_balance},
+                        {"communication", efficiency.communication}}},
+                      {"metadata", metadata_of(survey.metadata)}};
   const char* separator = "{";
   for (const auto& fact : facts.items()) {
     out.print("{}\n  \"{}\": {}", std::exchange(separator, ","), fact.key(), text_of(fact.value()));

@@ -31,7 +31,8 @@ struct Traffic {
     busiest.resize(std::min(busiest.size(), top));
     for (const auto& [id, site] : rank.sites) {
       if (const auto sent = site.sizes.find(format::Channel::message_sent); sent != site.sizes.end()) {
-        std::transform(sizes.begin(), sizes.end(), sent->second.histogram.begin(), sizes.begin(), std::plus());
+        std::transform(sizes.begin(), sizes.end(), sent->second.histogram.begin(), sizes.begin(),
+                       std::plus());
       }
     }
   }
@@ -48,7 +49,8 @@ void write_traffic(Output& out, const Traffic& traffic, std::size_t top) {
             readable_bytes(traffic.all.sum), counted(traffic.links, "link"));
   out.print("{:>7} {:>7} {:>12} {:>10}\n", "from", "to", "messages", "bytes");
   for (const Link& link : traffic.busiest) {
-    out.print("{:>7} {:>7} {:>12} {:>10}\n", link.sender, link.receiver, link.messages, readable_bytes(link.bytes));
+    out.print("{:>7} {:>7} {:>12} {:>10}\n", link.sender, link.receiver, link.messages,
+              readable_bytes(link.bytes));
   }
   write_more(out, traffic.links, top);
 
@@ -57,7 +59,8 @@ void write_traffic(Output& out, const Traffic& traffic, std::size_t top) {
   for (std::size_t bucket = 0; bucket < format::kBuckets; ++bucket) {
     const std::uint64_t count = traffic.sizes[bucket];
     if (count == 0) continue;
-    const std::string label = bucket == 0 ? "empty" : "from " + readable_bytes(std::uint64_t{1} << (bucket - 1));
+    const std::string label =
+        bucket == 0 ? "empty" : "from " + readable_bytes(std::uint64_t{1} << (bucket - 1));
     const auto bar = static_cast<std::size_t>((format::Wide{count} * kBarWidth + tallest - 1) / tallest);
     out.print("{:>15} {:>12}  {}\n", label, count, std::string(bar, '#'));
   }
@@ -74,7 +77,8 @@ void write_text_report(Output& out, Run& run, const Survey& survey, std::size_t 
   write_overview(out, summary);
   out.print("Run: {}\n", printable(run.folder().native()));
   for (const std::string& note : survey.notes()) out.print("Note: {}\n", note);
-  if (summary.calls.empty()) return out.write("\nThe program made no MPI call between MPI_Init and MPI_Finalize.\n");
+  if (summary.calls.empty())
+    return out.write("\nThe program made no MPI call between MPI_Init and MPI_Finalize.\n");
 
   out.write("\n");
   write_top_calls(out, summary, top);
@@ -103,10 +107,13 @@ void write_text_table(Output& out, Run& run, const Table& table) {
       }
     });
   };
-  for_each_cell([&](std::size_t column, const std::string& text) { widths[column] = std::max(widths[column], text.size()); });
+  for_each_cell([&](std::size_t column, const std::string& text) {
+    widths[column] = std::max(widths[column], text.size());
+  });
   for_each_cell([&](std::size_t column, const std::string& text) {
     const bool is_last = column + 1 == columns.size();
-    is_text[column] ? out.print("{:<{}}", text, is_last ? 0 : widths[column]) : out.print("{:>{}}", text, widths[column]);
+    is_text[column] ? out.print("{:<{}}", text, is_last ? 0 : widths[column])
+                    : out.print("{:>{}}", text, widths[column]);
     out.write(is_last ? "\n" : "  ");
   });
 }

@@ -64,10 +64,12 @@ std::optional<int> rank_named_by(std::string_view name) {
 
 Run::Run(const Path& path) : folder_(find_run(path)) {
   for (const fs::directory_entry& entry : entries_of(layout::data_folder(folder_))) {
-    if (const auto rank = rank_named_by(entry.path().filename().native())) files_.emplace(*rank, entry.path());
+    if (const auto rank = rank_named_by(entry.path().filename().native()))
+      files_.emplace(*rank, entry.path());
   }
   if (files_.empty()) {
-    throw std::runtime_error(fmt::format("{} has no data: no rank got past MPI_Init and wrote its file", folder_.native()));
+    throw std::runtime_error(
+        fmt::format("{} has no data: no rank got past MPI_Init and wrote its file", folder_.native()));
   }
   RankData first = read_rank(files_.begin()->first);
   if (first.rank == 0) rank_zero_ = std::move(first);
@@ -85,14 +87,15 @@ RankData Run::read_rank(int rank) {
   const auto file = files_.find(rank);
   if (file == files_.end()) {
     const bool is_in_job = rank >= 0 && rank < world_size_;
-    throw std::runtime_error(is_in_job ? fmt::format("{} has no data for rank {}", folder_.native(), rank)
-                                       : fmt::format("there is no rank {}: the job has ranks 0-{}", rank, world_size_ - 1));
+    throw std::runtime_error(
+        is_in_job ? fmt::format("{} has no data for rank {}", folder_.native(), rank)
+                  : fmt::format("there is no rank {}: the job has ranks 0-{}", rank, world_size_ - 1));
   }
   RankData data = read_rank_file(file->second);
   if (world_size_ == 0) world_size_ = data.world_size;
   if (data.rank != rank || data.world_size != world_size_) {
-    throw FormatError(fmt::format("{}: it holds rank {} of {}, and so belongs to another run", file->second.native(),
-                                  data.rank, data.world_size));
+    throw FormatError(fmt::format("{}: it holds rank {} of {}, and so belongs to another run",
+                                  file->second.native(), data.rank, data.world_size));
   }
   if (rank_zero_) data.metadata = restore_metadata(data, *rank_zero_);
   symbols_.insert(data.symbols.begin(), data.symbols.end());

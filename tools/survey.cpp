@@ -22,12 +22,14 @@ Survey::Survey(Run& run) : missing_ranks(run.missing_ranks()) {
 std::vector<std::string> Survey::notes() const {
   std::vector<std::string> all;
   if (!missing_ranks.empty()) {
-    all.push_back(fmt::format("incomplete: no data from {}, which lacked the shim, could not write, or ended inside MPI_Init",
-                              name_ranks(missing_ranks)));
+    all.push_back(fmt::format(
+        "incomplete: no data from {}, which lacked the shim, could not write, or ended inside MPI_Init",
+        name_ranks(missing_ranks)));
   }
   if (!unfinished_ranks.empty()) {
-    all.push_back(fmt::format("incomplete: {} did not finish MPI_Finalize; a call in progress counts up to the last known time",
-                              name_ranks(unfinished_ranks)));
+    all.push_back(fmt::format(
+        "incomplete: {} did not finish MPI_Finalize; a call in progress counts up to the last known time",
+        name_ranks(unfinished_ranks)));
   }
   for (std::string& loss : losses_of(summary)) all.push_back(std::move(loss));
   return all;

@@ -33,7 +33,8 @@ struct Sum {
   }
 
   void append_to(Row& row, const Timebase& time) const {
-    row.insert(row.end(), {calls, time.seconds(exclusive), sent, received, time.seconds(shortest), time.seconds(longest)});
+    row.insert(row.end(), {calls, time.seconds(exclusive), sent, received, time.seconds(shortest),
+                           time.seconds(longest)});
   }
 };
 
@@ -59,10 +60,11 @@ std::vector<Row> site_rows(const RankData& rank, const SymbolTable& symbols) {
     if (sum.calls == 0) continue;
     const auto& [function, stack] = site;
     const Place& place = stack.front();
-    Row& row = rows.emplace_back(Row{number(rank.rank), function, place.caller, place.file, std::uint64_t{place.line}});
+    Row& row = rows.emplace_back(
+        Row{number(rank.rank), function, place.caller, place.file, std::uint64_t{place.line}});
     sum.append_to(row, rank.time);
     std::string outer;
-    for (std::size_t i = 1; i < stack.size(); ++i) outer += (i == 1 ? "" : " < ") + stack[i].brief();
+    for (std::size_t i = 1; i < stack.size(); ++i) outer.append(i == 1 ? "" : " < ").append(stack[i].brief());
     row.insert(row.end(), {place.address, outer});
   }
   return rows;
@@ -70,7 +72,8 @@ std::vector<Row> site_rows(const RankData& rank, const SymbolTable& symbols) {
 
 std::vector<Row> matrix_rows(const RankData& rank, const SymbolTable& /*symbols*/) {
   std::vector<Row> rows;
-  for (const auto& [peer, bytes] : rank.sent_to()) rows.push_back({number(rank.rank), number(peer), bytes.count, bytes.sum});
+  for (const auto& [peer, bytes] : rank.sent_to())
+    rows.push_back({number(rank.rank), number(peer), bytes.count, bytes.sum});
   return rows;
 }
 
@@ -98,13 +101,17 @@ std::vector<Row> size_rows(const RankData& rank, const SymbolTable& /*symbols*/)
 
 std::vector<Row> rank_rows(const RankData& rank, const SymbolTable& /*symbols*/) {
   const auto host = rank.metadata.find("Hostname");
-  return {{number(rank.rank), host == rank.metadata.end() ? "" : host->second, rank.time.seconds(rank.measured),
-           rank.time.seconds(rank.time_in_mpi()), rank.threads.size(), number(rank.finalized ? 1 : 0), rank.dropped}};
+  return {{number(rank.rank), host == rank.metadata.end() ? "" : host->second,
+           rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi()), rank.threads.size(),
+           number(rank.finalized ? 1 : 0), rank.dropped}};
 }
 
 constexpr std::array<Table, 5> kTables = {{
     {"calls", "rank,function,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds", call_rows},
-    {"sites", "rank,function,caller,file,line,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,address,stack", site_rows},
+    {"sites",
+     "rank,function,caller,file,line,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,address,"
+     "stack",
+     site_rows},
     {"matrix", "sender,receiver,messages,bytes", matrix_rows},
     {"sizes", "rank,function,direction,min_bytes,max_bytes,count", size_rows},
     {"ranks", "rank,host,seconds,mpi_seconds,threads,finalized,dropped", rank_rows},

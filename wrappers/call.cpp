@@ -16,7 +16,8 @@ bool is_part_of_mpi(const void* code) {
                                                          "libopen-pal.", "libmca_", "libompi",  "mca_"};
   const std::string module = locate_code(code).module;
   const std::string name = Path(module).filename();
-  return std::any_of(kPrefixes.begin(), kPrefixes.end(), [&](auto prefix) { return name.starts_with(prefix); }) ||
+  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
+                     [&](auto prefix) { return name.starts_with(prefix); }) ||
          module == locate_code(reinterpret_cast<const void*>(mpi.Comm_rank)).module;
 }
 
@@ -44,7 +45,8 @@ bool is_inner_call(std::uint32_t entry, const void* caller) noexcept {
   if (const bool* const known = verdicts.find(key_of(caller), entry)) return *known;
   const GuestScope guest;
   try {
-    // A callback that ends in a tail call returns into the library too, but the library does not use that name.
+    // A callback that ends in a tail call returns into the library too, but the library does not use that
+    // name.
     const bool is_inner = is_part_of_mpi(caller) && module_refers_to(caller, mpi.host->entry_name(entry));
     verdicts.insert(key_of(caller), entry, is_inner ? &kInner : &kOuter);
     return is_inner;
@@ -57,7 +59,8 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   taushim_thread_state& state = taushim_thread;
   const bool through_pmpi = std::exchange(state.through_pmpi, false);
   void* const next = next_definitions[through_pmpi ? TAUSHIM_CALLS + call : call];
-  const bool is_expected = state.expected_call == call + 1 && !std::exchange(state.expected_call_arrived, true);
+  const bool is_expected =
+      state.expected_call == call + 1 && !std::exchange(state.expected_call_arrived, true);
   ThreadRecorder* const thread = watching_thread();
   if (thread == nullptr) return {nullptr, next};
 
@@ -67,7 +70,9 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   return {&site_of(*thread, call, is_expected ? state.expected_caller : caller), next};
 }
 
-Ticks start_of_finished_call() noexcept { return watching_thread() == nullptr ? 0 : Session::instance()->recorder().now(); }
+Ticks start_of_finished_call() noexcept {
+  return watching_thread() == nullptr ? 0 : Session::instance()->recorder().now();
+}
 
 void record_finished_call(std::uint32_t call, const void* caller, const void* stack, Ticks start) noexcept {
   ThreadRecorder* const thread = watching_thread();

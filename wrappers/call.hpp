@@ -16,18 +16,21 @@ extern std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions;
 /// The generated wrappers, by call.
 extern void* const kWrappers[TAUSHIM_CALLS];  // NOLINT(*-avoid-c-arrays): defined by generated code.
 
-inline ThreadRecorder* this_thread_recorder() { return static_cast<ThreadRecorder*>(taushim_thread.recorder); }
+inline ThreadRecorder* this_thread_recorder() {
+  return static_cast<ThreadRecorder*>(taushim_thread.recorder);
+}
 
 /// One MPI call on its way through a wrapper.
 ///
-/// It has no destructor, and wrappers are built without exception tables: the application's error handlers may
-/// throw or longjmp through us, and its unwinder must find nothing of ours to run.
+/// It has no destructor, and wrappers are built without exception tables: the application's error handlers
+/// may throw or longjmp through us, and its unwinder must find nothing of ours to run.
 class Call {
  public:
   [[gnu::always_inline]] Call(std::uint32_t call, const void* caller, const void* stack)
       : stack_(reinterpret_cast<std::uintptr_t>(stack)) {
     ThreadRecorder* const thread = this_thread_recorder();
-    route_.site = thread != nullptr && taushim_thread.expected_call == 0 ? thread->known_site(call, caller) : nullptr;
+    route_.site =
+        thread != nullptr && taushim_thread.expected_call == 0 ? thread->known_site(call, caller) : nullptr;
     route_.next = next_definitions[call].load(std::memory_order_relaxed);
     if (route_.site == nullptr) [[unlikely]] {
       route_ = admit(call, caller, stack_);
@@ -73,7 +76,8 @@ Ticks start_of_finished_call() noexcept;
 /// Counts a call that has ended without reaching a wrapper. `start` is zero if it was not timed.
 void record_finished_call(std::uint32_t call, const void* caller, const void* stack, Ticks start) noexcept;
 
-/// Whether a call comes from the MPI library or its language bindings, not from one of the application's callbacks.
+/// Whether a call comes from the MPI library or its language bindings, not from one of the application's
+/// callbacks.
 bool is_inner_call(std::uint32_t entry, const void* caller) noexcept;
 
 }  // namespace taushim

@@ -86,10 +86,12 @@ RankMap translate(MPI_Comm comm, decltype(mpi.Comm_group) get_group, int size) {
 }
 
 void add_ranks(MPI_Comm comm, Communicator& facts) {
-  facts.peers = RankMap::shared(translate(comm, facts.is_inter ? mpi.Comm_remote_group : mpi.Comm_group, facts.peer_count));
+  facts.peers = RankMap::shared(
+      translate(comm, facts.is_inter ? mpi.Comm_remote_group : mpi.Comm_group, facts.peer_count));
   if (!registry->is_tracing) return;
   Recorder& recorder = Session::instance()->recorder();
-  facts.id = facts.is_inter ? recorder.add_communicator(translate(comm, mpi.Comm_group, facts.size).runs(), facts.peers->runs())
+  facts.id = facts.is_inter ? recorder.add_communicator(translate(comm, mpi.Comm_group, facts.size).runs(),
+                                                        facts.peers->runs())
                             : recorder.add_communicator(facts.peers->runs(), {});
 }
 
@@ -113,7 +115,8 @@ Communicator shared_facts(MPI_Comm comm, bool with_ranks) {
   return facts;
 }
 
-[[gnu::noinline]] void refresh(ThreadCaches::KnownCommunicator& cached, MPI_Comm comm, bool with_ranks) noexcept {
+[[gnu::noinline]] void refresh(ThreadCaches::KnownCommunicator& cached, MPI_Comm comm,
+                               bool with_ranks) noexcept {
   const ErrnoScope keep_errno;
   try {
     const std::uint64_t now = generation;
@@ -132,7 +135,8 @@ Communicator shared_facts(MPI_Comm comm, bool with_ranks) {
 
 constinit Communicator world{};
 
-int do_not_copy(MPI_Comm /*comm*/, int /*keyval*/, void* /*state*/, void* /*in*/, void* /*out*/, int* copy) noexcept {
+int do_not_copy(MPI_Comm /*comm*/, int /*keyval*/, void* /*state*/, void* /*in*/, void* /*out*/,
+                int* copy) noexcept {
   *copy = 0;
   return MPI_SUCCESS;
 }

@@ -23,7 +23,9 @@ struct Communicator {
   /// A bit for each neighbour that is MPI_PROC_NULL, at the edge of a Cartesian grid.
   std::uint64_t absent_neighbours = 0;
 
-  [[nodiscard]] int world_rank(int member) const { return peers != nullptr ? peers->world_rank(member) : journal::kNoRank; }
+  [[nodiscard]] int world_rank(int member) const {
+    return peers != nullptr ? peers->world_rank(member) : journal::kNoRank;
+  }
 };
 
 namespace communicators {

@@ -6,7 +6,8 @@ namespace {
 bool is_predefined(MPI_Datatype type) {
 #if defined(OPEN_MPI)
   int integers = 0, addresses = 0, types = 0, combiner = 0;
-  return mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner) == MPI_SUCCESS && combiner == MPI_COMBINER_NAMED;
+  return mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner) == MPI_SUCCESS &&
+         combiner == MPI_COMBINER_NAMED;
 #else
   // MPI_Type_get_envelope would raise an error on a type made with large counts.
   return static_cast<std::uint32_t>(type) >> 30 == 1;
@@ -23,8 +24,10 @@ std::uint64_t ask_library(MPI_Datatype type) noexcept {
   const auto size = static_cast<std::uint64_t>(answer);
   std::atomic<std::uint64_t>& word = word_for(key_of(type));
   // A handle that was a derived type's can be reused, but only for another derived type.
-  if (word.load(std::memory_order_relaxed) >> kSizeBits != key_of(type) && key_of(type) >> (64 - kSizeBits) == 0) {
-    word.store(key_of(type) << kSizeBits | (size < kDerived && is_predefined(type) ? size : kDerived), std::memory_order_relaxed);
+  if (word.load(std::memory_order_relaxed) >> kSizeBits != key_of(type) &&
+      key_of(type) >> (64 - kSizeBits) == 0) {
+    word.store(key_of(type) << kSizeBits | (size < kDerived && is_predefined(type) ? size : kDerived),
+               std::memory_order_relaxed);
   }
   return size;
 }

@@ -17,7 +17,9 @@ constexpr std::uint64_t kDerived = (1U << kSizeBits) - 1;
 
 extern std::array<std::atomic<std::uint64_t>, 512> words;
 
-inline std::atomic<std::uint64_t>& word_for(std::uintptr_t handle) { return words[(handle * 0x9E3779B97F4A7C15ULL) >> 55]; }
+inline std::atomic<std::uint64_t>& word_for(std::uintptr_t handle) {
+  return words[(handle * 0x9E3779B97F4A7C15ULL) >> 55];
+}
 
 std::uint64_t ask_library(MPI_Datatype type) noexcept;
 

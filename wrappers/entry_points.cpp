@@ -9,9 +9,9 @@ namespace taushim {
 namespace {
 
 // More than any MPI procedure has, with Fortran's error code and string lengths. Spare ones are harmless.
-#define TAUSHIM_PARAMETERS                                                                                    \
-  Word a0, Word a1, Word a2, Word a3, Word a4, Word a5, Word a6, Word a7, Word a8, Word a9, Word a10, Word a11, \
-      Word a12, Word a13, Word a14, Word a15
+#define TAUSHIM_PARAMETERS                                                                            \
+  Word a0, Word a1, Word a2, Word a3, Word a4, Word a5, Word a6, Word a7, Word a8, Word a9, Word a10, \
+      Word a11, Word a12, Word a13, Word a14, Word a15
 #define TAUSHIM_ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15
 
 // Variadic, so that it is also a right way to call MPI_Pcontrol.
@@ -59,8 +59,9 @@ Word pmpi_entry(TAUSHIM_PARAMETERS) {
     taushim_thread.through_pmpi = true;
     return procedure_at(kWrappers[call])(TAUSHIM_ARGUMENTS);
   }
-  const bool is_ours_to_record = TAUSHIM_STARTS_OR_ENDS_MPI(call) ? !lifecycle::is_under_way()
-                                                                  : shadowed[call].load(std::memory_order_relaxed) && !is_inside_a_call();
+  const bool is_ours_to_record = TAUSHIM_STARTS_OR_ENDS_MPI(call)
+                                     ? !lifecycle::is_under_way()
+                                     : shadowed[call].load(std::memory_order_relaxed) && !is_inside_a_call();
   if (!is_ours_to_record) return procedure_at(next_definitions[entry])(TAUSHIM_ARGUMENTS);
   const Expectation expectation(call, __builtin_return_address(0));
   taushim_thread.through_pmpi = true;
@@ -98,6 +99,7 @@ void* bind(unsigned entry, void* next, bool is_shadowed) {
 }  // namespace
 }  // namespace taushim
 
-extern "C" [[gnu::visibility("default")]] taushim_bind_function* taushim_open_backend(const taushim_host* host) {
+extern "C" [[gnu::visibility("default")]] taushim_bind_function* taushim_open_backend(
+    const taushim_host* host) {
   return taushim::load_library(*host) ? taushim::bind : nullptr;
 }

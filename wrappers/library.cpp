@@ -10,7 +10,8 @@ bool load_library(const taushim_host& host) {
     has_all &= symbol != nullptr;
     return symbol;
   };
-#define TAUSHIM_LOAD(name) mpi.name = reinterpret_cast<decltype(mpi.name)>(need(host.mpi_function("PMPI_" #name)));
+#define TAUSHIM_LOAD(name) \
+  mpi.name = reinterpret_cast<decltype(mpi.name)>(need(host.mpi_function("PMPI_" #name)));
   TAUSHIM_MPI_FUNCTIONS(TAUSHIM_LOAD)
 
 #if defined(OPEN_MPI)

@@ -26,7 +26,8 @@ using Word = std::uintptr_t;
 
 /// The library's own PMPI functions, which no tool sees, and its predefined handles.
 struct Library {
-#define TAUSHIM_MEMBER(name) decltype(&PMPI_##name) name;  // NOLINT(bugprone-macro-parentheses): a declaration.
+#define TAUSHIM_MEMBER(name) \
+  decltype(&PMPI_##name) name;  // NOLINT(bugprone-macro-parentheses): a declaration.
   TAUSHIM_MPI_FUNCTIONS(TAUSHIM_MEMBER)
 #undef TAUSHIM_MEMBER
 
@@ -60,13 +61,19 @@ std::uintptr_t key_of(Handle handle) {
 // The fields of a status are part of each ABI. Reading them is exact past 2 GiB and costs no call.
 #if defined(OPEN_MPI)
 
+constexpr bool kIsOpenMpi = true;
+
 inline std::uint64_t bytes_in(const MPI_Status& status) { return status._ucount; }
 inline bool was_cancelled(const MPI_Status& status) { return status._cancelled != 0; }
 
 /// False for the null request, and for handles that many complete operations share.
-inline bool is_distinct(MPI_Request request) { return request != mpi.request_null && request != mpi.request_empty; }
+inline bool is_distinct(MPI_Request request) {
+  return request != mpi.request_null && request != mpi.request_empty;
+}
 
 #else
+
+constexpr bool kIsOpenMpi = false;
 
 inline std::uint64_t bytes_in(const MPI_Status& status) {
   const std::uint64_t high = static_cast<std::uint32_t>(status.count_hi_and_cancelled) >> 1;

@@ -43,10 +43,12 @@ Metadata mpi_metadata() {
   std::string text(16384, '\0');
   int length = 0;
   if (mpi.Get_library_version(text.data(), &length) == MPI_SUCCESS) {
-    pairs["MPI Library Version"] = trim(replace_all(std::string(split(text.c_str(), '\n').front()), "\t", " "));
+    pairs["MPI Library Version"] =
+        trim(replace_all(std::string(split(text.c_str(), '\n').front()), "\t", " "));
   }
   int major = 0, minor = 0;
-  if (mpi.Get_version(&major, &minor) == MPI_SUCCESS) pairs["MPI Standard Version"] = fmt::format("{}.{}", major, minor);
+  if (mpi.Get_version(&major, &minor) == MPI_SUCCESS)
+    pairs["MPI Standard Version"] = fmt::format("{}.{}", major, minor);
   if (!began_with_world) return pairs;
   if (mpi.Get_processor_name(text.data(), &length) == MPI_SUCCESS) pairs["MPI Processor Name"] = text.c_str();
   int level = 0;
@@ -97,9 +99,9 @@ void begin(ThreadRecorder& thread, MPI_Group everyone) {
   mpi.Group_size(everyone, &size);
   records_size_in_wait = session().settings().track_message;
   const Metadata metadata = unless_it_throws([&] {
-    communicators::begin(everyone, rank, size, session().settings().trace);
-    return mpi_metadata();
-  }).value_or(Metadata());
+                              communicators::begin(everyone, rank, size, session().settings().trace);
+                              return mpi_metadata();
+                            }).value_or(Metadata());
   if (session().after_init(rank, size, metadata) && size > 1) {
     // Static storage, since a failed allocation on one rank would leave the others waiting.
     alignas(PrivateChannel) static std::array<std::byte, sizeof(PrivateChannel)> storage;
@@ -114,7 +116,8 @@ void begin(ThreadRecorder& thread, MPI_Group everyone) {
 bool group_of_job(const void* session_handle, MPI_Group& group) {
   using Function = int (*)(MPI_Comm, const char*, MPI_Group*);
   const auto from_set = reinterpret_cast<Function>(mpi.host->mpi_function("PMPI_Group_from_session_pset"));
-  return from_set != nullptr && from_set(*static_cast<const MPI_Comm*>(session_handle), "mpi://WORLD", &group) == MPI_SUCCESS;
+  return from_set != nullptr &&
+         from_set(*static_cast<const MPI_Comm*>(session_handle), "mpi://WORLD", &group) == MPI_SUCCESS;
 }
 
 }  // namespace

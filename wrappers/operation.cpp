@@ -33,7 +33,8 @@ void journal_start(Site& site, Operation operation, std::uint32_t request) noexc
   }
 }
 
-void journal_arrival(Site& site, Operation operation, std::uint32_t request, const MPI_Status& status) noexcept {
+void journal_arrival(Site& site, Operation operation, std::uint32_t request,
+                     const MPI_Status& status) noexcept {
   const bool foreseen = operation.has(Operation::foreseen);
   site.thread->journal(site, {.type = operation.has(Operation::receives) ? Type::receive : Type::transfer,
                               .peer = operation.world_rank(foreseen ? operation.source : status.MPI_SOURCE),

@@ -10,10 +10,11 @@ namespace taushim {
 /// What one call moves, as a rule works it out from the arguments.
 struct Operation {
   enum Part : std::uint16_t {
-    sends = 1,        ///< A message of `sent` bytes to `peer`.
-    receives = 2,     ///< A message, which the status will describe.
-    foreseen = 4,     ///< With `receives`: the status will say nothing, so `received` and the posting stand for it.
-    takes = 8,        ///< `sent` bytes out of the application's buffers, not as a message.
+    sends = 1,     ///< A message of `sent` bytes to `peer`.
+    receives = 2,  ///< A message, which the status will describe.
+    foreseen =
+        4,      ///< With `receives`: the status will say nothing, so `received` and the posting stand for it.
+    takes = 8,  ///< `sent` bytes out of the application's buffers, not as a message.
     fills = 16,       ///< `received` bytes into them.
     reads = 32,       ///< File data, whose size the status will give.
     collective = 64,  ///< `peer` is the root.
@@ -33,7 +34,9 @@ struct Operation {
   std::uint64_t tau_size = 0;
 
   [[nodiscard]] bool has(unsigned any_of) const { return (parts & any_of) != 0; }
-  [[nodiscard]] int world_rank(int member) const { return peers != nullptr ? peers->world_rank(member) : journal::kNoRank; }
+  [[nodiscard]] int world_rank(int member) const {
+    return peers != nullptr ? peers->world_rank(member) : journal::kNoRank;
+  }
 
   void take(std::uint64_t bytes) {
     parts |= takes;
@@ -51,16 +54,19 @@ struct Operation {
 
 // `request` is the journal's id of the request, or zero for an operation that ends with its call.
 void journal_start(Site& site, Operation operation, std::uint32_t request) noexcept;
-void journal_arrival(Site& site, Operation operation, std::uint32_t request, const MPI_Status& status) noexcept;
+void journal_arrival(Site& site, Operation operation, std::uint32_t request,
+                     const MPI_Status& status) noexcept;
 
 /// Credits `site` with all that is known of an operation once it has started.
-[[gnu::always_inline]] inline void record_start(Site& site, const Operation& operation, std::uint32_t request) {
+[[gnu::always_inline]] inline void record_start(Site& site, const Operation& operation,
+                                                std::uint32_t request) {
   using format::Channel;
   ThreadRecorder& thread = *site.thread;
   if (operation.has(Operation::sends)) thread.add_message(site, operation.peer, operation.sent);
   if (operation.has(Operation::takes)) thread.add_bytes(site, Channel::bulk_sent, operation.sent);
   if (operation.has(Operation::fills)) thread.add_bytes(site, Channel::bulk_received, operation.received);
-  if (operation.has(Operation::has_tau_size)) thread.add_bytes(site, Channel::tau_collective, operation.tau_size);
+  if (operation.has(Operation::has_tau_size))
+    thread.add_bytes(site, Channel::tau_collective, operation.tau_size);
   if (operation.parts != 0 && thread.tracing()) [[unlikely]] {
     journal_start(site, operation, request);
   }
@@ -73,7 +79,8 @@ inline std::uint64_t arrived_bytes(const Operation& operation, const MPI_Status&
 /// Credits `poster`, a site of this thread, with the message or file data that arrived in the call at `site`.
 [[gnu::always_inline]] inline void record_arrival(Site& site, Site& poster, const Operation& operation,
                                                   std::uint32_t request, const MPI_Status& status) {
-  const auto channel = operation.has(Operation::receives) ? format::Channel::message_received : format::Channel::bulk_received;
+  const auto channel =
+      operation.has(Operation::receives) ? format::Channel::message_received : format::Channel::bulk_received;
   site.thread->add_bytes(poster, channel, arrived_bytes(operation, status));
   if (site.thread->tracing() && poster.mode != Site::Mode::muted) [[unlikely]] {
     journal_arrival(site, operation, request, status);

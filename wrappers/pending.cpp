@@ -29,7 +29,8 @@ Pending* PendingTable::add(std::uintptr_t handle) noexcept {
         const std::size_t slots = std::max<std::size_t>(256, 2 * old_slots);
         const auto* const larger = new Index{slots - 1, new Slot[slots], index};
         for (std::size_t at = 0; at < old_slots; ++at) {
-          if (const Slot& slot = index->slots[at]; slot.entry != nullptr) place(*larger, slot.handle, slot.entry);
+          if (const Slot& slot = index->slots[at]; slot.entry != nullptr)
+            place(*larger, slot.handle, slot.entry);
         }
         index_ = index = larger;
       }

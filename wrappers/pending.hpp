@@ -21,8 +21,8 @@ struct Pending {
 /// The `Pending` of each MPI handle, for any thread, with no lock once a handle has been seen.
 ///
 /// Libraries recycle handles, so the table only ever gains keys and its entries never move. An entry needs no
-/// lock either: MPI lets one thread at a time use a handle. A call that may free the handle must copy the entry
-/// out first, because another thread can be given the same handle before that call returns.
+/// lock either: MPI lets one thread at a time use a handle. A call that may free the handle must copy the
+/// entry out first, because another thread can be given the same handle before that call returns.
 class PendingTable {
  public:
   [[nodiscard]] Pending* find(std::uintptr_t handle) const {

@@ -28,7 +28,9 @@ std::string PrivateChannel::receive(int from) noexcept {
   } catch (const std::exception&) {
     // Receiving into no room fails, and still lets the sender go on.
   }
-  if (mpi.Recv(bytes.data(), static_cast<int>(bytes.size()), mpi.byte, from, 0, comm_, &status) != MPI_SUCCESS) bytes.clear();
+  if (mpi.Recv(bytes.data(), static_cast<int>(bytes.size()), mpi.byte, from, 0, comm_, &status) !=
+      MPI_SUCCESS)
+    bytes.clear();
   return bytes;
 }
 

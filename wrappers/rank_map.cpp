@@ -39,7 +39,9 @@ const RankMap* RankMap::shared(RankMap map) {
   return &*maps->insert(std::move(map)).first;
 }
 
-std::vector<format::RankRun> RankMap::runs() const { return listed_.empty() ? std::vector{only_} : runs_in(listed_); }
+std::vector<format::RankRun> RankMap::runs() const {
+  return listed_.empty() ? std::vector{only_} : runs_in(listed_);
+}
 
 bool RankMap::operator<(const RankMap& other) const {
   return std::tie(only_.first, only_.stride, only_.count, listed_) <

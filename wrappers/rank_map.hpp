@@ -23,7 +23,8 @@ class RankMap {
     if (static_cast<unsigned>(member) < static_cast<unsigned>(only_.count)) [[likely]] {
       return only_.first + only_.stride * member;
     }
-    return static_cast<std::size_t>(member) < listed_.size() ? listed_[static_cast<std::size_t>(member)] : journal::kNoRank;
+    return static_cast<std::size_t>(member) < listed_.size() ? listed_[static_cast<std::size_t>(member)]
+                                                             : journal::kNoRank;
   }
 
   [[nodiscard]] std::vector<format::RankRun> runs() const;

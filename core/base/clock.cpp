@@ -80,10 +80,11 @@ std::int64_t read_epoch_offset() {
 }
 
 Timebase::Timebase(ClockPair first, ClockPair last, std::int64_t epoch_offset_ns)
-    : origin_(first.ticks), origin_epoch_ns_(first.monotonic_ns + static_cast<std::uint64_t>(epoch_offset_ns)) {
+    : origin_(first.ticks),
+      origin_epoch_ns_(first.monotonic_ns + static_cast<std::uint64_t>(epoch_offset_ns)) {
   if (last.ticks > first.ticks && last.monotonic_ns > first.monotonic_ns) {
-    ns_per_tick_ =
-        static_cast<double>(last.monotonic_ns - first.monotonic_ns) / static_cast<double>(last.ticks - first.ticks);
+    ns_per_tick_ = static_cast<double>(last.monotonic_ns - first.monotonic_ns) /
+                   static_cast<double>(last.ticks - first.ticks);
   }
 }
 

@@ -48,7 +48,9 @@ class Timebase {
   Timebase() = default;
   Timebase(ClockPair first, ClockPair last, std::int64_t epoch_offset_ns);
 
-  [[nodiscard]] double seconds(Ticks duration) const { return static_cast<double>(duration) * ns_per_tick_ / 1e9; }
+  [[nodiscard]] double seconds(Ticks duration) const {
+    return static_cast<double>(duration) * ns_per_tick_ / 1e9;
+  }
   /// Never decreases as `instant` grows.
   [[nodiscard]] std::uint64_t epoch_ns(Ticks instant) const;
   [[nodiscard]] std::uint64_t epoch_microseconds(Ticks instant) const { return epoch_ns(instant) / 1000; }

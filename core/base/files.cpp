@@ -16,7 +16,8 @@ void throw_file_error(std::string_view action, const Path& path) {
   throw std::system_error(cause, std::generic_category(), fmt::format("cannot {} {}", action, path.native()));
 }
 
-File::File(Path path, int flags) : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+File::File(Path path, int flags)
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) throw_file_error((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path_);
 }
 
@@ -60,7 +61,8 @@ std::string read_file(const Path& path, std::size_t limit) {
     bytes.resize(used + room);
     const std::size_t got = file.read(bytes.data() + used, room);
     used += got;
-    if (used > limit) throw std::runtime_error(fmt::format("{} is longer than {} bytes", path.native(), limit));
+    if (used > limit)
+      throw std::runtime_error(fmt::format("{} is longer than {} bytes", path.native(), limit));
     if (got < room) {
       bytes.resize(used);
       break;

@@ -31,7 +31,8 @@ void on_behalf_of(const Path& path, Step step) {
 }  // namespace
 
 FileOutput::FileOutput(Path path) : Output(kBufferBytes), path_(std::move(path)) {
-  if (can_replace(path_)) draft_ = path_.parent_path() / fmt::format(".{}.{}", path_.filename().native(), getpid());
+  if (can_replace(path_))
+    draft_ = path_.parent_path() / fmt::format(".{}.{}", path_.filename().native(), getpid());
   on_behalf_of(path_, [&] { file_.emplace(draft_.empty() ? path_ : draft_, O_WRONLY | O_CREAT | O_TRUNC); });
 }
 
@@ -54,7 +55,8 @@ void FileOutput::finish() {
 StandardOutput::StandardOutput() : Output(kBufferBytes) {}
 
 void StandardOutput::drain() {
-  if (std::fwrite(buffer().data(), 1, buffer().size(), stdout) != buffer().size() || std::fflush(stdout) != 0) {
+  if (std::fwrite(buffer().data(), 1, buffer().size(), stdout) != buffer().size() ||
+      std::fflush(stdout) != 0) {
     throw_file_error("write", "standard output");
   }
   buffer().clear();

@@ -18,7 +18,9 @@ constexpr std::uint32_t kByteOrderMark = 0x01020304;
 /// A cache line, so that no two threads write to the same one.
 constexpr std::size_t kRecordAlignment = 64;
 
-constexpr std::size_t aligned(std::size_t size) { return (size + kRecordAlignment - 1) & ~(kRecordAlignment - 1); }
+constexpr std::size_t aligned(std::size_t size) {
+  return (size + kRecordAlignment - 1) & ~(kRecordAlignment - 1);
+}
 
 enum Flags : std::uint32_t {
   sealed = 1,             ///< Rewritten at the end of measurement, with a checksum.
@@ -111,7 +113,8 @@ struct Frame {
 };
 static_assert(sizeof(Frame) == 16);
 
-/// One timer, called from one place, inside one other site, on one thread. Followed by its frames, innermost first.
+/// One timer, called from one place, inside one other site, on one thread. Followed by its frames, innermost
+/// first.
 struct Site {
   static constexpr Kind kKind = Kind::site;
   RecordHeader header;
@@ -249,7 +252,8 @@ struct RankRun {
   std::int32_t count;
 };
 
-/// Gives the journal's communicator ids their members. Followed by the local group's runs, then the remote one's.
+/// Gives the journal's communicator ids their members. Followed by the local group's runs, then the remote
+/// one's.
 struct Communicator {
   static constexpr Kind kKind = Kind::communicator;
   RecordHeader header;

@@ -49,7 +49,8 @@ template <class AnyDetail, class Visit>
 void for_each_field(AnyDetail& detail, Visit visit) {
   const Type type = detail.type;
   visit(detail.request);
-  if (type == Type::send || type == Type::receive || type == Type::receive_posted || type == Type::collective) {
+  if (type == Type::send || type == Type::receive || type == Type::receive_posted ||
+      type == Type::collective) {
     visit(detail.communicator);
     visit(detail.peer);
     type == Type::collective ? visit(detail.tau_size_plus_one) : visit(detail.tag);

@@ -107,7 +107,8 @@ class Replay {
   }
 
   void enter(std::uint64_t site) {
-    if (site == 0 || site > rank_.sites.size()) throw FormatError(fmt::format("site {} is not defined", site));
+    if (site == 0 || site > rank_.sites.size())
+      throw FormatError(fmt::format("site {} is not defined", site));
     open_.push_back(static_cast<std::uint32_t>(site));
     sink_.enter(now_, open_.back());
   }

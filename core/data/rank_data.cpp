@@ -11,13 +11,15 @@ format::Moments SiteData::bytes(Channel channel) const {
   return found == sizes.end() ? format::Moments{} : found->second.bytes;
 }
 
-std::uint64_t SiteData::bytes_sent() const { return bytes(Channel::message_sent).sum + bytes(Channel::bulk_sent).sum; }
+std::uint64_t SiteData::bytes_sent() const {
+  return bytes(Channel::message_sent).sum + bytes(Channel::bulk_sent).sum;
+}
 
 std::uint64_t SiteData::bytes_received() const {
   return bytes(Channel::message_received).sum + bytes(Channel::bulk_received).sum;
 }
 
-bool SiteData::starts_or_ends_mpi() const {
+bool starts_or_ends_mpi(std::string_view timer) {
   return timer == "MPI_Init" || timer == "MPI_Init_thread" || timer == "MPI_Finalize";
 }
 

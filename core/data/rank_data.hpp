@@ -60,9 +60,10 @@ struct SiteData {
   [[nodiscard]] format::Moments bytes(format::Channel channel) const;
   [[nodiscard]] std::uint64_t bytes_sent() const;
   [[nodiscard]] std::uint64_t bytes_received() const;
-  /// MPI_Init, MPI_Finalize and their kin, which bound the measured interval.
-  [[nodiscard]] bool starts_or_ends_mpi() const;
 };
+
+/// MPI_Init, MPI_Finalize and their kin, which bound the measured interval.
+bool starts_or_ends_mpi(std::string_view timer);
 
 struct JournalTail {
   /// How much of the journal is in its file.

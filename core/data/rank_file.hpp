@@ -21,7 +21,8 @@ RankData parse_rank_data(std::string_view block);
 /// As above; the error names the file.
 RankData read_rank_file(const Path& path);
 
-/// The final form of `live_block`: with the metadata and symbols of `data` in place of its own, and a checksum.
+/// The final form of `live_block`: with the metadata and symbols of `data` in place of its own, and a
+/// checksum.
 std::string seal(std::string_view live_block, const RankData& data);
 
 }  // namespace taushim

@@ -25,10 +25,11 @@ format::Header checked_header(std::string_view block) {
   }
   if (header.byte_order != format::kByteOrderMark || header.version == 0) throw_damaged("bad header");
   if (header.version > format::kVersion) {
-    throw FormatError(fmt::format("format version {} is newer than this taushim's {}; update taushim", header.version,
-                                  format::kVersion));
+    throw FormatError(fmt::format("format version {} is newer than this taushim's {}; update taushim",
+                                  header.version, format::kVersion));
   }
-  if (header.used > block.size()) throw_damaged(fmt::format("it has {} of its {} bytes", block.size(), header.used));
+  if (header.used > block.size())
+    throw_damaged(fmt::format("it has {} of its {} bytes", block.size(), header.used));
   constexpr std::uint32_t kOnlyWhenSealed = format::inherits_metadata;
   const bool is_sealed = (header.flags & format::sealed) != 0;
   if (header.used < sizeof header || header.rank < 0 || header.rank >= header.world_size ||
@@ -79,7 +80,8 @@ class Parser {
     data_.time = Timebase(header_.first_clock, header_.last_clock, header_.epoch_offset_ns);
     const Ticks end = header_.finalize_begin != 0 ? header_.finalize_begin : last_known_;
     data_.measured = header_.init_end == 0 ? 0 : since(header_.paused, since(header_.init_end, end));
-    for (ThreadData& thread : data_.threads) thread.end = std::max(thread.start, thread.end != 0 ? thread.end : last_known_);
+    for (ThreadData& thread : data_.threads)
+      thread.end = std::max(thread.start, thread.end != 0 ? thread.end : last_known_);
     for (auto& [id, site] : data_.sites) {
       if (site.open_since != 0) count_open_call(site);
       site.exclusive = site.inclusive;
@@ -120,7 +122,8 @@ class Parser {
 
   void add(const format::Thread& record) {
     if (record.id != data_.threads.size()) throw_damaged("threads are out of order");
-    data_.threads.push_back({record.kernel_id, record.start, record.end, record.in_calls_before_init_end, {}});
+    data_.threads.push_back(
+        {record.kernel_id, record.start, record.end, record.in_calls_before_init_end, {}});
     last_known_ = std::max({last_known_, record.start, record.end});
   }
 
@@ -133,7 +136,8 @@ class Parser {
     site.parent = fixed.parent;
     site.thread = fixed.thread;
     std::tie(site.timer, site.group) = defined(timers_, fixed.timer, "timer");
-    for (std::uint32_t i = 0; i < fixed.frames; ++i) site.frames.push_back(address_of(take<format::Frame>(record)));
+    for (std::uint32_t i = 0; i < fixed.frames; ++i)
+      site.frames.push_back(address_of(take<format::Frame>(record)));
     site.calls = fixed.calls;
     site.inclusive = fixed.total;
     site.shortest = std::min(fixed.shortest, fixed.longest);
@@ -147,7 +151,8 @@ class Parser {
   }
 
   void add(const format::Peer& record) {
-    if (record.rank < 0 || record.rank >= header_.world_size) throw_damaged("a peer is not a rank of the job");
+    if (record.rank < 0 || record.rank >= header_.world_size)
+      throw_damaged("a peer is not a rank of the job");
     defined(data_.sites, record.site, "site").sent_to[record.rank].merge(record.bytes);
   }
 
@@ -167,7 +172,8 @@ class Parser {
   void add_journal(std::string_view record) {
     const auto fixed = take<format::Journal>(record);
     // A running job may flush between our reads of the two counts.
-    const std::uint64_t length = std::min<std::uint64_t>(since(fixed.flushed, fixed.committed), fixed.capacity);
+    const std::uint64_t length =
+        std::min<std::uint64_t>(since(fixed.flushed, fixed.committed), fixed.capacity);
     thread(fixed.thread).journal = {fixed.flushed, std::string(take(record, length)), fixed.truncated != 0};
   }
 
@@ -183,7 +189,8 @@ class Parser {
 RankData parse_rank_data(std::string_view block) {
   const format::Header header = checked_header(block);
   Parser parser(header);
-  format::for_each_record(block.substr(0, header.used), [&](Kind kind, std::string_view record) { parser.read(kind, record); });
+  format::for_each_record(block.substr(0, header.used),
+                          [&](Kind kind, std::string_view record) { parser.read(kind, record); });
   return parser.finish();
 }
 

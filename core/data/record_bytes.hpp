@@ -29,7 +29,8 @@ std::string encode(Record record, std::string_view trailer = {}) {
 
 template <class Record>
 std::string encode(Record record, std::string_view first_text, std::string_view second_text) {
-  record.lengths = {static_cast<std::uint32_t>(first_text.size()), static_cast<std::uint32_t>(second_text.size())};
+  record.lengths = {static_cast<std::uint32_t>(first_text.size()),
+                    static_cast<std::uint32_t>(second_text.size())};
   return encode(record, std::string(first_text).append(second_text));
 }
 

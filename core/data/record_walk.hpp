@@ -12,7 +12,9 @@
 // Checked access to the records of a block. No length in it is trusted.
 namespace taushim::format {
 
-[[noreturn]] inline void throw_damaged(std::string_view how) { throw FormatError(fmt::format("damaged: {}", how)); }
+[[noreturn]] inline void throw_damaged(std::string_view how) {
+  throw FormatError(fmt::format("damaged: {}", how));
+}
 
 /// Removes `size` bytes from the front of `bytes` and returns them.
 inline std::string_view take(std::string_view& bytes, std::uint64_t size) {
@@ -41,7 +43,8 @@ void for_each_record(std::string_view block, Visit visit) {
   for (std::string_view rest = block.substr(sizeof(Header)); !rest.empty();) {
     std::string_view peek = rest;
     const auto header = take<RecordHeader>(peek);
-    if (header.size == 0 || header.size % kRecordAlignment != 0 || header.size > rest.size() || header.kind == Kind{}) {
+    if (header.size == 0 || header.size % kRecordAlignment != 0 || header.size > rest.size() ||
+        header.kind == Kind{}) {
       throw_damaged(fmt::format("bad record at byte {}", block.size() - rest.size()));
     }
     visit(header.kind, take(rest, header.size));

@@ -17,7 +17,8 @@ constexpr std::string_view kRankSuffix = ".dat";
 inline Path data_folder(const Path& run) { return run / "data"; }
 inline Path summary_file(const Path& run) { return run / "summary.txt"; }
 
-/// Holds the id of the launch that owns the folder, then its start in nanoseconds since the epoch, a line each.
+/// Holds the id of the launch that owns the folder, then its start in nanoseconds since the epoch, a line
+/// each.
 inline Path launch_file(const Path& run) { return data_folder(run) / "launch"; }
 
 inline Path rank_file(const Path& run, int rank) {

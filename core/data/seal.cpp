@@ -65,7 +65,8 @@ std::string seal(std::string_view live_block, const RankData& data) {
   }
   for (const auto& [address, location] : data.symbols) {
     const format::Frame frame{.module = modules.find_or_append(address, block), .offset = address.offset};
-    block += format::encode(format::Symbol{.frame = frame, .line = location.line}, location.function, location.file);
+    block += format::encode(format::Symbol{.frame = frame, .line = location.line}, location.function,
+                            location.file);
   }
 
   header.used = block.size();

@@ -8,11 +8,14 @@
 namespace taushim {
 namespace {
 
-bool writes_profiles(const Settings& settings) { return settings.profile && settings.profile_format != ProfileFormat::none; }
+bool writes_profiles(const Settings& settings) {
+  return settings.profile && settings.profile_format != ProfileFormat::none;
+}
 
 }  // namespace
 
-Destinations Destinations::prepare(const Path& run, const Path& start_folder, const Settings& settings, Notices& notices) {
+Destinations Destinations::prepare(const Path& run, const Path& start_folder, const Settings& settings,
+                                   Notices& notices) {
   const auto choose = [&](bool wanted, const std::string& chosen, std::string_view variable) {
     if (!wanted || chosen.empty()) return run;
     const auto folder = notices.attempt(fmt::format("{} is ignored", variable), [&] {

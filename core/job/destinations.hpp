@@ -15,7 +15,8 @@ struct Destinations {
 
   /// PROFILEDIR and TRACEDIR, taken from `start_folder` and made now, so that a mistake shows early.
   /// Where one is not set or cannot be used, the run's folder serves.
-  static Destinations prepare(const Path& run, const Path& start_folder, const Settings& settings, Notices& notices);
+  static Destinations prepare(const Path& run, const Path& start_folder, const Settings& settings,
+                              Notices& notices);
 
   /// For one process of the job to call, before any rank writes.
   void set_earlier_files_aside(const Settings& settings, Notices& notices) const;

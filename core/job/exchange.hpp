@@ -28,7 +28,8 @@ namespace tree {
 template <class Visit>
 void for_each_child(const Transport& peers, Visit visit) {
   const std::int64_t rank = peers.rank();
-  for (std::int64_t step = 1; (rank & step) == 0 && rank + step < peers.size(); step *= 2) visit(static_cast<int>(rank + step));
+  for (std::int64_t step = 1; (rank & step) == 0 && rank + step < peers.size(); step *= 2)
+    visit(static_cast<int>(rank + step));
 }
 
 inline int parent_of(int rank) { return rank & (rank - 1); }
@@ -44,7 +45,8 @@ std::string encode_or_empty(const std::optional<Value>& value) noexcept {
 template <class Value>
 std::optional<Value> broadcast(Transport& peers, std::optional<Value> value) noexcept {
   if (peers.size() == 1) return value;
-  const std::string bytes = peers.rank() == 0 ? tree::encode_or_empty(value) : peers.receive(tree::parent_of(peers.rank()));
+  const std::string bytes =
+      peers.rank() == 0 ? tree::encode_or_empty(value) : peers.receive(tree::parent_of(peers.rank()));
   tree::for_each_child(peers, [&](int child) { peers.send(child, bytes); });
   return unless_it_throws([&] { return decode_value<Value>(bytes); });
 }

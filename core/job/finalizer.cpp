@@ -21,14 +21,19 @@ std::string seconds_since(std::uint64_t start_ns) {
 
 class Finalizer {
  public:
-  Finalizer(std::string_view live_block, const Settings& settings, const Destinations& destinations, Transport& peers,
-            Notices& notices)
-      : live_block_(live_block), settings_(settings), destinations_(destinations), peers_(peers), notices_(notices) {}
+  Finalizer(std::string_view live_block, const Settings& settings, const Destinations& destinations,
+            Transport& peers, Notices& notices)
+      : live_block_(live_block),
+        settings_(settings),
+        destinations_(destinations),
+        peers_(peers),
+        notices_(notices) {}
 
   void run() noexcept {
     notices_.attempt("a rank's results are lost", [&] { read_own_data(); });
     if (is_root() && has_whole_job()) destinations_.set_earlier_files_aside(settings_, notices_);
-    const JobPlan own_plan{settings_.merge_metadata, settings_.profile && settings_.profile_format == ProfileFormat::merged};
+    const JobPlan own_plan{settings_.merge_metadata,
+                           settings_.profile && settings_.profile_format == ProfileFormat::merged};
     const JobPlan plan = broadcast(peers_, std::optional(own_plan)).value_or(own_plan);
 
     resolve_symbols();
@@ -63,7 +68,9 @@ class Finalizer {
     const auto addresses = reduce(peers_, unless_it_throws([&] { return data_.addresses(); }),
                                   [](auto& into, auto from) { into.merge(from); });
     std::optional<SymbolTable> resolved;
-    if (is_root()) resolved = notices_.attempt("sites have no names", [&] { return resolve_addresses(addresses.value()); });
+    if (is_root())
+      resolved =
+          notices_.attempt("sites have no names", [&] { return resolve_addresses(addresses.value()); });
     symbols_ = broadcast(peers_, std::move(resolved)).value_or(SymbolTable());
     notices_.attempt("sites have no names", [&] {
       // What is left lies in files that only this rank's node has.
@@ -78,7 +85,9 @@ class Finalizer {
     if (merge) {
       const std::uint64_t start = monotonic_nanoseconds();
       shared = find_shared_keys(peers_, data_.metadata);
-      if (is_root()) unless_it_throws([&] { return data_.metadata.emplace("TAU MetaData Merge Time", seconds_since(start)); });
+      if (is_root())
+        unless_it_throws(
+            [&] { return data_.metadata.emplace("TAU MetaData Merge Time", seconds_since(start)); });
     }
     // The others drop only what rank 0 has safely stored, so no kill or full disk can lose a pair.
     std::optional<std::set<std::string>> stored;
@@ -89,7 +98,8 @@ class Finalizer {
     stored = broadcast(peers_, std::move(stored));
     if (is_root()) return;
     if (stored) {
-      data_.inherits_metadata = std::erase_if(data_.metadata, [&](auto& pair) { return stored->contains(pair.first); }) != 0;
+      data_.inherits_metadata =
+          std::erase_if(data_.metadata, [&](auto& pair) { return stored->contains(pair.first); }) != 0;
     } else {
       unless_it_throws([&] { return data_.symbols = symbols_; });
     }
@@ -129,17 +139,19 @@ class Finalizer {
       for (const tau::Profile& profile : profiles) rows.add(profile);
       return rows;
     });
-    const auto rows = broadcast(peers_, reduce(peers_, std::move(own_rows), [](auto& into, const auto& from) { into.merge(from); }));
+    const auto rows = broadcast(
+        peers_, reduce(peers_, std::move(own_rows), [](auto& into, const auto& from) { into.merge(from); }));
     const auto unification_time = unless_it_throws([&] { return seconds_since(start); });
 
-    const std::string own_part = unless_it_throws([&] {
-      const tau::MergedProfile merged(rows.value());
-      MemoryOutput out;
-      for (std::uint32_t thread = 0; thread < profiles.size(); ++thread) {
-        merged.write_thread(out, data_.rank, thread, profiles[thread], data_.metadata, end_microseconds_);
-      }
-      return out.take();
-    }).value_or(std::string());
+    const std::string own_part =
+        unless_it_throws([&] {
+          const tau::MergedProfile merged(rows.value());
+          MemoryOutput out;
+          for (std::uint32_t thread = 0; thread < profiles.size(); ++thread) {
+            merged.write_thread(out, data_.rank, thread, profiles[thread], data_.metadata, end_microseconds_);
+          }
+          return out.take();
+        }).value_or(std::string());
     if (!is_root()) return peers_.send(0, own_part);
 
     // One part at a time, so rank 0's memory does not grow with the job.
@@ -151,8 +163,9 @@ class Finalizer {
       merged.write_definitions(out);
       out.write(own_part);
       while (next_rank < peers_.size()) out.write(peers_.receive(next_rank++));
-      tau::MergedProfile::write_more_metadata(
-          out, 0, 0, {{"TAU Unification Time", unification_time.value()}, {"TAU Profile Merge Time", seconds_since(start)}});
+      tau::MergedProfile::write_more_metadata(out, 0, 0,
+                                              {{"TAU Unification Time", unification_time.value()},
+                                               {"TAU Profile Merge Time", seconds_since(start)}});
       merged.write_statistics(out);
       out.finish();
     });
@@ -161,7 +174,8 @@ class Finalizer {
 
   void write_trace() {
     if (destinations_.traces.empty()) return;
-    for (const std::string& warning : tau::export_trace(data_, symbols_, settings_, destinations_.run, destinations_.traces)) {
+    for (const std::string& warning :
+         tau::export_trace(data_, symbols_, settings_, destinations_.run, destinations_.traces)) {
       notices_.add(warning);
     }
   }
@@ -169,8 +183,10 @@ class Finalizer {
   [[nodiscard]] std::string where_files_are() const {
     if (destinations_.run.empty()) return "Rank 0 could not write its files";
     std::string text = fmt::format("Files: {}", destinations_.run.native());
-    if (destinations_.profiles != destinations_.run) text += fmt::format(", profiles in {}", destinations_.profiles.native());
-    if (destinations_.traces != destinations_.run) text += fmt::format(", traces in {}", destinations_.traces.native());
+    if (destinations_.profiles != destinations_.run)
+      text += fmt::format(", profiles in {}", destinations_.profiles.native());
+    if (destinations_.traces != destinations_.run)
+      text += fmt::format(", traces in {}", destinations_.traces.native());
     return text + " (see `taushim report`)";
   }
 

@@ -13,6 +13,8 @@ struct Launch {
   std::string id;
   /// For the folder: short, and with the batch job's number where there is one.
   std::string name;
+  /// Whether an earlier launch may have had this id after all.
+  bool id_repeats = false;
 };
 
 /// Nothing if the launcher gives no id, or there is no launcher.

@@ -54,7 +54,8 @@ void Notices::say_all() noexcept {
       // A message that is its own topic is the same on every rank, so their number adds nothing.
       const bool has_others = notice.ranks > 1 && notice.message != topic;
       const auto others = static_cast<std::uint64_t>(notice.ranks - 1);
-      say(has_others ? fmt::format("{} (and on {})", notice.message, counted(others, "more rank")) : notice.message);
+      say(has_others ? fmt::format("{} (and on {})", notice.message, counted(others, "more rank"))
+                     : notice.message);
     }
   } catch (const std::exception& error) {
     say(error.what());
@@ -67,12 +68,13 @@ void Notices::say_once_per_node(std::string_view launch) noexcept {
 }
 
 void Notices::say_once_per_job(Transport& peers) noexcept {
-  auto all = reduce(peers, std::optional(std::exchange(pending_, {})), [](NoticesByTopic& into, const NoticesByTopic& from) {
-    for (const auto& [topic, notice] : from) {
-      const auto [entry, is_new] = into.emplace(topic, notice);
-      if (!is_new) entry->second.ranks += notice.ranks;
-    }
-  });
+  auto all = reduce(peers, std::optional(std::exchange(pending_, {})),
+                    [](NoticesByTopic& into, const NoticesByTopic& from) {
+                      for (const auto& [topic, notice] : from) {
+                        const auto [entry, is_new] = into.emplace(topic, notice);
+                        if (!is_new) entry->second.ranks += notice.ranks;
+                      }
+                    });
   if (all) pending_ = std::move(*all);
   say_all();
 }

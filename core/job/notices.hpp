@@ -29,7 +29,9 @@ class Notices {
   template <class Step>
   auto attempt(std::string_view consequence, Step step) noexcept {
     using Result = std::invoke_result_t<Step>;
-    using Outcome = std::conditional_t<std::is_void_v<Result>, bool, std::optional<std::conditional_t<std::is_void_v<Result>, int, Result>>>;
+    using Outcome =
+        std::conditional_t<std::is_void_v<Result>, bool,
+                           std::optional<std::conditional_t<std::is_void_v<Result>, int, Result>>>;
     try {
       if constexpr (std::is_void_v<Result>) {
         step();

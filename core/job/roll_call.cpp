@@ -32,7 +32,8 @@ microseconds patience_of(int rank, int world_size) {
 }  // namespace
 
 RollCall::RollCall(const Path& run) : run_(run), signature_(unique_launch().id) {
-  if (mkdir(open_roll(run).c_str(), 0777) != 0 && errno != EEXIST) throw_file_error("make the folder", open_roll(run));
+  if (mkdir(open_roll(run).c_str(), 0777) != 0 && errno != EEXIST)
+    throw_file_error("make the folder", open_roll(run));
   File(open_roll(run) / signature_, O_WRONLY | O_CREAT | O_EXCL).close();
 }
 
@@ -46,7 +47,8 @@ bool RollCall::is_open() const { return is_there(open_roll(run_) / signature_); 
 void RollCall::close(int world_size) const {
   std::error_code error;
   std::int64_t signatures = 0;
-  for (std::filesystem::directory_iterator entry(open_roll(run_), error), end; !error && entry != end; entry.increment(error)) {
+  for (std::filesystem::directory_iterator entry(open_roll(run_), error), end; !error && entry != end;
+       entry.increment(error)) {
     ++signatures;
   }
   const Path verdict = !error && signatures == world_size ? full_roll(run_) : short_roll(run_);
@@ -55,7 +57,8 @@ void RollCall::close(int world_size) const {
 
 bool RollCall::everyone_signed(int rank, int world_size) {
   const auto deadline = std::chrono::steady_clock::now() + patience_of(rank, world_size);
-  for (microseconds pause(100); is_open() && std::chrono::steady_clock::now() < deadline; pause += pause / 2) {
+  for (microseconds pause(100); is_open() && std::chrono::steady_clock::now() < deadline;
+       pause += pause / 2) {
     std::this_thread::sleep_for(pause);
   }
   if (is_open()) close(world_size);
@@ -65,7 +68,8 @@ bool RollCall::everyone_signed(int rank, int world_size) {
     return false;
   }
   if (unlink((short_roll(run_) / signature_).c_str()) == 0) return false;
-  // NFS may remember that `roll.all` was missing when we chose the folder. Opening its parent makes it ask again.
+  // NFS may remember that `roll.all` was missing when we chose the folder. Opening its parent makes it ask
+  // again.
   ::close(open(layout::data_folder(run_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   const Path signature = full_roll(run_) / signature_;
   const bool is_on_full_roll = is_there(signature);

@@ -37,10 +37,11 @@ bool try_to_make(const Path& folder, const Launch& launch) {
   return false;
 }
 
-bool belongs_to(const Path& folder, const Launch& launch, bool id_repeats) {
+bool belongs_to(const Path& folder, const Launch& launch) {
   // We have not signed yet, so a roll call that found every rank was some other launch's.
   const RollCall::Verdict verdict = RollCall::verdict_in(folder);
-  if (verdict == RollCall::Verdict::all || (id_repeats && verdict != RollCall::Verdict::open)) return false;
+  if (verdict == RollCall::Verdict::all || (launch.id_repeats && verdict != RollCall::Verdict::open))
+    return false;
   return try_read_file(layout::launch_file(folder)).value_or("").starts_with(launch.id + "\n");
 }
 
@@ -54,14 +55,14 @@ bool is_tau_file(const Path& path, TauFiles kind) {
 
 }  // namespace
 
-RunFolder claim_run_folder(const Path& parent, const Launch& launch, bool id_repeats) {
+RunFolder claim_run_folder(const Path& parent, const Launch& launch) {
   make_folders(parent);
   for (int attempt = 1;; ++attempt) {
     const std::string suffix = attempt == 1 ? "" : fmt::format("-{}", attempt);
     const Path folder = parent / fmt::format("{}{}{}", layout::kRunPrefix, launch.name, suffix);
     std::error_code ignored;
     if (!fs::exists(folder, ignored) && try_to_make(folder, launch)) return {folder, true};
-    if (belongs_to(folder, launch, id_repeats)) return {folder, false};
+    if (belongs_to(folder, launch)) return {folder, false};
   }
 }
 
@@ -72,7 +73,8 @@ Path set_earlier_files_aside(const Path& folder, TauFiles kind) {
   }
   if (earlier.empty()) return {};
   Path aside;
-  for (int number = 1; mkdir((aside = folder / fmt::format("earlier-{}", number)).c_str(), 0777) != 0; ++number) {
+  for (int number = 1; mkdir((aside = folder / fmt::format("earlier-{}", number)).c_str(), 0777) != 0;
+       ++number) {
     if (errno != EEXIST) throw_file_error("make the folder", aside);
   }
   for (const Path& path : earlier) {

@@ -14,9 +14,9 @@ struct RunFolder {
 };
 
 /// Finds or makes the launch's folder in `parent`, without communication: `taushim-<name>`, or if another
-/// launch has that, `taushim-<name>-2` and so on. With `id_repeats`, a folder whose roll call is over belongs
+/// launch has that, `taushim-<name>-2` and so on. Where ids repeat, a folder whose roll call is over belongs
 /// to an earlier launch. Throws if none can be made.
-RunFolder claim_run_folder(const Path& parent, const Launch& launch, bool id_repeats);
+RunFolder claim_run_folder(const Path& parent, const Launch& launch);
 
 enum class TauFiles : std::uint8_t { profiles, traces };
 

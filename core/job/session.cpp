@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 
 #include "core/base/guest.hpp"
@@ -11,6 +12,7 @@
 #include "core/job/exchange.hpp"
 #include "core/job/finalizer.hpp"
 #include "core/metadata/collect.hpp"
+#include "core/settings/sources.hpp"
 
 namespace taushim {
 namespace {
@@ -23,7 +25,7 @@ Path working_folder() {
 }
 
 Settings read_settings(const Environment& environment, Notices& complaints) {
-  ParsedSettings parsed = parse_settings(environment);
+  ParsedSettings parsed = load_settings(environment, Path(program_invocation_name).parent_path());
   for (const std::string& complaint : parsed.complaints) complaints.add(complaint);
   return std::move(parsed.settings);
 }
@@ -61,20 +63,26 @@ RecorderOptions Session::recorder_options() {
   if (settings_.callsite_depth > 1 && notices_.attempt("TAU_CALLSITE_DEPTH is ignored", [] { Unwinder(); })) {
     options.stack_depth = settings_.callsite_depth;
   }
+  options.excludes = [this](std::string_view timer) {
+    return !starts_or_ends_mpi(timer) && settings_.selection.excludes(timer);
+  };
   if (settings_.trace) {
     options.journal_limit = settings_.trace_limit;
-    options.journal_buffer = static_cast<std::uint32_t>(std::min<std::uint64_t>(8ULL * settings_.max_records, settings_.trace_limit / 8));
+    options.journal_buffer = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(8ULL * settings_.max_records, settings_.trace_limit / 8));
   }
   return options;
 }
 
-void Session::claim_folder(const Launch& launch, bool id_repeats) {
+void Session::claim_folder(const Launch& launch) {
   folder_ = notices_.attempt(kNoFiles, [&] {
-    const Launch named{launch.id, settings_.job_id.empty() ? launch.name : settings_.job_id};
-    return claim_run_folder((start_folder_ / settings_.dir).lexically_normal(), named, id_repeats);
+    const Launch named{launch.id, settings_.job_id.empty() ? launch.name : settings_.job_id,
+                       launch.id_repeats};
+    return claim_run_folder((start_folder_ / settings_.dir).lexically_normal(), named);
   });
   notices_.attempt(kNoFiles, [&] {
-    destinations_ = Destinations::prepare(folder_ ? folder_->path : Path(), start_folder_, settings_, notices_);
+    destinations_ =
+        Destinations::prepare(folder_ ? folder_->path : Path(), start_folder_, settings_, notices_);
   });
   if (folder_ && folder_->made_here) destinations_.set_earlier_files_aside(settings_, notices_);
 }
@@ -84,10 +92,9 @@ void Session::before_init(bool wants_to_communicate) noexcept {
   wants_to_communicate_ = wants_to_communicate;
   notices_.attempt(kNoFiles, [&] {
     launch_ = identify_launch(environment_);
-    const bool id_repeats = !launch_ && !settings_.job_id.empty();
-    if (id_repeats) launch_ = Launch{settings_.job_id, settings_.job_id};
+    if (!launch_ && !settings_.job_id.empty()) launch_ = Launch{settings_.job_id, settings_.job_id, true};
     if (!launch_) return;
-    claim_folder(*launch_, id_repeats);
+    claim_folder(*launch_);
     if (folder_ && wants_to_communicate && !settings_.all_ranks) roll_call_.emplace(folder_->path);
   });
 }
@@ -96,23 +103,29 @@ void Session::attach_file(int rank) {
   const Path path = layout::rank_file(destinations_.run, rank);
   if (access(path.c_str(), F_OK) == 0) {
     destinations_ = {};
-    throw std::runtime_error(fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
+    throw std::runtime_error(
+        fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
   }
   recorder_.journal_files().open_in(destinations_.run, rank);
-  const bool mapped = settings_.live == LiveMode::automatic ? is_safe_to_map(destinations_.run) : settings_.live == LiveMode::mapped;
+  const bool mapped = settings_.live == LiveMode::automatic ? is_safe_to_map(destinations_.run)
+                                                            : settings_.live == LiveMode::mapped;
   if (mapped) {
     recorder_.block().map_to(path);
   } else {
     snapshots_ = std::make_unique<Snapshots>(recorder_, path, Snapshots::interval_for(world_size_));
   }
-  if (settings_.verbose) say(fmt::format("rank {} records to {} ({})", rank, path.native(), mapped ? "mapped" : "snapshots"));
+  if (settings_.verbose)
+    say(fmt::format("rank {} records to {} ({})", rank, path.native(), mapped ? "mapped" : "snapshots"));
 }
 
 bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   world_size_ = world_size;
-  const bool signed_by_all = roll_call_ && notices_.attempt("no roll call", [&] { return roll_call_->everyone_signed(rank, world_size); }).value_or(false);
+  const bool signed_by_all =
+      roll_call_ &&
+      notices_.attempt("no roll call", [&] { return roll_call_->everyone_signed(rank, world_size); })
+          .value_or(false);
   const bool everyone = wants_to_communicate_ && (settings_.all_ranks || signed_by_all || world_size == 1);
 
   notices_.attempt("no metadata", [&] {
@@ -121,7 +134,7 @@ bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata)
     const Timebase time(header.first_clock, header.last_clock, header.epoch_offset_ns);
     recorder_.add_metadata(mpi_metadata);
     recorder_.add_metadata(collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
-    if (!launch_) claim_folder(unique_launch(), false);
+    if (!launch_) claim_folder(unique_launch());
   });
   if (folder_) notices_.attempt("a rank's live data is not saved", [&] { attach_file(rank); });
 
@@ -137,12 +150,16 @@ bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata)
 void Session::explain_solitude(int world_size) {
   if (world_size == 1 || !wants_to_communicate_) return;
   if (!launch_) {
-    notices_.add("this launcher gives no job id, so each rank writes a folder of its own; set TAUSHIM_JOB_ID to a name for the run");
+    notices_.add(
+        "this launcher gives no job id, so each rank writes a folder of its own; set TAUSHIM_JOB_ID to a "
+        "name for the run");
   } else if (roll_call_) {
-    notices_.add("merge skipped",
-                 fmt::format("not every rank has the shim and can write to {}, so the merge and the summary are skipped; "
-                             "`taushim report` reads the ranks that are there",
-                             destinations_.run.native()));
+    notices_.add(
+        "merge skipped",
+        fmt::format(
+            "not every rank has the shim and can write to {}, so the merge and the summary are skipped; "
+            "`taushim report` reads the ranks that are there",
+            destinations_.run.native()));
   }
 }
 
@@ -171,11 +188,13 @@ void Session::finish(Transport* peers) noexcept {
   snapshots_.reset();
 
   const auto block = notices_.attempt("a rank's results are lost", [&] {
-    if (const auto cause = recorder_.journal_files().failure()) notices_.add("trace", "the trace ends early: " + *cause);
+    if (const auto cause = recorder_.journal_files().failure())
+      notices_.add("trace", "the trace ends early: " + *cause);
     return recorder_.block().copy();
   });
   Alone alone;
-  write_results(block ? std::string_view(*block) : std::string_view(), settings_, destinations_, peers != nullptr ? *peers : alone, notices_);
+  write_results(block ? std::string_view(*block) : std::string_view(), settings_, destinations_,
+                peers != nullptr ? *peers : alone, notices_);
   say_notices();
 }
 

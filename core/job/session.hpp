@@ -42,7 +42,7 @@ class Session {
  private:
   Session();
   RecorderOptions recorder_options();
-  void claim_folder(const Launch& launch, bool id_repeats);
+  void claim_folder(const Launch& launch);
   void attach_file(int rank);
   void say_notices();
   void explain_solitude(int world_size);

@@ -40,8 +40,8 @@ void add_proc_fields(Metadata& pairs, const Path& path, std::initializer_list<Fi
 }
 
 std::string iso_time(const std::tm& time) {
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", time.tm_year + 1900, time.tm_mon + 1, time.tm_mday,
-                     time.tm_hour, time.tm_min, time.tm_sec);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", time.tm_year + 1900, time.tm_mon + 1,
+                     time.tm_mday, time.tm_hour, time.tm_min, time.tm_sec);
 }
 
 void add_times(Metadata& pairs, std::uint64_t start_microseconds) {
@@ -52,8 +52,8 @@ void add_times(Metadata& pairs, std::uint64_t start_microseconds) {
   if (gmtime_r(&start, &time) != nullptr) pairs["UTC Time"] = iso_time(time) + "Z";
   if (localtime_r(&start, &time) != nullptr) {
     const long minutes = std::labs(time.tm_gmtoff) / 60;
-    pairs["Local Time"] =
-        fmt::format("{}{}{:02}:{:02}", iso_time(time), time.tm_gmtoff < 0 ? '-' : '+', minutes / 60, minutes % 60);
+    pairs["Local Time"] = fmt::format("{}{}{:02}:{:02}", iso_time(time), time.tm_gmtoff < 0 ? '-' : '+',
+                                      minutes / 60, minutes % 60);
   }
 }
 
@@ -117,7 +117,8 @@ void add_batch_job(Metadata& pairs, const Environment& environment) {
 
 }  // namespace
 
-Metadata collect_metadata(const Environment& environment, const Settings& settings, std::uint64_t start_microseconds) {
+Metadata collect_metadata(const Environment& environment, const Settings& settings,
+                          std::uint64_t start_microseconds) {
   Metadata pairs = {{"TAU Version", "taushim " TAUSHIM_VERSION},
                     {"TAU Config", "none: taushim is an independent implementation"},
                     {"TAU Makefile", "none"},
@@ -128,7 +129,8 @@ Metadata collect_metadata(const Environment& environment, const Settings& settin
   add_batch_job(pairs, environment);
   if (const std::string_view user = value_of(environment, "USER"); !user.empty()) pairs["username"] = user;
   for (const Setting& setting : setting_table()) {
-    if (std::string value = setting.show(settings); !value.empty()) pairs.emplace(setting.name, std::move(value));
+    if (std::string value = setting.show(settings); !value.empty())
+      pairs.emplace(setting.name, std::move(value));
   }
   pairs.insert(settings.metadata.begin(), settings.metadata.end());
   return pairs;

@@ -24,7 +24,11 @@ class JournalWriter {
  public:
   /// `record` is followed by its buffer; `start` is the thread's start.
   JournalWriter(format::Journal& record, JournalStore& store, Ticks start)
-      : record_(record), store_(store), buffer_(reinterpret_cast<char*>(&record + 1)), next_(buffer_), now_(start) {}
+      : record_(record),
+        store_(store),
+        buffer_(reinterpret_cast<char*>(&record + 1)),
+        next_(buffer_),
+        now_(start) {}
 
   void call(std::uint32_t site, Ticks start, Ticks end) {
     append(journal::Type::call, site, [&] {

@@ -5,7 +5,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -32,12 +34,16 @@ std::uint64_t inode_of(const File& file) {
 }  // namespace
 
 LiveBlock::LiveBlock(std::size_t capacity)
-    : base_(static_cast<char*>(mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
+    : base_(static_cast<char*>(
+          mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
       capacity_(capacity) {
   if (base_ == MAP_FAILED || !grow_to(used_)) {
     throw std::system_error(errno, std::generic_category(), "cannot reserve memory for measurements");
   }
-  header() = {.magic = format::kMagic, .version = format::kVersion, .byte_order = format::kByteOrderMark, .used = used_};
+  header() = {.magic = format::kMagic,
+              .version = format::kVersion,
+              .byte_order = format::kByteOrderMark,
+              .used = used_};
 }
 
 LiveBlock::~LiveBlock() { munmap(base_, capacity_); }
@@ -56,7 +62,8 @@ void* LiveBlock::append(std::string_view record, std::size_t spare) {
   std::memcpy(place, record.data(), record.size());
   reinterpret_cast<format::RecordHeader*>(place)->size = static_cast<std::uint32_t>(size);
   used_ += size;
-  if ((header().flags & format::outgrew_file) == 0) std::atomic_ref(header().used).store(used_, std::memory_order_release);
+  if ((header().flags & format::outgrew_file) == 0)
+    std::atomic_ref(header().used).store(used_, std::memory_order_release);
   return place;
 }
 
@@ -89,9 +96,11 @@ void LiveBlock::map_part(const File& file, std::size_t from, std::size_t to) {
   errno = posix_fallocate(file.descriptor(), static_cast<off_t>(from), static_cast<off_t>(to - from));
   if (errno != 0) throw_file_error("write", file.path());
   // A failed MAP_FIXED would leave a hole, so map elsewhere and move it into place.
-  void* const part = mmap(nullptr, to - from, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), static_cast<off_t>(from));
+  void* const part = mmap(nullptr, to - from, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(),
+                          static_cast<off_t>(from));
   if (part == MAP_FAILED) throw_file_error("map", file.path());
-  if (mremap(part, to - from, to - from, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + from) == MAP_FAILED) {
+  // Not through libc's function: UCX patches that with a version that drops the last argument.
+  if (syscall(SYS_mremap, part, to - from, to - from, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + from) == -1) {
     munmap(part, to - from);
     throw_file_error("map", file.path());
   }
@@ -122,7 +131,8 @@ bool is_safe_to_map(const Path& folder) {
   constexpr std::array<std::uint64_t, 3> kOverwriteInPlace = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC};
   struct statfs system {};
   return statfs(folder.c_str(), &system) == 0 &&
-         std::count(kOverwriteInPlace.begin(), kOverwriteInPlace.end(), static_cast<std::uint64_t>(system.f_type)) != 0;
+         std::count(kOverwriteInPlace.begin(), kOverwriteInPlace.end(),
+                    static_cast<std::uint64_t>(system.f_type)) != 0;
 }
 
 }  // namespace taushim

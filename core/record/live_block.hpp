@@ -24,7 +24,8 @@ class LiveBlock {
 
   format::Header& header() { return *reinterpret_cast<format::Header*>(base_); }
 
-  /// Copies an encoded record in and publishes it; `spare` more bytes of it stay zero. Null if the block is full.
+  /// Copies an encoded record in and publishes it; `spare` more bytes of it stay zero. Null if the block is
+  /// full.
   void* append(std::string_view record, std::size_t spare = 0);
 
   /// From now on every store reaches `path`. Throws, and stays in memory, if that cannot be.

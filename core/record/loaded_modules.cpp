@@ -16,11 +16,14 @@ namespace {
 
 using Segment = ElfW(Phdr);
 
-std::span<const Segment> segments_of(const dl_phdr_info& module) { return {module.dlpi_phdr, module.dlpi_phnum}; }
+std::span<const Segment> segments_of(const dl_phdr_info& module) {
+  return {module.dlpi_phdr, module.dlpi_phnum};
+}
 
 template <class Item>
 const Item* at_address(std::uintptr_t address) {
-  return reinterpret_cast<const Item*>(address);  // NOLINT(performance-no-int-to-ptr): the loader gives integers.
+  return reinterpret_cast<const Item*>(
+      address);  // NOLINT(performance-no-int-to-ptr): the loader gives integers.
 }
 
 // The result stays valid afterwards: code that is on the stack cannot be unloaded.
@@ -33,7 +36,8 @@ std::optional<dl_phdr_info> module_holding(const void* address) {
       [](dl_phdr_info* module, std::size_t, void* argument) {
         auto& wanted = *static_cast<Search*>(argument);
         for (const Segment& segment : segments_of(*module)) {
-          if (segment.p_type == PT_LOAD && wanted.address - module->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
+          if (segment.p_type == PT_LOAD &&
+              wanted.address - module->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
             wanted.found = *module;
             return 1;
           }
@@ -55,7 +59,8 @@ std::string build_id_of(const dl_phdr_info& module) {
       std::memcpy(&note, notes + at, sizeof note);
       const std::size_t contents = padded(at + sizeof note + note.n_namesz);
       if (contents + note.n_descsz > segment.p_memsz) break;
-      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && std::memcmp(notes + at + sizeof note, "GNU", 4) == 0) {
+      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+          std::memcmp(notes + at + sizeof note, "GNU", 4) == 0) {
         return fmt::format("{:02x}", fmt::join(notes + contents, notes + contents + note.n_descsz, ""));
       }
       at = padded(contents + note.n_descsz);
@@ -68,8 +73,10 @@ std::string build_id_of(const dl_phdr_info& module) {
 std::string path_of(const dl_phdr_info& module) {
   if (module.dlpi_name[0] == '/') return module.dlpi_name;
   const auto segments = segments_of(module);
-  const auto first = std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_LOAD; });
-  const std::string start = fmt::format("\n{:08x}-", (module.dlpi_addr + first->p_vaddr) & ~std::uintptr_t{0xfff});
+  const auto first =
+      std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_LOAD; });
+  const std::string start =
+      fmt::format("\n{:08x}-", (module.dlpi_addr + first->p_vaddr) & ~std::uintptr_t{0xfff});
   const std::string maps = "\n" + try_read_file("/proc/self/maps").value_or("");
   const std::size_t line = maps.find(start);
   if (line == std::string::npos) return module.dlpi_name;
@@ -91,10 +98,12 @@ bool module_refers_to(const void* address, std::string_view symbol) {
   const auto module = module_holding(address);
   if (!module) return false;
   const auto segments = segments_of(*module);
-  const auto dynamic = std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_DYNAMIC; });
+  const auto dynamic =
+      std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_DYNAMIC; });
   if (dynamic == segments.end()) return false;
   const auto tag = [&](ElfW(Sxword) wanted) -> std::uintptr_t {
-    for (auto* entry = at_address<ElfW(Dyn)>(module->dlpi_addr + dynamic->p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+    for (auto* entry = at_address<ElfW(Dyn)>(module->dlpi_addr + dynamic->p_vaddr); entry->d_tag != DT_NULL;
+         ++entry) {
       if (entry->d_tag == wanted) return entry->d_un.d_val;
     }
     return 0;

@@ -6,7 +6,8 @@
 
 namespace taushim {
 
-/// Which loaded file `address` lies in, and where. Code outside every file has no module and keeps its address.
+/// Which loaded file `address` lies in, and where. Code outside every file has no module and keeps its
+/// address.
 CodeAddress locate_code(const void* address);
 
 /// Whether the loaded file that holds `address` has a dynamic reference to `symbol`.

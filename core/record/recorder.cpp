@@ -31,7 +31,9 @@ ThreadRecorder* Recorder::begin_thread() noexcept {
   }
   const auto id = static_cast<std::uint32_t>(threads_.size());
   auto* const record =
-      full_ ? nullptr : append(format::Thread{.id = id, .kernel_id = static_cast<std::uint32_t>(gettid()), .start = now()});
+      full_ ? nullptr
+            : append(format::Thread{
+                  .id = id, .kernel_id = static_cast<std::uint32_t>(gettid()), .start = now()});
   if (record == nullptr) return nullptr;
   format::Journal* journal = nullptr;
   if (const std::uint32_t buffer = options_.journal_buffer; buffer != 0) {
@@ -108,7 +110,8 @@ void Recorder::add_metadata(const Metadata& pairs) {
   }
 }
 
-std::uint32_t Recorder::add_communicator(std::span<const format::RankRun> local, std::span<const format::RankRun> remote) {
+std::uint32_t Recorder::add_communicator(std::span<const format::RankRun> local,
+                                         std::span<const format::RankRun> remote) {
   // Without a journal nothing refers to them, and a job may make any number.
   if (options_.journal_buffer == 0 || is_stopped()) return 0;
   const std::lock_guard lock(mutex_);
@@ -129,7 +132,8 @@ std::optional<format::Frame> Recorder::frame_of(const CodeAddress& address) {
   auto module = modules_.find(key);
   if (module == modules_.end()) {
     const auto id = static_cast<std::uint32_t>(modules_.size());
-    if (block_.append(format::encode(format::Module{.id = id}, address.module, address.build_id)) == nullptr) return {};
+    if (block_.append(format::encode(format::Module{.id = id}, address.module, address.build_id)) == nullptr)
+      return {};
     module = modules_.emplace(std::move(key), id).first;
   }
   return format::Frame{.module = module->second, .offset = address.offset};
@@ -148,7 +152,8 @@ format::Site* Recorder::add_site(std::uint32_t thread, std::uint32_t parent, con
     return nullptr;
   };
   if (!timers_.contains(timer.id)) {
-    if (block_.append(format::encode(format::Timer{.id = timer.id}, timer.name, timer.group)) == nullptr) return no_room();
+    if (block_.append(format::encode(format::Timer{.id = timer.id}, timer.name, timer.group)) == nullptr)
+      return no_room();
     timers_.insert(timer.id);
   }
   std::string trailer;

@@ -42,7 +42,9 @@ class Recorder {
   void end_thread(ThreadRecorder& thread) noexcept;
   static constexpr std::size_t kDistinctThreads = 256;
 
-  [[nodiscard]] bool is_recording() const { return state_.load(std::memory_order_relaxed) == State::recording; }
+  [[nodiscard]] bool is_recording() const {
+    return state_.load(std::memory_order_relaxed) == State::recording;
+  }
   [[nodiscard]] bool is_stopped() const { return state_.load(std::memory_order_relaxed) == State::stopped; }
   void pause() noexcept { change_state(State::paused); }
   void resume() noexcept { change_state(State::recording); }
@@ -60,7 +62,8 @@ class Recorder {
   /// The first value of a key stays.
   void add_metadata(const Metadata& pairs);
   /// Returns the id that journal entries use.
-  std::uint32_t add_communicator(std::span<const format::RankRun> local, std::span<const format::RankRun> remote);
+  std::uint32_t add_communicator(std::span<const format::RankRun> local,
+                                 std::span<const format::RankRun> remote);
   void count_drop() noexcept;
 
   [[nodiscard]] Ticks now() const { return read_clock(options_.clock); }
@@ -77,7 +80,8 @@ class Recorder {
     return static_cast<Record*>(block_.append(format::bytes_of(record), spare));
   }
 
-  format::Site* add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer, std::span<const void* const> frames);
+  format::Site* add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,
+                         std::span<const void* const> frames);
   std::optional<format::Frame> frame_of(const CodeAddress& address);
   [[nodiscard]] Site::Mode mode_of(const Timer& timer) const;
   [[nodiscard]] const Unwinder* unwinder() const { return unwinder_ ? &*unwinder_ : nullptr; }

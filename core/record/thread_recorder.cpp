@@ -15,7 +15,8 @@ namespace {
 // For one frame this is the address itself, which is the key that `known_site` uses.
 std::uint64_t key_of(std::span<const void* const> frames) {
   std::uint64_t key = 0;
-  for (const void* frame : frames) key = (key ^ (key >> 29)) * 0xBF58476D1CE4E5B9ULL + reinterpret_cast<std::uintptr_t>(frame);
+  for (const void* frame : frames)
+    key = (key ^ (key >> 29)) * 0xBF58476D1CE4E5B9ULL + reinterpret_cast<std::uintptr_t>(frame);
   return key;
 }
 
@@ -23,7 +24,8 @@ std::uint64_t key_of(std::span<const void* const> frames) {
 
 ThreadRecorder::ThreadRecorder(Recorder& recorder, format::Thread& record, format::Journal* journal)
     : recorder_(recorder), record_(record) {
-  if (journal != nullptr) journal_ = std::make_unique<JournalWriter>(*journal, recorder.journal_files(), record.start);
+  if (journal != nullptr)
+    journal_ = std::make_unique<JournalWriter>(*journal, recorder.journal_files(), record.start);
   muted_site_.thread = this;
   muted_site_.sizes.fill(&discarded_sizes_);
 }
@@ -47,7 +49,8 @@ Site& ThreadRecorder::counterpart_of(Site& other) noexcept {
   return other.mode == Site::Mode::muted ? muted_site_ : find_or_add_site(other.timer, other.frames, nullptr);
 }
 
-Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent) noexcept {
+Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void* const> frames,
+                                       Site* parent) noexcept {
   const std::uint32_t parent_id = parent == nullptr ? 0 : parent->record->id;
   const std::uint64_t context = std::uint64_t{parent_id} << 32 | timer.id;
   std::uint64_t key = key_of(frames);

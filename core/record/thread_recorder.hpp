@@ -77,7 +77,8 @@ class ThreadRecorder {
   void journal(const Site& site, const journal::Detail& detail) noexcept;
 
   [[nodiscard]] const Site* open_site() const { return open_; }
-  /// Ends the open calls that cannot enclose one at `stack_position`: control has left them without returning.
+  /// Ends the open calls that cannot enclose one at `stack_position`: control has left them without
+  /// returning.
   void close_abandoned_calls(std::uintptr_t stack_position) noexcept;
   /// Ends the open calls now. Their later `leave` does nothing.
   void close_open_calls() noexcept;

@@ -41,9 +41,12 @@ constexpr Setting choice(std::string_view name, std::string_view meaning) {
             const auto word = std::find_if(Words.begin(), Words.end(),
                                            [&](auto known) { return upper_case(known) == upper_case(text); });
             if (word == Words.end()) throw std::invalid_argument(fmt::format("{}", fmt::join(Words, " or ")));
-            settings.*Field = static_cast<std::remove_reference_t<decltype(settings.*Field)>>(word - Words.begin());
+            settings.*Field =
+                static_cast<std::remove_reference_t<decltype(settings.*Field)>>(word - Words.begin());
           },
-          [](const Settings& settings) { return std::string(Words.at(static_cast<std::size_t>(settings.*Field))); },
+          [](const Settings& settings) {
+            return std::string(Words.at(static_cast<std::size_t>(settings.*Field)));
+          },
           meaning};
 }
 
@@ -63,7 +66,8 @@ void parse_job_id(Settings& settings, std::string_view text) {
 
 std::string show_metadata(const Settings& settings) {
   std::string text;
-  for (const auto& [key, value] : settings.metadata) text += fmt::format("{}{}={}", text.empty() ? "" : ":", key, value);
+  for (const auto& [key, value] : settings.metadata)
+    text += fmt::format("{}{}={}", text.empty() ? "" : ":", key, value);
   return text;
 }
 
@@ -81,25 +85,34 @@ constexpr std::array kTable = {
     on_off<&Settings::all_ranks>(
         "TAUSHIM_ALL_RANKS",
         "Your word that every rank has the shim, which skips the roll call. If one lacks it, the job hangs."),
-    choice<&Settings::live, kLiveModes>(
-        "TAUSHIM_LIVE",
-        "How live data reaches its file: `mapped`, or a `snapshot` every few seconds. `auto` maps on local file "
-        "systems that overwrite in place."),
+    choice<&Settings::live, kLiveModes>("TAUSHIM_LIVE",
+                                        "How live data reaches its file: `mapped`, or a `snapshot` every few "
+                                        "seconds. `auto` maps on local file "
+                                        "systems that overwrite in place."),
     choice<&Settings::clock, kClocks>(
-        "TAUSHIM_CLOCK", "`auto` takes the cycle counter where its rate is constant; `monotonic` never does."),
+        "TAUSHIM_CLOCK",
+        "`auto` takes the cycle counter where its rate is constant; `monotonic` never does."),
+    path<&Settings::conf>(
+        "TAU_CONF",
+        "A file of `SETTING=value` lines, which override the environment. If not set, `tau.conf` "
+        "in the working directory or beside the program."),
+    path<&Settings::select_file>("TAU_SELECT_FILE", "A file that lists the calls to leave out, or to keep."),
     on_off<&Settings::verbose>("TAU_VERBOSE", "Each rank says where its data goes."),
     on_off<&Settings::profile>("TAU_PROFILE", "Write TAU profiles, also while tracing."),
     choice<&Settings::profile_format, kProfileFormats>(
-        "TAU_PROFILE_FORMAT", "`profile` for `profile.N.0.T` files, `merged` for one `tauprofile.xml`, or `none`."),
+        "TAU_PROFILE_FORMAT",
+        "`profile` for `profile.N.0.T` files, `merged` for one `tauprofile.xml`, or `none`."),
     path<&Settings::profile_dir>("PROFILEDIR", "Where TAU profiles go, in place of the run's folder."),
     on_off<&Settings::callpath>("TAU_CALLPATH", "Add call-path rows to TAU profiles."),
-    count<&Settings::callpath_depth, 0, 1'000'000>("TAU_CALLPATH_DEPTH", "Timers in a call path; under 2 acts as 2."),
+    count<&Settings::callpath_depth, 0, 1'000'000>("TAU_CALLPATH_DEPTH",
+                                                   "Timers in a call path; under 2 acts as 2."),
     on_off<&Settings::callsite>("TAU_CALLSITE", "Add call-site rows to TAU profiles and traces."),
     count<&Settings::callsite_depth, 1, kMaxStackDepth>(
-        "TAU_CALLSITE_DEPTH", "Stack frames that tell sites apart, up to 64. Above 1, every call is unwound."),
-    on_off<&Settings::track_message>(
-        "TAU_TRACK_MESSAGE",
-        "Add message sizes to TAU profiles and messages to TAU traces. Tracing turns it on unless you set it."),
+        "TAU_CALLSITE_DEPTH",
+        "Stack frames that tell sites apart, up to 64. Above 1, every call is unwound."),
+    on_off<&Settings::track_message>("TAU_TRACK_MESSAGE",
+                                     "Add message sizes to TAU profiles and messages to TAU traces. Tracing "
+                                     "turns it on unless you set it."),
     on_off<&Settings::comm_matrix>(
         "TAU_COMM_MATRIX", "Add a row for each destination to TAU profiles. Turns on `TAU_TRACK_MESSAGE`."),
     on_off<&Settings::trace>("TAU_TRACE", "Record every call in order, and write TAU traces."),
@@ -110,13 +123,15 @@ constexpr std::array kTable = {
         "TAU's 24-byte records (`native`, `32-little`, `32-big`) or 32-byte ones (`64-little`, `64-big`)."),
     Setting{"TAUSHIM_TRACE_LIMIT", parse_trace_limit,
             [](const Settings& settings) { return spell_size(settings.trace_limit); },
-            "The most that a rank's journal, and its TAU trace, may each take. Past it the trace ends validly and "
+            "The most that a rank's journal, and its TAU trace, may each take. Past it the trace ends "
+            "validly and "
             "says so; the profile goes on."},
     count<&Settings::max_records, 64, 4'000'000>("TAU_MAX_RECORDS",
                                                  "Each thread's trace buffer, in records of 8 bytes."),
     on_off<&Settings::merge_metadata>("TAU_MERGE_METADATA",
                                       "Keep the metadata that every rank shares on rank 0 alone."),
-    Setting{"TAU_METADATA", [](Settings& settings, std::string_view text) { settings.metadata = parse_pairs(text); },
+    Setting{"TAU_METADATA",
+            [](Settings& settings, std::string_view text) { settings.metadata = parse_pairs(text); },
             show_metadata, "Metadata of your own, as `key=value:key=value`."},
 };
 

@@ -47,16 +47,19 @@ std::string suggestion_for(std::string_view name) {
     return edit_distance(without_prefix(typed), without_prefix(setting.name));
   };
   const auto table = setting_table();
-  const Setting& nearest =
-      *std::min_element(table.begin(), table.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });
+  const Setting& nearest = *std::min_element(table.begin(), table.end(),
+                                             [&](auto& a, auto& b) { return distance(a) < distance(b); });
   const bool is_near = distance(nearest) <= std::min<std::size_t>(2, without_prefix(typed).size() / 3);
   return is_near ? fmt::format("; did you mean {}?", nearest.name) : "";
 }
 
 std::optional<std::string> complaint_about_unknown(std::string_view name, std::string_view value) {
   const std::string upper = upper_case(name);
-  if (upper.starts_with("TAUSHIM_")) return fmt::format("{} is not a setting and is ignored{}", name, suggestion_for(name));
-  if (!name.starts_with("TAU_") || std::count(kBuildVariables.begin(), kBuildVariables.end(), name) != 0) return {};
+  if (name == "TAUSHIM_LAUNCH") return {};  // The shim sets it inside the launcher.
+  if (upper.starts_with("TAUSHIM_"))
+    return fmt::format("{} is not a setting and is ignored{}", name, suggestion_for(name));
+  if (!name.starts_with("TAU_") || std::count(kBuildVariables.begin(), kBuildVariables.end(), name) != 0)
+    return {};
   const std::string suggestion = suggestion_for(name);
   if (suggestion.empty() && asks_for_our_behaviour(name, value)) return {};
   return fmt::format("{} is not honoured and is ignored{}", name, suggestion);
@@ -65,7 +68,8 @@ std::optional<std::string> complaint_about_unknown(std::string_view name, std::s
 // Quotes survive in values that come from a file or a job script's nested quoting.
 std::string_view bare_value(std::string_view typed) {
   const std::string_view value = trim(typed);
-  const bool quoted = value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
+  const bool quoted =
+      value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
   return quoted ? trim(value.substr(1, value.size() - 2)) : value;
 }
 
@@ -80,7 +84,8 @@ ParsedSettings parse_settings(const Environment& environment) {
     const std::string& name = variable.first;
     const std::string_view value = bare_value(variable.second);
     if (value.empty()) continue;
-    const auto setting = std::find_if(table.begin(), table.end(), [&](auto& row) { return row.name == name; });
+    const auto setting =
+        std::find_if(table.begin(), table.end(), [&](auto& row) { return row.name == name; });
     if (setting == table.end()) {
       if (auto complaint = complaint_about_unknown(name, value)) parsed.complaints.push_back(*complaint);
       continue;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/environment.hpp"
+#include "core/settings/selection.hpp"
 
 namespace taushim {
 
@@ -40,6 +41,11 @@ struct Settings {
 
   bool merge_metadata = true;
   std::vector<std::pair<std::string, std::string>> metadata;
+
+  std::string conf;
+  std::string select_file;
+  /// What `select_file` holds, once `load_settings` has read it.
+  Selection selection;
 
   std::string dir = ".";
   std::string job_id;

@@ -39,7 +39,8 @@ void CallTotals::merge(const CallTotals& other) {
 
 JobSummary JobSummary::of(const RankData& rank, const SymbolTable& symbols) {
   const auto seconds = [&](Ticks ticks) { return Spread::of(rank.rank, rank.time.seconds(ticks)); };
-  const bool truncated = std::any_of(rank.threads.begin(), rank.threads.end(), [](auto& t) { return t.journal.truncated; });
+  const bool truncated =
+      std::any_of(rank.threads.begin(), rank.threads.end(), [](auto& t) { return t.journal.truncated; });
   const Ticks in_mpi = rank.time_in_mpi();
   JobSummary summary{.world_size = rank.world_size,
                      .ranks = 1,
@@ -54,7 +55,7 @@ JobSummary JobSummary::of(const RankData& rank, const SymbolTable& symbols) {
     summary.program = Path(path->second).filename();
   }
   for (const auto& [id, site] : rank.sites) {
-    if (site.starts_or_ends_mpi()) continue;
+    if (starts_or_ends_mpi(site.timer)) continue;
     add_site(summary.calls[site.timer], rank, site);
     add_site(summary.sites[{site.timer, place_of(site, symbols)}], rank, site);
   }

@@ -14,8 +14,9 @@ double percent(double part, double whole) { return whole > 0 ? 100 * part / whol
 std::string time_columns(const JobSummary& summary, const CallTotals& totals) {
   const Spread& seconds = totals.seconds;
   return fmt::format("{:5.1f}% {:>9} {:>9} {:>9} {:>12}", percent(seconds.sum, summary.measured.sum),
-                     readable_seconds(seconds.least_of(summary.ranks)), readable_seconds(seconds.mean_of(summary.ranks)),
-                     readable_seconds(seconds.most), totals.calls);
+                     readable_seconds(seconds.least_of(summary.ranks)),
+                     readable_seconds(seconds.mean_of(summary.ranks)), readable_seconds(seconds.most),
+                     totals.calls);
 }
 
 template <class Map>
@@ -23,7 +24,8 @@ std::vector<const typename Map::value_type*> costliest(const Map& totals, std::s
   std::vector<const typename Map::value_type*> order;
   order.reserve(totals.size());
   for (const auto& entry : totals) order.push_back(&entry);
-  std::stable_sort(order.begin(), order.end(), [](auto* a, auto* b) { return a->second.seconds.sum > b->second.seconds.sum; });
+  std::stable_sort(order.begin(), order.end(),
+                   [](auto* a, auto* b) { return a->second.seconds.sum > b->second.seconds.sum; });
   order.resize(std::min(order.size(), rows));
   return order;
 }
@@ -36,12 +38,14 @@ void write_overview(Output& out, const JobSummary& summary) {
   const std::string ranks = summary.ranks == summary.world_size
                                 ? counted(static_cast<std::uint64_t>(summary.ranks), "rank")
                                 : fmt::format("{} of {} ranks", summary.ranks, summary.world_size);
-  out.print("taushim: {} ran {} on {}, from MPI_Init to {}\n", summary.program.empty() ? "the job" : printable(summary.program),
+  out.print("taushim: {} ran {} on {}, from MPI_Init to {}\n",
+            summary.program.empty() ? "the job" : printable(summary.program),
             readable_seconds(summary.measured.most), ranks,
             summary.finalized_ranks == summary.ranks ? "MPI_Finalize" : "the last known time");
   out.print("Time in MPI: {:.1f}% of the run; per rank min {}, mean {}, max {} (rank {})\n",
             percent(summary.mpi.sum, summary.measured.sum), readable_seconds(summary.mpi.least),
-            readable_seconds(summary.mpi.mean_of(summary.ranks)), readable_seconds(summary.mpi.most), summary.mpi.rank_with_most);
+            readable_seconds(summary.mpi.mean_of(summary.ranks)), readable_seconds(summary.mpi.most),
+            summary.mpi.rank_with_most);
   const Efficiency efficiency = summary.efficiency();
   out.print("Parallel efficiency {:.0f}% = load balance {:.0f}% x communication efficiency {:.0f}%\n",
             100 * efficiency.parallel, 100 * efficiency.load_balance, 100 * efficiency.communication);
@@ -60,7 +64,8 @@ void write_top_sites(Output& out, const JobSummary& summary, std::size_t rows) {
   out.print("{}  site\n", kTimeHeadings);
   for (const auto* entry : costliest(summary.sites, rows)) {
     const auto& [site, totals] = *entry;
-    out.print("{}  {} in {}\n", time_columns(summary, totals), printable(site.first), printable(site.second.brief()));
+    out.print("{}  {} in {}\n", time_columns(summary, totals), printable(site.first),
+              printable(site.second.brief()));
   }
 }
 
@@ -71,10 +76,12 @@ std::vector<std::string> losses_of(const JobSummary& summary) {
     losses.push_back(fmt::format("{} calls, messages or requests could not be recorded", summary.dropped));
   }
   if (summary.outgrown_files != 0) {
-    losses.push_back(fmt::format("the data file of {} could not grow, so later sites are missing", ranks(summary.outgrown_files)));
+    losses.push_back(fmt::format("the data file of {} could not grow, so later sites are missing",
+                                 ranks(summary.outgrown_files)));
   }
   if (summary.truncated_traces != 0) {
-    losses.push_back(fmt::format("the trace of {} ends early; the profile is complete", ranks(summary.truncated_traces)));
+    losses.push_back(
+        fmt::format("the trace of {} ends early; the profile is complete", ranks(summary.truncated_traces)));
   }
   return losses;
 }

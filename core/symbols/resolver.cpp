@@ -30,13 +30,14 @@ std::string demangled(const char* name) {
 }
 
 // libdw's standard finder would also ask a debuginfod server, from inside the user's job.
-int find_debug_file_locally(Dwfl_Module* module, void** user, const char* name, Dwarf_Addr base, const char* file,
-                            const char* link, GElf_Word link_crc, char** found) noexcept {
+int find_debug_file_locally(Dwfl_Module* module, void** user, const char* name, Dwarf_Addr base,
+                            const char* file, const char* link, GElf_Word link_crc, char** found) noexcept {
   const int by_build_id = dwfl_build_id_find_debuginfo(module, user, name, base, file, link, link_crc, found);
   if (by_build_id >= 0 || file == nullptr || link == nullptr) return by_build_id;
   try {
     const Path folder = Path(file).parent_path();
-    for (const Path& path : {folder / link, folder / ".debug" / link, "/usr/lib/debug" / folder.relative_path() / link}) {
+    for (const Path& path :
+         {folder / link, folder / ".debug" / link, "/usr/lib/debug" / folder.relative_path() / link}) {
       const auto bytes = try_read_file(path);
       if (bytes && crc32_z(0, reinterpret_cast<const Bytef*>(bytes->data()), bytes->size()) == link_crc) {
         *found = strdup(path.c_str());
@@ -64,9 +65,11 @@ void name_from_symbols(Dwfl_Module* module, Locations& locations) {
   for (int index = 1; index < symbols; ++index) {
     GElf_Sym symbol{};
     GElf_Addr start = 0;
-    const char* const name = dwfl_module_getsym_info(module, index, &symbol, &start, nullptr, nullptr, nullptr);
+    const char* const name =
+        dwfl_module_getsym_info(module, index, &symbol, &start, nullptr, nullptr, nullptr);
     if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
-    for (auto at = locations.lower_bound(start); at != locations.end() && at->first - start < symbol.st_size; ++at) {
+    for (auto at = locations.lower_bound(start); at != locations.end() && at->first - start < symbol.st_size;
+         ++at) {
       if (at->second.function.empty()) at->second.function = demangled(name);
     }
   }
@@ -115,7 +118,8 @@ void describe_from_dwarf(Dwfl_Module* module, Locations& locations) {
     Dwarf_Addr base = 0, start = 0, end = 0;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;) {
       if (start == 0) continue;  // Code that the linker discarded.
-      for (auto at = locations.lower_bound(start + bias); at != locations.end() && at->first < end + bias; ++at) {
+      for (auto at = locations.lower_bound(start + bias); at != locations.end() && at->first < end + bias;
+           ++at) {
         describe_from_unit(*unit, at->first - bias, at->second);
       }
     }
@@ -126,7 +130,8 @@ bool resolve_in_module(const std::string& path, const std::string& build_id, Loc
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
   const std::unique_ptr<Dwfl, decltype(&dwfl_end)> session(dwfl_begin(&kCallbacks), dwfl_end);
-  Dwfl_Module* const module = session ? dwfl_report_elf(session.get(), path.c_str(), path.c_str(), -1, 0, true) : nullptr;
+  Dwfl_Module* const module =
+      session ? dwfl_report_elf(session.get(), path.c_str(), path.c_str(), -1, 0, true) : nullptr;
   if (module == nullptr || dwfl_report_end(session.get(), nullptr, nullptr) != 0) return false;
   Dwarf_Addr bias = 0;
   if (dwfl_module_getelf(module, &bias) == nullptr || build_id_of(module) != build_id) return false;
@@ -139,11 +144,13 @@ bool resolve_in_module(const std::string& path, const std::string& build_id, Loc
 
 SymbolTable resolve_addresses(const std::set<CodeAddress>& addresses) {
   std::map<std::pair<std::string, std::string>, Locations> by_module;
-  for (const CodeAddress& address : addresses) by_module[{address.module, address.build_id}][address.offset - 1];
+  for (const CodeAddress& address : addresses)
+    by_module[{address.module, address.build_id}][address.offset - 1];
   SymbolTable symbols;
   for (auto& [module, locations] : by_module) {
     if (!resolve_in_module(module.first, module.second, locations)) continue;
-    for (auto& [address, location] : locations) symbols[{module.first, module.second, address + 1}] = std::move(location);
+    for (auto& [address, location] : locations)
+      symbols[{module.first, module.second, address + 1}] = std::move(location);
   }
   return symbols;
 }

@@ -22,10 +22,12 @@ std::int32_t EventTable::define(std::string definition) {
 }
 
 void EventTable::write(Output& out) const {
-  std::map<std::int32_t, std::string_view> lines = {
-      {0, R"(TAUEVENT 0 ".TAU <unknown event>" TriggerValue)"}, {kInitEvent, R"(TRACER 0 "EV_INIT" none)"},
-      {kFlushCloseEvent, R"(TRACER 0 "FLUSH_CLOSE" none)"},     {kWallClockEvent, R"(TRACER 0 "WALL_CLOCK" none)"},
-      {kSendEvent, R"(TAU_MESSAGE -7 "MESSAGE_SEND" par)"},     {kReceiveEvent, R"(TAU_MESSAGE -8 "MESSAGE_RECV" par)"}};
+  std::map<std::int32_t, std::string_view> lines = {{0, R"(TAUEVENT 0 ".TAU <unknown event>" TriggerValue)"},
+                                                    {kInitEvent, R"(TRACER 0 "EV_INIT" none)"},
+                                                    {kFlushCloseEvent, R"(TRACER 0 "FLUSH_CLOSE" none)"},
+                                                    {kWallClockEvent, R"(TRACER 0 "WALL_CLOCK" none)"},
+                                                    {kSendEvent, R"(TAU_MESSAGE -7 "MESSAGE_SEND" par)"},
+                                                    {kReceiveEvent, R"(TAU_MESSAGE -8 "MESSAGE_RECV" par)"}};
   for (const auto& [definition, id] : ids_) lines.emplace(id, definition);
   out.print("{} dynamic_trace_events\n# FunctionId Group Tag \"Name Type\" Parameters\n", lines.size());
   for (const auto& [id, definition] : lines) out.print("{} {}\n", id, definition);

@@ -40,7 +40,8 @@ RowStatistics single_row(std::string group, std::span<const double> values) {
 double mean(const ColumnStatistics& column, double threads) { return column.sum / threads; }
 
 double deviation(const ColumnStatistics& column, double threads) {
-  return std::sqrt(std::max(0.0, column.sum_of_squares / threads - mean(column, threads) * mean(column, threads)));
+  return std::sqrt(
+      std::max(0.0, column.sum_of_squares / threads - mean(column, threads) * mean(column, threads)));
 }
 
 struct Statistic {
@@ -56,8 +57,10 @@ constexpr std::array<Statistic, 7> kStatistics = {{
     {"mean_no_null", "derivedprofile", false, mean},
     {"stddev_all", "derivedprofile", true, deviation},
     {"stddev_no_null", "derivedprofile", false, deviation},
-    {"min_no_null", "min_no_null_derivedprofile", false, [](const ColumnStatistics& column, double) { return column.least; }},
-    {"max_no_null", "max_no_null_derivedprofile", false, [](const ColumnStatistics& column, double) { return column.most; }},
+    {"min_no_null", "min_no_null_derivedprofile", false,
+     [](const ColumnStatistics& column, double) { return column.least; }},
+    {"max_no_null", "max_no_null_derivedprofile", false,
+     [](const ColumnStatistics& column, double) { return column.most; }},
 }};
 
 std::map<std::string, std::size_t> number_in_name_order(const std::map<std::string, RowStatistics>& rows) {
@@ -69,7 +72,8 @@ std::map<std::string, std::size_t> number_in_name_order(const std::map<std::stri
 std::string thread_key(int node, std::uint32_t thread) { return fmt::format("{}.0.{}", node, thread); }
 
 void write_thread_element(Output& out, int node, std::uint32_t thread, const Metadata& metadata) {
-  out.print("<thread id=\"{}\" node=\"{}\" context=\"0\" thread=\"{}\">\n<metadata>", thread_key(node, thread), node, thread);
+  out.print("<thread id=\"{}\" node=\"{}\" context=\"0\" thread=\"{}\">\n<metadata>",
+            thread_key(node, thread), node, thread);
   write_attributes(out, metadata);
   out.write("</metadata>\n</thread>\n");
 }
@@ -78,8 +82,10 @@ void write_thread_element(Output& out, int node, std::uint32_t thread, const Met
 
 void JobRows::add(const Profile& thread) {
   ++threads;
-  for (const auto& [name, row] : thread.timers) merge_row(timers[name], single_row(row.group, timer_columns(row)));
-  for (const auto& [name, event] : thread.events) merge_row(events[name], single_row("", event_columns(event)));
+  for (const auto& [name, row] : thread.timers)
+    merge_row(timers[name], single_row(row.group, timer_columns(row)));
+  for (const auto& [name, event] : thread.events)
+    merge_row(events[name], single_row("", event_columns(event)));
 }
 
 void JobRows::merge(const JobRows& other) {
@@ -89,10 +95,14 @@ void JobRows::merge(const JobRows& other) {
 }
 
 MergedProfile::MergedProfile(const JobRows& rows)
-    : rows_(rows), timer_ids_(number_in_name_order(rows.timers)), event_ids_(number_in_name_order(rows.events)) {}
+    : rows_(rows),
+      timer_ids_(number_in_name_order(rows.timers)),
+      event_ids_(number_in_name_order(rows.events)) {}
 
 void MergedProfile::write_definitions(Output& out) const {
-  out.write("<profile_xml>\n<definitions thread=\"*\">\n<metric id=\"0\"><name>TIME</name><units>unknown</units></metric>\n");
+  out.write(
+      "<profile_xml>\n<definitions thread=\"*\">\n<metric "
+      "id=\"0\"><name>TIME</name><units>unknown</units></metric>\n");
   for (const auto& [name, row] : rows_.timers) {
     out.print("<event id=\"{}\"><name>{}</name><group>{}</group></event>\n", timer_ids_.at(name),
               xml_escaped(trim(name)), xml_escaped(row.group));
@@ -119,7 +129,8 @@ void MergedProfile::write_thread(Output& out, int node, std::uint32_t thread, co
   out.write("</atomic_data>\n</profile>\n</profile_xml>\n");
 }
 
-void MergedProfile::write_more_metadata(Output& out, int node, std::uint32_t thread, const Metadata& metadata) {
+void MergedProfile::write_more_metadata(Output& out, int node, std::uint32_t thread,
+                                        const Metadata& metadata) {
   out.write("<profile_xml>\n");
   write_thread_element(out, node, thread, metadata);
   out.write("</profile_xml>\n");
@@ -132,7 +143,8 @@ void MergedProfile::write_statistics(Output& out) const {
       for (const auto& [name, row] : rows) {
         const auto threads = static_cast<double>(statistic.over_all_threads ? rows_.threads : row.threads);
         out.print("{}", id++);
-        for (std::size_t i = 0; i < columns; ++i) out.print(" {:.16G}", statistic.value(row.columns[i], threads));
+        for (std::size_t i = 0; i < columns; ++i)
+          out.print(" {:.16G}", statistic.value(row.columns[i], threads));
         out.write("\n");
       }
     };

@@ -43,8 +43,8 @@ class MergedProfile {
   explicit MergedProfile(const JobRows& rows);
 
   void write_definitions(Output& out) const;
-  void write_thread(Output& out, int node, std::uint32_t thread, const Profile& profile, const Metadata& metadata,
-                    std::uint64_t end_microseconds) const;
+  void write_thread(Output& out, int node, std::uint32_t thread, const Profile& profile,
+                    const Metadata& metadata, std::uint64_t end_microseconds) const;
   /// Adds to the metadata of a thread that is already written.
   static void write_more_metadata(Output& out, int node, std::uint32_t thread, const Metadata& metadata);
   void write_statistics(Output& out) const;

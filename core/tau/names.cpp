@@ -58,7 +58,8 @@ std::string call_site_name(const SiteData& site, const SymbolTable& symbols) {
     if (place.caller == place.address) {
       name += fmt::format(" [@] [{}] UNRESOLVED ADDR {:#x}", frame.module, frame.offset);
     } else {
-      name += fmt::format(" [@] [{}] [{{{}}} {{{}}}]", place.caller, place.line == 0 ? place.address : place.file, place.line);
+      name += fmt::format(" [@] [{}] [{{{}}} {{{}}}]", place.caller,
+                          place.line == 0 ? place.address : place.file, place.line);
     }
   }
   // ParaProf takes any name with this arrow for a call path, C++'s operator<=> too.
@@ -72,7 +73,8 @@ std::optional<std::string> collective_event_name(std::string_view function) {
   if (base.ends_with("_C")) base.remove_suffix(2);
   const bool nonblocking = remove_prefix(base, "I");
   for (const Spelling& known : kCollectives) {
-    if (known.function == base) return fmt::format("Message size for {}", nonblocking ? known.nonblocking : known.blocking);
+    if (known.function == base)
+      return fmt::format("Message size for {}", nonblocking ? known.nonblocking : known.blocking);
   }
   return std::nullopt;
 }

@@ -35,7 +35,8 @@ struct RowOptions {
 
 RowOptions row_options(const Settings& settings);
 
-Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable& symbols, const RowOptions& options);
+Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable& symbols,
+                   const RowOptions& options);
 
 /// An event's numbers in the order of both profile formats: samples, maximum, minimum, mean, sum of squares.
 std::array<double, 5> event_columns(const format::Moments& event);

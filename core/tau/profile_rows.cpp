@@ -44,7 +44,8 @@ class RowBuilder {
   }
 
   void add_events(const SiteData& site) {
-    if (const auto name = collective_event_name(site.timer)) add_event(*name, site.bytes(Channel::tau_collective));
+    if (const auto name = collective_event_name(site.timer))
+      add_event(*name, site.bytes(Channel::tau_collective));
     if (options_.messages) {
       add_event(kSentToAll, site.bytes(Channel::message_sent));
       add_event(kReceivedFromAll, site.bytes(Channel::message_received));
@@ -58,7 +59,8 @@ class RowBuilder {
 
   Profile take() {
     // A cancelled message can leave none, or fewer than none where another thread sent it.
-    std::erase_if(profile_.events, [](auto& event) { return static_cast<std::int64_t>(event.second.count) <= 0; });
+    std::erase_if(profile_.events,
+                  [](auto& event) { return static_cast<std::int64_t>(event.second.count) <= 0; });
     return std::move(profile_);
   }
 
@@ -106,10 +108,12 @@ class RowBuilder {
 }  // namespace
 
 RowOptions row_options(const Settings& settings) {
-  return {settings.callpath ? settings.callpath_depth : 0, settings.callsite, settings.track_message, settings.comm_matrix};
+  return {settings.callpath ? settings.callpath_depth : 0, settings.callsite, settings.track_message,
+          settings.comm_matrix};
 }
 
-Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable& symbols, const RowOptions& options) {
+Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable& symbols,
+                   const RowOptions& options) {
   RowBuilder rows(rank, symbols, options);
   rows.add_root(thread);
   for (const auto& [id, site] : rank.sites) {

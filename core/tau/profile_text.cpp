@@ -31,7 +31,8 @@ void write_text_profile(Output& out, const Profile& profile, const Metadata& met
   out.write("0 aggregates\n");
   if (profile.events.empty()) return;  // pprof takes "0 userevents" for an error.
   out.print("{} userevents\n# eventname numevents max min mean sumsqr\n", profile.events.size());
-  for (const auto& [name, event] : profile.events) out.print("\"{}\" {:.16G}\n", name, fmt::join(event_columns(event), " "));
+  for (const auto& [name, event] : profile.events)
+    out.print("\"{}\" {:.16G}\n", name, fmt::join(event_columns(event), " "));
 }
 
 }  // namespace taushim::tau

@@ -41,7 +41,8 @@ class ThreadExport final : public EventSink {
       : shared_(shared),
         thread_(shared.rank.threads[thread]),
         writer_(out, RecordLayout(shared.settings.trace_layout)),
-        record_{.node = static_cast<std::uint16_t>(shared.rank.rank), .thread = static_cast<std::uint16_t>(thread)},
+        record_{.node = static_cast<std::uint16_t>(shared.rank.rank),
+                .thread = static_cast<std::uint16_t>(thread)},
         room_(room - std::min(room, kFrameRecords)),
         root_(shared.table.timer(kRootTimer, kRootGroup)) {
     if (thread == 0) reserve_metadata();
@@ -90,8 +91,9 @@ class ThreadExport final : public EventSink {
     if (full_ || thread_.journal.truncated) {
       write_sample(shared_.table.user_event("Trace truncated"), 1);
       if (full_) {
-        shared_.warnings.insert(fmt::format("the trace ends early, at TAUSHIM_TRACE_LIMIT={}; the profile is complete",
-                                            spell_size(shared_.settings.trace_limit)));
+        shared_.warnings.insert(
+            fmt::format("the trace ends early, at TAUSHIM_TRACE_LIMIT={}; the profile is complete",
+                        spell_size(shared_.settings.trace_limit)));
       }
     } else {
       set_time(thread_.end);
@@ -118,7 +120,9 @@ class ThreadExport final : public EventSink {
     return !full_;
   }
 
-  void set_time(Ticks time) { record_.microseconds = std::max(record_.microseconds, shared_.rank.time.epoch_microseconds(time)); }
+  void set_time(Ticks time) {
+    record_.microseconds = std::max(record_.microseconds, shared_.rank.time.epoch_microseconds(time));
+  }
 
   void write(std::int32_t event, std::int64_t parameter) {
     record_.event = event;
@@ -126,23 +130,31 @@ class ThreadExport final : public EventSink {
     writer_.write(record_);
   }
 
-  void write_wall_clock() { write(kWallClockEvent, static_cast<std::int64_t>(record_.microseconds / 1'000'000)); }
+  void write_wall_clock() {
+    write(kWallClockEvent, static_cast<std::int64_t>(record_.microseconds / 1'000'000));
+  }
 
   // TAU's tools expect a sample as a spike.
   void write_sample(std::int32_t event, std::uint64_t value) {
-    for (const std::uint64_t level : {std::uint64_t{0}, value, std::uint64_t{0}}) write(event, static_cast<std::int64_t>(level));
+    for (const std::uint64_t level : {std::uint64_t{0}, value, std::uint64_t{0}})
+      write(event, static_cast<std::int64_t>(level));
   }
 
-  void write_message(std::int32_t event, const Detail& detail, std::uint64_t bytes, std::string_view size_event) {
+  void write_message(std::int32_t event, const Detail& detail, std::uint64_t bytes,
+                     std::string_view size_event) {
     if (!shared_.settings.track_message || detail.peer < 0) return;
-    if (detail.peer > kLargestNode) return warn("TAU traces cannot name ranks past 65535, so messages with them are left out");
+    if (detail.peer > kLargestNode)
+      return warn("TAU traces cannot name ranks past 65535, so messages with them are left out");
     if (!reserve(bytes > kLargestMessage ? 1 + kRecordsPerSample : 1)) return;
     if (bytes > kLargestMessage) {
-      warn("TAU traces cannot hold messages of 64 MiB or more: they show as 67108863 bytes, after an event with the true size");
+      warn(
+          "TAU traces cannot hold messages of 64 MiB or more: they show as 67108863 bytes, after an event "
+          "with the true size");
       write_sample(shared_.table.user_event(size_event), bytes);
     }
     if (detail.tag > kLargestTag) warn("TAU traces cannot hold tags past 65535: they show as 65535");
-    write(event, pack_message(detail.peer, std::clamp(detail.tag, 0, kLargestTag), std::min(bytes, kLargestMessage)));
+    write(event, pack_message(detail.peer, std::clamp(detail.tag, 0, kLargestTag),
+                              std::min(bytes, kLargestMessage)));
   }
 
   void warn(const char* warning) {
@@ -167,15 +179,18 @@ void define_sites(RankExport& shared, const SymbolTable& symbols) {
   for (const auto& [id, site] : shared.rank.sites) {
     SiteEvents& events = shared.sites[id];
     events.timer = shared.table.timer(timer_name(site), site.group);
-    if (shared.settings.callsite) events.call_site = shared.table.timer(call_site_name(site, symbols), "TAU_CALLSITE");
-    if (const auto name = collective_event_name(site.timer)) events.collective_size = shared.table.user_event(*name);
+    if (shared.settings.callsite)
+      events.call_site = shared.table.timer(call_site_name(site, symbols), "TAU_CALLSITE");
+    if (const auto name = collective_event_name(site.timer))
+      events.collective_size = shared.table.user_event(*name);
   }
 }
 
 // Short journals go first, so that what they leave of an equal share passes to the long ones.
 std::vector<std::uint32_t> threads_by_journal_size(const RankData& rank) {
   std::vector<std::uint32_t> order;
-  for (std::uint32_t thread = 0; thread < rank.threads.size() && thread <= kLargestThread; ++thread) order.push_back(thread);
+  for (std::uint32_t thread = 0; thread < rank.threads.size() && thread <= kLargestThread; ++thread)
+    order.push_back(thread);
   const auto size = [&](std::uint32_t thread) {
     return rank.threads[thread].journal.flushed + rank.threads[thread].journal.bytes.size();
   };
@@ -191,7 +206,8 @@ std::set<std::string> export_trace(const RankData& rank, const SymbolTable& symb
   RankExport shared{rank, settings, {}, {}, {}};
   define_sites(shared, symbols);
   const std::vector<std::uint32_t> threads = threads_by_journal_size(rank);
-  if (threads.size() < rank.threads.size()) shared.warnings.insert("TAU traces cannot name threads past 65535, so those write none");
+  if (threads.size() < rank.threads.size())
+    shared.warnings.insert("TAU traces cannot name threads past 65535, so those write none");
 
   std::uint64_t room = settings.trace_limit / RecordLayout(settings.trace_layout).record_size();
   std::size_t threads_left = threads.size();

@@ -38,8 +38,8 @@ bool would_mislead_detection(const TraceRecord& first, std::endian order) {
 std::int64_t pack_message(std::int32_t peer, std::int32_t tag, std::uint64_t bytes) {
   const auto rank = static_cast<std::uint64_t>(peer);
   const auto label = static_cast<std::uint64_t>(tag);
-  return static_cast<std::int64_t>((rank >> 8) << 56 | (label >> 8) << 48 | (bytes >> 16) << 32 | (rank & 0xff) << 24 |
-                                   (label & 0xff) << 16 | (bytes & 0xffff));
+  return static_cast<std::int64_t>((rank >> 8) << 56 | (label >> 8) << 48 | (bytes >> 16) << 32 |
+                                   (rank & 0xff) << 24 | (label & 0xff) << 16 | (bytes & 0xffff));
 }
 
 RecordLayout::RecordLayout(TraceLayout layout)
@@ -58,7 +58,8 @@ void RecordWriter::write(const TraceRecord& record) {
   }
   fields.put16(record.node);
   fields.put16(record.thread);
-  if (layout_.wide) fields.put32(records_ == 0 && would_mislead_detection(record, layout_.order) ? UINT32_MAX : 0);
+  if (layout_.wide)
+    fields.put32(records_ == 0 && would_mislead_detection(record, layout_.order) ? UINT32_MAX : 0);
   fields.put64(static_cast<std::uint64_t>(record.parameter));
   fields.put64(record.microseconds);
   out_.write({bytes.data(), layout_.record_size()});

@@ -12,9 +12,11 @@ constinit bool records_size_in_wait = false;
 
 void Claim::end_without_arrival(Site& site, Site& poster, bool cancelled) const noexcept {
   const Operation& operation = pending_.operation;
-  if (cancelled && operation.has(Operation::sends)) site.thread->retract_message(poster, operation.peer, operation.sent);
+  if (cancelled && operation.has(Operation::sends))
+    site.thread->retract_message(poster, operation.peer, operation.sent);
   if (site.thread->tracing() && poster.mode != Site::Mode::muted) {
-    site.thread->journal(site, {.type = cancelled ? journal::Type::cancelled : journal::Type::completed, .request = pending_.id});
+    site.thread->journal(site, {.type = cancelled ? journal::Type::cancelled : journal::Type::completed,
+                                .request = pending_.id});
   }
 }
 
@@ -31,7 +33,8 @@ Claims::Claims(int count, const MPI_Request* requests) noexcept {
   if (requests == nullptr) return;
   if (count > kInline) {
     const ErrnoScope keep_errno;
-    auto* const block = static_cast<Claim*>(std::malloc(static_cast<std::size_t>(count) * (sizeof(Claim) + sizeof(MPI_Status))));
+    auto* const block = static_cast<Claim*>(
+        std::malloc(static_cast<std::size_t>(count) * (sizeof(Claim) + sizeof(MPI_Status))));
     if (block == nullptr) {
       Session::instance()->recorder().count_drop();
       return;
@@ -51,7 +54,8 @@ void Claims::need_statuses(MPI_Status*& statuses) noexcept {
 }
 
 void Claims::complete(const Call& call, int result, int index, const MPI_Status& status) noexcept {
-  const bool succeeded = result == MPI_SUCCESS || (result == MPI_ERR_IN_STATUS && status.MPI_ERROR == MPI_SUCCESS);
+  const bool succeeded =
+      result == MPI_SUCCESS || (result == MPI_ERR_IN_STATUS && status.MPI_ERROR == MPI_SUCCESS);
   if (succeeded && index >= 0 && index < count_) claims_[index].complete(call, status);
 }
 

@@ -36,14 +36,16 @@ class Claim {
     entry_ = nullptr;
     Site& poster = call.thread().own(*pending_.poster);
     const Operation& operation = pending_.operation;
-    if (!operation.has(Operation::receives | Operation::reads) || was_cancelled(status)) {
-      const bool cancelled = operation.has(Operation::sends | Operation::receives) && was_cancelled(status);
+    // Open MPI leaves this field unset in the status of a file operation.
+    const bool cancelled = operation.has(Operation::sends | Operation::receives) && was_cancelled(status);
+    if (cancelled || !operation.has(Operation::receives | Operation::reads)) {
       if (cancelled || call.thread().tracing()) end_without_arrival(call.site(), poster, cancelled);
       return;
     }
     record_arrival(call.site(), poster, operation, pending_.id, status);
     if (records_size_in_wait && operation.has(Operation::receives)) [[unlikely]] {
-      call.thread().add_bytes(call.site(), format::Channel::received_in_wait, arrived_bytes(operation, status));
+      call.thread().add_bytes(call.site(), format::Channel::received_in_wait,
+                              arrived_bytes(operation, status));
     }
   }
 

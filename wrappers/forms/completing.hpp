@@ -39,13 +39,15 @@ int test_any(const Call& call, auto next, int count, MPI_Request* requests, cons
   return result;
 }
 
-int wait_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index, MPI_Status*& status) {
+int wait_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index,
+             MPI_Status*& status) {
   return test_any(call, next, count, requests, index, &kAlways, status);
 }
 
 inline bool filled_statuses(int result) { return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS; }
 
-int test_all(const Call& call, auto next, int count, MPI_Request* requests, const int* flag, MPI_Status*& statuses) {
+int test_all(const Call& call, auto next, int count, MPI_Request* requests, const int* flag,
+             MPI_Status*& statuses) {
   Claims claims(count, requests);
   claims.need_statuses(statuses);
   const int result = call.time(next);

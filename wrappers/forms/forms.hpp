@@ -1,7 +1,8 @@
 #pragma once
 
 // All that the generated wrappers use. A form is the body of a family of calls. It gets the call, a function
-// `next` that makes the real call with the wrapper's current arguments, and the arguments that the table names.
+// `next` that makes the real call with the wrapper's current arguments, and the arguments that the table
+// names.
 #include "wrappers/forms/completing.hpp"
 #include "wrappers/forms/job.hpp"
 #include "wrappers/forms/starting.hpp"

@@ -27,7 +27,8 @@ int blocking(const Call& call, auto next, auto rule, MPI_Status*& status) {
   if (result != MPI_SUCCESS) return result;
   const Operation operation = rule();
   record_start(call.site(), operation, 0);
-  if (operation.has(Operation::receives | Operation::reads)) record_arrival(call.site(), call.site(), operation, 0, *status);
+  if (operation.has(Operation::receives | Operation::reads))
+    record_arrival(call.site(), call.site(), operation, 0, *status);
   return result;
 }
 
@@ -35,7 +36,8 @@ int blocking(const Call& call, auto next, auto rule, MPI_Status*& status) {
   // The rest is all known at the start, and only a journal cares when it ends.
   const bool needs_ending = operation.has(Operation::sends | Operation::receives | Operation::reads) ||
                             (operation.parts != 0 && call.thread().tracing());
-  Pending* const entry = needs_ending && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
+  Pending* const entry =
+      needs_ending && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
   if (entry != nullptr) *entry = {operation, &call.site(), entry->id, true, false};
   record_start(call.site(), operation, entry != nullptr ? entry->id : 0);
 }
@@ -49,7 +51,8 @@ int nonblocking(const Call& call, auto next, auto rule, MPI_Request* request) {
 int persistent(const Call& call, auto next, auto rule, MPI_Request* request) {
   const int result = call.time(next);
   if (result != MPI_SUCCESS || !is_distinct(*request)) return result;
-  if (Pending* const entry = pending_requests.find_or_add(key_of(*request))) *entry = {rule(), nullptr, entry->id, false, true};
+  if (Pending* const entry = pending_requests.find_or_add(key_of(*request)))
+    *entry = {rule(), nullptr, entry->id, false, true};
   return result;
 }
 
@@ -71,10 +74,12 @@ int start_all(const Call& call, auto next, int count, MPI_Request* requests) {
 int start(const Call& call, auto next, MPI_Request* request) { return start_all(call, next, 1, request); }
 
 // A matched receive names no communicator, so the probe leaves it with the message.
-int try_match(const Call& call, auto next, int source, int tag, MPI_Comm comm, const int* flag, MPI_Message* message) {
+int try_match(const Call& call, auto next, int source, int tag, MPI_Comm comm, const int* flag,
+              MPI_Message* message) {
   const int result = call.time(next);
   if (result != MPI_SUCCESS || *flag == 0 || *message == mpi.message_no_proc) return result;
-  if (Pending* const entry = matched_messages.find_or_add(key_of(*message))) entry->operation = rules::receive(source, tag, comm);
+  if (Pending* const entry = matched_messages.find_or_add(key_of(*message)))
+    entry->operation = rules::receive(source, tag, comm);
   return result;
 }
 
@@ -92,12 +97,14 @@ inline Operation matched_operation(const MPI_Message* message) {
 
 int receive_matched(const Call& call, auto next, MPI_Message* message, MPI_Status*& status) {
   const Operation operation = matched_operation(message);
-  return blocking(call, next, [&] { return operation; }, status);
+  return blocking(
+      call, next, [&] { return operation; }, status);
 }
 
 int post_matched(const Call& call, auto next, MPI_Message* message, MPI_Request* request) {
   const Operation operation = matched_operation(message);
-  return nonblocking(call, next, [&] { return operation; }, request);
+  return nonblocking(
+      call, next, [&] { return operation; }, request);
 }
 
 int begin_split_read(const Call& call, auto next, MPI_File file) {

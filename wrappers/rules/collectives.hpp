@@ -45,9 +45,13 @@ struct Blocks {
 template <class Counts, class Types>
 Blocks(Counts, Types) -> Blocks<Counts, Types>;
 
-inline bool is_in_place(const void* buffer) { return buffer == MPI_IN_PLACE; }  // NOLINT(performance-no-int-to-ptr)
+inline bool is_in_place(const void* buffer) {
+  return buffer == MPI_IN_PLACE;
+}  // NOLINT(performance-no-int-to-ptr)
 
-inline Operation collective_on(const Communicator& facts) { return {.parts = Operation::collective, .communicator = facts.id}; }
+inline Operation collective_on(const Communicator& facts) {
+  return {.parts = Operation::collective, .communicator = facts.id};
+}
 
 /// A rank's part in a collective with a root. In an intercommunicator the root is no member, and the rest of
 /// its group is neither.
@@ -57,7 +61,9 @@ struct Rooted {
   Operation operation;
 
   Rooted(const Communicator& facts, int root)
-      : is_root(facts.is_inter ? root == MPI_ROOT : root == facts.rank), is_member(root >= 0), operation(collective_on(facts)) {
+      : is_root(facts.is_inter ? root == MPI_ROOT : root == facts.rank),
+        is_member(root >= 0),
+        operation(collective_on(facts)) {
     operation.peer = is_root ? communicators::world.rank : facts.world_rank(root);
   }
 };
@@ -102,12 +108,13 @@ inline Operation exscan(MPI_Count count, MPI_Datatype type, MPI_Comm comm) {
 }
 
 template <class Counts>
-Operation gather(const void* buffer, MPI_Count count, MPI_Datatype type, Counts root_counts, MPI_Datatype root_type,
-                 int root, MPI_Comm comm) {
+Operation gather(const void* buffer, MPI_Count count, MPI_Datatype type, Counts root_counts,
+                 MPI_Datatype root_type, int root, MPI_Comm comm) {
   const Communicator& facts = facts_of(comm);
   auto [is_root, is_member, operation] = Rooted(facts, root);
   const Blocks at_root{root_counts, root_type};
-  if (is_member) operation.take(is_root && is_in_place(buffer) ? at_root.one(facts.rank) : bytes_of(count, type));
+  if (is_member)
+    operation.take(is_root && is_in_place(buffer) ? at_root.one(facts.rank) : bytes_of(count, type));
   if (is_root) {
     operation.fill(at_root.all(facts.peer_count));
     operation.report_to_tau(at_root.for_tau(facts.peer_count, operation.received));
@@ -116,12 +123,13 @@ Operation gather(const void* buffer, MPI_Count count, MPI_Datatype type, Counts 
 }
 
 template <class Counts>
-Operation scatter(Counts root_counts, MPI_Datatype root_type, const void* buffer, MPI_Count count, MPI_Datatype type,
-                  int root, MPI_Comm comm) {
+Operation scatter(Counts root_counts, MPI_Datatype root_type, const void* buffer, MPI_Count count,
+                  MPI_Datatype type, int root, MPI_Comm comm) {
   const Communicator& facts = facts_of(comm);
   auto [is_root, is_member, operation] = Rooted(facts, root);
   const Blocks at_root{root_counts, root_type};
-  if (is_member) operation.fill(is_root && is_in_place(buffer) ? at_root.one(facts.rank) : bytes_of(count, type));
+  if (is_member)
+    operation.fill(is_root && is_in_place(buffer) ? at_root.one(facts.rank) : bytes_of(count, type));
   if (is_root) {
     operation.take(at_root.all(facts.peer_count));
     operation.report_to_tau(at_root.for_tau(facts.peer_count, operation.sent));
@@ -132,7 +140,8 @@ Operation scatter(Counts root_counts, MPI_Datatype root_type, const void* buffer
 }
 
 template <class Counts>
-Operation allgather(const void* buffer, MPI_Count count, MPI_Datatype type, Counts in_counts, MPI_Datatype in_type, MPI_Comm comm) {
+Operation allgather(const void* buffer, MPI_Count count, MPI_Datatype type, Counts in_counts,
+                    MPI_Datatype in_type, MPI_Comm comm) {
   const Communicator& facts = facts_of(comm);
   Operation operation = collective_on(facts);
   const Blocks in{in_counts, in_type};
@@ -143,12 +152,14 @@ Operation allgather(const void* buffer, MPI_Count count, MPI_Datatype type, Coun
 }
 
 template <class Counts, class Types>
-Operation alltoall(const void* buffer, Counts out_counts, Types out_types, Counts in_counts, Types in_types, MPI_Comm comm) {
+Operation alltoall(const void* buffer, Counts out_counts, Types out_types, Counts in_counts, Types in_types,
+                   MPI_Comm comm) {
   const Communicator& facts = facts_of(comm);
   Operation operation = collective_on(facts);
   const Blocks in{in_counts, in_types};
   operation.fill(in.all(facts.peer_count));
-  operation.take(is_in_place(buffer) ? operation.received : Blocks{out_counts, out_types}.all(facts.peer_count));
+  operation.take(is_in_place(buffer) ? operation.received
+                                     : Blocks{out_counts, out_types}.all(facts.peer_count));
   operation.report_to_tau(in.for_tau(facts.peer_count, operation.sent + operation.received));
   return operation;
 }
@@ -166,7 +177,8 @@ Operation reduce_scatter(Counts counts, MPI_Datatype type, MPI_Comm comm) {
 }
 
 template <class Counts>
-Operation neighbor_allgather(MPI_Count count, MPI_Datatype type, Counts in_counts, MPI_Datatype in_type, MPI_Comm comm) {
+Operation neighbor_allgather(MPI_Count count, MPI_Datatype type, Counts in_counts, MPI_Datatype in_type,
+                             MPI_Comm comm) {
   const Communicator& facts = facts_of(comm);
   Operation operation = collective_on(facts);
   const bool has_destination = facts.destinations > std::popcount(facts.absent_neighbours);
@@ -177,7 +189,8 @@ Operation neighbor_allgather(MPI_Count count, MPI_Datatype type, Counts in_count
 }
 
 template <class Counts, class Types>
-Operation neighbor_alltoall(Counts out_counts, Types out_types, Counts in_counts, Types in_types, MPI_Comm comm) {
+Operation neighbor_alltoall(Counts out_counts, Types out_types, Counts in_counts, Types in_types,
+                            MPI_Comm comm) {
   const Communicator& facts = facts_of(comm);
   Operation operation = collective_on(facts);
   operation.take(Blocks{out_counts, out_types}.all(facts.destinations, facts.absent_neighbours));

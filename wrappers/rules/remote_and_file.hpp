@@ -18,14 +18,16 @@ inline Operation get(MPI_Count count, MPI_Datatype type, int target) {
   return operation;
 }
 
-inline Operation get_accumulate(MPI_Count count, MPI_Datatype type, MPI_Count result_count, MPI_Datatype result_type,
-                                int target, MPI_Op op) {
+inline Operation get_accumulate(MPI_Count count, MPI_Datatype type, MPI_Count result_count,
+                                MPI_Datatype result_type, int target, MPI_Op op) {
   Operation operation = get(result_count, result_type, target);
   if (target != MPI_PROC_NULL && op != mpi.no_op) operation.take(bytes_of(count, type));
   return operation;
 }
 
-inline Operation fetch_and_op(MPI_Datatype type, int target, MPI_Op op) { return get_accumulate(1, type, 1, type, target, op); }
+inline Operation fetch_and_op(MPI_Datatype type, int target, MPI_Op op) {
+  return get_accumulate(1, type, 1, type, target, op);
+}
 
 /// Takes the new value and the one to compare with.
 inline Operation compare_and_swap(MPI_Datatype type, int target) {

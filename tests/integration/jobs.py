@@ -1,0 +1,173 @@
+"""Builds the programs of ../programs with an MPI's own compilers, and runs them with and without the shim."""
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+PROGRAMS = SOURCE / "tests" / "programs"
+BUILD = Path(os.environ.get("TEST_BUILD_DIR", SOURCE / "build"))
+SHIM = BUILD / "lib" / "libtaushim.so"
+COMMAND = BUILD / "bin" / "taushim"
+# A sanitizer's runtime, which must be preloaded first.
+RUNTIME = os.environ.get("TEST_SANITIZER_RUNTIME", "")
+TIME_OUT = 120
+
+BASE_ENVIRONMENT = {
+    "PATH": os.environ["PATH"],
+    "HOME": os.environ.get("HOME", "/"),
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:verify_asan_link_order=0",
+    "UCX_TLS": "self,sm",
+    "UCX_LOG_LEVEL": "error",
+}
+
+
+def run_command(words, folder=None, environment=None):
+    """Runs to the end or the time-out, and leaves no process behind."""
+    with subprocess.Popen([str(word) for word in words], cwd=folder, env=BASE_ENVIRONMENT | (environment or {}),
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                          errors="replace", start_new_session=True) as process:
+        try:
+            stdout, stderr = process.communicate(timeout=TIME_OUT)
+        except subprocess.TimeoutExpired:
+            process.terminate()  # A launcher then ends its ranks, which have groups of their own.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+    return subprocess.CompletedProcess(words, process.returncode, stdout, stderr)
+
+
+def output_of(*words, **options):
+    done = run_command(words, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def preload(*libraries):
+    return ":".join(str(library) for library in (RUNTIME, *libraries) if library)
+
+
+def line_of(source, label):
+    """The line of a test program that is marked `site: <label>`."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if f"site: {label}" in line)
+
+
+class Report:
+    def __init__(self, run):
+        self.folder = Path(run)
+        self.json = json.loads(output_of(COMMAND, "report", run, "--format", "json"))
+
+    def __getitem__(self, key):
+        return self.json[key]
+
+    def row(self, rank, function):
+        return next(row for row in self["calls"] if (row["rank"], row["function"]) == (rank, function))
+
+    def moved(self, rank, function):
+        """Calls, bytes sent and bytes received."""
+        row = self.row(rank, function)
+        return row["calls"], row["bytes_sent"], row["bytes_received"]
+
+    def counts(self, rank):
+        """Calls by function, without those that start and end MPI."""
+        bounds = ("MPI_Init", "MPI_Init_thread", "MPI_Finalize")
+        return {row["function"]: row["calls"] for row in self["calls"]
+                if row["rank"] == rank and row["function"] not in bounds}
+
+    def sites(self, rank, function):
+        return [row for row in self["sites"] if (row["rank"], row["function"]) == (rank, function)]
+
+    @property
+    def matrix(self):
+        return {(row["sender"], row["receiver"]): (row["messages"], row["bytes"]) for row in self["matrix"]}
+
+
+class Job:
+    def __init__(self, done, new_runs):
+        self.stdout, self.stderr, self.status = done.stdout, done.stderr, done.returncode
+        self.runs = new_runs
+
+    @property
+    def run(self):
+        assert len(self.runs) == 1, self.stderr
+        return self.runs[0]
+
+    @property
+    def report(self):
+        return Report(self.run)
+
+    @property
+    def notices(self):
+        """Our lines on standard error, other than the summary."""
+        return [line for line in self.stderr.splitlines() if line.startswith("taushim: ") and " ran " not in line]
+
+
+@dataclass
+class Mpi:
+    name: str
+    tools: str  # A pattern for the path of mpirun, mpicc and so on.
+    options: tuple = ()
+    environment: dict = field(default_factory=dict)
+
+    def tool(self, name):
+        return self.tools.format(name)
+
+    @property
+    def is_installed(self):
+        back_end = BUILD / "lib" / "taushim" / f"libtaushim-{self.name.rstrip('5')}.so"
+        return back_end.exists() and shutil.which(self.tool("mpirun")) is not None
+
+    def build(self, source, *flags, name=None, compiler=None):
+        """Compiles once for each content and set of flags."""
+        source = PROGRAMS / source
+        compiler = compiler or self.tool({".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90"}[source.suffix])
+        words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{PROGRAMS}", source, *flags,
+                 "-pthread", "-lm"]
+        contents = [source.read_bytes(), (PROGRAMS / "scenario.h").read_bytes(), words]
+        folder = BUILD / "programs" / self.name / hashlib.sha1(repr(contents).encode()).hexdigest()[:12]
+        program = folder / (name or source.stem)
+        if not program.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            draft = folder / f"draft-{os.getpid()}"
+            output_of(*words, "-o", draft, folder=folder, environment=self.environment)
+            draft.rename(program)
+        return program
+
+    def library(self, source, name, *flags):
+        return self.build(source, "-shared", "-fPIC", *flags, name=name)
+
+    def launcher(self, ranks):
+        return [self.tool("mpirun"), *self.options, "-n", ranks]
+
+    def launch(self, words, status=0, shim=(SHIM,), **settings):
+        """Runs a command in the current folder, by default under the shim."""
+        before = set(Path.cwd().rglob("taushim-*"))
+        environment = self.environment | ({"LD_PRELOAD": preload(*shim)} if shim else {})
+        done = run_command(words, environment=environment | {key: str(value) for key, value in settings.items()})
+        assert status is None or done.returncode == status, done.stdout + done.stderr
+        return Job(done, sorted(set(Path.cwd().rglob("taushim-*")) - before))
+
+    def run(self, ranks, source, *arguments, **options):
+        program = source if isinstance(source, Path) else self.build(source)
+        return self.launch([*self.launcher(ranks), program, *arguments], **options)
+
+
+OPEN_MPI = Mpi("openmpi", "{}.openmpi", ("--oversubscribe", "--bind-to", "none"),
+               {"OMPI_MCA_btl": "self,vader,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_pml": "ob1",
+                "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_odls_base_sigkill_timeout": "0",
+                "OMPI_MCA_mpi_yield_when_idle": "1"})
+MPICH = Mpi("mpich", "{}.mpich", ("-localhost", "127.0.0.1"))
+OPEN_MPI_5 = Mpi("openmpi5", os.environ.get("TEST_OPENMPI5", str(SOURCE / "build" / "openmpi5")) + "/bin/{}",
+                 ("--oversubscribe", "--bind-to", "none"),
+                 {"OMPI_MCA_btl": "self,sm,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_pml": "ob1",
+                  "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"})

@@ -1,0 +1,83 @@
+"""The taushim command, mostly on the stored run of format version 1: the ring scenario on 2 ranks, traced."""
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+from jobs import BUILD, COMMAND, RUNTIME, SOURCE, Report, output_of, run_command
+
+
+@pytest.fixture
+def run():
+    return Path(shutil.copytree(SOURCE / "tests" / "fixtures" / "format-1", "taushim-stored"))
+
+
+def table(run, name):
+    return list(csv.reader(output_of(COMMAND, "report", run, "--format", "csv", "--table", name).splitlines()))
+
+
+def refusal(*words):
+    done = run_command([COMMAND, *words])
+    assert done.returncode != 0 and done.stdout == ""
+    return done.stderr
+
+
+def test_format_version_1_opens_whole(run):
+    report = Report(run)
+    assert report["complete"] and report.matrix == {(0, 1): (10, 4000), (1, 0): (10, 8000)}
+    assert report.counts(1) == dict(MPI_Isend=10, MPI_Recv=10, MPI_Wait=10, MPI_Allreduce=10, MPI_Bcast=1)
+    assert report.sites(1, "MPI_Isend")[0]["caller"] == "ring" and report["metadata"]["shared"]["OS Name"] == "Linux"
+
+
+def test_csv_columns(run):
+    assert table(run, "calls")[0][:6] == "rank function calls seconds bytes_sent bytes_received".split()
+    assert table(run, "sites")[0][:7] == "rank function caller file line calls seconds".split()
+    assert table(run, "MATRIX") == [["sender", "receiver", "messages", "bytes"], ["0", "1", "10", "4000"],
+                                    ["1", "0", "10", "8000"]]
+
+
+def test_the_text_report_of_the_newest_run_here(run):
+    output_of(COMMAND, "report", "-o", "report.txt")
+    text = Path("report.txt").read_text()
+    assert "on 2 ranks" in text and "MPI_Isend in ring (messages.c:" in text and "20 messages with 11.7 KiB" in text
+
+
+@pytest.mark.parametrize("damage, cause", [
+    (lambda data: b"", "empty"),
+    (lambda data: b"hello" * 100, "not a taushim data file"),
+    (lambda data: data[:len(data) // 2], "damaged"),
+    (lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:], "checksum"),
+    (lambda data: data[:8] + b"\x63" + data[9:], "format version 99 is newer"),
+])
+def test_a_bad_file_is_refused_by_name(run, damage, cause):
+    file = run / "data" / "rank-1.dat"
+    file.write_bytes(damage(file.read_bytes()))
+    Path("kept").write_text("earlier")
+    for words in (["report", run, "-o", "kept"], ["report", run, "--format", "json"], ["metadata", run]):
+        message = refusal(*words)
+        assert str(file) in message and cause in message
+    assert Path("kept").read_text() == "earlier"
+
+
+def test_mistakes_are_named(run):
+    assert "absent" in refusal("report", "absent")
+    assert "ranks 0-1" in refusal("metadata", run, "--rank", "2")
+    assert "yaml" in refusal("report", "--format", "yaml")
+    assert "absent/x" in refusal("report", "-o", "absent/x")
+    assert "cannot run absent" in refusal("run", "--", "absent")
+
+
+def test_a_formula_in_a_name_stays_text(openmpi):
+    program = Path(shutil.copy(openmpi.build("processes.c", "-s"), "=1+1,2")).resolve()
+    [site] = [row for row in table(openmpi.run(1, program, "hello").run, "sites") if row[1] == "MPI_Barrier"]
+    assert site[2].startswith("'=1+1,2+0x")
+
+
+def test_an_installed_tree_can_be_moved(mpi):
+    output_of("cmake", "--install", BUILD, "--prefix", Path("first").resolve())
+    tree = Path("first").rename("second").resolve()
+    assert (tree / "include").is_dir()
+    job = mpi.launch([tree / "bin" / "taushim", "run", "--", *mpi.launcher(2), mpi.build("processes.c"), "hello"],
+                     shim=(), LD_PRELOAD=RUNTIME, LD_DEBUG="files")
+    assert job.report["complete"] and str(BUILD / "lib") not in job.stderr

@@ -1,0 +1,177 @@
+"""The shim finds any MPI wherever it is loaded, and stays out of every other program."""
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from counter import build_counter, counted
+from jobs import BUILD, PROGRAMS, SHIM, SOURCE, line_of, output_of
+
+sys.path.append(str(SOURCE / "wrappers"))
+import generate  # noqa: E402
+
+
+def symbols(library, kind="--defined-only"):
+    return {line.split()[-1].split("@")[0] for line in output_of("nm", "-D", kind, library).splitlines()}
+
+
+def libraries_of(program):
+    return dict(re.findall(r"(\S+) => (/\S+)", output_of("ldd", program)))
+
+
+@pytest.mark.parametrize("bind_now", ["", "1"])
+def test_other_programs_notice_nothing(mpi, bind_now):
+    commands = [["sh", "-c", "echo hi"], ["true"], [*mpi.launcher(1), "hostname"]]
+    for words in commands + [["ssh", "-V"]] * bool(shutil.which("ssh")):
+        bare, job = mpi.launch(words, shim=()), mpi.launch(words, LD_BIND_NOW=bind_now, TAU_TRACE="nonsense")
+        assert (job.stdout, job.stderr) == (bare.stdout, bare.stderr)
+    assert list(Path.cwd().iterdir()) == []
+
+
+def test_the_shim_needs_only_libc_and_exports_only_mpi():
+    assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", SHIM)) == ["libc.so.6"]
+    assert [name for name in symbols(SHIM) if not re.match("P?MPIX?_|mpix?_", name)] == ["taushim_thread"]
+    for library in (BUILD / "lib" / "taushim").iterdir():
+        assert all("taushim" in name for name in symbols(library)), library
+        assert not re.search(r"libstdc\+\+|libunwind|libmpi", output_of("objdump", "-p", library))
+
+
+def test_every_function_of_the_library_is_in_the_table(mpi):
+    calls = generate.read_table(SOURCE / "wrappers" / "calls.table")
+    [library] = [path for name, path in libraries_of(mpi.build("processes.c")).items() if re.match(r"libmpi(ch)?\.", name)]
+    profiled = {name[1:] for name in symbols(library) if re.fullmatch(r"PMPI_[A-Z][a-z_]\w*", name)}
+    assert len(profiled) > 400 and profiled <= {call.name for call in calls}
+
+
+def test_the_table_agrees_with_the_header(mpi):
+    """A wrong role would misread an argument, and a missing one would not be forwarded."""
+    source = "#include <mpi.h>\n#include <tuple>\n#include <type_traits>\nstruct Word;\n"
+    source += """template <class... Roles, class... Real> constexpr bool agree(int (*)(Real...)) {
+      return ((std::is_same_v<Roles, Word> ? sizeof(Real) <= 8 && !std::is_floating_point_v<Real>
+               : std::is_convertible_v<Real, Roles> && sizeof(Real) == sizeof(std::conditional_t<
+                     std::is_same_v<Roles, Word>, int, Roles>)) && ...); }\n"""
+    Path("header.c").write_text("#include <mpi.h>\n")
+    header = output_of(mpi.tool("mpicc"), "-E", "-P", "header.c", environment=mpi.environment)
+    declared = set(re.findall(r"\bint (MPI_\w+) ?\(", header))
+    calls = [call for call in generate.read_table(SOURCE / "wrappers" / "calls.table")
+             if call.name in declared and call.form != "pass" and not call.variadic]
+    source += "".join(f'static_assert(agree<{", ".join(call.types)}>({call.name}), "{call.name}");\n' for call in calls)
+    Path("check.cpp").write_text(source)
+    assert len(calls) > 350
+    output_of(mpi.tool("mpicxx"), "-std=c++20", "-w", "-fsyntax-only", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX",
+              "check.cpp", environment=mpi.environment)
+
+
+def test_every_fortran_procedure_of_a_wrapped_call_is_exported(mpi):
+    program = mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", "-DBINDING=3", "-w", "-Wl,--no-as-needed")
+    theirs = set().union(*(symbols(path) for name, path in libraries_of(program).items() if name.startswith("libmpi")))
+    wrapped = [name.lower() for name in symbols(SHIM) if name.startswith("MPI_")]
+    forms = re.compile(f"({'|'.join(wrapped)})(_f08|_f08ts|_cptr)?(_large)?_")
+    procedures = {name for name in theirs if forms.fullmatch(name)}
+    assert len(procedures) > 600 and procedures <= symbols(SHIM)
+
+
+def test_a_program_without_a_launcher(mpi):
+    job = mpi.launch([mpi.build("processes.c"), "hello"])
+    assert [path.name for path in job.run.glob("profile.*")] == ["profile.0.0.0"] and job.notices == []
+
+
+def test_a_rank_started_by_a_shell(mpi):
+    words = [*mpi.launcher(2), "sh", "-c", f"{mpi.build('processes.c')} hello; true"]
+    assert mpi.launch(words).report["complete"]
+    assert mpi.launch(words, shim=()).runs == []
+
+
+def test_a_relative_preload_survives_a_chdir(mpi):
+    Path("link.so").symlink_to(SHIM)
+    job = mpi.launch([mpi.build("processes.c"), "hello_elsewhere"], shim=("./link.so",))
+    assert job.report.counts(0) == {"MPI_Barrier": 1}
+
+
+def test_an_unknown_mpi_runs_unmeasured(openmpi):
+    library = openmpi.build("unknown_mpi.c", "-shared", "-fPIC", name="libother.so", compiler="cc")
+    job = openmpi.launch([openmpi.build("unknown_mpi.c", "-DPROGRAM", library, compiler="cc")])
+    assert job.stdout == "started with 1\n" and job.runs == []
+    assert job.stderr == f"taushim: running unmeasured with {library}: it is neither Open MPI nor of the MPICH ABI\n"
+
+
+@pytest.mark.parametrize("counter_first", [True, False])
+def test_another_tool_still_sees_its_calls(mpi, counter_first):
+    counter = build_counter(mpi, ["MPI_Init", "MPI_Isend", "MPI_Recv", "MPI_Wait", "MPI_Bcast"])
+    job = mpi.run(2, "messages.c", "ring", shim=(counter, SHIM) if counter_first else (SHIM, counter))
+    assert counted(1) == dict(MPI_Init=1, MPI_Isend=10, MPI_Recv=10, MPI_Wait=10, MPI_Bcast=1)
+    assert job.report.counts(1) == dict(MPI_Isend=10, MPI_Recv=10, MPI_Wait=10, MPI_Allreduce=10, MPI_Bcast=1)
+    assert job.report.matrix == {(0, 1): (10, 4000), (1, 0): (10, 8000)} and job.report["complete"]
+
+
+def test_ranks_are_translated_once_for_each_communicator(mpich):
+    """Seen from outside, by the debugger's count of calls into the library."""
+    breakpoint_hits = "break PMPI_Group_translate_ranks\nignore 1 1000\nrun\ninfo breakpoints\n"
+    Path("script").write_text(f"set breakpoint pending on\nset exec-wrapper env LD_PRELOAD={SHIM}\n{breakpoint_hits}")
+    if shutil.which("gdb") is None or "asan" in output_of("ldd", BUILD / "bin" / "taushim"):
+        pytest.skip("needs gdb and a build without sanitizers")
+    job = mpich.launch(["gdb", "-q", "-batch", "-x", "script", "--args", mpich.build("messages.c"),
+                        "reused_communicator"], shim=())
+    assert job.report.counts(0)["MPI_Isend"] == 40 and "already hit 2 times" in job.stdout
+
+
+def test_mpi_in_a_local_scope(mpi):
+    host = mpi.build("host.c", compiler="cc")
+    plugin = mpi.library("library.c", "plugin.so", "-DBARRIER=opened_barrier")
+    assert mpi.run(2, host, plugin).report.counts(1) == {"MPI_Barrier": 1}
+    from_handle = mpi.run(2, host, plugin, "own")
+    assert from_handle.stdout == "host done\n" * 2
+
+
+def test_mpi4py(openmpi):
+    job = openmpi.launch([*openmpi.launcher(2), "/usr/bin/python3", PROGRAMS / "executor.py"])
+    report = job.report
+    assert job.stdout == "[1, 2, 3, 4]\n" and report["complete"]
+    assert report["ranks"][0]["threads"] >= 2
+    for rank in range(2):
+        messages, size = report.matrix[1 - rank, rank]
+        assert messages >= 4 and report.moved(rank, "MPI_Mrecv") == (messages, 0, size)
+
+
+def test_verbose_says_what_became_of_the_process(mpi):
+    job = mpi.run(1, "processes.c", "hello", TAU_VERBOSE=1)
+    assert job.notices == [f"taushim: rank 0 records to {job.run}/data/rank-0.dat ({job.notices[0].split('(')[-1]}"]
+    idle = mpi.run(1, "processes.c", "no_mpi", TAU_VERBOSE=1)
+    assert idle.notices == ["taushim: no MPI calls seen in processes"] and idle.runs == []
+
+
+def build_places(mpi, *flags):
+    linked = mpi.library("library.c", "liblinked.so", "-DBARRIER=linked_barrier", *flags)
+    opened = mpi.library("library.c", "opened.so", "-DBARRIER=opened_barrier", *flags)
+    return mpi.build("places.c", linked, "-fPIE", "-pie", *flags), opened
+
+
+def test_sites_in_programs_and_libraries(mpi):
+    report = mpi.run(2, *build_places(mpi)).report
+    in_library = line_of("library.c", "library")
+    for rank in range(2):
+        assert [(site["caller"], Path(site["file"]).name, site["line"]) for site in report.sites(rank, "MPI_Barrier")] == [
+            ("linked_barrier", "library.c", in_library), ("main", "places.c", line_of("places.c", "main")),
+            ("opened_barrier", "library.c", in_library)]
+
+
+def test_stripped_sites_are_module_and_offset(openmpi):
+    report = openmpi.run(2, *build_places(openmpi, "-s")).report
+    first, second = ([(site["caller"], site["address"]) for site in report.sites(rank, "MPI_Barrier")] for rank in (0, 1))
+    assert first == second
+    assert [(caller.split("+")[0], address.split("+0x")[0]) for caller, address in first] == [
+        ("linked_barrier", "liblinked.so"), ("opened_barrier", "opened.so"), ("places", "places")]
+
+
+def test_deeper_stacks(mpi):
+    report = mpi.run(1, *build_places(mpi), TAU_CALLSITE_DEPTH=2).report
+    assert report.sites(0, "MPI_Barrier")[0]["stack"] == f"main (places.c:{line_of('places.c', 'outer')})"
+
+
+def test_sites_outlive_the_program(openmpi):
+    program = Path(shutil.copy(openmpi.build("processes.c"), "program")).resolve()
+    job = openmpi.run(2, program, "hello")
+    program.unlink()
+    assert job.report.sites(1, "MPI_Barrier")[0]["line"] == line_of("scenario.h", "barriers")

@@ -1,0 +1,18 @@
+/* Links no MPI. It opens a library in a local scope, and calls its `whole_job`, or failing that its own
+ * MPI_Init. */
+#include <dlfcn.h>
+#include <stddef.h>
+#include <stdio.h>
+
+int main(int argc, char** argv) {
+  void* library = argc > 1 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : NULL;
+  if (library == NULL) return 1;
+  if (argc == 2) {
+    ((void (*)(void))dlsym(library, "whole_job"))();
+  } else {
+    if (((int (*)(int*, char***))dlsym(library, "MPI_Init"))(NULL, NULL) != 0) return 2;
+    if (((int (*)(void))dlsym(library, "MPI_Finalize"))() != 0) return 3;
+  }
+  puts("host done");
+  return 0;
+}

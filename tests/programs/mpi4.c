@@ -1,0 +1,61 @@
+/* Calls that came with MPI-4. Open MPI 5 has all but the large counts. */
+#include "scenario.h"
+
+static int out[100];
+static int in[100];
+
+static void large_counts(void) {
+#ifdef MPICH
+  if (rank == 0) MPI_Send_c(out, 100, MPI_INT, 1, 0, WORLD);
+  if (rank == 1) MPI_Recv_c(in, 100, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  const MPI_Count counts[] = {2, 3};
+  const MPI_Aint places[] = {0, 10};
+  MPI_Allgatherv_c(out, counts[rank], MPI_INT, in, counts, places, MPI_INT, WORLD);
+#endif
+}
+
+static void persistent_collective(void) {
+  MPI_Request request;
+  MPI_Allreduce_init(out, in, 5, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
+  for (int i = 0; i < 3; ++i) {
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Request_free(&request);
+}
+
+static void partitioned(void) {
+  MPI_Request request;
+  if (rank == 0) MPI_Psend_init(out, 4, 10, MPI_INT, 1, 3, WORLD, MPI_INFO_NULL, &request);
+  if (rank == 1) MPI_Precv_init(in, 4, 10, MPI_INT, 0, 3, WORLD, MPI_INFO_NULL, &request);
+  for (int round = 0; round < 2; ++round) {
+    MPI_Start(&request);
+    if (rank == 0) MPI_Pready_range(0, 3, request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Request_free(&request);
+}
+
+static void isendrecv(void) {
+  MPI_Request request;
+  MPI_Isendrecv(out, 3 + rank, MPI_INT, 1 - rank, 8, in, 4 - rank, MPI_INT, 1 - rank, 8, WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void sessions_only(void) {
+  MPI_Session session;
+  MPI_Group group;
+  MPI_Comm comm;
+  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+  MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+  MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+  MPI_Comm_rank(comm, &rank);
+  MPI_Barrier(comm);
+  MPI_Sendrecv(out, 2, MPI_INT, 1 - rank, 0, in, 2, MPI_INT, 1 - rank, 0, comm, MPI_STATUS_IGNORE);
+  MPI_Comm_free(&comm);
+  MPI_Group_free(&group);
+  MPI_Session_finalize(&session);
+}
+
+MAIN(SCENARIO(start, large_counts), SCENARIO(start, persistent_collective), SCENARIO(start, partitioned),
+     SCENARIO(start, isendrecv), SCENARIO(NULL, sessions_only))

@@ -1,0 +1,106 @@
+// What the ranks of a job do together, with a thread for each rank.
+#include <barrier>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "core/job/exchange.hpp"
+#include "core/job/metadata_merge.hpp"
+#include "core/job/roll_call.hpp"
+#include "core/job/run_folder.hpp"
+#include "core/summary/job_summary.hpp"
+#include "tests/unit/support.hpp"
+
+namespace taushim {
+namespace {
+
+struct Mailboxes {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::map<std::pair<int, int>, std::deque<std::string>> messages;
+};
+
+class ThreadTransport final : public Transport {
+ public:
+  ThreadTransport(Mailboxes& boxes, int rank, int size) : boxes_(boxes), rank_(rank), size_(size) {}
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
+
+  void send(int to, std::string_view bytes) noexcept override {
+    const std::lock_guard lock(boxes_.mutex);
+    boxes_.messages[{rank_, to}].emplace_back(bytes);
+    boxes_.changed.notify_all();
+  }
+
+  std::string receive(int from) noexcept override {
+    std::unique_lock lock(boxes_.mutex);
+    auto& queue = boxes_.messages[{from, rank_}];
+    boxes_.changed.wait(lock, [&] { return !queue.empty(); });
+    std::string bytes = queue.front();
+    queue.pop_front();
+    return bytes;
+  }
+
+ private:
+  Mailboxes& boxes_;
+  int rank_;
+  int size_;
+};
+
+void on_each_rank(int size, const std::function<void(Transport&)>& body) {
+  Mailboxes boxes;
+  std::vector<std::jthread> ranks(static_cast<std::size_t>(size));
+  for (int rank = 0; rank < size; ++rank) {
+    ranks[static_cast<std::size_t>(rank)] = std::jthread([&, rank] {
+      ThreadTransport peers(boxes, rank, size);
+      body(peers);
+    });
+  }
+}
+
+TEST(MetadataMerge, OnlyPairsThatEveryRankHasAreShared) {
+  for (const int size : {2, 3, 8, 13}) {
+    on_each_rank(size, [&](Transport& peers) {
+      Metadata own = {
+          {"same", std::string(100000, '\xff')}, {"rank", std::to_string(peers.rank())}, {"most", "x"}};
+      if (peers.rank() == size - 1) own.erase("most");
+      EXPECT_THAT(find_shared_keys(peers, own), testing::ElementsAre("same"));
+    });
+  }
+}
+
+TEST(Exchange, ARankThatFailsHangsNobody) {
+  using Keys = std::set<std::string>;
+  on_each_rank(7, [](Transport& peers) {
+    const auto own = peers.rank() == 5 ? std::nullopt : std::optional(Keys{"a"});
+    EXPECT_FALSE(broadcast(peers, reduce(peers, own, [](Keys& into, Keys from) { into.merge(from); })));
+  });
+}
+
+TEST(RollCall, RanksThatRaceGetOneFolderAndOneVerdict) {
+  const ScratchFolder parent;
+  for (int launch = 1; launch <= 20; ++launch) {
+    const int world_size = 6 + launch % 2;
+    std::barrier mpi_init(6);
+    on_each_rank(6, [&](Transport& peers) {
+      const Path folder = claim_run_folder(parent.path(), {"id", "name", true}).path;
+      RollCall roll(folder);
+      mpi_init.arrive_and_wait();
+      EXPECT_EQ(roll.everyone_signed(peers.rank(), world_size), world_size == 6);
+      EXPECT_EQ(folder.filename(), launch == 1 ? "taushim-name" : "taushim-name-" + std::to_string(launch));
+    });
+  }
+}
+
+TEST(JobSummary, EfficiencyIsThePopModels) {
+  JobSummary job;
+  for (const double compute : {2.0, 4.0, 6.0}) {
+    job.merge({.world_size = 3, .ranks = 1, .measured = Spread::of(0, 8), .compute = Spread::of(0, compute)});
+  }
+  EXPECT_DOUBLE_EQ(job.efficiency().load_balance, 4.0 / 6);
+  EXPECT_DOUBLE_EQ(job.efficiency().communication, 6.0 / 8);
+  EXPECT_DOUBLE_EQ(job.efficiency().parallel, 4.0 / 8);
+}
+
+}  // namespace
+}  // namespace taushim
