@@ -118,7 +118,7 @@ def main() -> None:
         raise SystemExit(f"{build} has no callcost for that MPI; run scripts/build first")
     shim = ["env", f"LD_PRELOAD={build / 'lib' / 'libtaushim.so'}"]
     for index, mpi in enumerate(arguments.mpi or built):
-        tools = {BARE: [], "taushim": shim, "taushim tracing": [*shim, "TAU_TRACE=1"]}
+        tools: dict[str, list[str]] = {BARE: [], "taushim": shim, "taushim tracing": [*shim, "TAU_TRACE=1"]}
         tools |= dict(arguments.peer if index == 0 else [])
         programs = programs_for(mpi, build, not arguments.no_lammps)
         print_table(mpi, [run_round(mpi, programs, tools) for _ in range(arguments.rounds)])

@@ -108,7 +108,8 @@ class Program:
                 modes += ["Send", "Ssend", "Rsend", "Irsend"]
             else:
                 late.append((receiver, how, receive, size))
-            sends.append((sender, self.random.choice(modes), ("out", count, kind.name, receivers.index(receiver), tag, "comm"), size))
+            send = ("out", count, kind.name, receivers.index(receiver), tag, "comm")
+            sends.append((sender, self.random.choice(modes), send, size))
             self.messages[sender, receiver] += 1
             self.bytes[sender, receiver] += size
         for rank in {*local, *remote}:

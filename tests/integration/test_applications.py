@@ -10,7 +10,6 @@ from jobs import SHIM, SOURCE, output_of
 from tau_files import Trace
 
 
-
 def needs(program):
     return pytest.mark.skipif(shutil.which(program) is None, reason=f"{program} is not installed")
 
