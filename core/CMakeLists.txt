@@ -1,48 +1,5 @@
-add_library(
-  taushim_core_objects OBJECT
-  base/clock.cpp
-  base/environment.cpp
-  base/files.cpp
-  base/guest.cpp
-  base/output.cpp
-  base/text.cpp
-  data/journal_reader.cpp
-  data/rank_data.cpp
-  data/rank_reader.cpp
-  data/seal.cpp
-  job/codec.cpp
-  job/destinations.cpp
-  job/finalizer.cpp
-  job/launch.cpp
-  job/metadata_merge.cpp
-  job/notices.cpp
-  job/roll_call.cpp
-  job/run_folder.cpp
-  job/session.cpp
-  job/snapshots.cpp
-  metadata/collect.cpp
-  record/journal_files.cpp
-  record/live_block.cpp
-  record/loaded_modules.cpp
-  record/recorder.cpp
-  record/thread_recorder.cpp
-  record/unwinder.cpp
-  settings/selection.cpp
-  settings/setting_table.cpp
-  settings/settings.cpp
-  settings/sources.cpp
-  settings/values.cpp
-  summary/job_summary.cpp
-  summary/summary_text.cpp
-  symbols/place.cpp
-  symbols/resolver.cpp
-  tau/event_table.cpp
-  tau/merged_profile.cpp
-  tau/names.cpp
-  tau/profile_rows.cpp
-  tau/profile_text.cpp
-  tau/trace_export.cpp
-  tau/trace_record.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(taushim_core_objects OBJECT ${sources})
 
 add_library(taushim_core_headers INTERFACE)
 target_include_directories(taushim_core_headers SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})

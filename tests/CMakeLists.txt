@@ -1,18 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_executable(
-  unit_tests
-  unit/collectives_test.cpp
-  unit/data_file_test.cpp
-  unit/journal_test.cpp
-  unit/recorder_test.cpp
-  unit/settings_test.cpp
-  unit/text_test.cpp
-  unit/trace_test.cpp)
-target_link_libraries(unit_tests PRIVATE taushim_core GTest::gmock GTest::gtest_main)
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE taushim_tools GTest::gmock GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
-target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
+                                              TAU_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/tau-samples")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit)
 
 # Real jobs under each installed MPI. The Python on PATH may not be the one that has pytest.

@@ -53,25 +53,14 @@ Path find_run(const Path& path) {
   return newest->second.lexically_normal();
 }
 
-std::optional<int> rank_named_by(std::string_view name) {
-  if (!name.starts_with(layout::kRankPrefix) || !name.ends_with(layout::kRankSuffix)) return std::nullopt;
-  name.remove_prefix(layout::kRankPrefix.size());
-  name.remove_suffix(layout::kRankSuffix.size());
-  return whole_number<int>(name);
-}
-
 }  // namespace
 
-Run::Run(const Path& path) : folder_(find_run(path)) {
-  for (const fs::directory_entry& entry : entries_of(layout::data_folder(folder_))) {
-    if (const auto rank = rank_named_by(entry.path().filename().native()))
-      files_.emplace(*rank, entry.path());
-  }
-  if (files_.empty()) {
+Run::Run(const Path& path) : folder_(find_run(path)), files_(folder_), ranks_(files_.ranks()) {
+  if (ranks_.empty()) {
     throw std::runtime_error(
         fmt::format("{} has no data: no rank got past MPI_Init and wrote its file", folder_.native()));
   }
-  RankData first = read_rank(files_.begin()->first);
+  RankData first = read_rank(ranks_.front());
   if (first.rank == 0) rank_zero_ = std::move(first);
 }
 
@@ -84,18 +73,17 @@ std::vector<int> Run::missing_ranks() const {
 }
 
 RankData Run::read_rank(int rank) {
-  const auto file = files_.find(rank);
-  if (file == files_.end()) {
+  if (!files_.contains(rank)) {
     const bool is_in_job = rank >= 0 && rank < world_size_;
     throw std::runtime_error(
         is_in_job ? fmt::format("{} has no data for rank {}", folder_.native(), rank)
                   : fmt::format("there is no rank {}: the job has ranks 0-{}", rank, world_size_ - 1));
   }
-  RankData data = read_rank_file(file->second);
+  RankData data = files_.read(rank);
   if (world_size_ == 0) world_size_ = data.world_size;
   if (data.rank != rank || data.world_size != world_size_) {
     throw FormatError(fmt::format("{}: it holds rank {} of {}, and so belongs to another run",
-                                  file->second.native(), data.rank, data.world_size));
+                                  files_.path_of(rank).native(), data.rank, data.world_size));
   }
   if (rank_zero_) data.metadata = restore_metadata(data, *rank_zero_);
   symbols_.insert(data.symbols.begin(), data.symbols.end());
@@ -105,7 +93,7 @@ RankData Run::read_rank(int rank) {
 }
 
 void Run::for_each_rank(const std::function<void(const RankData&)>& visit) {
-  for (const auto& [rank, path] : files_) visit(read_rank(rank));
+  for (const int rank : ranks_) visit(read_rank(rank));
 }
 
 }  // namespace taushim

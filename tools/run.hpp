@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "core/base/files.hpp"
 #include "core/data/rank_data.hpp"
+#include "core/data/rank_files.hpp"
 
 namespace taushim {
 
@@ -18,6 +18,8 @@ class Run {
 
   [[nodiscard]] const Path& folder() const { return folder_; }
   [[nodiscard]] int world_size() const { return world_size_; }
+  /// Those that have data, in order.
+  [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
   [[nodiscard]] std::vector<int> missing_ranks() const;
 
   /// With its full metadata. `symbols` then covers its sites. Throws if it is missing or damaged.
@@ -28,7 +30,8 @@ class Run {
 
  private:
   Path folder_;
-  std::map<int, Path> files_;
+  RankFiles files_;
+  std::vector<int> ranks_;
   int world_size_ = 0;
   std::optional<RankData> rank_zero_;
   SymbolTable symbols_;

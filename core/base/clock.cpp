@@ -88,9 +88,23 @@ Timebase::Timebase(ClockPair first, ClockPair last, std::int64_t epoch_offset_ns
   }
 }
 
+void Timebase::align(ClockOffset early, ClockOffset late) {
+  if (early.at == 0) early = late;
+  if (early.at == 0) return;
+  if (late.at > early.at) {
+    const double gained = static_cast<double>(late.nanoseconds) - static_cast<double>(early.nanoseconds);
+    drift_ = std::clamp(gained / (seconds(late.at - early.at) * 1e9), -0.5, 0.5);
+  }
+  const double drifted =
+      std::clamp(drift_ * seconds(early.at - std::min(early.at, origin_)) * 1e9, -0x1p62, 0x1p62);
+  origin_epoch_ns_ += static_cast<std::uint64_t>(early.nanoseconds) -
+                      static_cast<std::uint64_t>(static_cast<std::int64_t>(drifted));
+}
+
 std::uint64_t Timebase::epoch_ns(Ticks instant) const {
   constexpr double kLatest = 0x1p62;  // Keeps the conversion defined for ticks from a damaged file.
-  const double elapsed = static_cast<double>(std::max(instant, origin_) - origin_) * ns_per_tick_;
+  const double elapsed =
+      static_cast<double>(std::max(instant, origin_) - origin_) * ns_per_tick_ * (1 + drift_);
   return origin_epoch_ns_ + static_cast<std::uint64_t>(std::min(elapsed, kLatest));
 }
 

@@ -42,11 +42,21 @@ ClockPair read_clock_pair(ClockSource source);
 /// What to add to the monotonic clock to get nanoseconds since the Unix epoch.
 std::int64_t read_epoch_offset();
 
+/// What to add to a process's time since the epoch to get rank 0's, as measured at one instant.
+struct ClockOffset {
+  /// Zero if it was not measured.
+  Ticks at = 0;
+  std::int64_t nanoseconds = 0;
+};
+
 /// Turns one process's ticks into time.
 class Timebase {
  public:
   Timebase() = default;
   Timebase(ClockPair first, ClockPair last, std::int64_t epoch_offset_ns);
+
+  /// Moves instants onto rank 0's clock: by the offset if one is measured, and by the drift too if both are.
+  void align(ClockOffset early, ClockOffset late);
 
   [[nodiscard]] double seconds(Ticks duration) const {
     return static_cast<double>(duration) * ns_per_tick_ / 1e9;
@@ -59,6 +69,8 @@ class Timebase {
   Ticks origin_ = 0;
   std::uint64_t origin_epoch_ns_ = 0;
   double ns_per_tick_ = 1;
+  /// How much faster rank 0's clock runs.
+  double drift_ = 0;
 };
 
 }  // namespace taushim

@@ -49,7 +49,11 @@ struct Header {
   Ticks paused;
   /// Calls, messages and requests that found no room.
   std::uint64_t dropped;
-  std::array<std::uint64_t, 10> reserved;
+  /// At MPI_Init and at MPI_Finalize.
+  std::array<ClockOffset, 2> clock_offsets;
+  /// CPU time for each stack sample; zero without sampling.
+  std::uint64_t sample_period_ns;
+  std::array<std::uint64_t, 5> reserved;
 };
 static_assert(sizeof(Header) == 192);
 
@@ -66,6 +70,10 @@ enum class Kind : std::uint32_t {
   symbol,
   journal,
   communicator,
+  waiting,
+  polls,
+  event,
+  samples,
 };
 
 struct RecordHeader {
@@ -86,6 +94,9 @@ struct Thread {
   Ticks in_calls_before_init_end;
 };
 static_assert(sizeof(Thread) == 40);
+
+/// Timers with lower ids are MPI calls.
+constexpr std::uint32_t kFirstApplicationTimer = 1U << 16;
 
 /// Followed by two texts: the name and the group.
 struct Timer {
@@ -252,15 +263,111 @@ struct RankRun {
   std::int32_t count;
 };
 
-/// Gives the journal's communicator ids their members. Followed by the local group's runs, then the remote
-/// one's.
+/// The key of MPI_COMM_WORLD.
+constexpr std::uint64_t kWorldKey = 1;
+
+/// While tracing, it is followed by the local group's runs and then the remote one's. Otherwise it has none,
+/// and the record of a freed communicator serves a later one.
 struct Communicator {
   static constexpr Kind kKind = Kind::communicator;
   RecordHeader header;
+  /// As the journal names it.
   std::uint32_t id;
   std::uint32_t local_runs;
   std::uint32_t remote_runs;
+  /// The two groups of an intercommunicator have 0 and 1.
+  std::uint32_t side;
+  /// The same on all its members and on no other communicator; zero if its creation was not seen.
+  std::uint64_t key;
+  /// MPI's handle; zero once it is freed.
+  std::uint64_t handle;
+  /// Blocking collectives that have ended, and nonblocking ones that have started.
+  std::uint64_t collectives;
+  std::int32_t rank;
+  std::int32_t size;
+  /// Zero in an intracommunicator.
+  std::int32_t remote_size;
+  std::uint32_t reserved;
 };
-static_assert(sizeof(Communicator) == 20);
+static_assert(sizeof(Communicator) == 64);
+
+/// One thing that a call needs of other ranks, with the arguments as the application gave them.
+struct Need {
+  enum class What : std::uint32_t { send, receive, collective, other };
+  static constexpr std::int32_t kAny = -1;
+  static constexpr std::int32_t kNobody = -2;
+
+  /// MPI's handle.
+  std::uint64_t communicator;
+  /// A rank of the communicator, or of its remote group; `kAny`; or `kNobody` for MPI_PROC_NULL.
+  std::int32_t peer;
+  std::int32_t tag;
+  What what;
+  /// The low bits of `Communicator::collectives` once a nonblocking collective had started; else zero.
+  std::uint32_t number;
+};
+static_assert(sizeof(Need) == 24);
+
+/// What a thread's latest blocking call or poll waits for.
+struct Waiting {
+  static constexpr Kind kKind = Kind::waiting;
+  RecordHeader header;
+  std::uint32_t thread;
+  /// Of the call that this describes.
+  std::uint32_t site;
+  /// May be more than `needs` holds.
+  std::uint32_t count;
+  std::uint32_t reserved;
+  std::array<Need, 31> needs;
+};
+static_assert(sizeof(Waiting) == 768);
+
+/// A site's polls that found nothing.
+struct Polls {
+  static constexpr Kind kKind = Kind::polls;
+  RecordHeader header;
+  std::uint32_t site;
+  std::uint32_t reserved;
+  /// Those that the site's record counts and times.
+  std::uint64_t timed;
+  /// Those that it lacks, since they were only counted.
+  std::uint64_t untimed;
+  /// The timed ones that were picked to stand for the untimed, and their time.
+  std::uint64_t picked;
+  Ticks picked_total;
+};
+static_assert(sizeof(Polls) == 48);
+
+/// One thread's values of one of the application's events. Followed by two texts: the name, and nothing.
+struct Event {
+  static constexpr Kind kKind = Kind::event;
+  RecordHeader header;
+  /// The same on every thread.
+  std::uint32_t id;
+  std::uint32_t thread;
+  /// For the part of a context event that lies in one site: that site plus one. Otherwise zero.
+  std::uint32_t context;
+  std::array<std::uint32_t, 2> lengths;
+  std::uint32_t reserved;
+  std::uint64_t count;
+  double sum;
+  double sum_of_squares;
+  double least;
+  double most;
+};
+static_assert(sizeof(Event) == 72);
+
+/// How often one thread was found in one stack. Followed by its frames, innermost first.
+struct Samples {
+  static constexpr Kind kKind = Kind::samples;
+  RecordHeader header;
+  std::uint32_t thread;
+  /// The innermost open site, or zero.
+  std::uint32_t site;
+  std::uint64_t count;
+  std::uint32_t frames;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Samples) == 32);
 
 }  // namespace taushim::format

@@ -20,9 +20,11 @@ enum class Type : std::uint8_t {
   transfer,  ///< One-sided or file traffic.
   completed,
   cancelled,
+  polls,  ///< The call stands for a run of failed polls, from the start of the first to the end of the last.
+  event,  ///< A value of one of the application's events. It follows an instant.
 };
 constexpr unsigned kTypeBits = 4;
-constexpr auto kLastType = Type::cancelled;
+constexpr auto kLastType = Type::event;
 
 /// A peer that is a wildcard or outside MPI_COMM_WORLD, or the root of a collective without one.
 constexpr std::int32_t kNoRank = -1;
@@ -40,6 +42,12 @@ struct Detail {
   std::uint64_t received = 0;
   /// The size that TAU reports for a collective, plus one; zero if it reports none on this rank.
   std::uint64_t tau_size_plus_one = 0;
+  /// Of a run of polls: how many, and the ticks inside them.
+  std::uint64_t polls = 0;
+  std::uint64_t ticks_in_polls = 0;
+  /// An event's id, and the bits of its value, which is a double.
+  std::uint32_t event = 0;
+  std::uint64_t value_bits = 0;
 
   bool operator==(const Detail&) const = default;
 };
@@ -48,6 +56,10 @@ struct Detail {
 template <class AnyDetail, class Visit>
 void for_each_field(AnyDetail& detail, Visit visit) {
   const Type type = detail.type;
+  if (type == Type::polls || type == Type::event) {
+    type == Type::polls ? visit(detail.polls) : visit(detail.event);
+    return visit(type == Type::polls ? detail.ticks_in_polls : detail.value_bits);
+  }
   visit(detail.request);
   if (type == Type::send || type == Type::receive || type == Type::receive_posted ||
       type == Type::collective) {

@@ -23,10 +23,17 @@ bool starts_or_ends_mpi(std::string_view timer) {
   return timer == "MPI_Init" || timer == "MPI_Init_thread" || timer == "MPI_Finalize";
 }
 
+bool RankData::is_outermost_mpi(const SiteData& site) const {
+  for (std::uint32_t outer = site.parent; outer != 0; outer = sites.at(outer).parent) {
+    if (sites.at(outer).is_mpi) return false;
+  }
+  return site.is_mpi;
+}
+
 Ticks RankData::time_in_mpi() const {
   std::vector<Ticks> by_thread(threads.size());
   for (const auto& [id, site] : sites) {
-    if (site.parent == 0 && site.timer != "MPI_Finalize") by_thread[site.thread] += site.inclusive;
+    if (is_outermost_mpi(site) && site.timer != "MPI_Finalize") by_thread[site.thread] += site.inclusive;
   }
   Ticks most = 0;
   for (std::size_t thread = 0; thread < threads.size(); ++thread) {
@@ -39,6 +46,7 @@ Ticks RankData::time_in_mpi() const {
 std::set<CodeAddress> RankData::addresses() const {
   std::set<CodeAddress> all;
   for (const auto& [id, site] : sites) all.insert(site.frames.begin(), site.frames.end());
+  for (const SampleData& sample : samples) all.insert(sample.frames.begin(), sample.frames.end());
   return all;
 }
 

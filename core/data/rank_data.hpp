@@ -43,6 +43,8 @@ struct SiteData {
   std::uint32_t thread = 0;
   std::string timer;
   std::string group;
+  /// False for the application's own timers and TAUg's.
+  bool is_mpi = true;
   /// Innermost first.
   std::vector<CodeAddress> frames;
   /// A call that never returned counts, and lasts until the last known time.
@@ -54,6 +56,12 @@ struct SiteData {
   std::uint64_t child_calls = 0;
   /// When the call that never returned began, or zero.
   Ticks open_since = 0;
+  /// When the last timed call ended.
+  Ticks last_left = 0;
+  /// Those of `calls` that were polls and found nothing.
+  std::uint64_t failed_polls = 0;
+  /// Whether only some of the failed polls were timed, and stand for the rest.
+  bool time_is_estimated = false;
   std::map<format::Channel, SizeStatistics> sizes;
   std::map<int, format::Moments> sent_to;
 
@@ -72,12 +80,43 @@ struct JournalTail {
   bool truncated = false;
 };
 
+/// What the latest blocking call or poll of a thread waits for. It tells of the present only if `site` is
+/// open, or is a poll that has just failed.
+struct WaitingData {
+  std::uint32_t site = 0;
+  /// May be more than `needs` holds. Some of a call's requests may be complete already.
+  std::uint32_t count = 0;
+  std::vector<format::Need> needs;
+};
+
+struct CommunicatorData {
+  format::Communicator facts{};
+  /// World ranks, or -1 for a process of another job. Known only in a traced run.
+  std::vector<format::RankRun> local;
+  std::vector<format::RankRun> remote;
+};
+
+struct EventData {
+  std::string name;
+  format::Event values{};
+};
+
+struct SampleData {
+  std::uint32_t thread = 0;
+  /// The innermost open site, or zero.
+  std::uint32_t site = 0;
+  std::uint64_t count = 0;
+  /// Innermost first. Samples inside an MPI call begin at its caller.
+  std::vector<CodeAddress> frames;
+};
+
 struct ThreadData {
   std::uint32_t kernel_id = 0;
   Ticks start = 0;
   Ticks end = 0;
   Ticks in_calls_before_init_end = 0;
   JournalTail journal;
+  WaitingData waiting;
 };
 
 struct RankData {
@@ -88,15 +127,28 @@ struct RankData {
   bool outgrew_file = false;
   std::uint64_t dropped = 0;
   Timebase time;
+  /// The latest instant that the file tells of.
+  Ticks last_known = 0;
+  /// Zero where it has not come.
+  Ticks init_end = 0;
+  Ticks finalize_begin = 0;
   /// From the end of MPI_Init to the start of MPI_Finalize or the last known time, less pauses.
   Ticks measured = 0;
   std::vector<ThreadData> threads;
   std::map<std::uint32_t, SiteData> sites;
+  /// By the journal's id.
+  std::map<std::uint32_t, CommunicatorData> communicators;
+  std::vector<EventData> events;
+  std::vector<SampleData> samples;
+  /// CPU time for each sample; zero without sampling.
+  double sample_seconds = 0;
   Metadata metadata;
   /// Keys of the pairs that every rank of the job has.
   std::set<std::string> shared_keys;
   SymbolTable symbols;
 
+  /// Whether `site` is an MPI call that no other encloses.
+  [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
   /// Within `measured`, on the thread that spent the most.
   [[nodiscard]] Ticks time_in_mpi() const;
   [[nodiscard]] std::set<CodeAddress> addresses() const;

@@ -66,6 +66,11 @@ class Parser {
       case Kind::metadata: return add_metadata(record);
       case Kind::symbol: return add_symbol(record);
       case Kind::journal: return add_journal(record);
+      case Kind::communicator: return add_communicator(record);
+      case Kind::waiting: return add(take<format::Waiting>(record));
+      case Kind::polls: return add(take<format::Polls>(record));
+      case Kind::event: return add_event(record);
+      case Kind::samples: return add_samples(record);
       default: return;
     }
   }
@@ -78,6 +83,11 @@ class Parser {
     data_.outgrew_file = (header_.flags & format::outgrew_file) != 0;
     data_.dropped = header_.dropped;
     data_.time = Timebase(header_.first_clock, header_.last_clock, header_.epoch_offset_ns);
+    data_.time.align(header_.clock_offsets[0], header_.clock_offsets[1]);
+    data_.last_known = last_known_;
+    data_.init_end = header_.init_end;
+    data_.finalize_begin = header_.finalize_begin;
+    data_.sample_seconds = static_cast<double>(header_.sample_period_ns) / 1e9;
     const Ticks end = header_.finalize_begin != 0 ? header_.finalize_begin : last_known_;
     data_.measured = header_.init_end == 0 ? 0 : since(header_.paused, since(header_.init_end, end));
     for (ThreadData& thread : data_.threads)
@@ -123,7 +133,7 @@ class Parser {
   void add(const format::Thread& record) {
     if (record.id != data_.threads.size()) throw_damaged("threads are out of order");
     data_.threads.push_back(
-        {record.kernel_id, record.start, record.end, record.in_calls_before_init_end, {}});
+        {record.kernel_id, record.start, record.end, record.in_calls_before_init_end, {}, {}});
     last_known_ = std::max({last_known_, record.start, record.end});
   }
 
@@ -138,6 +148,8 @@ class Parser {
     std::tie(site.timer, site.group) = defined(timers_, fixed.timer, "timer");
     for (std::uint32_t i = 0; i < fixed.frames; ++i)
       site.frames.push_back(address_of(take<format::Frame>(record)));
+    site.is_mpi = fixed.timer < format::kFirstApplicationTimer;
+    site.last_left = fixed.left;
     site.calls = fixed.calls;
     site.inclusive = fixed.total;
     site.shortest = std::min(fixed.shortest, fixed.longest);
@@ -175,6 +187,56 @@ class Parser {
     const std::uint64_t length =
         std::min<std::uint64_t>(since(fixed.flushed, fixed.committed), fixed.capacity);
     thread(fixed.thread).journal = {fixed.flushed, std::string(take(record, length)), fixed.truncated != 0};
+  }
+
+  void add_communicator(std::string_view record) {
+    CommunicatorData communicator{.facts = take<format::Communicator>(record)};
+    const auto take_runs = [&](std::uint32_t runs, std::int64_t members, auto& into) {
+      for (std::uint32_t i = 0; i < runs; ++i) {
+        const format::RankRun run = into.emplace_back(take<format::RankRun>(record));
+        const std::int64_t last = run.first + std::int64_t{run.stride} * (run.count - std::int64_t{1});
+        members -= run.count;
+        if (run.count < 1 || members < 0 || std::min<std::int64_t>(run.first, last) < -1 ||
+            std::max<std::int64_t>(run.first, last) >= header_.world_size) {
+          throw_damaged("a communicator's member is not a rank of the job");
+        }
+      }
+    };
+    take_runs(communicator.facts.local_runs, communicator.facts.size, communicator.local);
+    take_runs(communicator.facts.remote_runs, communicator.facts.remote_size, communicator.remote);
+    data_.communicators[communicator.facts.id] = communicator;
+  }
+
+  void add(const format::Waiting& record) {
+    const std::size_t listed = std::min<std::size_t>(record.count, record.needs.size());
+    thread(record.thread).waiting = {
+        record.site, record.count, {record.needs.data(), record.needs.data() + listed}};
+  }
+
+  void add(const format::Polls& record) {
+    SiteData& site = defined(data_.sites, record.site, "site");
+    site.failed_polls = record.timed + record.untimed;
+    site.calls += record.untimed;
+    site.time_is_estimated = record.untimed != 0;
+    if (record.picked != 0)
+      site.inclusive +=
+          static_cast<Ticks>(format::Wide{record.picked_total} * record.untimed / record.picked);
+  }
+
+  void add_event(std::string_view record) {
+    const auto fixed = take<format::Event>(record);
+    thread(fixed.thread);
+    if (fixed.context > 1) defined(data_.sites, fixed.context - 1, "site");
+    data_.events.push_back({take_texts(fixed, record).first, fixed});
+  }
+
+  void add_samples(std::string_view record) {
+    const auto fixed = take<format::Samples>(record);
+    thread(fixed.thread);
+    if (fixed.site != 0) defined(data_.sites, fixed.site, "site");
+    SampleData& sample = data_.samples.emplace_back(SampleData{fixed.thread, fixed.site, fixed.count, {}});
+    for (std::uint32_t i = 0; i < fixed.frames; ++i)
+      sample.frames.push_back(address_of(take<format::Frame>(record)));
   }
 
   format::Header header_;

@@ -9,7 +9,7 @@
 
 namespace taushim {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobPlan, merge_metadata, merged_profile)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobPlan, merge_metadata, merged_profile, trace)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Notice, message, ranks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeAddress, module, build_id, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, function, file, line)

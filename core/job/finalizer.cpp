@@ -6,11 +6,11 @@
 #include "core/data/rank_file.hpp"
 #include "core/data/run_layout.hpp"
 #include "core/job/exchange.hpp"
+#include "core/job/job_trace.hpp"
 #include "core/job/metadata_merge.hpp"
 #include "core/summary/summary_text.hpp"
 #include "core/symbols/resolver.hpp"
 #include "core/tau/merged_profile.hpp"
-#include "core/tau/trace_export.hpp"
 
 namespace taushim {
 namespace {
@@ -33,7 +33,8 @@ class Finalizer {
     notices_.attempt("a rank's results are lost", [&] { read_own_data(); });
     if (is_root() && has_whole_job()) destinations_.set_earlier_files_aside(settings_, notices_);
     const JobPlan own_plan{settings_.merge_metadata,
-                           settings_.profile && settings_.profile_format == ProfileFormat::merged};
+                           settings_.profile && settings_.profile_format == ProfileFormat::merged,
+                           settings_.trace};
     const JobPlan plan = broadcast(peers_, std::optional(own_plan)).value_or(own_plan);
 
     resolve_symbols();
@@ -46,7 +47,8 @@ class Finalizer {
     } else if (settings_.profile && settings_.profile_format != ProfileFormat::none) {
       notices_.attempt("no TAU profile", [&] { write_text_profiles(); });
     }
-    if (settings_.trace) notices_.attempt("no TAU trace", [&] { write_trace(); });
+    if (plan.trace || settings_.trace)
+      write_job_trace(data_, symbols_, settings_, destinations_, peers_, notices_, plan.trace);
 
     if (!has_whole_job()) return;
     notices_.say_once_per_job(peers_);
@@ -170,14 +172,6 @@ class Finalizer {
       out.finish();
     });
     while (next_rank < peers_.size()) peers_.receive(next_rank++);
-  }
-
-  void write_trace() {
-    if (destinations_.traces.empty()) return;
-    for (const std::string& warning :
-         tau::export_trace(data_, symbols_, settings_, destinations_.run, destinations_.traces)) {
-      notices_.add(warning);
-    }
   }
 
   [[nodiscard]] std::string where_files_are() const {

@@ -14,6 +14,7 @@ namespace taushim {
 struct JobPlan {
   bool merge_metadata = false;
   bool merged_profile = false;
+  bool trace = false;
 };
 
 /// Turns a rank's finished live block into all of its results. Collective over `peers`, which is the whole

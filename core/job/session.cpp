@@ -107,15 +107,7 @@ void Session::attach_file(int rank) {
         fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
   }
   recorder_.journal_files().open_in(destinations_.run, rank);
-  const bool mapped = settings_.live == LiveMode::automatic ? is_safe_to_map(destinations_.run)
-                                                            : settings_.live == LiveMode::mapped;
-  if (mapped) {
-    recorder_.block().map_to(path);
-  } else {
-    snapshots_ = std::make_unique<Snapshots>(recorder_, path, Snapshots::interval_for(world_size_));
-  }
-  if (settings_.verbose)
-    say(fmt::format("rank {} records to {} ({})", rank, path.native(), mapped ? "mapped" : "snapshots"));
+  live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_);
 }
 
 bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata) noexcept {
@@ -175,7 +167,7 @@ void Session::checkpoint() noexcept {
   const GuestScope guest;
   // An exit from a signal handler or another thread must not wait for work that will never end.
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && recorder_.stamp_clock() && snapshots_) snapshots_->write_now();
+  if (lock && recorder_.stamp_clock() && live_file_) live_file_->bring_up_to_date();
 }
 
 void Session::finish(Transport* peers) noexcept {
@@ -185,7 +177,7 @@ void Session::finish(Transport* peers) noexcept {
   if (recorder_.is_stopped() || world_size_ == 0) return;
   recorder_.stop();
   recorder_.block().header().flags |= format::finalized;
-  snapshots_.reset();
+  live_file_.reset();
 
   const auto block = notices_.attempt("a rank's results are lost", [&] {
     if (const auto cause = recorder_.journal_files().failure())

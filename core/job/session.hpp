@@ -9,10 +9,10 @@
 #include "core/base/environment.hpp"
 #include "core/job/destinations.hpp"
 #include "core/job/launch.hpp"
+#include "core/job/live_file.hpp"
 #include "core/job/notices.hpp"
 #include "core/job/roll_call.hpp"
 #include "core/job/run_folder.hpp"
-#include "core/job/snapshots.hpp"
 #include "core/record/recorder.hpp"
 
 namespace taushim {
@@ -60,7 +60,7 @@ class Session {
   std::optional<RunFolder> folder_;
   std::optional<RollCall> roll_call_;
   Destinations destinations_;
-  std::unique_ptr<Snapshots> snapshots_;
+  std::unique_ptr<LiveFile> live_file_;
   bool wants_to_communicate_ = false;
   int world_size_ = 0;
 };

@@ -33,6 +33,19 @@ constexpr Setting path(std::string_view name, std::string_view meaning) {
           [](const Settings& settings) { return settings.*Field; }, meaning};
 }
 
+template <auto Field, class BareUnit, std::int64_t LeastMicroseconds, bool MayBeOff = true>
+constexpr Setting duration(std::string_view name, std::string_view meaning) {
+  return {name,
+          [](Settings& settings, std::string_view text) {
+            constexpr std::chrono::microseconds kLeast(LeastMicroseconds);
+            const auto value = parse_duration(text, BareUnit(1));
+            if (value < kLeast && (value.count() != 0 || !MayBeOff))
+              throw std::invalid_argument(fmt::format("a time of {} or more", spell_duration(kLeast)));
+            settings.*Field = value;
+          },
+          [](const Settings& settings) { return spell_duration(settings.*Field); }, meaning};
+}
+
 // `Words` are in the order of the enumeration's values.
 template <auto Field, const auto& Words>
 constexpr Setting choice(std::string_view name, std::string_view meaning) {
@@ -71,8 +84,39 @@ std::string show_metadata(const Settings& settings) {
   return text;
 }
 
+void parse_views(Settings& settings, std::string_view text) {
+  std::vector<std::string> views;
+  for (const std::string_view part : split(text, ',')) {
+    const std::string name(trim(part));
+    if (!name.empty() && std::find(views.begin(), views.end(), name) == views.end()) views.push_back(name);
+  }
+  if (views.empty()) throw std::invalid_argument("timers' names between commas");
+  settings.views = std::move(views);
+}
+
+constexpr std::array kGroupKinds = {"world", "node", "stride", "block"};
+
+void parse_view_groups(Settings& settings, std::string_view text) {
+  const auto parts = split(text, ':');
+  const auto word = std::find_if(kGroupKinds.begin(), kGroupKinds.end(),
+                                 [&](auto known) { return upper_case(known) == upper_case(trim(parts[0])); });
+  const auto kind = static_cast<ViewGroups::Kind>(word - kGroupKinds.begin());
+  const bool has_number = kind >= ViewGroups::Kind::stride;
+  if (word == kGroupKinds.end() || parts.size() != (has_number ? 2U : 1U))
+    throw std::invalid_argument("world, node, stride:N or block:N");
+  settings.view_groups = {
+      kind, has_number ? static_cast<std::uint32_t>(parse_count(trim(parts[1]), 1, INT32_MAX)) : 1};
+}
+
+std::string show_view_groups(const Settings& settings) {
+  const auto [kind, number] = settings.view_groups;
+  const std::string word = kGroupKinds.at(static_cast<std::size_t>(kind));
+  return kind >= ViewGroups::Kind::stride ? fmt::format("{}:{}", word, number) : word;
+}
+
+constexpr std::array kViewPatterns = {"all-to-all", "one-to-all", "all-to-one"};
 constexpr std::array kProfileFormats = {"profile", "merged", "none"};
-constexpr std::array kTraceFormats = {"tau"};
+constexpr std::array kTraceFormats = {"tau", "otf2", "perfetto"};
 constexpr std::array kTraceLayouts = {"native", "32-little", "32-big", "64-little", "64-big"};
 constexpr std::array kLiveModes = {"auto", "mapped", "snapshot"};
 constexpr std::array kClocks = {"auto", "monotonic"};
@@ -115,9 +159,10 @@ constexpr std::array kTable = {
                                      "turns it on unless you set it."),
     on_off<&Settings::comm_matrix>(
         "TAU_COMM_MATRIX", "Add a row for each destination to TAU profiles. Turns on `TAU_TRACK_MESSAGE`."),
-    on_off<&Settings::trace>("TAU_TRACE", "Record every call in order, and write TAU traces."),
-    choice<&Settings::trace_format, kTraceFormats>("TAU_TRACE_FORMAT", "The format of traces: `tau`."),
-    path<&Settings::trace_dir>("TRACEDIR", "Where TAU traces go, in place of the run's folder."),
+    on_off<&Settings::trace>("TAU_TRACE", "Record every call in order, and write a trace."),
+    choice<&Settings::trace_format, kTraceFormats>("TAU_TRACE_FORMAT",
+                                                   "The format of traces: `tau`, `otf2` or `perfetto`."),
+    path<&Settings::trace_dir>("TRACEDIR", "Where traces go, in place of the run's folder."),
     choice<&Settings::trace_layout, kTraceLayouts>(
         "TAUSHIM_TRACE_LAYOUT",
         "TAU's 24-byte records (`native`, `32-little`, `32-big`) or 32-byte ones (`64-little`, `64-big`)."),
@@ -128,6 +173,27 @@ constexpr std::array kTable = {
             "says so; the profile goes on."},
     count<&Settings::max_records, 64, 4'000'000>("TAU_MAX_RECORDS",
                                                  "Each thread's trace buffer, in records of 8 bytes."),
+    on_off<&Settings::synchronize_clocks>("TAU_SYNCHRONIZE_CLOCKS",
+                                          "While tracing, put every rank's times on rank 0's clock."),
+    on_off<&Settings::sampling>("TAU_SAMPLING",
+                                "Sample each thread's stack, to show where compute time goes."),
+    duration<&Settings::sample_period, std::chrono::microseconds, 100, false>(
+        "TAU_EBS_PERIOD", "CPU time between samples; a bare number is microseconds."),
+    Setting{"TAUSHIM_VIEWS", parse_views,
+            [](const Settings& settings) { return fmt::format("{}", fmt::join(settings.views, ",")); },
+            "Timers to gather periodically: `mpi` for all time in MPI, `compute` for the rest, or any "
+            "timer's name."},
+    duration<&Settings::view_period, std::chrono::seconds, 1000>("TAUSHIM_VIEW_PERIOD",
+                                                                 "Time between rounds of views; 0 for none."),
+    Setting{"TAUSHIM_VIEW_GROUPS", parse_view_groups, show_view_groups,
+            "Which ranks share a view: `world`, `node`, `stride:N` (N groups, by rank modulo N) or `block:N` "
+            "(N ranks in a row)."},
+    choice<&Settings::view_pattern, kViewPatterns>(
+        "TAUSHIM_VIEW_PATTERN",
+        "Who learns a round's values: a group's first rank (`all-to-one`), everyone (`all-to-all`), or "
+        "everyone the first rank's (`one-to-all`)."),
+    duration<&Settings::hang_after, std::chrono::seconds, 1000>(
+        "TAUSHIM_HANG_AFTER", "A rank that sits this long in one call says so once on standard error."),
     on_off<&Settings::merge_metadata>("TAU_MERGE_METADATA",
                                       "Keep the metadata that every rank shares on rank 0 alone."),
     Setting{"TAU_METADATA",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -13,10 +14,20 @@
 namespace taushim {
 
 enum class ProfileFormat : std::uint8_t { profile, merged, none };
-enum class TraceFormat : std::uint8_t { tau };
+enum class TraceFormat : std::uint8_t { tau, otf2, perfetto };
 enum class TraceLayout : std::uint8_t { native, little32, big32, little64, big64 };
 enum class LiveMode : std::uint8_t { automatic, mapped, snapshot };
 enum class ClockChoice : std::uint8_t { automatic, monotonic };
+
+enum class ViewPattern : std::uint8_t { all_to_all, one_to_all, all_to_one };
+
+/// How the ranks are divided for periodic views.
+struct ViewGroups {
+  enum class Kind : std::uint8_t { world, node, stride, block };
+  Kind kind = Kind::world;
+  /// The number of groups for `stride`, and their size for `block`.
+  std::uint32_t number = 1;
+};
 
 constexpr std::uint32_t kMaxStackDepth = 64;
 
@@ -38,6 +49,19 @@ struct Settings {
   TraceLayout trace_layout = TraceLayout::native;
   std::uint64_t trace_limit = std::uint64_t{4} << 30;
   std::uint32_t max_records = 65536;
+  bool synchronize_clocks = true;
+
+  bool sampling = false;
+  std::chrono::microseconds sample_period{10'000};
+
+  std::vector<std::string> views = {"mpi", "compute"};
+  /// Zero for no periodic views.
+  std::chrono::microseconds view_period = std::chrono::seconds(10);
+  ViewGroups view_groups;
+  ViewPattern view_pattern = ViewPattern::all_to_one;
+
+  /// Zero for never.
+  std::chrono::microseconds hang_after{};
 
   bool merge_metadata = true;
   std::vector<std::pair<std::string, std::string>> metadata;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -35,6 +37,27 @@ std::optional<double> bytes_per(std::string_view unit) {
   return std::ldexp(1, 10 * static_cast<int>(power + 1));
 }
 
+struct TimeUnit {
+  std::string_view symbol;
+  std::string_view word;
+  std::int64_t microseconds;
+};
+
+constexpr std::array<TimeUnit, 5> kTimeUnits = {{{"h", "HOUR", 3'600'000'000},
+                                                 {"m", "MINUTE", 60'000'000},
+                                                 {"s", "SECOND", 1'000'000},
+                                                 {"ms", "MSEC", 1000},
+                                                 {"us", "USEC", 1}}};
+
+std::optional<std::int64_t> microseconds_per(std::string_view typed) {
+  for (const TimeUnit& unit : kTimeUnits) {
+    const std::string_view singular = typed.substr(0, typed.size() - (typed.ends_with('S') ? 1 : 0));
+    if (typed == upper_case(unit.symbol) || singular == unit.word || singular == unit.word.substr(0, 3))
+      return unit.microseconds;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool parse_switch(std::string_view text) {
@@ -64,6 +87,25 @@ std::string spell_size(std::uint64_t bytes) {
   std::size_t power = 0;
   for (; bytes != 0 && bytes % 1024 == 0 && power < kSizeUnits.size(); bytes /= 1024) ++power;
   return fmt::format("{}{}", bytes, power == 0 ? "" : kSizeUnits.substr(power - 1, 1));
+}
+
+std::chrono::microseconds parse_duration(std::string_view text, std::chrono::microseconds bare_unit) {
+  if (const std::string word = upper_case(text); word == "OFF" || word == "NO" || word == "FALSE") return {};
+  const auto duration = parse_quantity(text);
+  std::optional<std::int64_t> scale;
+  if (duration) scale = duration->unit.empty() ? bare_unit.count() : microseconds_per(duration->unit);
+  constexpr double kYear = 3.2e13;
+  const double microseconds = scale ? duration->number * static_cast<double>(*scale) : 0;
+  if (!scale || microseconds > kYear)
+    throw std::invalid_argument("a time such as 200ms, 10s or 5m, up to a year");
+  return std::chrono::microseconds(std::max(std::llround(microseconds), microseconds > 0 ? 1LL : 0LL));
+}
+
+std::string spell_duration(std::chrono::microseconds duration) {
+  if (duration.count() == 0) return "off";
+  const TimeUnit& unit = *std::find_if(kTimeUnits.begin(), kTimeUnits.end(),
+                                       [&](auto& each) { return duration.count() % each.microseconds == 0; });
+  return fmt::format("{}{}", duration.count() / unit.microseconds, unit.symbol);
 }
 
 std::vector<std::pair<std::string, std::string>> parse_pairs(std::string_view text) {

@@ -1,4 +1,4 @@
-#include "tools/metadata_view.hpp"
+#include "tools/report/metadata_view.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.hpp"
-#include "tools/report.hpp"
+#include "tools/report/report.hpp"
 
 namespace taushim {
 namespace {

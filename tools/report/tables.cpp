@@ -1,4 +1,4 @@
-#include "tools/tables.hpp"
+#include "tools/report/tables.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 #include "core/base/text.hpp"
-#include "tools/report.hpp"
+#include "tools/report/report.hpp"
 
 namespace taushim {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/base/text.hpp"
 #include "core/summary/summary_text.hpp"
-#include "tools/report.hpp"
+#include "tools/report/report.hpp"
 
 namespace taushim {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "core/base/output.hpp"
 #include "core/summary/job_summary.hpp"
-#include "tools/metadata_view.hpp"
+#include "tools/report/metadata_view.hpp"
+#include "tools/report/tables.hpp"
 #include "tools/run.hpp"
-#include "tools/tables.hpp"
 
 namespace taushim {
 
