@@ -4,162 +4,199 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 #include <protozero/varint.hpp>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 
 #include "core/data/rank_file.hpp"
 
 namespace taushim {
-namespace {
 
-using journal::Detail;
-using journal::Type;
+struct JournalReader::Facts {
+  struct OpenCall {
+    std::uint32_t site;
+    std::uint32_t parent;
+    Ticks since;
+  };
 
-// The flushed part of a journal, a window at a time, and then its tail.
-class VarintStream {
- public:
-  VarintStream(const Path& path, const JournalTail& tail) : unread_(tail.flushed), tail_(tail.bytes) {
-    if (unread_ != 0) file_.emplace(path, O_RDONLY);
-  }
-
-  /// Makes sure that the window holds the next entry whole.
-  bool has_entry() {
-    if (static_cast<std::size_t>(end_ - next_) < journal::kLongestEntry) refill();
-    return next_ != end_;
-  }
-
-  std::uint64_t read() { return protozero::decode_varint(&next_, end_); }
-
- private:
-  void refill() {
-    constexpr std::uint64_t kWindow = 1 << 18;
-    std::string window(next_, end_);
-    if (const std::size_t wanted = std::min(unread_, kWindow); wanted != 0) {
-      const std::size_t kept = window.size();
-      window.resize(kept + wanted);
-      if (file_->read(window.data() + kept, wanted) != wanted) throw FormatError("it is cut short");
-      unread_ -= wanted;
-    }
-    if (unread_ == 0) window += std::exchange(tail_, {});
-    window_ = std::move(window);
-    next_ = window_.data();
-    end_ = next_ + window_.size();
-  }
-
-  std::optional<File> file_;
-  std::uint64_t unread_;
-  std::string_view tail_;
-  std::string window_;
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
+  Path file;
+  std::uint64_t flushed;
+  TailSource tail;
+  std::size_t window;
+  std::size_t sites;
+  bool truncated;
+  Ticks end;
+  /// The journal learns of a call only when it ends or has another inside it.
+  std::vector<OpenCall> open_calls;
 };
 
-bool belongs_at_exit(const Detail& detail) {
-  return detail.type == Type::receive || detail.type == Type::completed || detail.type == Type::cancelled;
+JournalReader::JournalReader(const RankData& rank, std::uint32_t thread, Path file, TailSource tail,
+                             std::size_t window) {
+  const ThreadData& data = rank.threads.at(thread);
+  Facts facts{.file = std::move(file),
+              .flushed = std::min<std::uint64_t>(data.journal.flushed, INT64_MAX),
+              .tail = std::move(tail),
+              .window = std::max(window, journal::kLongestEntry),
+              .sites = rank.sites.size(),
+              .truncated = data.journal.truncated,
+              .end = data.end};
+  for (const auto& [id, site] : rank.sites) {
+    if (site.thread == thread && site.open_since != 0)
+      facts.open_calls.push_back({id, site.parent, site.open_since});
+  }
+  length_ = facts.flushed + data.journal.bytes.size();
+  now_ = data.start;
+  facts_ = std::make_shared<const Facts>(std::move(facts));
 }
 
-// A call's details follow it in the journal, so its exit is held back until they are all known.
-class Replay {
- public:
-  Replay(const RankData& rank, std::uint32_t thread, EventSink& sink)
-      : rank_(rank), thread_(thread), sink_(sink), now_(rank.threads.at(thread).start) {}
-
-  void read_entry(VarintStream& in) {
-    const std::uint64_t head = in.read();
-    const auto type = static_cast<Type>(head & ((1U << journal::kTypeBits) - 1));
-    if (type > journal::kLastType) throw FormatError("unknown entry");
-    if (type > Type::instant) return read_detail(type, in);
-
-    release_exit();
-    const Ticks previous = now_;
-    advance(in.read());
-    if (type == Type::instant) return;
-    if (type != Type::leave) enter(head >> journal::kTypeBits);
-    if (type == Type::enter) return;
-    if (open_.empty()) throw FormatError("a call ends that never began");
-    held_since_ = type == Type::call ? now_ : previous;
-    if (type == Type::call) advance(in.read());
-    held_ = open_.back();
-    open_.pop_back();
+const JournalEvent* JournalReader::next() {
+  if (taken_ == ready_.size()) {
+    ready_.clear();
+    taken_ = 0;
   }
-
-  void finish() {
-    release_exit();
-    const ThreadData& thread = rank_.threads[thread_];
-    if (!thread.journal.truncated) {
-      // The journal learns of a call only when it ends or has another inside it.
-      for (const auto& [id, site] : rank_.sites) {
-        const bool is_next = site.thread == thread_ && site.parent == (open_.empty() ? 0 : open_.back());
-        if (!is_next || site.open_since < now_) continue;
-        now_ = site.open_since;
-        enter(id);
+  while (ready_.empty()) {
+    if (finished_) return nullptr;
+    const std::uint64_t offset = fetched_ - static_cast<std::uint64_t>(end_ - next_);
+    std::string cause;
+    try {
+      if (has_entry()) {
+        read_entry();
+        continue;
       }
-      now_ = std::max(now_, thread.end);
+      cause = shortfall_;
+    } catch (const FormatError& error) {
+      cause = error.what();
+    } catch (const protozero::exception&) {
+      cause = shortfall_.empty() ? "an entry is malformed" : shortfall_;
     }
-    for (; !open_.empty(); open_.pop_back()) sink_.leave(now_, open_.back());
+    if (!cause.empty()) {
+      damage_ = fmt::format("{}: damaged at byte {}: {}; using the events before it", facts_->file.native(),
+                            offset, cause);
+    }
+    finish();
   }
+  return &ready_[taken_++];
+}
 
- private:
-  void advance(Ticks ticks) {
-    if (__builtin_add_overflow(now_, ticks, &now_)) throw FormatError("time overflows");
+// Makes sure that the window holds the next entry whole.
+bool JournalReader::has_entry() {
+  while (static_cast<std::size_t>(end_ - next_) < journal::kLongestEntry && fetched_ < length_) refill();
+  return next_ != end_;
+}
+
+void JournalReader::refill() {
+  const bool from_file = fetched_ < facts_->flushed;
+  const std::size_t wanted =
+      std::min<std::uint64_t>((from_file ? facts_->flushed : length_) - fetched_, facts_->window);
+  const auto kept = static_cast<std::size_t>(end_ - next_);
+  std::string window(kept + wanted, '\0');
+  std::copy(next_, end_, window.begin());
+  std::size_t got = 0;
+  if (from_file) {
+    try {
+      File file(facts_->file, O_RDONLY | O_NONBLOCK);
+      file.seek(fetched_);
+      got = file.read(window.data() + kept, wanted);
+      if (got < wanted) shortfall_ = "it is cut short";
+    } catch (const std::system_error& error) {
+      shortfall_ = error.code().message();
+    }
+  } else {
+    facts_->tail(fetched_ - facts_->flushed, window.data() + kept, got = wanted);
   }
+  fetched_ += got;
+  if (got < wanted) length_ = fetched_;
+  window_ = std::make_shared<const std::string>(std::move(window));
+  next_ = window_->data();
+  end_ = next_ + kept + got;
+}
 
-  void enter(std::uint64_t site) {
-    if (site == 0 || site > rank_.sites.size())
-      throw FormatError(fmt::format("site {} is not defined", site));
-    open_.push_back(static_cast<std::uint32_t>(site));
-    sink_.enter(now_, open_.back());
+std::uint64_t JournalReader::read_number() { return protozero::decode_varint(&next_, end_); }
+
+void JournalReader::read_entry() {
+  using journal::Type;
+  const std::uint64_t head = read_number();
+  const auto type = static_cast<Type>(head & ((1U << journal::kTypeBits) - 1));
+  if (type > journal::kLastType) throw FormatError("unknown entry");
+  if (type > Type::instant) return read_detail(type);
+
+  const Ticks gap = read_number();
+  const Ticks duration = type == Type::call ? read_number() : 0;
+  release_exit();
+  const Ticks previous = now_;
+  advance(gap);
+  if (type == Type::instant) return;
+  if (type != Type::leave) enter(head >> journal::kTypeBits);
+  if (type == Type::enter) return;
+  if (open_.empty()) throw FormatError("a call ends that never began");
+  held_since_ = type == Type::call ? now_ : previous;
+  advance(duration);
+  held_ = open_.back();
+  open_.pop_back();
+}
+
+void JournalReader::read_detail(journal::Type type) {
+  using journal::Type;
+  journal::Detail detail{.type = type};
+  journal::for_each_field(detail, [&]<class Field>(Field& field) {
+    field = static_cast<Field>(read_number() - (std::is_signed_v<Field> ? 1 : 0));
+  });
+  if (held_ != 0 && (type == Type::receive || type == Type::completed || type == Type::cancelled)) {
+    at_exit_.push_back(detail);
+  } else {
+    ready_.push_back({JournalEvent::Kind::detail, held_ == 0 ? now_ : held_since_, held_, detail});
   }
+}
 
-  void read_detail(Type type, VarintStream& in) {
-    Detail detail{.type = type};
-    journal::for_each_field(detail, [&]<class Field>(Field& field) {
-      field = static_cast<Field>(in.read() - (std::is_signed_v<Field> ? 1 : 0));
-    });
-    if (held_ == 0) {
-      sink_.detail(now_, 0, detail);
-    } else if (belongs_at_exit(detail)) {
-      at_exit_.push_back(detail);
-    } else {
-      sink_.detail(held_since_, held_, detail);
+void JournalReader::advance(Ticks ticks) {
+  if (ticks > UINT64_MAX - now_) throw FormatError("time overflows");
+  now_ += ticks;
+}
+
+void JournalReader::enter(std::uint64_t site) {
+  if (site == 0 || site > facts_->sites) throw FormatError(fmt::format("site {} is not defined", site));
+  open_.push_back(static_cast<std::uint32_t>(site));
+  ready_.push_back({JournalEvent::Kind::enter, now_, open_.back()});
+}
+
+void JournalReader::release_exit() {
+  if (held_ == 0) return;
+  for (const journal::Detail& detail : at_exit_)
+    ready_.push_back({JournalEvent::Kind::detail, now_, held_, detail});
+  at_exit_.clear();
+  ready_.push_back({JournalEvent::Kind::leave, now_, std::exchange(held_, 0)});
+}
+
+void JournalReader::finish() {
+  finished_ = true;
+  release_exit();
+  if (!facts_->truncated && damage_.empty()) {
+    for (const Facts::OpenCall& call : facts_->open_calls) {
+      if (call.parent != (open_.empty() ? 0 : open_.back()) || call.since < now_) continue;
+      now_ = call.since;
+      enter(call.site);
+    }
+    now_ = std::max(now_, facts_->end);
+  }
+  for (; !open_.empty(); open_.pop_back()) ready_.push_back({JournalEvent::Kind::leave, now_, open_.back()});
+}
+
+std::string replay_journal(const RankData& rank, std::uint32_t thread, const Path& file, EventSink& sink) {
+  constexpr std::size_t kWindow = 1 << 18;
+  const std::string& tail = rank.threads.at(thread).journal.bytes;
+  JournalReader reader(
+      rank, thread, file,
+      [&](std::uint64_t offset, char* buffer, std::size_t size) { tail.copy(buffer, size, offset); },
+      kWindow);
+  while (const JournalEvent* const event = reader.next()) {
+    switch (event->kind) {
+      case JournalEvent::Kind::enter: sink.enter(event->time, event->site); break;
+      case JournalEvent::Kind::detail: sink.detail(event->time, event->site, event->detail); break;
+      case JournalEvent::Kind::leave: sink.leave(event->time, event->site); break;
     }
   }
-
-  void release_exit() {
-    if (held_ == 0) return;
-    for (const Detail& detail : at_exit_) sink_.detail(now_, held_, detail);
-    at_exit_.clear();
-    sink_.leave(now_, std::exchange(held_, 0));
-  }
-
-  const RankData& rank_;
-  std::uint32_t thread_;
-  EventSink& sink_;
-  Ticks now_;
-  std::vector<std::uint32_t> open_;
-  std::uint32_t held_ = 0;
-  Ticks held_since_ = 0;
-  std::vector<Detail> at_exit_;
-};
-
-}  // namespace
-
-void replay_journal(const RankData& rank, std::uint32_t thread, const Path& file, EventSink& sink) {
-  const auto damaged = [&](const std::exception& error) {
-    return FormatError(fmt::format("{}: damaged: {}", file.native(), error.what()));
-  };
-  try {
-    VarintStream in(file, rank.threads.at(thread).journal);
-    Replay replay(rank, thread, sink);
-    while (in.has_entry()) replay.read_entry(in);
-    replay.finish();
-  } catch (const FormatError& error) {
-    throw damaged(error);
-  } catch (const protozero::exception& error) {
-    throw damaged(error);
-  }
+  return reader.damage();
 }
 
 }  // namespace taushim
