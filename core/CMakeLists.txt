@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX /core/preloaded/)
 add_library(taushim_core_objects OBJECT ${sources})
 
 add_library(taushim_core_headers INTERFACE)
@@ -11,7 +12,8 @@ target_link_libraries(taushim_core_objects PUBLIC taushim_core_headers nlohmann_
 add_library(taushim_core STATIC)
 target_link_libraries(taushim_core PUBLIC taushim_core_objects)
 
-# For the back ends.
-add_library(taushim-core SHARED)
-target_link_libraries(taushim-core PRIVATE taushim_core_objects INTERFACE taushim_core_headers)
+# For the back ends and the API. What is in preloaded/ needs the shim.
+file(GLOB sources CONFIGURE_DEPENDS preloaded/*.cpp)
+add_library(taushim-core SHARED ${sources})
+target_link_libraries(taushim-core PRIVATE taushim_core_objects taushim INTERFACE taushim_core_headers)
 taushim_private_library(taushim-core ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

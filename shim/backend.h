@@ -14,10 +14,9 @@ extern "C" {
 struct taushim_thread_state {
   /* The PMPI or Fortran entry that was just called. First, since entries.S stores it. */
   uint32_t entry;
-  /* The rest is the back end's. */
+  /* The rest is the core's and the back end's. */
   uint32_t expected_call;
   void* recorder;
-  void* caches;
   const void* expected_caller;
   bool expected_call_arrived;
   bool through_pmpi;

@@ -24,8 +24,7 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
     operation.cpp
     pending.cpp
     private_channel.cpp
-    rank_map.cpp
-    thread_caches.cpp)
+    rank_map.cpp)
   add_dependencies(taushim-${abi} taushim_generated)
   target_include_directories(taushim-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})
   target_compile_definitions(taushim-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -25,8 +25,13 @@ bool is_part_of_mpi(const void* code) {
 ThreadRecorder* watching_thread() {
   Session* const session = Session::instance();
   if (session == nullptr || session->recorder().is_stopped()) return nullptr;
-  if (this_thread_recorder() == nullptr) begin_this_thread(session->recorder());
-  return this_thread_recorder();
+  ThreadRecorder* const thread = recorder_of_this_thread(session->recorder());
+  if (thread == nullptr || thread->mpi_caches != nullptr) return thread;
+  const ErrnoScope keep_errno;
+  thread->mpi_caches = new (std::nothrow) ThreadCaches;
+  if (thread->mpi_caches != nullptr) return thread;
+  session->recorder().count_drop();
+  return nullptr;
 }
 
 Site& site_of(ThreadRecorder& thread, std::uint32_t call, const void* caller) {
@@ -38,7 +43,7 @@ Site& site_of(ThreadRecorder& thread, std::uint32_t call, const void* caller) {
 constinit std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions{};
 
 bool is_inner_call(std::uint32_t entry, const void* caller) noexcept {
-  if (taushim_thread.caches == nullptr) return false;
+  if (watching_thread() == nullptr) return false;
   static constexpr bool kInner = true;
   static constexpr bool kOuter = false;
   PairIndex<const bool>& verdicts = this_thread_caches().inner_calls;
@@ -65,7 +70,7 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   if (thread == nullptr) return {nullptr, next};
 
   thread->close_abandoned_calls(stack);
-  const bool is_inside_mpi = state.expected_call != 0 || thread->open_site() != nullptr;
+  const bool is_inside_mpi = state.expected_call != 0 || thread->is_in_mpi_call();
   if (!is_expected && is_inside_mpi && is_inner_call(call, caller)) return {nullptr, next};
   return {&site_of(*thread, call, is_expected ? state.expected_caller : caller), next};
 }

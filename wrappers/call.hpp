@@ -4,8 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/record/thread_recorder.hpp"
-#include "shim/backend.h"
+#include "core/preloaded/this_thread.hpp"
 #include "wrappers/library.hpp"
 
 namespace taushim {
@@ -15,10 +14,6 @@ extern std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions;
 
 /// The generated wrappers, by call.
 extern void* const kWrappers[TAUSHIM_CALLS];  // NOLINT(*-avoid-c-arrays): defined by generated code.
-
-inline ThreadRecorder* this_thread_recorder() {
-  return static_cast<ThreadRecorder*>(taushim_thread.recorder);
-}
 
 /// One MPI call on its way through a wrapper.
 ///
@@ -50,11 +45,41 @@ class Call {
 
   /// Counts `real` and times it, with none of our own work between the two clock reads.
   template <class Real>
-  [[gnu::always_inline]] int time(Real real) const {
+  [[gnu::always_inline]] int time(Real real, Moment moment = Moment::any) const {
     ThreadRecorder& recorder = thread();
-    const Ticks start = recorder.enter(site(), stack_);
+    const Ticks start = recorder.enter(site(), stack_, moment);
     const int result = real();
     recorder.leave(site(), start);
+    return result;
+  }
+
+  /// For a call that moves data. The application has shown by it that this thread may use MPI now, which a
+  /// call such as MPI_Initialized does not.
+  template <class Real>
+  [[gnu::always_inline]] int communicate(Real real) const {
+    return time(real, Moment::communicating);
+  }
+
+  /// For a call that may block. `needs` says on what, for those who ask while it does.
+  template <class Needs, class Real>
+  [[gnu::always_inline]] int wait(const Needs& needs, Real real) const {
+    needs.write_to(thread().waiting_at(site()));
+    return communicate(real);
+  }
+
+  /// For a call that sets `*found` to zero if nothing was complete.
+  template <class Needs, class Real>
+  [[gnu::always_inline]] int poll(const Needs& needs, Real real, const int* found) const {
+    ThreadRecorder& recorder = thread();
+    if (recorder.enter_untimed_poll(site(), stack_)) {
+      const int result = real();
+      recorder.leave_untimed_poll(site(), result == MPI_SUCCESS && *found == 0);
+      return result;
+    }
+    needs.write_to(recorder.waiting_at(site()));
+    const Ticks start = recorder.enter(site(), stack_, Moment::communicating);
+    const int result = real();
+    recorder.leave_poll(site(), start, result == MPI_SUCCESS && *found == 0);
     return result;
   }
 

@@ -14,6 +14,13 @@
 namespace taushim::communicators {
 namespace {
 
+struct Origin {
+  /// Zero if unknown.
+  std::uint64_t key = 0;
+  /// How many processes took part in the call, or zero if all of them are members.
+  int makers = 0;
+};
+
 // No MPI function is called under the lock: a thread in a callback holds the library's and may want ours.
 struct Registry {
   MPI_Group world_group{};
@@ -21,6 +28,10 @@ struct Registry {
   bool is_tracing = false;
   std::mutex mutex;
   std::unordered_map<std::uintptr_t, Communicator> known;
+  /// By handle, where a new communicator came from, until it is first looked at.
+  std::unordered_map<std::uintptr_t, Origin> origins;
+  /// How many were assembled from each set of members.
+  std::unordered_map<std::uint64_t, std::uint64_t> assembled;
 };
 
 constinit Registry* registry = nullptr;
@@ -29,7 +40,9 @@ constinit std::atomic<std::uint64_t> generation = 1;
 // An attribute's delete callback hears of every free, also by PMPI_Comm_free, before the handle is reused.
 int forget(MPI_Comm comm, int /*keyval*/, void* /*value*/, void* /*state*/) noexcept {
   const std::lock_guard lock(registry->mutex);
-  registry->known.erase(key_of(comm));
+  const auto entry = registry->known.extract(key_of(comm));
+  if (entry && entry.mapped().record != nullptr)
+    Session::instance()->recorder().free_communicator(*entry.mapped().record);
   ++generation;
   return MPI_SUCCESS;
 }
@@ -72,47 +85,103 @@ Communicator describe(MPI_Comm comm) {
   return facts;
 }
 
+// The first `size` members of one of a communicator's groups.
 RankMap translate(MPI_Comm comm, decltype(mpi.Comm_group) get_group, int size) {
   std::vector<int> members(static_cast<std::size_t>(size));
   std::iota(members.begin(), members.end(), 0);
   std::vector<int> world_ranks(members.size(), MPI_UNDEFINED);
   MPI_Group group{};
   if (get_group(comm, &group) == MPI_SUCCESS) {
-    mpi.Group_translate_ranks(group, size, members.data(), registry->world_group, world_ranks.data());
+    // Duplicates share their group, which spares Open MPI a search for each member.
+    if (group == registry->world_group) {
+      world_ranks = members;
+    } else {
+      mpi.Group_translate_ranks(group, size, members.data(), registry->world_group, world_ranks.data());
+    }
     mpi.Group_free(&group);
   }
   std::replace(world_ranks.begin(), world_ranks.end(), MPI_UNDEFINED, journal::kNoRank);
   return RankMap(world_ranks);
 }
 
-void add_ranks(MPI_Comm comm, Communicator& facts) {
-  facts.peers = RankMap::shared(
+const RankMap* peers_of(MPI_Comm comm, const Communicator& facts) {
+  return RankMap::shared(
       translate(comm, facts.is_inter ? mpi.Comm_remote_group : mpi.Comm_group, facts.peer_count));
-  if (!registry->is_tracing) return;
-  Recorder& recorder = Session::instance()->recorder();
-  facts.id = facts.is_inter ? recorder.add_communicator(translate(comm, mpi.Comm_group, facts.size).runs(),
-                                                        facts.peers->runs())
-                            : recorder.add_communicator(facts.peers->runs(), {});
+}
+
+// Never zero or the world's key.
+std::uint64_t mix(std::uint64_t key, std::int64_t number) {
+  key = (key ^ key >> 31) * 0x9E3779B97F4A7C15ULL + static_cast<std::uint64_t>(number);
+  key = (key ^ key >> 29) * 0xBF58476D1CE4E5B9ULL;
+  return key | 1ULL << 63;
+}
+
+std::uint64_t digest_of(const RankMap& members) {
+  std::uint64_t key = 0;
+  for (const format::RankRun& run : members.runs())
+    key = mix(mix(mix(key, run.first), run.stride), run.count);
+  return key;
+}
+
+// One call can make several communicators, which their first members tell apart.
+void add_record(MPI_Comm comm, Origin origin, Communicator& facts) {
+  const bool whole = registry->is_tracing;
+  const bool may_have_siblings = facts.is_inter || facts.size < origin.makers;
+  const RankMap local = whole || may_have_siblings ? translate(comm, mpi.Comm_group, whole ? facts.size : 1)
+                                                   : RankMap(format::RankRun{});
+  const RankMap remote =
+      facts.is_inter ? translate(comm, mpi.Comm_remote_group, whole ? facts.peer_count : 1) : local;
+  if (whole) facts.peers = RankMap::shared(remote);
+  const int own_first = local.world_rank(0), other_first = remote.world_rank(0);
+  const format::Communicator record{
+      .side = own_first > other_first ? 1U : 0U,
+      .key = origin.key == 0 ? 0 : mix(origin.key, may_have_siblings ? std::min(own_first, other_first) : 0),
+      .handle = key_of(comm),
+      .rank = facts.rank,
+      .size = facts.size,
+      .remote_size = facts.is_inter ? facts.peer_count : 0};
+  facts.record = Session::instance()->recorder().add_communicator(
+      record, local.runs(), facts.is_inter ? remote.runs() : std::vector<format::RankRun>());
+  facts.id = facts.record != nullptr ? facts.record->id : UINT32_MAX;
 }
 
 Communicator shared_facts(MPI_Comm comm, bool with_ranks) {
   std::unique_lock lock(registry->mutex);
   const auto known = registry->known.find(key_of(comm));
   const auto earlier = known == registry->known.end() ? std::nullopt : std::optional(known->second);
+  const auto origin = registry->origins.extract(key_of(comm));
   lock.unlock();
-  with_ranks |= registry->is_tracing;
   if (earlier && (earlier->peers != nullptr || !with_ranks)) return *earlier;
 
   Communicator facts = earlier ? *earlier : describe(comm);
-  if (with_ranks) add_ranks(comm, facts);
+  if (!earlier) add_record(comm, origin ? origin.mapped() : Origin(), facts);
+  if (with_ranks && facts.peers == nullptr) facts.peers = peers_of(comm, facts);
   lock.lock();
   const auto [entry, is_new] = registry->known.emplace(key_of(comm), facts);
-  if (entry->second.peers == nullptr) entry->second = facts;
+  if (entry->second.peers == nullptr) entry->second.peers = facts.peers;
+  // Another thread was first.
+  if (facts.record != nullptr && facts.record != entry->second.record)
+    Session::instance()->recorder().free_communicator(*facts.record);
   facts = entry->second;
   lock.unlock();
   // MPI_COMM_SELF is never reused, and the order of its attributes matters at finalize.
   if (is_new && comm != mpi.self) mpi.Comm_set_attr(comm, registry->keyval, nullptr);
   return facts;
+}
+
+template <class Find>
+void note_origin(MPI_Comm made, bool is_ready, Find find_origin) noexcept {
+  if (registry == nullptr || made == mpi.comm_null) return;
+  const ErrnoScope keep_errno;
+  try {
+    const Origin origin = find_origin();
+    std::unique_lock lock(registry->mutex);
+    registry->origins[key_of(made)] = origin;
+    lock.unlock();
+    if (is_ready) shared_facts(made, false);
+  } catch (const std::exception&) {
+    Session::instance()->recorder().count_drop();
+  }
 }
 
 [[gnu::noinline]] void refresh(ThreadCaches::KnownCommunicator& cached, MPI_Comm comm,
@@ -145,9 +214,34 @@ void begin(MPI_Group group, int rank, int size, bool is_tracing) {
   const RankMap* const everyone = RankMap::shared(RankMap(format::RankRun{0, 1, size}));
   auto* const made = new Registry{.world_group = group, .is_tracing = is_tracing};
   mpi.Comm_create_keyval(do_not_copy, forget, &made->keyval, nullptr);
-  const std::uint32_t id = Session::instance()->recorder().add_communicator(everyone->runs(), {});
-  world = {.peers = everyone, .id = id, .rank = rank, .size = size, .peer_count = size};
+  made->origins[key_of(mpi.self)] = {mix(0, rank), 0};
+  format::Communicator* const record = Session::instance()->recorder().add_communicator(
+      {.key = format::kWorldKey, .handle = key_of(mpi.world), .rank = rank, .size = size}, everyone->runs(),
+      {});
+  world = {.peers = everyone, .record = record, .rank = rank, .size = size, .peer_count = size};
   registry = made;
+}
+
+void note_child(MPI_Comm parent, MPI_Comm made, bool is_ready) noexcept {
+  format::Communicator* const record = facts_of(parent).record;
+  if (record == nullptr) return;
+  ++record->collectives;
+  ++record->children;
+  note_origin(made, is_ready, [&] {
+    return Origin{record->key == 0 ? 0 : mix(record->key, record->children),
+                  record->size + record->remote_size};
+  });
+}
+
+void note_assembled(MPI_Comm made) noexcept {
+  note_origin(made, true, [&] {
+    const Communicator facts = describe(made);
+    // A sum, so that both sides of an intercommunicator get the same.
+    std::uint64_t members = digest_of(translate(made, mpi.Comm_group, facts.size));
+    if (facts.is_inter) members += digest_of(translate(made, mpi.Comm_remote_group, facts.peer_count));
+    const std::lock_guard lock(registry->mutex);
+    return Origin{mix(members, static_cast<std::int64_t>(++registry->assembled[members])), 0};
+  });
 }
 
 const Communicator& look_up(MPI_Comm comm, bool with_ranks) noexcept {

@@ -11,6 +11,8 @@ namespace taushim {
 struct Communicator {
   /// Of the remote group in an intercommunicator. Null until ranks are asked for, unless tracing.
   const RankMap* peers = nullptr;
+  /// Null if there was no room.
+  format::Communicator* record = nullptr;
   /// As the journal names it.
   std::uint32_t id = 0;
   int rank = 0;
@@ -22,6 +24,11 @@ struct Communicator {
   int destinations = 0;
   /// A bit for each neighbour that is MPI_PROC_NULL, at the edge of a Cartesian grid.
   std::uint64_t absent_neighbours = 0;
+
+  /// Returns the collective's number. MPI lets one thread at a time start one.
+  [[nodiscard]] std::uint32_t count_collective() const {
+    return record != nullptr ? static_cast<std::uint32_t>(++record->collectives) : 0;
+  }
 
   [[nodiscard]] int world_rank(int member) const {
     return peers != nullptr ? peers->world_rank(member) : journal::kNoRank;
@@ -37,6 +44,14 @@ void begin(MPI_Group group, int rank, int size, bool is_tracing);
 
 /// MPI_COMM_NULL_COPY_FN, which in Open MPI is a symbol of the library.
 int do_not_copy(MPI_Comm comm, int keyval, void* state, void* in, void* out, int* copy) noexcept;
+
+// These give a new communicator a key on which all its members agree without a message.
+
+/// All of `parent` took part in making `made`, which is null on a process that is left out. A duplicate that
+/// is not ready yet must not be looked at.
+void note_child(MPI_Comm parent, MPI_Comm made, bool is_ready) noexcept;
+/// Its own members alone took part.
+void note_assembled(MPI_Comm made) noexcept;
 
 const Communicator& look_up(MPI_Comm comm, bool with_ranks) noexcept;
 

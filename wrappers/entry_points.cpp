@@ -48,7 +48,7 @@ class Expectation {
 
 bool is_inside_a_call() {
   const ThreadRecorder* const thread = this_thread_recorder();
-  return taushim_thread.expected_call != 0 || (thread != nullptr && thread->open_site() != nullptr);
+  return taushim_thread.expected_call != 0 || (thread != nullptr && thread->is_in_mpi_call());
 }
 
 // PMPI calls pass through, unless a Fortran entry expects this one or it is all that we will see of the call.

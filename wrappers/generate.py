@@ -22,6 +22,7 @@ ROLES = {
     "int": "int",
     "large_count": "MPI_Count",
     "message": "MPI_Message*",
+    "new_comm": "MPI_Comm*",
     "op": "MPI_Op",
     "rank": "int",
     "request": "MPI_Request*",
@@ -85,6 +86,17 @@ def read_table(path: Path) -> list[Call]:
     return calls
 
 
+def needs_of(call: Call, read: list[tuple[str, str]]) -> str:
+    """What a call with a rule may wait for: a message for each rank with a tag, or else its communicator's members."""
+    comm = next((name for role, name in read if role == "comm"), None)
+    if comm is None:
+        return "Needs(kUnknownNeed)"
+    envelopes = [f"{rank}, {tag}, {comm}" for (_, rank), (role, tag) in zip(read, read[1:]) if role == "tag"]
+    directions = ["receiving"] if call.rule.startswith("receive") else ["sending", "receiving"]
+    messages = [f"{direction}({envelope})" for direction, envelope in zip(directions, envelopes)]
+    return f"Needs({', '.join(messages) or f'joining({comm})'})"
+
+
 def wrapper(call: Call, index: int) -> str:
     types = call.types + ["Word"] * (VARIADIC_WORDS if call.variadic else 0)
     names = [f"a{position}" for position in range(len(types))]
@@ -93,7 +105,7 @@ def wrapper(call: Call, index: int) -> str:
     read = [(role, name) for role, name in zip(call.roles, names) if role != "_"]
     if call.rule:
         for_rule = ", ".join(name for role, name in read if role not in FORM_ROLES)
-        passed = [f"[&] {{ return rules::{call.rule}({for_rule}); }}"]
+        passed = [f"[&] {{ return rules::{call.rule}({for_rule}); }}", needs_of(call, read)]
         passed += [name for role, name in read if role in FORM_ROLES]
     else:
         passed = [name for _, name in read]

@@ -22,6 +22,7 @@ bool load_library(const taushim_host& host) {
 #endif
   mpi.world = MPI_COMM_WORLD;
   mpi.self = MPI_COMM_SELF;
+  mpi.comm_null = MPI_COMM_NULL;
   mpi.byte = MPI_BYTE;
   mpi.errors_return = MPI_ERRORS_RETURN;
   mpi.no_op = MPI_NO_OP;

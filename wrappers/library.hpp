@@ -33,6 +33,7 @@ struct Library {
 
   MPI_Comm world;
   MPI_Comm self;
+  MPI_Comm comm_null;
   MPI_Datatype byte;
   MPI_Errhandler errors_return;
   MPI_Op no_op;

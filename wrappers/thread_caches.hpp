@@ -2,9 +2,8 @@
 
 #include <array>
 
+#include "core/preloaded/this_thread.hpp"
 #include "core/record/pair_index.hpp"
-#include "core/record/recorder.hpp"
-#include "shim/backend.h"
 #include "wrappers/communicators.hpp"
 
 namespace taushim {
@@ -21,10 +20,9 @@ struct ThreadCaches {
   PairIndex<const bool> inner_calls;
 };
 
-/// Only on a thread that has a recorder.
-inline ThreadCaches& this_thread_caches() { return *static_cast<ThreadCaches*>(taushim_thread.caches); }
-
-/// Gives the calling thread its recorder and caches until it ends, if there is room.
-void begin_this_thread(Recorder& recorder) noexcept;
+/// Only inside a call that is watched. They last as long as the thread's recorder.
+inline ThreadCaches& this_thread_caches() {
+  return *static_cast<ThreadCaches*>(this_thread_recorder()->mpi_caches);
+}
 
 }  // namespace taushim

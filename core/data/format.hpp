@@ -287,7 +287,8 @@ struct Communicator {
   std::int32_t size;
   /// Zero in an intracommunicator.
   std::int32_t remote_size;
-  std::uint32_t reserved;
+  /// Communicators made from it, which numbers them for their keys.
+  std::uint32_t children;
 };
 static_assert(sizeof(Communicator) == 64);
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <protozero/varint.hpp>
+#include <cstring>
 #include <string_view>
 #include <type_traits>
 
@@ -19,81 +19,98 @@ class JournalStore {
   virtual bool store(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) noexcept = 0;
 };
 
-/// Appends to one thread's journal, whose tail lies in the live block.
+/// Appends to one thread's journal, whose tail lies in the live block. Each step is published last, so a rank
+/// that is killed leaves whole entries only.
 class JournalWriter {
  public:
+  /// One that is not open.
+  JournalWriter() = default;
   /// `record` is followed by its buffer; `start` is the thread's start.
-  JournalWriter(format::Journal& record, JournalStore& store, Ticks start)
-      : record_(record),
-        store_(store),
-        buffer_(reinterpret_cast<char*>(&record + 1)),
-        next_(buffer_),
-        now_(start) {}
+  JournalWriter(format::Journal& record, JournalStore& store, Ticks start);
 
-  void call(std::uint32_t site, Ticks start, Ticks end) {
-    append(journal::Type::call, site, [&] {
-      put_time(start);
-      put_time(end);
-    });
+  [[nodiscard]] bool is_open() const { return record_ != nullptr; }
+
+  [[gnu::always_inline]] void call(std::uint32_t site, Ticks start, Ticks end) {
+    if (has_room()) commit(put_time(put_time(put_head(next_, journal::Type::call, site), start), end));
   }
 
   void enter(std::uint32_t site, Ticks start) {
-    append(journal::Type::enter, site, [&] { put_time(start); });
+    if (has_room()) commit(put_time(put_head(next_, journal::Type::enter, site), start));
   }
 
   void leave(Ticks end) {
-    append(journal::Type::leave, 0, [&] { put_time(end); });
+    if (has_room()) commit(put_time(put_head(next_, journal::Type::leave, 0), end));
   }
 
-  void detail(const journal::Detail& detail) {
-    append(detail.type, 0, [&] {
-      journal::for_each_field(detail, [&]<class Field>(Field field) {
-        put(static_cast<std::uint64_t>(field) + (std::is_signed_v<Field> ? 1 : 0));
-      });
-    });
+  /// The time of the details that follow, which belong to no recorded call.
+  void instant(Ticks time) {
+    if (has_room()) commit(put_time(put_head(next_, journal::Type::instant, 0), time));
   }
 
-  /// A detail of a call that is not itself recorded.
-  void loose_detail(Ticks time, const journal::Detail& loose) {
-    append(journal::Type::instant, 0, [&] { put_time(time); });
-    detail(loose);
+  /// Inlined, so that where the type is a constant only its own fields cost anything.
+  [[gnu::always_inline]] void detail(const journal::Detail& detail) {
+    if (!has_room()) return;
+    char* at = put_head(next_, detail.type, 0);
+    journal::for_each_field(
+        detail, [&]<class Field>(Field field) __attribute__((always_inline)) {
+          at = put(at, static_cast<std::uint64_t>(field) + (std::is_signed_v<Field> ? 1 : 0));
+        });
+    commit(at);
   }
+
+  /// Joins the run of failed polls that the journal ends with, if that ended less than `longest_gap` ago.
+  void failed_poll(std::uint32_t site, Ticks start, Ticks end, Ticks longest_gap);
 
  private:
-  template <class Fields>
-  void append(journal::Type type, std::uint32_t site, Fields put_fields) {
-    if (next_ + journal::kLongestEntry > buffer_ + record_.capacity && !flush()) return;
-    put(std::uint64_t{site} << journal::kTypeBits | static_cast<std::uint64_t>(type));
-    put_fields();
-    // Published last, so a rank killed here leaves whole entries only.
-    std::atomic_ref(record_.committed).store(record_.flushed + held(), std::memory_order_release);
+  // The pointer is passed along, not kept in a member: a store through it could change any member.
+  [[gnu::always_inline]] static char* put(char* at, std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+    *at = static_cast<char>(value);
+    return at + 1;
   }
 
-  bool flush() {
-    if (record_.truncated != 0 || !store_.store(record_.thread, record_.flushed, {buffer_, held()})) {
-      record_.truncated = 1;
-      return false;
-    }
-    std::atomic_ref(record_.flushed).store(record_.committed, std::memory_order_seq_cst);
-    next_ = buffer_;
-    return true;
+  [[gnu::always_inline]] static char* put_head(char* at, journal::Type type, std::uint32_t site) {
+    return put(at, std::uint64_t{site} << journal::kTypeBits | static_cast<std::uint64_t>(type));
   }
 
-  [[nodiscard]] std::size_t held() const { return static_cast<std::size_t>(next_ - buffer_); }
-
-  void put(std::uint64_t value) { next_ += protozero::add_varint_to_buffer(next_, value); }
-
-  void put_time(Ticks time) {
+  [[gnu::always_inline]] char* put_time(char* at, Ticks time) {
     const Ticks step = time > now_ ? time - now_ : 0;
     now_ += step;
-    put(step);
+    // Most steps take one byte or two, and a branch between those would often be mispredicted.
+    if (step >= 1U << 14) return put(at, step);
+    const unsigned is_long = step >= 0x80 ? 1 : 0;
+    at[0] = static_cast<char>((step & 0x7f) | is_long << 7);
+    at[1] = static_cast<char>(step >> 7);
+    return at + 1 + is_long;
   }
 
-  format::Journal& record_;
-  JournalStore& store_;
-  char* buffer_;
-  char* next_;
-  Ticks now_;
+  [[gnu::always_inline]] bool has_room() { return next_ <= last_start_ || flush(); }
+
+  [[gnu::always_inline]] void commit(char* end) {
+    next_ = end;
+    std::atomic_ref(record_->committed)
+        .store(reinterpret_cast<std::uintptr_t>(end) + to_offset_, std::memory_order_release);
+  }
+
+  [[nodiscard]] char* buffer() const { return reinterpret_cast<char*>(record_ + 1); }
+  bool flush();
+
+  format::Journal* record_ = nullptr;
+  char* next_ = nullptr;
+  /// Where the last entry that surely fits begins.
+  char* last_start_ = nullptr;
+  /// What turns an address in the buffer into an offset in the journal.
+  std::uint64_t to_offset_ = 0;
+  Ticks now_ = 0;
+  JournalStore* store_ = nullptr;
+
+  struct PollRun {
+    /// Where its entries end. The run is open while `next_` stands there.
+    const char* end = nullptr;
+    Ticks start = 0;
+    std::uint64_t polls = 0;
+    Ticks inside = 0;
+  } run_;
 };
 
 }  // namespace taushim

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
+#include "core/data/rank_file.hpp"
 #include "core/record/loaded_modules.hpp"
 
 namespace taushim {
@@ -44,6 +45,7 @@ ThreadRecorder* Recorder::begin_thread() noexcept {
     ended_threads_.reserve(threads_.size() + 1);  // So that `end_thread` cannot fail.
     ThreadRecorder& thread = threads_.emplace_back(*this, *record, journal);
     thread.divert(diverts_threads());
+    thread.set_alarms(alarms_);
     return &thread;
   } catch (const std::bad_alloc&) {
     record->header.kind = format::Kind::padding;
@@ -89,7 +91,11 @@ void Recorder::set_rank(int rank, int world_size) {
 void Recorder::mark_init_end(ThreadRecorder& thread) {
   thread.record().in_calls_before_init_end = thread.time_in_calls();
   const std::lock_guard lock(mutex_);
-  block_.header().init_end = now();
+  format::Header& header = block_.header();
+  header.last_clock = read_clock_pair(options_.clock);
+  const double seconds = Timebase(header.first_clock, header.last_clock, 0).seconds(1'000'000);
+  ticks_per_millisecond_ = static_cast<Ticks>(1000 / seconds);
+  header.init_end = now();
 }
 
 void Recorder::mark_finalize_begin() {
@@ -110,17 +116,54 @@ void Recorder::add_metadata(const Metadata& pairs) {
   }
 }
 
-std::uint32_t Recorder::add_communicator(std::span<const format::RankRun> local,
-                                         std::span<const format::RankRun> remote) {
-  // Without a journal nothing refers to them, and a job may make any number.
-  if (options_.journal_buffer == 0 || is_stopped()) return 0;
+format::Communicator* Recorder::add_communicator(format::Communicator facts,
+                                                 std::span<const format::RankRun> local,
+                                                 std::span<const format::RankRun> remote) {
+  if (is_stopped()) return nullptr;
   const std::lock_guard lock(mutex_);
-  const format::Communicator record{.id = communicators_++,
-                                    .local_runs = static_cast<std::uint32_t>(local.size()),
-                                    .remote_runs = static_cast<std::uint32_t>(remote.size())};
-  const std::string runs = std::string(format::bytes_of(local)).append(format::bytes_of(remote));
-  if (block_.append(format::encode(record, runs)) == nullptr) count_drop();
-  return record.id;
+  if (!freed_communicators_.empty()) {
+    format::Communicator* const record = freed_communicators_.back();
+    freed_communicators_.pop_back();
+    facts.header = record->header;
+    facts.id = record->id;
+    return &(*record = facts);
+  }
+  std::string runs;
+  if (is_tracing()) {
+    facts.local_runs = static_cast<std::uint32_t>(local.size());
+    facts.remote_runs = static_cast<std::uint32_t>(remote.size());
+    runs.append(format::bytes_of(local)).append(format::bytes_of(remote));
+  }
+  facts.id = communicators_++;
+  auto* const record = static_cast<format::Communicator*>(block_.append(format::encode(facts, runs)));
+  if (record == nullptr) count_drop();
+  return record;
+}
+
+void Recorder::free_communicator(format::Communicator& record) noexcept {
+  if (is_stopped()) return;
+  const std::lock_guard lock(mutex_);
+  record.handle = 0;
+  try {
+    // Only a journal refers to it from now on, and a job may make any number.
+    if (!is_tracing()) freed_communicators_.push_back(&record);
+  } catch (const std::bad_alloc&) {
+    // It just goes unused.
+  }
+}
+
+RankData Recorder::read_back() {
+  std::unique_lock lock(mutex_);
+  if (!is_stopped()) block_.header().last_clock = read_clock_pair(options_.clock);
+  const std::string block = block_.copy();
+  lock.unlock();
+  return parse_rank_data(block);
+}
+
+void Recorder::set_alarms(const Alarms& alarms) {
+  const std::lock_guard lock(mutex_);
+  alarms_ = alarms;
+  for (ThreadRecorder& thread : threads_) thread.set_alarms(alarms);
 }
 
 void Recorder::count_drop() noexcept {
@@ -176,8 +219,9 @@ format::Site* Recorder::add_site(std::uint32_t thread, std::uint32_t parent, con
 
 Site::Mode Recorder::mode_of(const Timer& timer) const {
   if (options_.excludes && options_.excludes(timer.name)) return Site::Mode::excluded;
-  const bool is_plain = options_.clock == ClockSource::cycle_counter && options_.journal_buffer == 0;
-  return is_plain ? Site::Mode::plain : Site::Mode::detailed;
+  if (options_.clock != ClockSource::cycle_counter) return Site::Mode::detailed;
+  if (!is_tracing()) return Site::Mode::plain;
+  return timer.is_mpi() ? Site::Mode::traced : Site::Mode::detailed;
 }
 
 }  // namespace taushim

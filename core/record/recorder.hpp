@@ -61,11 +61,24 @@ class Recorder {
 
   /// The first value of a key stays.
   void add_metadata(const Metadata& pairs);
-  /// Returns the id that journal entries use.
-  std::uint32_t add_communicator(std::span<const format::RankRun> local,
-                                 std::span<const format::RankRun> remote);
+  /// Gives `facts` its id and a record, with the members if tracing. Null if there is no room.
+  format::Communicator* add_communicator(format::Communicator facts, std::span<const format::RankRun> local,
+                                         std::span<const format::RankRun> remote);
+  void free_communicator(format::Communicator& record) noexcept;
   void count_drop() noexcept;
 
+  /// All that is recorded so far, with open calls counted up to now.
+  RankData read_back();
+
+  /// `listener` runs on a thread that finds an alarm due, inside one of the application's calls.
+  void listen(std::function<void(ThreadRecorder&, Moment)> listener) { listener_ = std::move(listener); }
+  void set_alarms(const Alarms& alarms);
+
+  /// A guess until the end of MPI_Init.
+  [[nodiscard]] Ticks ticks_per_millisecond() const {
+    return ticks_per_millisecond_.load(std::memory_order_relaxed);
+  }
+  [[nodiscard]] bool is_tracing() const { return options_.journal_buffer != 0; }
   [[nodiscard]] Ticks now() const { return read_clock(options_.clock); }
   LiveBlock& block() { return block_; }
   JournalFiles& journal_files() { return journal_files_; }
@@ -86,7 +99,8 @@ class Recorder {
   [[nodiscard]] Site::Mode mode_of(const Timer& timer) const;
   [[nodiscard]] const Unwinder* unwinder() const { return unwinder_ ? &*unwinder_ : nullptr; }
   [[nodiscard]] std::size_t stack_depth() const { return options_.stack_depth; }
-  [[nodiscard]] bool diverts_threads() const { return unwinder_ || !is_recording(); }
+  [[nodiscard]] bool diverts_threads() const { return !is_recording(); }
+  void ring(ThreadRecorder& thread, Moment moment) const { listener_(thread, moment); }
   void change_state(State next) noexcept;
   void end_pause();
 
@@ -96,6 +110,8 @@ class Recorder {
   std::optional<Unwinder> unwinder_;
   std::atomic<State> state_ = State::recording;
   std::atomic<bool> full_ = false;
+  std::atomic<Ticks> ticks_per_millisecond_ = 1'000'000;
+  std::function<void(ThreadRecorder&, Moment)> listener_;
 
   std::mutex mutex_;
   std::deque<ThreadRecorder> threads_;
@@ -104,6 +120,8 @@ class Recorder {
   std::map<std::pair<std::string, std::string>, std::uint32_t> modules_;
   std::uint32_t sites_ = 0;
   std::uint32_t communicators_ = 0;
+  std::vector<format::Communicator*> freed_communicators_;
+  Alarms alarms_{kNever, kNever};
   Ticks paused_since_ = 0;
 };
 

@@ -12,7 +12,6 @@
 namespace taushim {
 namespace {
 
-// For one frame this is the address itself, which is the key that `known_site` uses.
 std::uint64_t key_of(std::span<const void* const> frames) {
   std::uint64_t key = 0;
   for (const void* frame : frames)
@@ -24,8 +23,8 @@ std::uint64_t key_of(std::span<const void* const> frames) {
 
 ThreadRecorder::ThreadRecorder(Recorder& recorder, format::Thread& record, format::Journal* journal)
     : recorder_(recorder), record_(record) {
-  if (journal != nullptr)
-    journal_ = std::make_unique<JournalWriter>(*journal, recorder.journal_files(), record.start);
+  if (journal != nullptr) journal_ = JournalWriter(*journal, recorder.journal_files(), record.start);
+  if (auto* const waiting = recorder.append(format::Waiting{.thread = record.id})) waiting_ = waiting;
   muted_site_.thread = this;
   muted_site_.sizes.fill(&discarded_sizes_);
 }
@@ -34,15 +33,32 @@ ThreadRecorder::~ThreadRecorder() = default;
 
 Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   if (!recorder_.is_recording()) return muted_site_;
-  if (open_ != nullptr && journal_ && !std::exchange(open_->enter_journalled, true)) {
-    journal_->enter(open_->record->id, open_->record->entered);
+  journal_open_call();
+  const Unwinder* const unwinder = timer.is_mpi() ? recorder_.unwinder() : nullptr;
+  if (unwinder != nullptr) {
+    const ErrnoScope keep_errno;
+    std::array<const void*, kMaxStackDepth> frames;  // NOLINT(*-member-init): filled below.
+    const std::size_t depth =
+        unwinder->stack_from(caller, {frames.data(), recorder_.stack_depth()}, inner_frames_);
+    return find_or_add_site(timer, {frames.data(), depth}, open_);
   }
-  const Unwinder* const unwinder = recorder_.unwinder();
-  if (unwinder == nullptr) return find_or_add_site(timer, {&caller, 1}, open_);
+  const auto key = reinterpret_cast<std::uintptr_t>(timer.is_mpi() ? caller : &timer);
+  const std::uint64_t context = usual_context(open_, timer.is_mpi() ? timer.id : 0);
+  if (Site* const usual = usual_sites_.find(key, context)) return *usual;
+  Site& site = find_or_add_site(timer, {&caller, caller == nullptr ? 0U : 1U}, open_);
+  if (site.record == nullptr || is_in_mpi_call()) return site;
   const ErrnoScope keep_errno;
-  std::array<const void*, kMaxStackDepth> frames;  // NOLINT(*-member-init): filled below.
-  const std::size_t depth = unwinder->stack_from(caller, {frames.data(), recorder_.stack_depth()});
-  return find_or_add_site(timer, {frames.data(), depth}, open_);
+  try {
+    usual_sites_.insert(key, context, &site);
+  } catch (const std::bad_alloc&) {
+    // The site works all the same, through this slower way.
+  }
+  return site;
+}
+
+void ThreadRecorder::journal_open_call() {
+  if (open_ != nullptr && tracing() && !std::exchange(open_->enter_journalled, true))
+    journal_.enter(open_->id, open_->record->entered);
 }
 
 Site& ThreadRecorder::counterpart_of(Site& other) noexcept {
@@ -64,6 +80,7 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
       Site& site = site_storage_.emplace_back(Site{.record = record,
                                                    .parent = parent,
                                                    .thread = this,
+                                                   .id = record->id,
                                                    .mode = recorder_.mode_of(timer),
                                                    .timer = timer,
                                                    .frames = {frames.begin(), frames.end()}});
@@ -77,28 +94,61 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
   return muted_site_;
 }
 
-Ticks ThreadRecorder::enter_slowly(Site& site) noexcept {
-  if (site.mode != Site::Mode::detailed) return 0;
+Ticks ThreadRecorder::enter_slowly(Site& site, Moment moment) noexcept {
+  if (!site.is_timed()) return 0;
+  Ticks now = recorder_.now();
+  if (is_due(now, moment)) {
+    recorder_.ring(*this, moment);
+    now = recorder_.now();
+  }
   open_ = &site;
-  return site.record->entered = recorder_.now();
+  site.record->entered = now;
+  // Calls inside an application's timer take the usual way, which does not look back.
+  if (!site.timer.is_mpi()) journal_open_call();
+  return now;
 }
 
 void ThreadRecorder::leave_slowly(Site& site, Ticks start) noexcept {
-  if (site.mode == Site::Mode::detailed) end_call(site, start, recorder_.now());
+  if (!site.is_timed()) return;
+  const Ticks end = recorder_.now();
+  if (is_due(end, Moment::any)) recorder_.ring(*this, Moment::any);
+  end_call(site, start, end);
+}
+
+void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
+  if (!site.is_timed()) return;
+  const Ticks end = recorder_.now();
+  if (is_due(end, Moment::any)) recorder_.ring(*this, Moment::any);
+  if (failed && site.polls == nullptr) {
+    const ErrnoScope keep_errno;
+    site.polls = recorder_.append(format::Polls{.site = site.id});
+  }
+  const Ticks millisecond = recorder_.ticks_per_millisecond();
+  if (site.polls != nullptr && !tracing()) start = poll_sampler_.note(site, start, end, failed, millisecond);
+  if (failed && tracing() && !site.enter_journalled) {
+    count_call(site, start, end);
+    journal_.failed_poll(site.id, start, end, millisecond);
+  } else {
+    end_call(site, start, end);
+  }
+  if (failed && site.polls != nullptr) ++site.polls->timed;
 }
 
 void ThreadRecorder::add_finished_call(Site& site, Ticks start, Ticks end) noexcept {
-  if (site.mode == Site::Mode::plain || site.mode == Site::Mode::detailed) end_call(site, start, end);
+  if (site.is_timed()) end_call(site, start, end);
 }
 
 void ThreadRecorder::end_call(Site& site, Ticks start, Ticks end) {
   count_call(site, start, end);
-  if (!journal_) return;
-  if (std::exchange(site.enter_journalled, false)) {
-    journal_->leave(end);
-  } else {
-    journal_->call(site.record->id, start, end);
+  if (tracing()) journal_call(site, start, end);
+}
+
+void ThreadRecorder::journal_call(Site& site, Ticks start, Ticks end) noexcept {
+  if (site.enter_journalled) [[unlikely]] {
+    site.enter_journalled = false;
+    return journal_.leave(end);
   }
+  journal_.call(site.id, start, end);
 }
 
 void ThreadRecorder::close_abandoned_calls(std::uintptr_t stack_position) noexcept {
@@ -108,24 +158,55 @@ void ThreadRecorder::close_abandoned_calls(std::uintptr_t stack_position) noexce
     for (const Site& site : site_storage_) {
       if (site.parent == open_) last_known = std::max(last_known, site.record->left);
     }
-    end_call(*open_, open_->record->entered, last_known);
+    end_call(*open_, open_->record->entered != 0 ? open_->record->entered : last_known, last_known);
   }
 }
 
 void ThreadRecorder::close_open_calls() noexcept {
   const Ticks now = recorder_.now();
   while (Site* const site = open_) {
-    end_call(*site, site->record->entered, now);
+    end_call(*site, site->record->entered != 0 ? site->record->entered : now, now);
     site->mode = Site::Mode::muted;
   }
 }
 
-void ThreadRecorder::journal(const Site& site, const journal::Detail& detail) noexcept {
-  if (site.mode == Site::Mode::detailed) {
-    journal_->detail(detail);
-  } else if (site.mode == Site::Mode::excluded) {
-    journal_->loose_detail(recorder_.now(), detail);
+bool ThreadRecorder::journal_instant(const Site& site) noexcept {
+  if (site.mode != Site::Mode::excluded) return false;
+  journal_.instant(recorder_.now());
+  return true;
+}
+
+format::Event* ThreadRecorder::event_record(const Timer& event, std::uint32_t context) {
+  if (format::Event* const known = events_.find(event.id, context)) return known;
+  const ErrnoScope keep_errno;
+  const format::Event fresh{.id = event.id, .thread = record_.id, .context = context};
+  auto* const record =
+      static_cast<format::Event*>(recorder_.block().append(format::encode(fresh, event.name, "")));
+  if (record != nullptr) events_.insert(event.id, context, record);
+  return record;
+}
+
+void ThreadRecorder::add_event(const Timer& event, double value, bool has_context) noexcept {
+  if (!recorder_.is_recording()) return;
+  const auto add_to = [&](format::Event* record) {
+    if (record == nullptr) return recorder_.count_drop();
+    record->least = record->count == 0 ? value : std::min(record->least, value);
+    record->most = record->count == 0 ? value : std::max(record->most, value);
+    record->sum += value;
+    record->sum_of_squares += value * value;
+    ++record->count;
+  };
+  try {
+    add_to(event_record(event, 0));
+    if (has_context) add_to(event_record(event, (open_ == nullptr ? 0 : open_->id) + 1));
+  } catch (const std::bad_alloc&) {
+    return recorder_.count_drop();
   }
+  if (!tracing()) return;
+  journal_open_call();
+  journal_.instant(recorder_.now());
+  journal_.detail(
+      {.type = journal::Type::event, .event = event.id, .value_bits = std::bit_cast<std::uint64_t>(value)});
 }
 
 void ThreadRecorder::retract_message(Site& site, int peer, std::uint64_t bytes) noexcept {
@@ -161,7 +242,11 @@ format::Peer& ThreadRecorder::add_peer(Site& site, int peer) noexcept {
 
 Ticks ThreadRecorder::time_in_calls() const {
   Ticks total = 0;
-  for (const Site& site : site_storage_) total += site.parent == nullptr ? site.record->total : 0;
+  for (const Site& site : site_storage_) {
+    const Site* outer = site.parent;
+    while (outer != nullptr && !outer->timer.is_mpi()) outer = outer->parent;
+    if (site.timer.is_mpi() && outer == nullptr) total += site.record->total;
+  }
   return total;
 }
 

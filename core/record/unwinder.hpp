@@ -12,8 +12,8 @@ class Unwinder {
   Unwinder();
 
   /// Fills `frames` with return addresses from `caller` outwards, and returns how many. Just `caller` if the
-  /// stack cannot be followed to it.
-  std::size_t stack_from(const void* caller, std::span<const void*> frames) const;
+  /// stack cannot be followed to it. `inner_frames` remembers how many frames lay inside `caller` last time.
+  std::size_t stack_from(const void* caller, std::span<const void*> frames, std::size_t& inner_frames) const;
 
  private:
   int (*backtrace_)(void**, int);

@@ -53,6 +53,16 @@ void Claims::need_statuses(MPI_Status*& statuses) noexcept {
   std::fill_n(statuses, count_, MPI_Status{});
 }
 
+void Claims::write_to(format::Waiting& waiting) const noexcept {
+  if (count_ == 0) return Needs(kUnknownNeed).write_to(waiting);
+  std::uint32_t needed = 0;
+  for (int i = 0; i < count_; ++i) {
+    if (claims_[i].is_needed() && needed++ < waiting.needs.size())
+      waiting.needs[needed - 1] = claims_[i].need();
+  }
+  waiting.count = needed;
+}
+
 void Claims::complete(const Call& call, int result, int index, const MPI_Status& status) noexcept {
   const bool succeeded =
       result == MPI_SUCCESS || (result == MPI_ERR_IN_STATUS && status.MPI_ERROR == MPI_SUCCESS);

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "wrappers/call.hpp"
+#include "wrappers/needs.hpp"
 #include "wrappers/pending.hpp"
 
 namespace taushim {
@@ -20,15 +21,20 @@ class Claim {
   /// Returns whether there is anything to record when `request` completes.
   [[gnu::always_inline]] bool take(MPI_Request request) {
     entry_ = is_distinct(request) && key_of(request) != 0 ? pending_requests.find(key_of(request)) : nullptr;
+    request_ = request;
     if (entry_ == nullptr || !entry_->is_active) {
       entry_ = nullptr;
       return false;
     }
     pending_ = *entry_;
-    request_ = request;
     entry_->is_active = false;
     return true;
   }
+
+  /// Whether the request is anything that a call could wait for.
+  [[nodiscard]] bool is_needed() const { return entry_ != nullptr || is_distinct(request_); }
+  [[nodiscard]] const format::Need& need() const { return entry_ != nullptr ? pending_.need : kUnknownNeed; }
+  void write_to(format::Waiting& waiting) const { Needs(need()).write_to(waiting); }
 
   /// Records the completion, once.
   [[gnu::always_inline]] void complete(const Call& call, const MPI_Status& status) {
@@ -75,6 +81,7 @@ class Claims {
 
   /// Lends statuses if the caller ignores them and there is something to record.
   void need_statuses(MPI_Status*& statuses) noexcept;
+  void write_to(format::Waiting& waiting) const noexcept;
   [[nodiscard]] bool any() const { return count_ != 0; }
 
   /// `result` is the call's; with MPI_ERR_IN_STATUS each status says how its request fared.

@@ -3,24 +3,35 @@
 #include "wrappers/forms/claims.hpp"
 #include "wrappers/forms/starting.hpp"
 
-// Calls that complete requests. Each waiting form is its testing form with a flag that is always set.
+// Calls that complete requests. Each waiting form is its testing form with no flag.
 namespace taushim::forms {
 
-constexpr int kAlways = 1;
+struct NoFlag {};
 
-int test(const Call& call, auto next, MPI_Request* request, const int* flag, MPI_Status*& status) {
+inline bool is_set(NoFlag /*flag*/) { return true; }
+inline bool is_set(const int* flag) { return *flag != 0; }
+
+[[gnu::always_inline]] inline int wait_or_poll(const Call& call, auto next, const auto& claims, auto flag) {
+  if constexpr (std::is_same_v<decltype(flag), NoFlag>) {
+    return call.wait(claims, next);
+  } else {
+    return call.poll(claims, next, flag);
+  }
+}
+
+int test(const Call& call, auto next, MPI_Request* request, auto flag, MPI_Status*& status) {
   Claim claim;
-  if (request == nullptr || !claim.take(*request)) return call.time(next);
+  if (request == nullptr || !claim.take(*request)) return wait_or_poll(call, next, Needs(kUnknownNeed), flag);
   MPI_Status own{};
   need_status(status, own);
-  const int result = call.time(next);
-  if (result == MPI_SUCCESS && *flag != 0) claim.complete(call, *status);
+  const int result = wait_or_poll(call, next, claim, flag);
+  if (result == MPI_SUCCESS && is_set(flag)) claim.complete(call, *status);
   claim.release(*request);
   return result;
 }
 
 int wait(const Call& call, auto next, MPI_Request* request, MPI_Status*& status) {
-  return test(call, next, request, &kAlways, status);
+  return test(call, next, request, NoFlag(), status);
 }
 
 /// MPI_Request_get_status: the application may free the request afterwards and never wait for it.
@@ -28,30 +39,30 @@ int peek(const Call& call, auto next, MPI_Request request, const int* flag, MPI_
   return test(call, next, &request, flag, status);
 }
 
-int test_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index, const int* flag,
+int test_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index, auto flag,
              MPI_Status*& status) {
   Claims claims(count, requests);
   MPI_Status own{};
   need_status(status, own);
-  const int result = call.time(next);
-  if (result == MPI_SUCCESS && *flag != 0) claims.complete(call, result, *index, *status);
+  const int result = wait_or_poll(call, next, claims, flag);
+  if (result == MPI_SUCCESS && is_set(flag)) claims.complete(call, result, *index, *status);
   claims.release(requests);
   return result;
 }
 
 int wait_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index,
              MPI_Status*& status) {
-  return test_any(call, next, count, requests, index, &kAlways, status);
+  return test_any(call, next, count, requests, index, NoFlag(), status);
 }
 
 inline bool filled_statuses(int result) { return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS; }
 
-int test_all(const Call& call, auto next, int count, MPI_Request* requests, const int* flag,
+int test_all(const Call& call, auto next, int count, MPI_Request* requests, auto flag,
              MPI_Status*& statuses) {
   Claims claims(count, requests);
   claims.need_statuses(statuses);
-  const int result = call.time(next);
-  if (claims.any() && filled_statuses(result) && *flag != 0) {
+  const int result = wait_or_poll(call, next, claims, flag);
+  if (claims.any() && filled_statuses(result) && is_set(flag)) {
     for (int i = 0; i < count; ++i) claims.complete(call, result, i, statuses[i]);
   }
   claims.release(requests);
@@ -59,19 +70,29 @@ int test_all(const Call& call, auto next, int count, MPI_Request* requests, cons
 }
 
 int wait_all(const Call& call, auto next, int count, MPI_Request* requests, MPI_Status*& statuses) {
-  return test_all(call, next, count, requests, &kAlways, statuses);
+  return test_all(call, next, count, requests, NoFlag(), statuses);
 }
 
 int complete_some(const Call& call, auto next, int count, MPI_Request* requests, const int* completed,
-                  const int* indices, MPI_Status*& statuses) {
+                  const int* indices, auto flag, MPI_Status*& statuses) {
   Claims claims(count, requests);
   claims.need_statuses(statuses);
-  const int result = call.time(next);
+  const int result = wait_or_poll(call, next, claims, flag);
   if (claims.any() && filled_statuses(result)) {
     for (int i = 0; i < *completed; ++i) claims.complete(call, result, indices[i], statuses[i]);
   }
   claims.release(requests);
   return result;
+}
+
+int test_some(const Call& call, auto next, int count, MPI_Request* requests, const int* completed,
+              const int* indices, MPI_Status*& statuses) {
+  return complete_some(call, next, count, requests, completed, indices, completed, statuses);
+}
+
+int wait_some(const Call& call, auto next, int count, MPI_Request* requests, const int* completed,
+              const int* indices, MPI_Status*& statuses) {
+  return complete_some(call, next, count, requests, completed, indices, NoFlag(), statuses);
 }
 
 int free_request(const Call& call, auto next, MPI_Request* request) {

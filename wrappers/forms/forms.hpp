@@ -4,6 +4,7 @@
 // `next` that makes the real call with the wrapper's current arguments, and the arguments that the table
 // names.
 #include "wrappers/forms/completing.hpp"
+#include "wrappers/forms/creating.hpp"
 #include "wrappers/forms/job.hpp"
 #include "wrappers/forms/starting.hpp"
 #include "wrappers/rules/collectives.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "wrappers/call.hpp"
+#include "wrappers/needs.hpp"
 #include "wrappers/pending.hpp"
 #include "wrappers/rules/point_to_point.hpp"
 
@@ -9,8 +10,8 @@ namespace taushim::forms {
 
 int timed(const Call& call, auto next) { return call.time(next); }
 
-int blocking(const Call& call, auto next, auto rule) {
-  const int result = call.time(next);
+int blocking(const Call& call, auto next, auto rule, auto needs) {
+  const int result = call.wait(needs, next);
   if (result == MPI_SUCCESS) record_start(call.site(), rule(), 0);
   return result;
 }
@@ -20,10 +21,10 @@ inline void need_status(MPI_Status*& status, MPI_Status& own) {
   if (status == MPI_STATUS_IGNORE) status = &own;  // NOLINT(performance-no-int-to-ptr)
 }
 
-int blocking(const Call& call, auto next, auto rule, MPI_Status*& status) {
+int blocking(const Call& call, auto next, auto rule, auto needs, MPI_Status*& status) {
   MPI_Status own{};
   need_status(status, own);
-  const int result = call.time(next);
+  const int result = call.wait(needs, next);
   if (result != MPI_SUCCESS) return result;
   const Operation operation = rule();
   record_start(call.site(), operation, 0);
@@ -32,27 +33,29 @@ int blocking(const Call& call, auto next, auto rule, MPI_Status*& status) {
   return result;
 }
 
-[[gnu::always_inline]] inline void post(const Call& call, const Operation& operation, MPI_Request request) {
-  // The rest is all known at the start, and only a journal cares when it ends.
-  const bool needs_ending = operation.has(Operation::sends | Operation::receives | Operation::reads) ||
-                            (operation.parts != 0 && call.thread().tracing());
+[[gnu::always_inline]] inline void post(const Call& call, const Operation& operation, format::Need need,
+                                        MPI_Request request) {
   Pending* const entry =
-      needs_ending && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
-  if (entry != nullptr) *entry = {operation, &call.site(), entry->id, true, false};
+      operation.parts != 0 && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
+  if (operation.has(Operation::collective)) need.number = operation.number;
+  if (entry != nullptr) *entry = {operation, need, &call.site(), entry->id, true, false};
   record_start(call.site(), operation, entry != nullptr ? entry->id : 0);
 }
 
-int nonblocking(const Call& call, auto next, auto rule, MPI_Request* request) {
-  const int result = call.time(next);
-  if (result == MPI_SUCCESS) post(call, rule(), *request);
+int nonblocking(const Call& call, auto next, auto rule, auto needs, MPI_Request* request) {
+  const int result = call.communicate(next);
+  if (result == MPI_SUCCESS) post(call, rule(), needs.last(), *request);
   return result;
 }
 
-int persistent(const Call& call, auto next, auto rule, MPI_Request* request) {
+int persistent(const Call& call, auto next, auto rule, auto needs, MPI_Request* request) {
   const int result = call.time(next);
   if (result != MPI_SUCCESS || !is_distinct(*request)) return result;
+  const Operation operation = rule();
+  // The starts of a persistent collective have no number among their communicator's.
+  const format::Need need = operation.has(Operation::collective) ? kUnknownNeed : needs.last();
   if (Pending* const entry = pending_requests.find_or_add(key_of(*request)))
-    *entry = {rule(), nullptr, entry->id, false, true};
+    *entry = {operation, need, nullptr, entry->id, false, true};
   return result;
 }
 
@@ -66,26 +69,39 @@ inline void restart(const Call& call, MPI_Request request) {
 }
 
 int start_all(const Call& call, auto next, int count, MPI_Request* requests) {
-  const int result = call.time(next);
+  const int result = call.communicate(next);
   for (int i = 0; result == MPI_SUCCESS && i < count; ++i) restart(call, requests[i]);
   return result;
 }
 
 int start(const Call& call, auto next, MPI_Request* request) { return start_all(call, next, 1, request); }
 
-// A matched receive names no communicator, so the probe leaves it with the message.
+int probe(const Call& call, auto next, int source, int tag, MPI_Comm comm) {
+  return call.wait(Needs(receiving(source, tag, comm)), next);
+}
+
+int try_probe(const Call& call, auto next, int source, int tag, MPI_Comm comm, const int* flag) {
+  return call.poll(Needs(receiving(source, tag, comm)), next, flag);
+}
+
+/// A matched receive names no communicator, so the probe leaves it with the message.
+inline void keep_match(int source, int tag, MPI_Comm comm, MPI_Message message) {
+  Pending* const entry =
+      message == mpi.message_no_proc ? nullptr : matched_messages.find_or_add(key_of(message));
+  if (entry != nullptr) entry->operation = rules::receive(source, tag, comm);
+}
+
 int try_match(const Call& call, auto next, int source, int tag, MPI_Comm comm, const int* flag,
               MPI_Message* message) {
-  const int result = call.time(next);
-  if (result != MPI_SUCCESS || *flag == 0 || *message == mpi.message_no_proc) return result;
-  if (Pending* const entry = matched_messages.find_or_add(key_of(*message)))
-    entry->operation = rules::receive(source, tag, comm);
+  const int result = try_probe(call, next, source, tag, comm, flag);
+  if (result == MPI_SUCCESS && *flag != 0) keep_match(source, tag, comm, *message);
   return result;
 }
 
 int match(const Call& call, auto next, int source, int tag, MPI_Comm comm, MPI_Message* message) {
-  const int always = 1;
-  return try_match(call, next, source, tag, comm, &always, message);
+  const int result = probe(call, next, source, tag, comm);
+  if (result == MPI_SUCCESS) keep_match(source, tag, comm, *message);
+  return result;
 }
 
 /// Before the receive, which frees the handle.
@@ -98,19 +114,20 @@ inline Operation matched_operation(const MPI_Message* message) {
 int receive_matched(const Call& call, auto next, MPI_Message* message, MPI_Status*& status) {
   const Operation operation = matched_operation(message);
   return blocking(
-      call, next, [&] { return operation; }, status);
+      call, next, [&] { return operation; }, Needs(kUnknownNeed), status);
 }
 
 int post_matched(const Call& call, auto next, MPI_Message* message, MPI_Request* request) {
   const Operation operation = matched_operation(message);
   return nonblocking(
-      call, next, [&] { return operation; }, request);
+      call, next, [&] { return operation; }, Needs(kUnknownNeed), request);
 }
 
 int begin_split_read(const Call& call, auto next, MPI_File file) {
   const int result = call.time(next);
   Pending* const entry = result == MPI_SUCCESS ? split_reads.find_or_add(key_of(file)) : nullptr;
-  if (entry != nullptr) *entry = {{.parts = Operation::reads}, &call.site(), entry->id, true, false};
+  if (entry != nullptr)
+    *entry = {{.parts = Operation::reads}, kUnknownNeed, &call.site(), entry->id, true, false};
   return result;
 }
 

@@ -50,7 +50,7 @@ inline bool is_in_place(const void* buffer) {
 }  // NOLINT(performance-no-int-to-ptr)
 
 inline Operation collective_on(const Communicator& facts) {
-  return {.parts = Operation::collective, .communicator = facts.id};
+  return {.parts = Operation::collective, .communicator = facts.id, .number = facts.count_collective()};
 }
 
 /// A rank's part in a collective with a root. In an intercommunicator the root is no member, and the rest of
