@@ -53,7 +53,9 @@ struct Header {
   std::array<ClockOffset, 2> clock_offsets;
   /// CPU time for each stack sample; zero without sampling.
   std::uint64_t sample_period_ns;
-  std::array<std::uint64_t, 5> reserved;
+  /// With `outgrew_file`: calls that were recorded but are not in this file.
+  std::uint64_t unsaved_calls;
+  std::array<std::uint64_t, 4> reserved;
 };
 static_assert(sizeof(Header) == 192);
 
@@ -74,6 +76,7 @@ enum class Kind : std::uint32_t {
   polls,
   event,
   samples,
+  process,
 };
 
 struct RecordHeader {
@@ -370,5 +373,22 @@ struct Samples {
   std::uint32_t reserved;
 };
 static_assert(sizeof(Samples) == 32);
+
+/// How to tell whether the rank still runs.
+struct Process {
+  static constexpr Kind kKind = Kind::process;
+  RecordHeader header;
+  std::int32_t pid;
+  /// How often `Header::last_clock` moves while the process runs; zero if it does not.
+  std::uint32_t beat_ms;
+  /// The same wherever `pid` and `started` mean the same process; zero if unknown.
+  std::uint64_t pid_space;
+  /// In the kernel's clock ticks since boot.
+  std::uint64_t started;
+  /// Those that neither MPI nor taushim started, at the last beat; zero if unknown.
+  std::uint32_t application_threads;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Process) == 40);
 
 }  // namespace taushim::format

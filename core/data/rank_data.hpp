@@ -123,9 +123,11 @@ struct RankData {
   int rank = 0;
   int world_size = 0;
   bool finalized = false;
+  bool sealed = false;
   bool inherits_metadata = false;
   bool outgrew_file = false;
   std::uint64_t dropped = 0;
+  format::Process process{};
   Timebase time;
   /// The latest instant that the file tells of.
   Ticks last_known = 0;

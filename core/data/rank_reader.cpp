@@ -71,6 +71,7 @@ class Parser {
       case Kind::polls: return add(take<format::Polls>(record));
       case Kind::event: return add_event(record);
       case Kind::samples: return add_samples(record);
+      case Kind::process: return add(take<format::Process>(record));
       default: return;
     }
   }
@@ -79,9 +80,10 @@ class Parser {
     data_.rank = header_.rank;
     data_.world_size = header_.world_size;
     data_.finalized = (header_.flags & format::finalized) != 0;
+    data_.sealed = (header_.flags & format::sealed) != 0;
     data_.inherits_metadata = (header_.flags & format::inherits_metadata) != 0;
     data_.outgrew_file = (header_.flags & format::outgrew_file) != 0;
-    data_.dropped = header_.dropped;
+    data_.dropped = header_.dropped + header_.unsaved_calls;
     data_.time = Timebase(header_.first_clock, header_.last_clock, header_.epoch_offset_ns);
     data_.time.align(header_.clock_offsets[0], header_.clock_offsets[1]);
     data_.last_known = last_known_;
@@ -157,6 +159,8 @@ class Parser {
     site.open_since = fixed.entered;
     last_known_ = std::max({last_known_, fixed.entered, fixed.left});
   }
+
+  void add(const format::Process& record) { data_.process = record; }
 
   void add(const format::Sizes& record) {
     defined(data_.sites, record.site, "site").sizes[record.channel] = {record.bytes, record.histogram};

@@ -61,6 +61,7 @@ class ThreadRecorder {
       return enter_slowly(site, moment);
     }
     open_ = &site;
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // What it waits for is written by now.
     return site.record->entered = now;
   }
 
@@ -166,12 +167,12 @@ class ThreadRecorder {
     format::Site& record = *site.record;
     // A thread that moves between unsynchronised counters can see time step back.
     const Ticks spent = end > start ? end - start : 0;
-    record.total += spent;
-    if (spent < record.shortest) record.shortest = spent;
-    if (spent > record.longest) record.longest = spent;
     record.left = end;
     record.entered = 0;
     std::atomic_signal_fence(std::memory_order_seq_cst);
+    record.total += spent;
+    if (spent < record.shortest) record.shortest = spent;
+    if (spent > record.longest) record.longest = spent;
     ++record.calls;
     open_ = site.parent;
   }
