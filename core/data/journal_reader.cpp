@@ -79,44 +79,11 @@ const JournalEvent* JournalReader::next() {
   return &ready_[taken_++];
 }
 
-<<<<<<< ours
 // Makes sure that the window holds the next entry whole.
 bool JournalReader::has_entry() {
   while (static_cast<std::size_t>(end_ - next_) < journal::kLongestEntry && fetched_ < length_) refill();
   return next_ != end_;
 }
-=======
-// A call's details follow it in the journal, so its exit is held back until they are all known.
-class Replay {
- public:
-  Replay(const RankData& rank, std::uint32_t thread, EventSink& sink)
-      : rank_(rank), thread_(thread), sink_(sink), now_(rank.threads.at(thread).start) {}
-
-  /// False at the first call whose site found no room in the data file.
-  bool read_entry(VarintStream& in) {
-    const std::uint64_t head = in.read();
-    const auto type = static_cast<Type>(head & ((1U << journal::kTypeBits) - 1));
-    if (type > journal::kLastType) throw FormatError("unknown entry");
-    if (type > Type::instant) {
-      read_detail(type, in);
-      return true;
-    }
-    if (rank_.outgrew_file && head >> journal::kTypeBits > rank_.sites.size()) return false;
-
-    release_exit();
-    const Ticks previous = now_;
-    advance(in.read());
-    if (type == Type::instant) return true;
-    if (type != Type::leave) enter(head >> journal::kTypeBits);
-    if (type == Type::enter) return true;
-    if (open_.empty()) throw FormatError("a call ends that never began");
-    held_since_ = type == Type::call ? now_ : previous;
-    if (type == Type::call) advance(in.read());
-    held_ = open_.back();
-    open_.pop_back();
-    return true;
-  }
->>>>>>> theirs
 
 void JournalReader::refill() {
   const bool from_file = fetched_ < facts_->flushed;
@@ -215,7 +182,6 @@ void JournalReader::finish() {
   for (; !open_.empty(); open_.pop_back()) ready_.push_back({JournalEvent::Kind::leave, now_, open_.back()});
 }
 
-<<<<<<< ours
 std::string replay_journal(const RankData& rank, std::uint32_t thread, const Path& file, EventSink& sink) {
   constexpr std::size_t kWindow = 1 << 18;
   const std::string& tail = rank.threads.at(thread).journal.bytes;
@@ -229,21 +195,6 @@ std::string replay_journal(const RankData& rank, std::uint32_t thread, const Pat
       case JournalEvent::Kind::detail: sink.detail(event->time, event->site, event->detail); break;
       case JournalEvent::Kind::leave: sink.leave(event->time, event->site); break;
     }
-=======
-void replay_journal(const RankData& rank, std::uint32_t thread, const Path& file, EventSink& sink) {
-  const auto damaged = [&](const std::exception& error) {
-    return FormatError(fmt::format("{}: damaged: {}", file.native(), error.what()));
-  };
-  try {
-    VarintStream in(file, rank.threads.at(thread).journal);
-    Replay replay(rank, thread, sink);
-    while (in.has_entry() && replay.read_entry(in)) continue;
-    replay.finish();
-  } catch (const FormatError& error) {
-    throw damaged(error);
-  } catch (const protozero::exception& error) {
-    throw damaged(error);
->>>>>>> theirs
   }
   return reader.damage();
 }
