@@ -1,27 +1,134 @@
 #include "core/job/live_file.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
 
 #include "core/base/guest.hpp"
+#include "core/base/output.hpp"
+#include "core/data/run_layout.hpp"
+#include "core/status/hang_watch.hpp"
 
 namespace taushim {
+namespace {
 
-LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& settings) {
-  const format::Header header = recorder.block().header();
-  const bool mapped = settings.live == LiveMode::automatic ? is_safe_to_map(path.parent_path())
-                                                           : settings.live == LiveMode::mapped;
-  if (mapped) {
-    recorder.block().map_to(path);
-  } else {
-    snapshots_ = std::make_unique<Snapshots>(recorder, path, Snapshots::interval_for(header.world_size));
+// A mapped file is always current but for its last known time.
+constexpr std::chrono::milliseconds kMappedBeat(1000);
+
+bool is_absent(const Path& path) { return access(path.c_str(), F_OK) != 0 && errno == ENOENT; }
+
+}  // namespace
+
+LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
+                   std::uint32_t application_threads)
+    : recorder_(recorder),
+      path_(path),
+      run_(path.parent_path().parent_path()),
+      world_size_(recorder.block().header().world_size),
+      launch_(try_read_file(layout::launch_file(run_))),
+      snapshots_(recorder.block(), path) {
+  bool is_mapped = settings.live == LiveMode::automatic ? is_safe_to_map(path.parent_path())
+                                                        : settings.live == LiveMode::mapped;
+  format::Process process = status::this_process();
+  process.application_threads = application_threads;
+  process.beat_ms =
+      static_cast<std::uint32_t>((is_mapped ? kMappedBeat : Snapshots::interval_for(world_size_)).count());
+  process_ = static_cast<format::Process*>(recorder.block().append(format::encode(process)));
+  const std::uint32_t threads = status::count_threads();
+  if (application_threads != 0 && threads >= application_threads)
+    other_threads_ = threads - application_threads + 1;
+
+  try {
+    if (is_mapped) recorder.block().map_to(path);
+  } catch (const std::system_error&) {
+    is_mapped = false;  // A snapshot needs less room.
   }
-  if (settings.verbose)
-    say(fmt::format("rank {} records to {} ({})", header.rank, path.native(),
-                    mapped ? "mapped" : "snapshots"));
+  if (!is_mapped) snapshots_.write();
+  if (settings.verbose) {
+    say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank, path.native(),
+                    is_mapped ? "mapped" : "snapshots"));
+  }
+  start_helper(settings);
+}
+
+void LiveFile::start_helper(const Settings& settings) {
+  // Ranks take turns, so that a file server sees an even load.
+  const double turn = (recorder_.block().header().rank + 1.0) / world_size_;
+  std::vector<HelperThread::Chore> chores;
+  chores.push_back({beat() * turn, [this] {
+                      bring_up_to_date();
+                      const std::lock_guard lock(mutex_);
+                      return beat();
+                    }});
+  if (settings.hang_after.count() != 0) {
+    chores.push_back(
+        {settings.hang_after, [watch = status::HangWatch(recorder_, run_, settings.hang_after)]() mutable {
+           return watch.look();
+         }});
+  }
+  try {
+    helper_ = std::make_unique<HelperThread>(std::move(chores));
+  } catch (const std::system_error& error) {
+    if (snapshots_.has_written()) throw std::system_error(error.code(), "cannot start a thread");
+    if (process_ != nullptr) process_->beat_ms = 0;
+  }
+}
+
+std::chrono::milliseconds LiveFile::beat() const {
+  return snapshots_.has_written() ? Snapshots::interval_for(world_size_) : kMappedBeat;
 }
 
 void LiveFile::bring_up_to_date() noexcept {
-  if (snapshots_) snapshots_->write_now();
+  const std::lock_guard lock(mutex_);
+  try {
+    if (!is_handed_over_) keep_current();
+  } catch (const std::exception&) {
+    // The file tells what it lacks, and the final write reports a lasting fault.
+  }
+}
+
+void LiveFile::hand_over() noexcept {
+  bring_up_to_date();
+  const std::lock_guard lock(mutex_);
+  is_handed_over_ = true;
+}
+
+void LiveFile::note_process() {
+  if (process_ == nullptr) return;
+  if (process_->beat_ms != 0)
+    std::atomic_ref(process_->beat_ms).store(static_cast<std::uint32_t>(beat().count()));
+  const std::uint32_t threads = status::count_threads();
+  const std::uint32_t others = std::min(threads, other_threads_.value_or(threads));
+  std::atomic_ref(process_->application_threads).store(threads - others);
+}
+
+void LiveFile::keep_current() {
+  recorder_.stamp_clock();
+  note_process();
+  LiveBlock& block = recorder_.block();
+  block.count_unsaved_calls();
+  const bool is_removed = is_absent(path_);
+  if (is_removed) restore_folder();
+  // A mapped file that is gone or full gives way to snapshots, as soon as one can be written.
+  if (!is_removed && !snapshots_.has_written() && !block.has_outgrown_file()) return;
+  // A later launch may have taken the folder's name.
+  if (const auto launch = try_read_file(layout::launch_file(run_)); launch && launch_ && launch != launch_)
+    return;
+  snapshots_.write();
+}
+
+void LiveFile::restore_folder() {
+  recorder_.journal_files().close(fmt::format("{} was removed", path_.parent_path().native()));
+  recorder_.block().disown_journals();
+  // Not the folders above it: whoever removed those wants no results there.
+  mkdir(run_.c_str(), 0777);
+  mkdir(layout::data_folder(run_).c_str(), 0777);
+  const Path launch = layout::launch_file(run_);
+  if (launch_ && is_absent(launch)) write_file(launch, *launch_);
 }
 
 }  // namespace taushim

@@ -1,42 +1,46 @@
 #include "core/job/snapshots.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
-#include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/data/record_bytes.hpp"
+#include "core/data/record_walk.hpp"
+#include "core/record/live_copy.hpp"
 
 namespace taushim {
-
-Snapshots::Snapshots(Recorder& recorder, Path path, std::chrono::milliseconds interval)
-    : recorder_(recorder), path_(std::move(path)) {
-  write_file(path_, recorder_.block().copy());
-  const SignalsBlocked inherited_by_helper;
-  helper_ = std::thread([this, interval] {
-    std::unique_lock lock(mutex_);
-    while (!wake_.wait_for(lock, interval, [this] { return stopping_; })) write_now();
-  });
-}
-
-Snapshots::~Snapshots() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  wake_.notify_one();
-  helper_.join();
-}
 
 std::chrono::milliseconds Snapshots::interval_for(int world_size) {
   return std::chrono::milliseconds(std::max(2000LL, 5LL * world_size));
 }
 
-void Snapshots::write_now() noexcept {
-  const std::lock_guard lock(writing_);
+void Snapshots::write() {
+  const std::string copy = block_.copy();
+  std::string_view records = copy;
+  const auto header = format::take<format::Header>(records);
+  const std::uint64_t calls = calls_in_records(records);
   try {
-    recorder_.stamp_clock();
-    write_file(path_, recorder_.block().copy());
+    write_file(path_, copy);
+  } catch (const std::system_error&) {
+    mark_as_behind(calls);
+    throw;
+  }
+  saved_ = {header, calls};
+}
+
+// In place, which needs no more room on the disk.
+void Snapshots::mark_as_behind(std::uint64_t calls) const noexcept {
+  if (!saved_) return;
+  format::Header header = saved_->header;
+  header.flags |= format::outgrew_file;
+  header.unsaved_calls = calls - std::min(calls, saved_->calls);
+  try {
+    File file(path_, O_WRONLY);
+    file.write(format::bytes_of(header));
+    file.close();
   } catch (const std::exception&) {
-    // The final write reports a lasting fault.
+    // The file is then just old.
   }
 }
 

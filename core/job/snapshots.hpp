@@ -1,37 +1,37 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
+#include <cstdint>
+#include <optional>
 
-#include "core/record/recorder.hpp"
+#include "core/record/live_block.hpp"
 
 namespace taushim {
 
-/// Keeps a rank's file current where it cannot be mapped: a helper thread, which takes no signal and
-/// never calls MPI, replaces the file at intervals.
+/// Keeps a rank's file current where it cannot be mapped, by replacing it whole.
 class Snapshots {
  public:
-  /// Writes the first one now, and throws if it cannot.
-  Snapshots(Recorder& recorder, Path path, std::chrono::milliseconds interval);
-  /// None is written after this.
-  ~Snapshots();
+  Snapshots(const LiveBlock& block, Path path) : block_(block), path_(std::move(path)) {}
 
   /// Spaces snapshots so that a job asks for about 200 files a second at most.
   static std::chrono::milliseconds interval_for(int world_size);
 
-  /// A failure leaves the last one in place.
-  void write_now() noexcept;
+  /// If it throws, the last snapshot stays, and says how many calls it lacks.
+  void write();
+
+  [[nodiscard]] bool has_written() const { return saved_.has_value(); }
 
  private:
-  Recorder& recorder_;
+  struct Saved {
+    format::Header header;
+    std::uint64_t calls;
+  };
+
+  void mark_as_behind(std::uint64_t calls) const noexcept;
+
+  const LiveBlock& block_;
   Path path_;
-  std::mutex writing_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool stopping_ = false;
-  std::thread helper_;
+  std::optional<Saved> saved_;
 };
 
 }  // namespace taushim

@@ -22,6 +22,9 @@ class JournalFiles final : public JournalStore {
 
   bool store(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) noexcept override;
 
+  /// Ends every journal at its next flush, for `cause`.
+  void close(std::string cause);
+
   /// Why a journal ended early, if not for the limit.
   std::optional<std::string> failure();
 
@@ -31,6 +34,7 @@ class JournalFiles final : public JournalStore {
   std::mutex mutex_;
   Path run_;
   int rank_ = 0;
+  bool is_closed_ = false;
   std::optional<std::string> failure_;
 };
 

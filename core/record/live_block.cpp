@@ -18,6 +18,7 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/record/live_copy.hpp"
 
 namespace taushim {
 namespace {
@@ -62,8 +63,7 @@ void* LiveBlock::append(std::string_view record, std::size_t spare) {
   std::memcpy(place, record.data(), record.size());
   reinterpret_cast<format::RecordHeader*>(place)->size = static_cast<std::uint32_t>(size);
   used_ += size;
-  if ((header().flags & format::outgrew_file) == 0)
-    std::atomic_ref(header().used).store(used_, std::memory_order_release);
+  if (!has_outgrown_file()) std::atomic_ref(header().used).store(used_, std::memory_order_release);
   return place;
 }
 
@@ -82,7 +82,8 @@ bool LiveBlock::grow_to(std::size_t size) {
       accessible_ = end;
       return true;
     } catch (const std::exception&) {
-      header().flags |= format::outgrew_file;
+      std::atomic_ref(header().flags) |= format::outgrew_file;
+      filed_ = used_.load();
       path_.clear();
     }
   }
@@ -115,15 +116,11 @@ void LiveBlock::map_to(const Path& path) {
   path_ = path;
 }
 
-std::string LiveBlock::copy() {
-  const std::lock_guard lock(mutex_);
-  std::string bytes(base_, used_);
-  format::Header whole{};
-  std::memcpy(&whole, bytes.data(), sizeof whole);
-  whole.used = used_;
-  whole.flags &= ~format::outgrew_file;
-  std::memcpy(bytes.data(), &whole, sizeof whole);
-  return bytes;
+std::string LiveBlock::copy() const { return copy_live_records(base_, used_, has_journals_); }
+
+void LiveBlock::count_unsaved_calls() {
+  if (const std::size_t filed = filed_; filed != 0)
+    header().unsaved_calls = calls_in_records({base_ + filed, used_ - filed});
 }
 
 bool is_safe_to_map(const Path& folder) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <mutex>
 #include <string>
@@ -31,8 +32,16 @@ class LiveBlock {
   /// From now on every store reaches `path`. Throws, and stays in memory, if that cannot be.
   void map_to(const Path& path);
 
-  /// All records, including any that the file had no room for.
-  std::string copy();
+  /// All records, including any that the file had no room for. Any thread may call this; it takes no lock.
+  [[nodiscard]] std::string copy() const;
+
+  /// Makes later copies say that the trace is lost, because the files that held its beginning are.
+  void disown_journals() { has_journals_ = false; }
+
+  /// Whether some records are in memory alone, because the mapped file could not grow.
+  [[nodiscard]] bool has_outgrown_file() const { return filed_ != 0; }
+  /// Tells the mapped file how many calls those records hold by now.
+  void count_unsaved_calls();
 
  private:
   bool grow_to(std::size_t size);
@@ -42,7 +51,10 @@ class LiveBlock {
   char* base_;
   std::size_t capacity_;
   std::size_t accessible_ = 0;
-  std::size_t used_ = sizeof(format::Header);
+  std::atomic<std::size_t> used_ = sizeof(format::Header);
+  /// Where the file's records end, once it cannot grow.
+  std::atomic<std::size_t> filed_ = 0;
+  std::atomic<bool> has_journals_ = true;
   /// Empty unless the file can take more. It is opened anew each time: applications close descriptors.
   Path path_;
   std::uint64_t inode_ = 0;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/base/clock.hpp"
+
+namespace taushim {
+
+/// Stores both readings with one instruction, since half of a new pair would give a wrong tick rate. `place`
+/// is aligned to 16 bytes.
+void store_whole(ClockPair& place, ClockPair value);
+
+/// Copies a block that other threads are recording in, without making them wait. The copy counts no call
+/// twice, has whole journal entries only, and defines all that it refers to. `used` is the block's published
+/// length.
+std::string copy_live_records(const char* block, const std::atomic<std::size_t>& used, bool with_journals);
+
+/// The calls that have ended at the sites among `records`, which may be live.
+std::uint64_t calls_in_records(std::string_view records);
+
+}  // namespace taushim

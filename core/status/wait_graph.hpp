@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace taushim::status {
+
+/// Who waits for whom. A node goes on once any, or all, of those that it waits for have gone on.
+class WaitGraph {
+ public:
+  using Node = std::size_t;
+  enum class Needs : std::uint8_t { nothing, any, all, the_impossible };
+
+  Node add(Needs needs);
+  void set_needs(Node node, Needs needs) { nodes_[node].needs = needs; }
+  void link(Node waiter, Node awaited);
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+
+  /// Which nodes can never go on.
+  [[nodiscard]] std::vector<bool> stuck() const;
+
+  /// The sets of stuck nodes that wait for each other and for no other stuck node, each in order.
+  [[nodiscard]] std::vector<std::vector<Node>> knots(const std::vector<bool>& stuck) const;
+
+  /// A shortest way from the first node of a knot back to it, which it lists once.
+  [[nodiscard]] std::vector<Node> cycle_in(const std::vector<Node>& knot) const;
+
+ private:
+  struct Entry {
+    Needs needs;
+    std::vector<Node> awaited;
+    std::vector<Node> waiters;
+  };
+
+  [[nodiscard]] std::vector<Node> finishing_order_of_waiters(const std::vector<bool>& stuck) const;
+
+  std::vector<Entry> nodes_;
+};
+
+}  // namespace taushim::status
