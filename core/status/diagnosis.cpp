@@ -50,7 +50,7 @@ class JobGraph {
   [[nodiscard]] std::vector<Cycle> cycles() const {
     std::vector<Cycle> found;
     for (const std::vector<Node>& knot : graph_.knots(graph_.stuck())) {
-      Cycle cycle{.ranks = ranks_among(knot), .path = ranks_among(graph_.cycle_in(knot))};
+      Cycle cycle{.ranks = ranks_among(knot), .path = path_round(knot)};
       cycle.seconds = seconds_together(cycle.ranks);
       double longest = cycle.seconds;
       for (const Node node : knot) {
@@ -73,6 +73,19 @@ class JobGraph {
       if (node < job_.ranks.size()) ranks.push_back(static_cast<int>(node));
     }
     return ranks;
+  }
+
+  // By way of another rank, since the set that a rank waits for may include itself.
+  [[nodiscard]] std::vector<int> path_round(const std::vector<Node>& knot) const {
+    std::vector<int> path = ranks_among(knot);
+    if (path.size() == 1) return path;
+    const Node first = knot.front();
+    const Node second =
+        graph_.way(knot, first, [&](Node node) { return node != first && node < job_.ranks.size(); }).back();
+    path = ranks_among(graph_.way(knot, second, [&](Node node) { return node == first; }));
+    path.pop_back();
+    path.insert(path.begin(), {static_cast<int>(first), static_cast<int>(second)});
+    return path;
   }
 
   // Each rank is known to have waited over an interval of its own. Only what they have in common proves

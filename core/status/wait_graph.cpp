@@ -85,21 +85,22 @@ std::vector<std::vector<WaitGraph::Node>> WaitGraph::knots(const std::vector<boo
   return found;
 }
 
-std::vector<WaitGraph::Node> WaitGraph::cycle_in(const std::vector<Node>& knot) const {
-  const Node start = knot.front();
-  std::map<Node, Node> reached_from;
+std::vector<WaitGraph::Node> WaitGraph::way(const std::vector<Node>& knot, Node start,
+                                            const std::function<bool(Node)>& is_goal) const {
+  std::map<Node, Node> reached_from = {{start, start}};
   std::vector<Node> queue = {start};
-  for (std::size_t next = 0; !reached_from.contains(start); ++next) {
-    const Node node = queue.at(next);
+  std::size_t next = 0;
+  for (; !is_goal(queue.at(next)); ++next) {
+    const Node node = queue[next];
     for (const Node awaited : nodes_[node].awaited) {
       if (std::binary_search(knot.begin(), knot.end(), awaited) && reached_from.emplace(awaited, node).second)
         queue.push_back(awaited);
     }
   }
-  std::vector<Node> cycle = {reached_from[start]};
-  while (cycle.back() != start) cycle.push_back(reached_from[cycle.back()]);
-  std::reverse(cycle.begin(), cycle.end());
-  return cycle;
+  std::vector<Node> steps;
+  for (Node node = queue[next]; node != start; node = reached_from[node]) steps.push_back(node);
+  std::reverse(steps.begin(), steps.end());
+  return steps;
 }
 
 }  // namespace taushim::status

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace taushim::status {
@@ -23,8 +24,9 @@ class WaitGraph {
   /// The sets of stuck nodes that wait for each other and for no other stuck node, each in order.
   [[nodiscard]] std::vector<std::vector<Node>> knots(const std::vector<bool>& stuck) const;
 
-  /// A shortest way from the first node of a knot back to it, which it lists once.
-  [[nodiscard]] std::vector<Node> cycle_in(const std::vector<Node>& knot) const;
+  /// The fewest steps inside a knot from `start` to a goal, which must be there; without `start`.
+  [[nodiscard]] std::vector<Node> way(const std::vector<Node>& knot, Node start,
+                                      const std::function<bool(Node)>& is_goal) const;
 
  private:
   struct Entry {
