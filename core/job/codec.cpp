@@ -15,9 +15,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeAddress, module, build_id, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, function, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, caller, file, line, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spread, ranks, sum, least, most, rank_with_most)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTotals, calls, bytes_sent, bytes_received, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallSite, function, place)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTotals, calls, bytes_sent, bytes_received, seconds, failed_polls,
+                                   time_is_estimated)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimerTotals, calls, exclusive, inclusive)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventTotals, count, sum, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobSummary, program, world_size, ranks, finalized_ranks, dropped,
-                                   outgrown_files, truncated_traces, measured, mpi, compute, calls, sites)
+                                   outgrown_files, truncated_traces, measured, mpi, compute, calls, sites,
+                                   timers, events)
 
 namespace tau {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStatistics, sum, sum_of_squares, least, most)

@@ -2,20 +2,24 @@
 
 #include <algorithm>
 
-#include "core/base/files.hpp"
+#include "core/summary/summary_builder.hpp"
 
 namespace taushim {
 namespace {
 
-// Within one rank, sites add up to one value; `merge` is for different ranks.
-void add_site(CallTotals& totals, const RankData& rank, const SiteData& site) {
-  totals.calls += site.calls;
-  totals.bytes_sent += site.bytes_sent();
-  totals.bytes_received += site.bytes_received();
-  totals.seconds = Spread::of(rank.rank, totals.seconds.sum + rank.time.seconds(site.exclusive));
+double share(double part, double whole) { return whole > 0 ? std::min(1.0, part / whole) : 1; }
+
+bool is_inside_itself(const RankData& rank, const SiteData& site) {
+  for (std::uint32_t outer = site.parent; outer != 0; outer = rank.sites.at(outer).parent) {
+    if (rank.sites.at(outer).timer == site.timer) return true;
+  }
+  return false;
 }
 
-double share(double part, double whole) { return whole > 0 ? std::min(1.0, part / whole) : 1; }
+// Within one rank, sites add up to one value; `merge` is for different ranks.
+void add_ticks(Spread& seconds, const RankData& rank, Ticks ticks) {
+  seconds = Spread::of(rank.rank, seconds.sum + rank.time.seconds(ticks));
+}
 
 }  // namespace
 
@@ -30,38 +34,64 @@ void Spread::merge(const Spread& other) {
   sum += other.sum;
 }
 
+void CallTotals::add(const RankData& rank, const SiteData& site) {
+  calls += site.calls;
+  bytes_sent += site.bytes_sent();
+  bytes_received += site.bytes_received();
+  add_ticks(seconds, rank, site.exclusive);
+  failed_polls += site.failed_polls;
+  time_is_estimated |= site.time_is_estimated;
+}
+
 void CallTotals::merge(const CallTotals& other) {
   calls += other.calls;
   bytes_sent += other.bytes_sent;
   bytes_received += other.bytes_received;
   seconds.merge(other.seconds);
+  failed_polls += other.failed_polls;
+  time_is_estimated |= other.time_is_estimated;
+}
+
+void TimerTotals::merge(const TimerTotals& other) {
+  calls += other.calls;
+  exclusive.merge(other.exclusive);
+  inclusive.merge(other.inclusive);
+}
+
+void EventTotals::merge(const EventTotals& other) {
+  if (other.count == 0) return;
+  least = count == 0 ? other.least : std::min(least, other.least);
+  most = count == 0 ? other.most : std::max(most, other.most);
+  count += other.count;
+  sum += other.sum;
+}
+
+std::map<std::string, TimerTotals> timers_of(const RankData& rank) {
+  std::map<std::string, TimerTotals> timers;
+  for (const auto& [id, site] : rank.sites) {
+    if (site.is_mpi || site.calls == 0) continue;
+    TimerTotals& totals = timers[site.timer];
+    totals.calls += site.calls;
+    add_ticks(totals.exclusive, rank, site.exclusive);
+    add_ticks(totals.inclusive, rank, is_inside_itself(rank, site) ? 0 : site.inclusive);
+  }
+  return timers;
+}
+
+std::map<std::string, EventTotals> events_of(const RankData& rank) {
+  std::map<std::string, EventTotals> events;
+  for (const auto& [name, values] : rank.events) {
+    // The parts of a context event repeat values that its plain record has.
+    if (values.context == 0 && values.count != 0)
+      events[name].merge({values.count, values.sum, values.least, values.most});
+  }
+  return events;
 }
 
 JobSummary JobSummary::of(const RankData& rank, const SymbolTable& symbols) {
-  const auto seconds = [&](Ticks ticks) { return Spread::of(rank.rank, rank.time.seconds(ticks)); };
-  const bool truncated =
-      std::any_of(rank.threads.begin(), rank.threads.end(), [](auto& t) { return t.journal.truncated; });
-  const Ticks in_mpi = rank.time_in_mpi();
-  JobSummary summary{.world_size = rank.world_size,
-                     .ranks = 1,
-                     .finalized_ranks = rank.finalized ? 1 : 0,
-                     .dropped = rank.dropped,
-                     .outgrown_files = rank.outgrew_file ? 1 : 0,
-                     .truncated_traces = truncated ? 1 : 0,
-                     .measured = seconds(rank.measured),
-                     .mpi = seconds(in_mpi),
-                     .compute = seconds(rank.measured - in_mpi)};
-  if (const auto path = rank.metadata.find("Executable"); path != rank.metadata.end()) {
-    summary.program = Path(path->second).filename();
-  }
-  for (const auto& [id, site] : rank.sites) {
-    if (starts_or_ends_mpi(site.timer)) continue;
-    add_site(summary.calls[site.timer], rank, site);
-    add_site(summary.sites[{site.timer, place_of(site, symbols)}], rank, site);
-  }
-  std::erase_if(summary.calls, [](auto& entry) { return entry.second.calls == 0; });
-  std::erase_if(summary.sites, [](auto& entry) { return entry.second.calls == 0; });
-  return summary;
+  SummaryBuilder builder;
+  builder.add(rank, symbols);
+  return builder.summary();
 }
 
 void JobSummary::merge(const JobSummary& other) {
@@ -77,6 +107,12 @@ void JobSummary::merge(const JobSummary& other) {
   compute.merge(other.compute);
   for (const auto& [name, totals] : other.calls) calls[name].merge(totals);
   for (const auto& [site, totals] : other.sites) sites[site].merge(totals);
+  for (const auto& [name, totals] : other.timers) timers[name].merge(totals);
+  for (const auto& [name, totals] : other.events) events[name].merge(totals);
+}
+
+bool JobSummary::knows_places() const {
+  return std::any_of(sites.begin(), sites.end(), [](auto& site) { return !site.first.place.caller.empty(); });
 }
 
 Efficiency JobSummary::efficiency() const {

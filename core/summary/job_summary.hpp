@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <utility>
 
 #include "core/data/rank_data.hpp"
 #include "core/symbols/place.hpp"
@@ -31,9 +30,41 @@ struct CallTotals {
   std::uint64_t bytes_received = 0;
   /// Exclusive of calls made from callbacks.
   Spread seconds;
+  std::uint64_t failed_polls = 0;
+  /// Whether only some of the failed polls were timed, and stand for the rest.
+  bool time_is_estimated = false;
 
+  /// Another site of the same rank.
+  void add(const RankData& rank, const SiteData& site);
+  /// Other ranks.
   void merge(const CallTotals& other);
 };
+
+/// One of the application's timers, or TAUg's.
+struct TimerTotals {
+  std::uint64_t calls = 0;
+  /// Without the timers and MPI calls inside it.
+  Spread exclusive;
+  /// A timer inside itself counts once.
+  Spread inclusive;
+
+  void merge(const TimerTotals& other);
+};
+
+/// The values of one of the application's events.
+struct EventTotals {
+  std::uint64_t count = 0;
+  double sum = 0;
+  double least = 0;
+  double most = 0;
+
+  [[nodiscard]] double mean() const { return count == 0 ? 0 : sum / static_cast<double>(count); }
+  void merge(const EventTotals& other);
+};
+
+/// By name, with the rank's threads summed.
+std::map<std::string, TimerTotals> timers_of(const RankData& rank);
+std::map<std::string, EventTotals> events_of(const RankData& rank);
 
 /// The POP model's efficiencies, each from 0 to 1.
 struct Efficiency {
@@ -55,14 +86,18 @@ struct JobSummary {
   Spread measured;
   Spread mpi;
   Spread compute;
-  /// Without MPI_Init and MPI_Finalize, which lie outside the measured time.
+  /// MPI calls alone, without MPI_Init and MPI_Finalize, which lie outside the measured time.
   std::map<std::string, CallTotals> calls;
-  std::map<std::pair<std::string, Place>, CallTotals> sites;
+  std::map<CallSite, CallTotals> sites;
+  std::map<std::string, TimerTotals> timers;
+  std::map<std::string, EventTotals> events;
 
   static JobSummary of(const RankData& rank, const SymbolTable& symbols);
   void merge(const JobSummary& other);
 
   [[nodiscard]] bool complete() const { return finalized_ranks == world_size; }
+  /// False for a TAU profile without call sites.
+  [[nodiscard]] bool knows_places() const;
   [[nodiscard]] Efficiency efficiency() const;
 };
 

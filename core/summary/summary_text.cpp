@@ -1,36 +1,47 @@
 #include "core/summary/summary_text.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/text.hpp"
+#include "core/summary/ranking.hpp"
 
 namespace taushim {
 namespace {
 
 constexpr std::string_view kTimeHeadings = "of run       min      mean       max        calls";
 
-double percent(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
-
-std::string time_columns(const JobSummary& summary, const CallTotals& totals) {
-  const Spread& seconds = totals.seconds;
-  return fmt::format("{:5.1f}% {:>9} {:>9} {:>9} {:>12}", percent(seconds.sum, summary.measured.sum),
+std::string time_columns(const JobSummary& summary, const Spread& seconds, std::uint64_t calls,
+                         bool is_estimate) {
+  const std::string share =
+      fmt::format("{}{:.1f}%", is_estimate ? "~" : "", percent(seconds.sum, summary.measured.sum));
+  return fmt::format("{:>6} {:>9} {:>9} {:>9} {:>12}", share,
                      readable_seconds(seconds.least_of(summary.ranks)),
-                     readable_seconds(seconds.mean_of(summary.ranks)), readable_seconds(seconds.most),
-                     totals.calls);
+                     readable_seconds(seconds.mean_of(summary.ranks)), readable_seconds(seconds.most), calls);
 }
 
-template <class Map>
-std::vector<const typename Map::value_type*> costliest(const Map& totals, std::size_t rows) {
-  std::vector<const typename Map::value_type*> order;
-  order.reserve(totals.size());
-  for (const auto& entry : totals) order.push_back(&entry);
-  std::stable_sort(order.begin(), order.end(),
-                   [](auto* a, auto* b) { return a->second.seconds.sum > b->second.seconds.sum; });
-  order.resize(std::min(order.size(), rows));
-  return order;
+std::string time_columns(const JobSummary& summary, const CallTotals& totals) {
+  return time_columns(summary, totals.seconds, totals.calls, totals.time_is_estimated);
 }
 
 std::string bytes_column(std::uint64_t bytes) { return bytes == 0 ? "-" : readable_bytes(bytes); }
+
+// Shares `lines` out among lists of the given lengths, each of which needs a heading unless it is empty.
+template <std::size_t kLists>
+std::array<std::size_t, kLists> rows_within(std::size_t lines,
+                                            const std::array<std::size_t, kLists>& lengths) {
+  constexpr std::size_t kMostRows = 5;
+  std::array<std::size_t, kLists> rows{};
+  for (std::size_t row = 0; row < kMostRows; ++row) {
+    const std::size_t cost = row == 0 ? 2 : 1;
+    for (std::size_t list = 0; list < kLists && lines >= cost; ++list) {
+      if (row >= lengths[list] || rows[list] != row) continue;
+      ++rows[list];
+      lines -= cost;
+    }
+  }
+  return rows;
+}
 
 }  // namespace
 
@@ -64,8 +75,25 @@ void write_top_sites(Output& out, const JobSummary& summary, std::size_t rows) {
   out.print("{}  site\n", kTimeHeadings);
   for (const auto* entry : costliest(summary.sites, rows)) {
     const auto& [site, totals] = *entry;
-    out.print("{}  {} in {}\n", time_columns(summary, totals), printable(site.first),
-              printable(site.second.brief()));
+    out.print("{}  {}\n", time_columns(summary, totals), printable(site.brief()));
+  }
+}
+
+void write_top_timers(Output& out, const JobSummary& summary, std::size_t rows) {
+  out.print("{} {:>10}  timer (exclusive time per rank)\n", kTimeHeadings, "inclusive");
+  for (const auto* entry : costliest(summary.timers, rows)) {
+    const auto& [name, totals] = *entry;
+    out.print("{} {:>10}  {}\n", time_columns(summary, totals.exclusive, totals.calls, false),
+              readable_seconds(totals.inclusive.mean_of(summary.ranks)), printable(name));
+  }
+}
+
+void write_top_events(Output& out, const JobSummary& summary, std::size_t rows) {
+  out.print("{:>16} {:>9} {:>9} {:>12}  event\n", "min", "mean", "max", "values");
+  for (const auto* entry : costliest(summary.events, rows)) {
+    const auto& [name, totals] = *entry;
+    out.print("{:>16.4g} {:>9.4g} {:>9.4g} {:>12}  {}\n", totals.least, totals.mean(), totals.most,
+              totals.count, printable(name));
   }
 }
 
@@ -83,17 +111,26 @@ std::vector<std::string> losses_of(const JobSummary& summary) {
     losses.push_back(
         fmt::format("the trace of {} ends early; the profile is complete", ranks(summary.truncated_traces)));
   }
+  if (std::any_of(summary.calls.begin(), summary.calls.end(),
+                  [](auto& call) { return call.second.time_is_estimated; })) {
+    losses.emplace_back(
+        "a time marked ~ is an estimate, since only some failed polls were timed; counts are exact");
+  }
   return losses;
 }
 
 void write_summary(Output& out, const JobSummary& summary, std::string_view files) {
-  constexpr std::size_t kRows = 5;
+  constexpr std::size_t kLinesForListsAndNotes = 16;
+  const std::vector<std::string> losses = losses_of(summary);
+  const auto [calls, sites, timers, events] = rows_within(
+      kLinesForListsAndNotes - losses.size(),
+      std::array{summary.calls.size(), summary.sites.size(), summary.timers.size(), summary.events.size()});
   write_overview(out, summary);
-  if (!summary.calls.empty()) {
-    write_top_calls(out, summary, kRows);
-    write_top_sites(out, summary, kRows);
-  }
-  for (const std::string& loss : losses_of(summary)) out.print("Note: {}\n", loss);
+  if (calls != 0) write_top_calls(out, summary, calls);
+  if (sites != 0) write_top_sites(out, summary, sites);
+  if (timers != 0) write_top_timers(out, summary, timers);
+  if (events != 0) write_top_events(out, summary, events);
+  for (const std::string& loss : losses) out.print("Note: {}\n", loss);
   out.print("{}\n", printable(files));
 }
 

@@ -15,8 +15,10 @@ void write_overview(Output& out, const JobSummary& summary);
 /// A heading, then at most `rows` rows, costliest first.
 void write_top_calls(Output& out, const JobSummary& summary, std::size_t rows);
 void write_top_sites(Output& out, const JobSummary& summary, std::size_t rows);
+void write_top_timers(Output& out, const JobSummary& summary, std::size_t rows);
+void write_top_events(Output& out, const JobSummary& summary, std::size_t rows);
 
-/// What the measurement lost, a sentence each.
+/// What the measurement lost or only estimated, a sentence each.
 std::vector<std::string> losses_of(const JobSummary& summary);
 
 /// At most 20 lines. `files` says where the results are.

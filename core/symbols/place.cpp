@@ -5,7 +5,6 @@
 #include "core/base/files.hpp"
 
 namespace taushim {
-namespace {
 
 std::string_view without_parameters(std::string_view function) {
   int depth = 0;
@@ -16,12 +15,21 @@ std::string_view without_parameters(std::string_view function) {
   return function;
 }
 
-}  // namespace
-
 std::string Place::brief() const {
   if (caller == address) return address;
-  const std::string where = line == 0 ? address : fmt::format("{}:{}", Path(file).filename().native(), line);
-  return fmt::format("{} ({})", without_parameters(caller), where);
+  return fmt::format("{} ({})", without_parameters(caller), line == 0 ? address : where());
+}
+
+std::string Place::where() const {
+  return line == 0 ? brief() : fmt::format("{}:{}", Path(file).filename().native(), line);
+}
+
+std::string CallSite::brief() const {
+  return place.caller.empty() ? function : fmt::format("{} in {}", function, place.brief());
+}
+
+std::string CallSite::where() const {
+  return place.line == 0 ? brief() : fmt::format("{} at {}", function, place.where());
 }
 
 Place place_of(const CodeAddress& address, const SymbolTable& symbols) {

@@ -19,7 +19,25 @@ struct Place {
 
   /// `solve (solver.c:88)`, `solve (libfoo.so+0x1234)` or `libfoo.so+0x1234`, without C++ parameters.
   [[nodiscard]] std::string brief() const;
+  /// `solver.c:88`, or the same as `brief` where the line is unknown.
+  [[nodiscard]] std::string where() const;
 };
+
+/// One function, called from one place.
+struct CallSite {
+  std::string function;
+  /// Empty in a TAU profile without call sites.
+  Place place;
+  auto operator<=>(const CallSite&) const = default;
+
+  /// `MPI_Send in solve (solver.c:88)`
+  [[nodiscard]] std::string brief() const;
+  /// `MPI_Send at solver.c:88`
+  [[nodiscard]] std::string where() const;
+};
+
+/// A C++ function's name without its parameter list.
+std::string_view without_parameters(std::string_view function);
 
 Place place_of(const CodeAddress& address, const SymbolTable& symbols);
 

@@ -25,6 +25,12 @@ std::map<std::string, MetadataView::RanksByValue> MetadataView::differing() cons
   return keys;
 }
 
+const MetadataView::RanksByValue& MetadataView::values_of(const std::string& key) const {
+  static const RanksByValue kNone;
+  const auto found = keys_.find(key);
+  return found == keys_.end() ? kNone : found->second;
+}
+
 void MetadataView::write_differences(Output& out) const {
   constexpr std::size_t kMostValues = 16;
   const auto keys = differing();
@@ -33,16 +39,29 @@ void MetadataView::write_differences(Output& out) const {
             keys.empty() ? "none differs" : "these differ");
   for (const auto& [key, values] : keys) {
     out.print("{}\n", printable(key));
-    std::vector<std::pair<std::vector<int>, std::string_view>> by_rank;
-    for (const auto& [value, ranks] : values) by_rank.emplace_back(ranks, value);
-    std::sort(by_rank.begin(), by_rank.end());
+    auto by_rank = in_rank_order(values);
     by_rank.resize(std::min(by_rank.size(), kMostValues));
-    for (const auto& [ranks, value] : by_rank) {
+    for (const auto* entry : by_rank) {
+      const auto& [value, ranks] = *entry;
       out.print("  rank{} {}: {}\n", ranks.size() == 1 ? "" : "s", number_ranges(ranks), printable(value));
     }
     if (values.size() > kMostValues)
       out.print("  and {}\n", counted(values.size() - kMostValues, "more value"));
   }
+}
+
+bool always_differs(std::string_view key) {
+  return key == "pid" || key == "tid" || key.ends_with("Timestamp") || key == "UTC Time" ||
+         key == "Local Time" || (key.starts_with("TAU ") && key.ends_with(" Time"));
+}
+
+std::vector<const MetadataView::RanksByValue::value_type*> in_rank_order(
+    const MetadataView::RanksByValue& values) {
+  std::vector<const MetadataView::RanksByValue::value_type*> order;
+  for (const auto& entry : values) order.push_back(&entry);
+  std::sort(order.begin(), order.end(),
+            [](auto* a, auto* b) { return a->second.front() < b->second.front(); });
+  return order;
 }
 
 void write_pairs(Output& out, const Metadata& pairs) {

@@ -21,6 +21,10 @@ class MetadataView {
   /// Keys that some rank lacks or has another value for.
   [[nodiscard]] std::map<std::string, RanksByValue> differing() const;
 
+  /// Empty if no rank has the key.
+  [[nodiscard]] const RanksByValue& values_of(const std::string& key) const;
+  [[nodiscard]] const std::map<std::string, RanksByValue>& keys() const { return keys_; }
+
   void write_differences(Output& out) const;
 
  private:
@@ -31,6 +35,13 @@ class MetadataView {
   std::map<std::string, RanksByValue> keys_;
   std::size_t ranks_ = 0;
 };
+
+/// Whether a key differs between any two processes, as a process id or a time stamp does.
+bool always_differs(std::string_view key);
+
+/// A key's values, in order of their lowest ranks.
+std::vector<const MetadataView::RanksByValue::value_type*> in_rank_order(
+    const MetadataView::RanksByValue& values);
 
 /// `key: value`, a line each.
 void write_pairs(Output& out, const Metadata& pairs);

@@ -1,35 +1,40 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "core/base/output.hpp"
-#include "core/summary/job_summary.hpp"
-#include "tools/report/metadata_view.hpp"
-#include "tools/report/tables.hpp"
+#include "tools/report/findings/findings.hpp"
+#include "tools/report/survey.hpp"
+#include "tools/report/waits/wait_states.hpp"
 #include "tools/run.hpp"
 
 namespace taushim {
 
-/// What one pass over a run's ranks tells. Making it first means that a damaged file is refused before any
-/// of the report is written.
-struct Survey {
-  JobSummary summary;
-  MetadataView metadata;
-  std::vector<int> missing_ranks;
-  std::vector<int> unfinished_ranks;
+struct Table;
 
-  explicit Survey(Run& run);
+/// One of our runs or the newest in a folder, as for `Run`; or TAU's profiles, by their folder or a file.
+Run open_results(const Path& path);
 
-  /// Why the numbers may not be the whole story, a sentence each.
-  [[nodiscard]] std::vector<std::string> notes() const;
+/// All that is known about a run before any of it is written.
+struct Report {
+  /// `most_rows` is for each list of the text report.
+  Report(Run results, std::size_t most_rows);
+
+  /// Fills in `waits` and `diagnosis`, which reads the whole trace if there is one.
+  void analyze();
+
+  Run run;
+  std::size_t top;
+  Survey survey;
+  WaitStates waits;
+  Diagnosis diagnosis;
 };
 
-/// `top` is the most rows in a list.
-void write_text_report(Output& out, Run& run, const Survey& survey, std::size_t top);
-void write_text_table(Output& out, Run& run, const Table& table);
-void write_csv_table(Output& out, Run& run, const Table& table);
+void write_text_report(Output& out, const Report& report);
+void write_html_report(Output& out, const Report& report);
 /// With every table, unless `only` is given.
-void write_json_report(Output& out, Run& run, const Survey& survey, const Table* only);
+void write_json_report(Output& out, Report& report, const Table* only);
+void write_text_table(Output& out, Report& report, const Table& table);
+void write_csv_table(Output& out, Report& report, const Table& table);
 
 }  // namespace taushim

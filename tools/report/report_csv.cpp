@@ -1,32 +1,41 @@
 #include "core/base/text.hpp"
-#include "tools/report/report.hpp"
+#include "tools/report/cells.hpp"
+#include "tools/report/tables.hpp"
 
 namespace taushim {
 namespace {
 
-std::string csv_field(std::uint64_t number) { return std::to_string(number); }
+struct CsvField {
+  std::string& line;
 
-std::string csv_field(double seconds) { return fmt::format("{:.9f}", seconds); }
-
-std::string csv_field(const std::string& text) {
-  std::string field = printable(text);
-  // A spreadsheet would run it as a formula.
-  if (trim(field).find_first_of("=+-@") == 0) field.insert(0, "'");
-  if (field.find_first_of(",;\"") == std::string::npos) return field;
-  return fmt::format("\"{}\"", replace_all(field, "\"", "\"\""));
-}
+  void operator()(std::uint64_t count) const { append_count(line, count); }
+  void operator()(Seconds seconds) const { append_seconds(line, seconds.value); }
+  void operator()(double value) const { line += fmt::format("{}", value); }
+  void operator()(std::string_view text) const {
+    constexpr std::string_view kFormulaStarts = "=+-@";
+    if (is_plain_text(text) && text.substr(0, 1).find_first_of(kFormulaStarts) != 0)
+      return void(line += text);
+    std::string field = printable(text);
+    // A spreadsheet would run it as a formula.
+    if (trim(field).find_first_of(kFormulaStarts) == 0) field.insert(0, "'");
+    const bool needs_quotes = field.find_first_of(",;\"") != std::string::npos;
+    line += needs_quotes ? fmt::format("\"{}\"", replace_all(field, "\"", "\"\"")) : field;
+  }
+};
 
 }  // namespace
 
-void write_csv_table(Output& out, Run& run, const Table& table) {
+void write_csv_table(Output& out, Report& report, const Table& table) {
   out.print("{}\n", table.columns);
-  run.for_each_rank([&](const RankData& rank) {
-    for (const Row& row : table.rows_of(rank, run.symbols())) {
-      for (const Cell& cell : row) {
-        out.write(std::visit([](const auto& value) { return csv_field(value); }, cell));
-        out.write(&cell == &row.back() ? "\n" : ",");
-      }
+  std::string line;
+  table.list_rows(report, [&](Row row) {
+    line.clear();
+    for (const Cell& cell : row) {
+      std::visit(CsvField{line}, cell);
+      line += ',';
     }
+    line.back() = '\n';
+    out.write(line);
   });
 }
 

@@ -1,65 +1,95 @@
-#include <nlohmann/json.hpp>
+#include "tools/report/report_json.hpp"
 
 #include "core/base/text.hpp"
-#include "tools/report/report.hpp"
+#include "tools/report/tables.hpp"
 
 namespace taushim {
 namespace {
 
-using Json = nlohmann::ordered_json;
+struct JsonField {
+  std::string& line;
 
-std::string text_of(const Json& value) { return value.dump(-1, ' ', true, Json::error_handler_t::replace); }
+  void operator()(std::uint64_t count) const { append_count(line, count); }
+  void operator()(Seconds seconds) const { append_seconds(line, seconds.value); }
+  void operator()(double value) const { line += json_text(value); }
+  void operator()(std::string_view text) const {
+    is_plain_text(text) ? line.append(1, '"').append(text).append(1, '"') : line.append(json_text(text));
+  }
+};
 
 Json metadata_of(const MetadataView& view) {
   Json differing = Json::object();
   for (const auto& [key, values] : view.differing()) {
-    for (const auto& [value, ranks] : values) differing[key].push_back({{"value", value}, {"ranks", ranks}});
+    Json& list = differing[key];
+    for (const auto& [value, ranks] : values) list.push_back({{"value", value}, {"ranks", ranks}});
   }
   return {{"shared", view.shared()}, {"differing", differing}};
 }
 
-// A row at a time, so that a large job's report never has to fit in memory.
-void write_rows(Output& out, Run& run, const Table& table) {
-  const auto columns = split(table.columns, ',');
-  const char* separator = "";
+void write_json_rows(Output& out, Report& report, const Table& table) {
+  std::vector<std::string> keys;
+  for (const std::string_view column : split(table.columns, ',')) {
+    keys.push_back(fmt::format("{}\"{}\":", keys.empty() ? "\n    {" : ",", column));
+  }
   out.print(",\n  \"{}\": [", table.name);
-  run.for_each_rank([&](const RankData& rank) {
-    for (const Row& row : table.rows_of(rank, run.symbols())) {
-      Json object;
-      for (std::size_t i = 0; i < row.size(); ++i) {
-        std::visit([&](const auto& value) { object[std::string(columns[i])] = value; }, row[i]);
-      }
-      out.print("{}\n    {}", std::exchange(separator, ","), text_of(object));
-    }
+  std::string line;
+  table.list_rows(report, [&](Row row) {
+    auto key = keys.begin();
+    for (const Cell& cell : row) std::visit(JsonField{line.append(*key++)}, cell);
+    out.write(line += '}');
+    line = ",";
   });
   out.write("\n  ]");
 }
 
 }  // namespace
 
-void write_json_report(Output& out, Run& run, const Survey& survey, const Table* only) {
-  const JobSummary& summary = survey.summary;
-  const Efficiency efficiency = summary.efficiency();
-  const Json facts = {{"run", run.folder().native()},
-                      {"program", summary.program},
-                      {"world_size", summary.world_size},
-                      {"complete", summary.complete()},
-                      {"missing_ranks", survey.missing_ranks},
-                      {"unfinished_ranks", survey.unfinished_ranks},
-                      {"dropped", summary.dropped},
-                      {"notes", survey.notes()},
-                      {"seconds", summary.measured.most},
-                      {"efficiency",
-                       {{"parallel", efficiency.parallel},
-                        {"load_balance", efficiency.load_balance},
-                        {"communication", efficiency.communication}}},
-                      {"metadata", metadata_of(survey.metadata)}};
+Json json_of(const Efficiency& efficiency) {
+  return {{"parallel", efficiency.parallel},
+          {"load_balance", efficiency.load_balance},
+          {"communication", efficiency.communication}};
+}
+
+Json facts_of(const Report& report) {
+  const Survey& survey = report.survey;
+  return {{"run", report.run.folder().native()},     {"program", survey.summary.program},
+          {"world_size", survey.summary.world_size}, {"complete", survey.summary.complete()},
+          {"missing_ranks", survey.missing_ranks},   {"unfinished_ranks", survey.unfinished_ranks},
+          {"dropped", survey.summary.dropped},       {"notes", survey.notes},
+          {"seconds", survey.summary.measured.most}, {"efficiency", json_of(survey.summary.efficiency())}};
+}
+
+Json findings_of(const Report& report) {
+  Json findings = Json::array();
+  for (const Finding& finding : report.diagnosis.findings) {
+    const CallSite site = finding.site == kNoSite ? CallSite() : report.survey.index.site(finding.site);
+    findings.push_back({{"kind", finding.kind},
+                        {"text", finding.text},
+                        {"evidence", finding.evidence},
+                        {"next_step", finding.next_step},
+                        {"seconds", finding.seconds},
+                        {"estimated", finding.is_estimate},
+                        {"ranks", finding.ranks},
+                        {"late_rank", finding.late_rank ? Json(*finding.late_rank) : Json()},
+                        {"function", site.function},
+                        {"caller", site.place.caller},
+                        {"file", site.place.file},
+                        {"line", site.place.line}});
+  }
+  return findings;
+}
+
+void write_json_report(Output& out, Report& report, const Table* only) {
+  Json facts = facts_of(report);
+  facts["verdict"] = report.diagnosis.verdict;
+  facts["findings"] = findings_of(report);
+  facts["metadata"] = metadata_of(report.survey.metadata);
   const char* separator = "{";
   for (const auto& fact : facts.items()) {
-    out.print("{}\n  \"{}\": {}", std::exchange(separator, ","), fact.key(), text_of(fact.value()));
+    out.print("{}\n  \"{}\": {}", std::exchange(separator, ","), fact.key(), json_text(fact.value()));
   }
   for (const Table& table : report_tables()) {
-    if (only == nullptr || only == &table) write_rows(out, run, table);
+    if (only == nullptr || only == &table) write_json_rows(out, report, table);
   }
   out.write("\n}\n");
 }

@@ -1,63 +1,92 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/summary/ranking.hpp"
 #include "core/summary/summary_text.hpp"
-#include "tools/report/report.hpp"
+#include "tools/report/tables.hpp"
+#include "tools/report/wording.hpp"
 
 namespace taushim {
 namespace {
 
-struct Link {
-  std::uint64_t bytes;
-  std::uint64_t messages;
-  int sender;
-  int receiver;
-};
-
-// The point-to-point traffic of a job, keeping only its busiest links.
-struct Traffic {
-  std::vector<Link> busiest;
-  std::uint64_t links = 0;
-  format::Moments all;
-  format::Histogram sizes{};
-
-  void add(const RankData& rank, std::size_t top) {
-    for (const auto& [peer, bytes] : rank.sent_to()) {
-      busiest.push_back({bytes.sum, bytes.count, rank.rank, peer});
-      all.merge(bytes);
-      ++links;
-    }
-    std::stable_sort(busiest.begin(), busiest.end(), [](auto& a, auto& b) { return a.bytes > b.bytes; });
-    busiest.resize(std::min(busiest.size(), top));
-    for (const auto& [id, site] : rank.sites) {
-      if (const auto sent = site.sizes.find(format::Channel::message_sent); sent != site.sizes.end()) {
-        std::transform(sizes.begin(), sizes.end(), sent->second.histogram.begin(), sizes.begin(),
-                       std::plus());
-      }
-    }
+void write_findings(Output& out, const Diagnosis& diagnosis) {
+  out.print("\n{}\n", diagnosis.verdict);
+  int number = 0;
+  for (const Finding& finding : diagnosis.findings) {
+    out.print("{}. {}\n   {}: {}\n   Next: {}\n", ++number, printable(finding.text),
+              finding.is_estimate ? "Estimate" : "Evidence", printable(finding.evidence), finding.next_step);
   }
-};
+}
 
-void write_more(Output& out, std::uint64_t all, std::size_t shown) {
-  if (all > shown) out.print("and {} more (--top N shows them)\n", all - shown);
+void write_waits(Output& out, const Report& report) {
+  // Every program has some of these, and they would bury the rest.
+  constexpr double kLeastShare = 0.0005;
+  const Survey& survey = report.survey;
+  std::vector<WaitGroup> groups = group_waits(report.waits.waits);
+  std::erase_if(groups,
+                [&](auto& group) { return group.seconds < kLeastShare * survey.summary.measured.sum; });
+  if (groups.empty()) return;
+  out.print(
+      "\nWaiting, {}\nof run     total  kind            who waits where, and for whom\n",
+      report.waits.is_estimate ? "estimated from the profile (TAU_TRACE=1 measures it)" : "from the trace");
+  for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), report.top))) {
+    const std::string cause = describe(group.cause, survey.index);
+    out.print("{:5.1f}% {:>9}  {:<14}  {} in {} for rank {}{}{}\n",
+              percent(group.seconds, survey.summary.measured.sum), readable_seconds(group.seconds),
+              name_of(group.kind), name_ranks(group.ranks), printable(survey.index.site(group.site).where()),
+              group.late_rank,
+              group.seconds_for_late_rank < 0.995 * group.seconds
+                  ? fmt::format(" ({})", readable_share(group.seconds_for_late_rank / group.seconds))
+                  : "",
+              cause.empty() ? "" : ", " + printable(cause));
+  }
+  write_more(out, groups.size(), report.top);
+}
+
+void write_samples(Output& out, const Survey& survey, std::size_t top) {
+  const SampleProfile& samples = survey.samples;
+  if (samples.seconds_outside_mpi == 0) return;
+  const auto write_list = [&](std::string_view heading, const auto& seconds_by_key, auto name) {
+    if (seconds_by_key.empty()) return;
+    out.print(" share      mean  {}\n", heading);
+    for (const auto* entry : costliest(seconds_by_key, top)) {
+      out.print("{:5.1f}% {:>9}  {}\n", percent(entry->second, samples.seconds_outside_mpi),
+                readable_seconds(entry->second / samples.ranks), printable(name(entry->first)));
+    }
+    write_more(out, seconds_by_key.size(), top);
+  };
+  out.print("\nCPU time outside MPI, estimated from {}\n", counted(samples.samples, "sample"));
+  write_list("function", samples.functions(), [](const std::string& function) { return function; });
+  write_list("line", samples.lines(survey.index), [](const Place& place) { return place.brief(); });
+
+  constexpr std::size_t kMostContrasts = 5;
+  const auto& contrasts = survey.slowest_rank_samples;
+  if (contrasts.empty()) return;
+  out.print("\nWhere the slowest rank computes longer than the others\n{:>11} {:>9}  function\n",
+            fmt::format("rank {}", survey.summary.compute.rank_with_most), "others");
+  for (const SampleContrast& row :
+       std::span(contrasts).first(std::min({contrasts.size(), top, kMostContrasts}))) {
+    out.print("{:>11} {:>9}  {}\n", readable_seconds(row.slowest), readable_seconds(row.others),
+              printable(row.function));
+  }
 }
 
 void write_traffic(Output& out, const Traffic& traffic, std::size_t top) {
   constexpr std::uint64_t kBarWidth = 40;
   if (traffic.links == 0) return;
-  out.print("\nPoint-to-point: {} with {} over {}\n", counted(traffic.all.count, "message"),
-            readable_bytes(traffic.all.sum), counted(traffic.links, "link"));
+  out.print("\nPoint-to-point: {} with {} over {}\n", counted(traffic.all.messages, "message"),
+            readable_bytes(traffic.all.bytes), counted(traffic.links, "link"));
   out.print("{:>7} {:>7} {:>12} {:>10}\n", "from", "to", "messages", "bytes");
-  for (const Link& link : traffic.busiest) {
-    out.print("{:>7} {:>7} {:>12} {:>10}\n", link.sender, link.receiver, link.messages,
-              readable_bytes(link.bytes));
+  for (const Traffic::Link& link : traffic.busiest()) {
+    out.print("{:>7} {:>7} {:>12} {:>10}\n", link.sender, link.receiver, link.volume.messages,
+              readable_bytes(link.volume.bytes));
   }
   write_more(out, traffic.links, top);
 
-  out.print("\n{:>15} {:>12}\n", "message size", "messages");
-  const std::uint64_t tallest = *std::max_element(traffic.sizes.begin(), traffic.sizes.end());
+  const std::uint64_t tallest = *std::max_element(traffic.message_sizes.begin(), traffic.message_sizes.end());
+  if (tallest != 0) out.print("\n{:>15} {:>12}\n", "message size", "messages");
   for (std::size_t bucket = 0; bucket < format::kBuckets; ++bucket) {
-    const std::uint64_t count = traffic.sizes[bucket];
+    const std::uint64_t count = traffic.message_sizes[bucket];
     if (count == 0) continue;
     const std::string label =
         bucket == 0 ? "empty" : "from " + readable_bytes(std::uint64_t{1} << (bucket - 1));
@@ -67,43 +96,47 @@ void write_traffic(Output& out, const Traffic& traffic, std::size_t top) {
 }
 
 std::string cell_text(std::uint64_t number) { return std::to_string(number); }
-std::string cell_text(double seconds) { return fmt::format("{:.6f}", seconds); }
-std::string cell_text(const std::string& text) { return printable(text); }
+std::string cell_text(Seconds seconds) { return fmt::format("{:.6f}", seconds.value); }
+std::string cell_text(double value) { return fmt::format("{:g}", value); }
+std::string cell_text(std::string_view text) { return printable(text); }
 
 }  // namespace
 
-void write_text_report(Output& out, Run& run, const Survey& survey, std::size_t top) {
+void write_text_report(Output& out, const Report& report) {
+  const Survey& survey = report.survey;
   const JobSummary& summary = survey.summary;
   write_overview(out, summary);
-  out.print("Run: {}\n", printable(run.folder().native()));
-  for (const std::string& note : survey.notes()) out.print("Note: {}\n", note);
-  if (summary.calls.empty())
-    return out.write("\nThe program made no MPI call between MPI_Init and MPI_Finalize.\n");
+  out.print("Run: {}\n", printable(report.run.folder().native()));
+  for (const std::string& note : survey.notes) out.print("Note: {}\n", printable(note));
+  write_findings(out, report.diagnosis);
+  write_waits(out, report);
+  if (summary.calls.empty()) out.write("\nThe program made no MPI call between MPI_Init and MPI_Finalize.\n");
 
-  out.write("\n");
-  write_top_calls(out, summary, top);
-  write_more(out, summary.calls.size(), top);
-  out.write("\n");
-  write_top_sites(out, summary, top);
-  write_more(out, summary.sites.size(), top);
-
-  Traffic traffic;
-  run.for_each_rank([&](const RankData& rank) { traffic.add(rank, top); });
-  write_traffic(out, traffic, top);
+  const auto write_list = [&](auto write_top, std::size_t length) {
+    if (length == 0) return;
+    out.write("\n");
+    write_top(out, summary, report.top);
+    write_more(out, length, report.top);
+  };
+  write_list(write_top_calls, summary.calls.size());
+  write_list(write_top_sites, summary.knows_places() ? summary.sites.size() : 0);
+  write_list(write_top_timers, summary.timers.size());
+  write_list(write_top_events, summary.events.size());
+  write_samples(out, survey, report.top);
+  write_traffic(out, survey.traffic, report.top);
 }
 
-void write_text_table(Output& out, Run& run, const Table& table) {
+void write_text_table(Output& out, Report& report, const Table& table) {
   const auto columns = split(table.columns, ',');
   std::vector<std::size_t> widths(columns.size());
   std::vector<bool> is_text(columns.size());
   const auto for_each_cell = [&](auto visit) {
     for (std::size_t i = 0; i < columns.size(); ++i) visit(i, std::string(columns[i]));
-    run.for_each_rank([&](const RankData& rank) {
-      for (const Row& row : table.rows_of(rank, run.symbols())) {
-        for (std::size_t i = 0; i < row.size(); ++i) {
-          is_text[i] = std::holds_alternative<std::string>(row[i]);
-          visit(i, std::visit([](const auto& value) { return cell_text(value); }, row[i]));
-        }
+    table.list_rows(report, [&](Row row) {
+      std::size_t column = 0;
+      for (const Cell& cell : row) {
+        is_text[column] = std::holds_alternative<std::string_view>(cell);
+        visit(column++, std::visit([](const auto& value) { return cell_text(value); }, cell));
       }
     });
   };

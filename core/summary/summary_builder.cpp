@@ -1,0 +1,71 @@
+#include "core/summary/summary_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/files.hpp"
+
+namespace taushim {
+
+std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& rank,
+                                                              const SymbolTable& symbols) {
+  const auto seconds = [&](Ticks ticks) { return Spread::of(rank.rank, rank.time.seconds(ticks)); };
+  const bool truncated =
+      std::any_of(rank.threads.begin(), rank.threads.end(), [](auto& t) { return t.journal.truncated; });
+  const Ticks in_mpi = rank.time_in_mpi();
+  const auto executable = rank.metadata.find("Executable");
+  job_.merge(
+      {.program = executable == rank.metadata.end() ? "" : Path(executable->second).filename().native(),
+       .world_size = rank.world_size,
+       .ranks = 1,
+       .finalized_ranks = rank.finalized ? 1 : 0,
+       .dropped = rank.dropped,
+       .outgrown_files = rank.outgrew_file ? 1 : 0,
+       .truncated_traces = truncated ? 1 : 0,
+       .measured = seconds(rank.measured),
+       .mpi = seconds(in_mpi),
+       .compute = seconds(rank.measured - in_mpi),
+       .timers = timers_of(rank),
+       .events = events_of(rank)});
+  add_calls(rank, symbols);
+  return rank_sites_;
+}
+
+SummaryBuilder::SiteTally& SummaryBuilder::tally_of(std::uint32_t site) {
+  while (sites_.size() <= site) {
+    const std::string& function = index_.site(static_cast<std::uint32_t>(sites_.size())).function;
+    sites_.push_back({{}, function_ids_.id_of(function), !starts_or_ends_mpi(function)});
+    functions_.resize(function_ids_.size());
+  }
+  return sites_[site];
+}
+
+void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols) {
+  rank_sites_.clear();
+  for (const auto& [unused, site] : rank.sites) {
+    if (!site.is_mpi || site.calls == 0) continue;
+    const std::uint32_t id = index_.site_id(site, symbols);
+    SiteTally& tally = tally_of(id);
+    if (!tally.is_measured) continue;
+    if (tally.rank.seconds.ranks == 0) rank_sites_.push_back({id, {}});
+    tally.rank.add(rank, site);
+    functions_[tally.function].rank.add(rank, site);
+  }
+  for (auto& [id, totals] : rank_sites_) {
+    totals = std::exchange(sites_[id].rank, {});
+    sites_[id].job.merge(totals);
+  }
+  for (Tally& function : functions_) function.job.merge(std::exchange(function.rank, {}));
+}
+
+JobSummary SummaryBuilder::summary() const {
+  JobSummary summary = job_;
+  for (std::uint32_t id = 0; id < sites_.size(); ++id) {
+    if (sites_[id].job.calls == 0) continue;
+    summary.sites[index_.site(id)] = sites_[id].job;
+    summary.calls[index_.site(id).function] = functions_[sites_[id].function].job;
+  }
+  return summary;
+}
+
+}  // namespace taushim

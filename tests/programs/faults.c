@@ -1,0 +1,155 @@
+/* Programs with one planted fault each. Work is a sleep wherever it can be, so that a loaded machine
+ * stretches it little. Rank 0 or the rank that suffers prints the seconds lost, by its own clock. */
+#include <time.h>
+
+#include "scenario.h"
+
+enum { STEPS = 3, USUAL_MS = 100, SLOW_MS = 300 };
+
+static double seconds_on(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double now(void) { return seconds_on(CLOCK_MONOTONIC); }
+
+static void work(int milliseconds) { usleep(milliseconds * 1000); }
+
+/* The last rank is slow. It tells the others when it came, which shows what they lost. */
+static double lost;
+
+static double arrive(void) {
+  MPI_Comm_rank(WORLD, &rank); /* site: before work */
+  work(rank == size - 1 ? SLOW_MS : USUAL_MS);
+  return now();
+}
+
+static void tell_loss(void) {
+  if (rank == 0) printf("%f\n", lost);
+}
+
+static void imbalance(void) {
+  for (int step = 0; step < STEPS; ++step) {
+    const double own = arrive();
+    double last = 0;
+    MPI_Allreduce(&own, &last, 1, MPI_DOUBLE, MPI_MAX, WORLD); /* site: allreduce */
+    lost += last - own;
+  }
+  tell_loss();
+}
+
+static void late_sender(void) {
+  for (int step = 0; step < STEPS; ++step) {
+    double sent = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 0) MPI_Irecv(&sent, 1, MPI_DOUBLE, 1, 0, WORLD, &request);
+    const double own = arrive();
+    if (rank == 1) MPI_Send(&own, 1, MPI_DOUBLE, 0, 0, WORLD); /* site: send */
+    if (rank == 0) MPI_Wait(&request, MPI_STATUS_IGNORE);      /* site: wait */
+    lost += sent - own;
+  }
+  tell_loss();
+}
+
+static void late_receiver(void) {
+  for (int step = 0; step < STEPS; ++step) {
+    double own = arrive();
+    double posted = own;
+    if (rank == 0) MPI_Ssend(&step, 1, MPI_INT, 1, 0, WORLD);                   /* site: ssend */
+    if (rank == 1) MPI_Recv(&step, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE); /* site: recv */
+    PMPI_Bcast(&posted, 1, MPI_DOUBLE, 1, WORLD);
+    lost += posted - own;
+  }
+  tell_loss();
+}
+
+/* Each kind of collective once, on a communicator whose ranks are reversed. */
+static void collectives(void) {
+  MPI_Comm reversed = MPI_COMM_NULL;
+  MPI_Comm_split(WORLD, 0, -rank, &reversed);
+  int value = 0;
+  int sum = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI_Barrier(WORLD);
+  arrive();
+  MPI_Reduce(&value, &sum, 1, MPI_INT, MPI_SUM, size - 1, reversed); /* site: reduce */
+  PMPI_Barrier(WORLD);
+  arrive();
+  MPI_Bcast(&value, 1, MPI_INT, 0, reversed); /* site: bcast */
+  PMPI_Barrier(WORLD);
+  arrive();
+  MPI_Ibarrier(reversed, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE); /* site: ibarrier */
+  MPI_Comm_free(&reversed);
+}
+
+static void tiny_messages(void) {
+  enum { MESSAGES = 300000 };
+  MPI_Status status;
+  work(USUAL_MS);
+  const double begin = now();
+  for (int i = 0, got = 0; i < MESSAGES; ++i) {
+    MPI_Sendrecv(&i, 1, MPI_INT, 0, 0, &got, 1, MPI_INT, 0, 0, WORLD, &status); /* site: flood */
+  }
+  lost = now() - begin;
+  tell_loss();
+}
+
+static void polling(void) {
+  /* Many requests make each poll long beside the loop around it. */
+  enum { REQUESTS = 2000 };
+  static MPI_Request requests[REQUESTS];
+  int done = 0;
+  if (rank == 1) {
+    work(2 * SLOW_MS);
+    MPI_Send(&done, 0, MPI_INT, 0, 0, WORLD);
+    return;
+  }
+  for (int i = 0; i < REQUESTS; ++i) requests[i] = MPI_REQUEST_NULL;
+  MPI_Irecv(&done, 0, MPI_INT, 1, 0, WORLD, &requests[REQUESTS - 1]);
+  const double begin = now();
+  while (!done) MPI_Testall(REQUESTS, requests, &done, MPI_STATUSES_IGNORE); /* site: poll */
+  lost = now() - begin;
+  tell_loss();
+}
+
+static void slow_io(void) {
+  MPI_File file = MPI_FILE_NULL;
+  CHECK(MPI_File_open(MPI_COMM_SELF, "out", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file) ==
+        MPI_SUCCESS);
+  static char block[65536];
+  const double begin = now();
+  for (; lost < 1; lost = now() - begin) {
+    MPI_File_write_at(file, 0, block, sizeof block, MPI_CHAR, MPI_STATUS_IGNORE); /* site: write */
+  }
+  MPI_File_close(&file);
+  tell_loss();
+}
+
+/* Its launcher confines the ranks to one core. */
+static void shared_core(void) {
+  const double begin = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  while (seconds_on(CLOCK_THREAD_CPUTIME_ID) - begin < SLOW_MS / 1e3) continue;
+  MPI_Barrier(WORLD);
+}
+
+static void balanced(void) {
+  for (int step = 0, got = 0; step < STEPS; ++step) {
+    work(2 * SLOW_MS);
+    MPI_Sendrecv(&step, 1, MPI_INT, (rank + 1) % size, 0, &got, 1, MPI_INT, (rank + size - 1) % size, 0,
+                 WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+  }
+}
+
+/* So that no rank starts its first step late. */
+static void start_together(void) {
+  start();
+  PMPI_Barrier(WORLD);
+}
+
+MAIN(SCENARIO(start_together, imbalance), SCENARIO(start_together, late_sender),
+     SCENARIO(start_together, late_receiver), SCENARIO(start_together, collectives),
+     SCENARIO(start, tiny_messages), SCENARIO(start_together, polling), SCENARIO(start, slow_io),
+     SCENARIO(start_together, shared_core), SCENARIO(start_together, balanced))

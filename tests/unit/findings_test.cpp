@@ -1,0 +1,180 @@
+#include <gmock/gmock.h>
+
+#include "tests/unit/made_up_job.hpp"
+
+namespace taushim {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+std::vector<std::string> findings_in(const MadeUpJob& job) {
+  std::vector<std::string> lines;
+  const Report report = job.report();
+  for (const Finding& finding : report.diagnosis.findings) {
+    lines.push_back(fmt::format("{} {:.2f}: {}", finding.kind, finding.seconds, finding.text));
+  }
+  return lines;
+}
+
+void give_messages(SiteData& site, format::Channel channel, std::uint64_t bytes) {
+  site.sizes[channel].bytes = {site.calls, site.calls * bytes, bytes, bytes};
+}
+
+MadeUpJob job_with_a_slow_rank() {
+  MadeUpJob job(4, 10);
+  for (int rank = 0; rank < 4; ++rank) job.call(rank, "MPI_Allreduce", 88, rank == 3 ? 0.1 : 5.05);
+  return job;
+}
+
+TEST(Findings, ImbalanceIsEstimatedFromTheProfile) {
+  EXPECT_THAT(findings_in(job_with_a_slow_rank()),
+              ElementsAre(testing::MatchesRegex(
+                  "imbalance 14.85: Ranks 0-2 wait about (49|50)% of the run in MPI_Allreduce at a.c:88 "
+                  "for rank 3, which computes 2.0 times as long.")));
+  EXPECT_TRUE(job_with_a_slow_rank().report().waits.is_estimate);
+}
+
+TEST(Findings, SamplesNameWhatTheSlowRankDoes) {
+  MadeUpJob job = job_with_a_slow_rank();
+  for (int rank = 0; rank < 4; ++rank) {
+    job[rank].sample_seconds = 0.01;
+    job[rank].samples = {{.count = 400, .frames = {job.address(rank, 5, "smooth")}},
+                         {.count = rank == 3 ? 590U : 95U, .frames = {job.address(rank, 9, "refine")}},
+                         {.site = 1, .count = 500, .frames = {job.address(rank, 88)}}};
+  }
+  const Report report = job.report();
+  EXPECT_THAT(report.diagnosis.findings.at(0).evidence,
+              HasSubstr("in refine for 5.90 s, and the others for 950 ms"));
+  EXPECT_THAT(
+      report.survey.samples.functions(),
+      ElementsAre(testing::Pair("refine", testing::DoubleNear(8.75, 1e-9)), testing::Pair("smooth", 16)));
+}
+
+TEST(Findings, ImbalanceThatAlternatesIsFoundAtEachSite) {
+  MadeUpJob job(2, 10);
+  for (int rank = 0; rank < 2; ++rank) {
+    job.call(rank, "MPI_Barrier", 10, rank == 0 ? 3 : 0);
+    job.call(rank, "MPI_Barrier", 20, rank == 1 ? 2.9 : 0);
+  }
+  EXPECT_THAT(
+      findings_in(job),
+      ElementsAre(HasSubstr("3.00: Rank 0 waits about 30% of the run in MPI_Barrier at a.c:10 for rank 1"),
+                  HasSubstr("2.90: Rank 1 waits about 29% of the run in MPI_Barrier at a.c:20 for rank 0")));
+}
+
+TEST(Findings, ImbalanceSpreadOverManySitesIsOneFinding) {
+  MadeUpJob job(2, 10);
+  for (std::uint32_t line = 1; line <= 20; ++line) job.call(0, "MPI_Recv", line, line == 7 ? 0.4 : 0.2);
+  EXPECT_THAT(
+      findings_in(job),
+      ElementsAre(HasSubstr(
+          "4.20: Rank 0 waits about 42% of the run in MPI_Recv at a.c:7 and 19 other sites for rank 1")));
+}
+
+TEST(Findings, TransferIsNotTakenForWaiting) {
+  MadeUpJob job(2, 10);
+  give_messages(job.call(0, "MPI_Recv", 10, 4), format::Channel::message_received, 1 << 30);
+  give_messages(job.call(1, "MPI_Send", 20, 3.9), format::Channel::message_sent, 1 << 30);
+  EXPECT_THAT(findings_in(job), ElementsAre("communication 7.80: Ranks 0-1 spend 39% of the run "
+                                            "communicating, most of all in MPI_Recv at a.c:10."));
+}
+
+TEST(Findings, RanksThatFinishEarly) {
+  MadeUpJob job(3, 6);
+  job[1].measured = MadeUpJob::ticks(10);
+  EXPECT_THAT(findings_in(job), ElementsAre("imbalance 8.00: Ranks 0,2 wait 40% of the run in MPI_Finalize "
+                                            "for rank 1, which is still at work."));
+}
+
+TEST(Findings, AFloodIsManyQuickTinyMessages) {
+  const auto flood = [](std::uint64_t calls, std::uint64_t bytes) {
+    MadeUpJob job(2, 10);
+    for (int rank = 0; rank < 2; ++rank)
+      give_messages(job.call(rank, "MPI_Send", 10, 1.5, calls), format::Channel::message_sent, bytes);
+    return findings_in(job);
+  };
+  EXPECT_THAT(flood(1'000'000, 8), ElementsAre("tiny_messages 3.00: Ranks 0-1 spend 15% of the run on a "
+                                               "flood of messages of 8 B, in MPI_Send at a.c:10."));
+  EXPECT_THAT(flood(1'000'000, 65536), IsEmpty());
+  EXPECT_THAT(flood(100, 8), IsEmpty());
+}
+
+TEST(Findings, ImbalanceInShortStepsIsNoFlood) {
+  MadeUpJob job(2, 10);
+  for (int rank = 0; rank < 2; ++rank) {
+    give_messages(job.call(rank, "MPI_Allreduce", 10, rank == 0 ? 4.2 : 0.2, 200'000),
+                  format::Channel::bulk_sent, 8);
+  }
+  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("imbalance 4.00")));
+}
+
+TEST(Findings, PollingCountsTheFailedPolls) {
+  MadeUpJob job(2, 10);
+  SiteData& site = job.call(1, "MPI_Test", 30, 8, 1'000'000);
+  site.failed_polls = 750'000;
+  site.time_is_estimated = true;
+  EXPECT_THAT(findings_in(job), ElementsAre("polling 6.00: Rank 1 spends 60% of the run polling for what has "
+                                            "not come, in MPI_Test at a.c:30."));
+  EXPECT_TRUE(job.report().diagnosis.findings.at(0).is_estimate);
+}
+
+TEST(Findings, SlowIoGetsTheAdviceThatFits) {
+  const auto finding = [](const std::string& function, std::uint64_t bytes) {
+    MadeUpJob job(1, 10);
+    SiteData& site = job.call(0, function, 40, 4, 1024);
+    if (bytes != 0) give_messages(site, format::Channel::bulk_sent, bytes);
+    return job.report().diagnosis.findings.at(0);
+  };
+  EXPECT_EQ(finding("MPI_File_write_at", 4096).text,
+            "Rank 0 spends 40% of the run on file I/O, in MPI_File_write_at at a.c:40.");
+  EXPECT_THAT(finding("MPI_File_write_at", 4096).evidence,
+              HasSubstr("4.00 MiB in pieces of 4.00 KiB at 1.00 MiB/s"));
+  EXPECT_THAT(finding("MPI_File_write_at", 4096).next_step, HasSubstr("collective"));
+  EXPECT_THAT(finding("MPI_File_write_all", 1 << 24).next_step, HasSubstr("stripe"));
+  EXPECT_THAT(finding("MPI_File_sync", 0).next_step, HasSubstr("less often"));
+}
+
+std::vector<std::string> findings_with_bindings(
+    const std::vector<std::pair<std::string, std::string>>& bindings) {
+  MadeUpJob job(static_cast<int>(bindings.size()), 12);
+  int rank = 0;
+  for (const auto& [host, cpus] : bindings)
+    job[rank++].metadata = {{"Hostname", host}, {"CPUs Allowed List", cpus}};
+  return findings_in(job);
+}
+
+TEST(Findings, RanksShareCoresOnlyWhereTheyOutnumberThem) {
+  EXPECT_THAT(
+      findings_with_bindings({{"a", "0"}, {"a", "1"}, {"a", "1"}, {"b", "1"}}),
+      ElementsAre("shared_cores 12.00: Ranks 1-2 spend up to 50% of the run taking turns on shared cores."));
+  EXPECT_THAT(findings_with_bindings({{"a", "0"}, {"a", "2"}, {"a", "0,2"}}),
+              ElementsAre(HasSubstr("12.00: Ranks 0-2 spend up to 33%")));
+  EXPECT_THAT(findings_with_bindings({{"a", "0-1,8"}, {"a", "0-1,8"}, {"a", "0-1,8"}, {"b", "0"}}),
+              IsEmpty());
+  EXPECT_THAT(findings_with_bindings({{"a", "x"}, {"a", "x"}, {"a", "0-99999999999"}, {"a", ""}}), IsEmpty());
+}
+
+TEST(Findings, AreAtMostFiveAndTheCostliestFirst) {
+  MadeUpJob job(2, 100);
+  for (std::uint32_t line = 11; line <= 17; ++line) {
+    job.call(0, "MPI_Barrier", line, line);
+    job.call(1, "MPI_Barrier", line, 0);
+  }
+  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("17.00"), HasSubstr("16.00"), HasSubstr("15.00"),
+                                            HasSubstr("14.00"), HasSubstr("13.00")));
+}
+
+TEST(Findings, OnlyAWholeRunOfSomeLengthIsCalledHealthy) {
+  MadeUpJob job(2, 10);
+  for (int rank = 0; rank < 2; ++rank) job.call(rank, "MPI_Allreduce", 10, 0.5 + 0.3 * rank);
+  EXPECT_THAT(job.report().diagnosis.verdict, HasSubstr("healthy"));
+  job[1].finalized = false;
+  EXPECT_THAT(job.report().diagnosis.verdict, HasSubstr("incomplete"));
+  EXPECT_THAT(MadeUpJob(2, 0.01).report().diagnosis.verdict, HasSubstr("too short"));
+  EXPECT_THAT(MadeUpJob(2, 0).report().diagnosis.findings, IsEmpty());
+}
+
+}  // namespace
+}  // namespace taushim

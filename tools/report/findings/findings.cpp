@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "tools/report/findings/detectors.hpp"
+#include "tools/report/wording.hpp"
+
+namespace taushim {
+namespace {
+
+constexpr double kLeastShare = 0.05;
+// A few time slices: the scheduler alone can take that much from any run.
+constexpr double kLeastSecondsPerRank = 0.01;
+constexpr std::size_t kMostFindings = 5;
+
+std::string verdict_on(const JobSummary& summary, std::size_t findings) {
+  if (findings != 0) return counted(findings, "finding") + (findings == 1 ? "." : ", the costliest first.");
+  if (!summary.complete()) return "No findings in what was measured, but the run is incomplete.";
+  if (summary.measured.most * kLeastShare < kLeastSecondsPerRank) {
+    return fmt::format("No findings, but a run of {} is too short to judge.",
+                       readable_seconds(summary.measured.most));
+  }
+  return fmt::format("No findings: the run is healthy. No fault that we look for costs {} of it.",
+                     readable_share(kLeastShare));
+}
+
+}  // namespace
+
+bool Inquiry::matters(double seconds) const {
+  const JobSummary& summary = survey.summary;
+  return seconds >= kLeastShare * summary.measured.sum && seconds >= kLeastSecondsPerRank * summary.ranks;
+}
+
+std::string Inquiry::share_of_run(double seconds, const std::vector<int>& ranks) const {
+  // Several threads of a rank can each lose the same second.
+  return readable_share(
+      std::min(1.0, seconds / static_cast<double>(ranks.size()) / survey.summary.measured.most));
+}
+
+std::string Inquiry::total(double seconds, const std::vector<int>& ranks) {
+  return readable_seconds(seconds) + (ranks.size() == 1 ? "" : fmt::format(" over {} ranks", ranks.size()));
+}
+
+std::string ranks_that(const std::vector<int>& ranks, std::string_view verb) {
+  return fmt::format("{} {}{}", capitalized(name_ranks(ranks)), verb, ranks.size() == 1 ? "s" : "");
+}
+
+Diagnosis diagnose(const Survey& survey, const WaitStates& estimate, const WaitStates& waits) {
+  Inquiry inquiry{survey};
+  for (const SiteProfile& site : survey.sites) inquiry.unexplained.push_back(site.totals.seconds.sum);
+  if (survey.summary.measured.most > 0) {
+    find_polling(inquiry, waits);
+    find_slow_io(inquiry);
+    find_tiny_messages(inquiry, estimate);
+    find_waiting(inquiry, waits);
+    find_early_finishers(inquiry);
+    find_shared_cores(inquiry);
+    find_costly_communication(inquiry, !waits.is_estimate);
+  }
+  std::vector<Finding>& findings = inquiry.findings;
+  std::stable_sort(findings.begin(), findings.end(), [](auto& a, auto& b) { return a.seconds > b.seconds; });
+  findings.resize(std::min(findings.size(), kMostFindings));
+  std::string verdict = verdict_on(survey.summary, findings.size());
+  return {std::move(findings), std::move(verdict)};
+}
+
+}  // namespace taushim

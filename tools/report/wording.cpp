@@ -1,0 +1,32 @@
+#include "tools/report/wording.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/text.hpp"
+
+namespace taushim {
+
+std::string name_ranks(const std::vector<int>& ranks) {
+  constexpr std::size_t kLongest = 32;
+  const std::string list = number_ranges(ranks);
+  if (list.size() <= kLongest) return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", list);
+  return fmt::format("{} ranks ({},...)", ranks.size(), list.substr(0, list.rfind(',', kLongest)));
+}
+
+std::string readable_share(double share) {
+  return fmt::format("{:.{}f}%", 100 * share, share < 0.00995 ? 1 : 0);
+}
+
+std::string readable_count(double count) {
+  std::string digits = fmt::format("{:.0f}", count);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return digits;
+}
+
+std::string capitalized(std::string text) { return text.replace(0, 1, upper_case(text.substr(0, 1))); }
+
+void write_more(Output& out, std::uint64_t all, std::size_t shown) {
+  if (all > shown) out.print("and {} more (--top N shows them)\n", all - shown);
+}
+
+}  // namespace taushim

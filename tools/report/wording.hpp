@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/output.hpp"
+
+// Phrases that several reports share.
+namespace taushim {
+
+/// "rank 3" or "ranks 0-2", for sorted ranks. A long list is cut: "90 ranks (0,2,4,...)".
+std::string name_ranks(const std::vector<int>& ranks);
+
+/// "41%", or "0.4%" for a small share.
+std::string readable_share(double share);
+
+/// "1,234,567"
+std::string readable_count(double count);
+
+std::string capitalized(std::string text);
+
+/// A line that says how many rows of a list were left out, if any were.
+void write_more(Output& out, std::uint64_t all, std::size_t shown);
+
+}  // namespace taushim
