@@ -22,6 +22,8 @@ constexpr double kTransferBytesPerSecond = 10e6;
 constexpr double kUnknownTransferSeconds = 600;
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
+double seconds_to_move(std::uint64_t bytes) { return static_cast<double>(bytes) / kTransferBytesPerSecond; }
+
 bool is_blocked(const ThreadState& thread) {
   return thread.activity == Activity::in_call && !thread.waits.empty();
 }
@@ -114,6 +116,8 @@ class JobGraph {
 
   void add(const RankState& rank) {
     const Node node = node_of(rank.rank);
+    if (rank.dropped_records)
+      doubt(node, kForever, fmt::format("rank {} could not record everything", rank.rank));
     if (is_finalizing(rank)) {
       graph_.set_needs(node, Needs::the_impossible);
       return graph_.link(node, unfinalized_);
@@ -135,43 +139,42 @@ class JobGraph {
     if (blocked == 0) return;
     if (rank.is_concurrent && rank.process.application_threads != blocked)
       doubt(node, kForever, fmt::format("another thread of rank {} may yet call MPI", rank.rank));
-    if (rank.dropped_records)
-      doubt(node, kForever, fmt::format("rank {} could not record everything", rank.rank));
   }
 
   Node awaited_by(const RankState& rank, const ThreadState& thread, const Wait& wait) {
     if (const Collective* const collective = collective_of(wait, collectives_))
       return collective_node(wait, wait.is_direct ? collective_name(thread.function) : "", *collective);
     if (!wait.is_message()) return anything_;
-    if (wait.what == Wait::What::receive && rank.undelivered_messages != 0) {
-      doubt(node_of(rank.rank),
-            kTransferSeconds + static_cast<double>(rank.undelivered_bytes) / kTransferBytesPerSecond,
-            fmt::format("{} sent to rank {} ({}) may still be on the way",
-                        counted(rank.undelivered_messages, "message"), rank.rank,
-                        readable_bytes(rank.undelivered_bytes)));
-    }
+    if (wait.what == Wait::What::receive) doubt_arrivals(rank);
     if (wait.peer == Wait::kAny) return any_member_node(wait);
     if (!wait.world_peer) return anything_;
-    // A send that blocks is counted only when it ends, so its size is unknown.
-    if (wait.what == Wait::What::send && wait.is_direct) {
-      const RankState& receiver = state(*wait.world_peer);
-      if (receives(receiver, rank.rank, wait)) return anything_;
-      if (receiver.may_have_posted) doubt_transfer(rank.rank, receiver.rank, kUnknownTransferSeconds);
-    } else if (wait.what == Wait::What::send) {
-      const RankState& receiver = state(*wait.world_peer);
-      if (receiver.may_have_posted || receives(receiver, rank.rank, wait)) {
-        doubt_transfer(
-            rank.rank, receiver.rank,
-            kTransferSeconds + static_cast<double>(receiver.undelivered_bytes) / kTransferBytesPerSecond);
-      }
+    const RankState& peer = state(*wait.world_peer);
+    if (wait.what == Wait::What::receive) return node_of(peer.rank);
+    const bool is_matched = receives(peer, rank.rank, wait);
+    if (is_matched && wait.is_direct) return anything_;
+    if (is_matched || peer.may_have_posted) {
+      // A send that blocks is counted only when it ends, so its size is unknown.
+      const double seconds =
+          wait.is_direct
+              ? kUnknownTransferSeconds
+              : kTransferSeconds + seconds_to_move(std::max(peer.undelivered_bytes, peer.largest_message));
+      doubt(node_of(rank.rank), seconds,
+            fmt::format("rank {} may be sending a large message that rank {} has a receive for", rank.rank,
+                        peer.rank));
     }
-    return node_of(*wait.world_peer);
+    return node_of(peer.rank);
   }
 
-  void doubt_transfer(int sender, int receiver, double seconds) {
-    doubt(node_of(sender), seconds,
-          fmt::format("rank {} may be sending a large message that rank {} has a receive for", sender,
-                      receiver));
+  void doubt_arrivals(const RankState& rank) {
+    // A third rank's file may lack sends that have arrived, which would hide as many that have not.
+    doubt(node_of(rank.rank), seconds_to_move(rank.largest_message),
+          fmt::format("a message of up to {} may be on its way to rank {}",
+                      readable_bytes(rank.largest_message), rank.rank));
+    if (rank.undelivered_messages == 0) return;
+    doubt(node_of(rank.rank), kTransferSeconds + seconds_to_move(rank.undelivered_bytes),
+          fmt::format("{} sent to rank {} ({}) may still be on the way",
+                      counted(rank.undelivered_messages, "message"), rank.rank,
+                      readable_bytes(rank.undelivered_bytes)));
   }
 
   static bool receives(const RankState& receiver, int sender, const Wait& send) {

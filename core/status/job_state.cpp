@@ -1,5 +1,7 @@
 #include "core/status/job_state.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -70,6 +72,7 @@ JobState JobStateBuilder::finish() {
     const Traffic& traffic = traffic_[static_cast<std::size_t>(rank.rank)];
     rank.undelivered_messages = excess(traffic.sent_to.count, traffic.received.count);
     rank.undelivered_bytes = excess(traffic.sent_to.sum, traffic.received.sum);
+    rank.largest_message = traffic.sent_to.most;
     for (ThreadState& thread : rank.threads) {
       for (Wait& wait : thread.waits) {
         const auto group = job_.groups.find(wait.group);
@@ -83,6 +86,10 @@ JobState JobStateBuilder::finish() {
 }
 
 JobState look_at(const Path& run, int world_size, const JobState* earlier) {
+  constexpr int kLargestJob = 1 << 22;
+  if (world_size > kLargestJob)
+    throw std::runtime_error(
+        fmt::format("{} claims {} ranks, which is too many to show", run.native(), world_size));
   const RankFiles files(run);
   JobStateBuilder builder(world_size, static_cast<double>(epoch_nanoseconds()) / 1e9, earlier);
   for (const int rank : files.ranks()) {

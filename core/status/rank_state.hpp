@@ -92,6 +92,8 @@ struct RankState {
   /// Point-to-point messages that were sent to it and that it has not finished receiving.
   std::uint64_t undelivered_messages = 0;
   std::uint64_t undelivered_bytes = 0;
+  /// The largest that was ever sent to it.
+  std::uint64_t largest_message = 0;
 };
 
 /// All that one rank's data says at `now`, which is not before its last known time. Presence, places and what

@@ -100,6 +100,13 @@ TEST(Status, ALargeMessageGetsTimeToArrive) {
                   "rank 1 were never received: check tags and sources"));
 }
 
+TEST(Status, AThirdRanksOldFileHidesNoTransfer) {
+  MadeUpJob job = receiving_pair();
+  job.add_site(0, "MPI_Isend").sent_to[1].add(std::uint64_t{1} << 30);
+  job.add_site(1, "MPI_Recv").sizes[format::Channel::message_received].bytes.add(std::uint64_t{1} << 30);
+  EXPECT_EQ(job.diagnosis().cycles.at(0).doubt, "a message of up to 1.00 GiB may be on its way to rank 1");
+}
+
 TEST(Status, ASendThatHasItsReceiveIsATransfer) {
   for (const int tag : {4, Need::kAny, 5}) {
     MadeUpJob job(2);
