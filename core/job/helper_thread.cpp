@@ -10,6 +10,8 @@
 namespace taushim {
 namespace {
 
+constexpr HelperThread::Seconds kLate(0.5);
+
 std::chrono::steady_clock::time_point from_now(HelperThread::Seconds pause) {
   return std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(pause);
 }
@@ -38,6 +40,9 @@ void HelperThread::work() noexcept {
   for (;;) {
     const auto due = std::min_element(due_.begin(), due_.end());
     if (wake_.wait_until(lock, *due, [this] { return stopping_; })) return;
+    // The process was suspended. Until its threads have run again, they look stuck in whatever call they were
+    // in.
+    if (from_now(-kLate) > *due && wake_.wait_for(lock, kLate, [this] { return stopping_; })) return;
     const Chore& chore = chores_[static_cast<std::size_t>(due - due_.begin())];
     lock.unlock();
     try {
