@@ -71,6 +71,7 @@ const JournalEvent* JournalReader::next() {
       cause = shortfall_.empty() ? "an entry is malformed" : shortfall_;
     }
     if (!cause.empty()) {
+      is_corrupt_ = cause != shortfall_;
       damage_ = fmt::format("{}: damaged at byte {}: {}; using the events before it", facts_->file.native(),
                             offset, cause);
     }

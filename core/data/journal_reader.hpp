@@ -38,6 +38,8 @@ class JournalReader {
 
   /// If the events ended early: a warning that names the file, the offset and the cause.
   [[nodiscard]] const std::string& damage() const { return damage_; }
+  /// Whether the cause is wrong bytes, not missing ones.
+  [[nodiscard]] bool is_corrupt() const { return is_corrupt_; }
 
  private:
   struct Facts;
@@ -61,6 +63,7 @@ class JournalReader {
   std::uint64_t length_ = 0;
   std::string shortfall_;
   std::string damage_;
+  bool is_corrupt_ = false;
   bool finished_ = false;
 
   Ticks now_ = 0;

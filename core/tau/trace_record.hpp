@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 #include "core/base/output.hpp"
 #include "core/settings/settings.hpp"
@@ -24,8 +26,23 @@ constexpr std::uint32_t kLargestThread = 0xffff;
 constexpr std::int32_t kLargestTag = 0xffff;
 constexpr std::uint64_t kLargestMessage = (1U << 26) - 1;
 
-/// A message record's parameter. The values must fit.
-std::int64_t pack_message(std::int32_t peer, std::int32_t tag, std::uint64_t bytes);
+/// The parameter of a trace's first record, by which readers tell the layout.
+constexpr std::int64_t kInitParameter = 3;
+
+struct Message {
+  std::uint32_t peer = 0;
+  std::uint32_t tag = 0;
+  std::uint32_t bytes = 0;
+  std::uint32_t communicator = 0;
+  bool operator==(const Message&) const = default;
+};
+
+/// A message record's parameter. Bits that do not fit are dropped, as by TAU.
+std::int64_t pack_message(const Message& message);
+Message unpack_message(std::int64_t parameter);
+
+/// A user event's parameter: the value cut to an integer, or the nearest that there is.
+std::int64_t whole_value(double value);
 
 struct RecordLayout {
   /// 32-byte records with a 64-bit event id, not 24-byte ones.
@@ -34,7 +51,14 @@ struct RecordLayout {
 
   explicit RecordLayout(TraceLayout layout);
   [[nodiscard]] std::size_t record_size() const { return wide ? 32 : 24; }
+  bool operator==(const RecordLayout&) const = default;
 };
+
+/// `bytes` holds a whole record. An id that no event table can define comes out negative.
+TraceRecord decode_record(const char* bytes, RecordLayout layout);
+
+/// From a file's first few kilobytes and its size. Nothing if it does not begin as a trace does.
+std::optional<RecordLayout> detect_layout(std::string_view head, std::uint64_t file_size);
 
 /// Writes records in any of TAU's four layouts, on a host of either byte order.
 class RecordWriter {

@@ -47,6 +47,28 @@ TEST(Journal, RandomCallsComeBackAcrossFlushes) {
   EXPECT_TRUE(read.details == written.details);
 }
 
+TEST(Journal, OneCutAnywhereYieldsItsWholeCallsAndAWarning) {
+  const ScratchFolder folder;
+  Recorder recorder({.journal_buffer = 512});
+  recorder.journal_files().open_in(folder.path(), 0);
+  ThreadRecorder& thread = *recorder.begin_thread();
+  for (int i = 0; i < 400; ++i) record_call(thread, kSend);
+  const RankData rank = data_of(recorder);
+  const Path file = layout::journal_file(folder.path(), 0, 0);
+  Events whole;
+  ASSERT_EQ(replay_journal(rank, 0, file, whole), "");
+
+  for (const std::size_t size : {301, 300, 299, 0}) {
+    resize_file(file, size);
+    Events read;
+    EXPECT_THAT(replay_journal(rank, 0, file, read),
+                testing::ContainsRegex("journal: damaged at byte .* cut short"));
+    EXPECT_EQ(read.times.size() % 2, 0U);
+    EXPECT_GE(read.times.size(), size / 21 * 2);
+    EXPECT_TRUE(std::equal(read.times.begin(), read.times.end(), whole.times.begin()));
+  }
+}
+
 TEST(Journal, ACallInProgressIsClosedAtTheLastKnownTime) {
   Recorder recorder({.journal_buffer = 512});
   ThreadRecorder& thread = *recorder.begin_thread();

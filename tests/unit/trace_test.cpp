@@ -29,7 +29,7 @@ TEST(TraceRecord, Node3DoesNotMisleadTausDetection) {
   EXPECT_NE(hexadecimal(TraceLayout::little64, {60000, 3, 0, 3, 0}).substr(16, 16), "0300000000000000");
 }
 
-TEST(TraceRecord, PacksAMessageAsTauDoes) { EXPECT_EQ(pack_message(1, 300, 70000), 0x00010001012C1170); }
+TEST(TraceRecord, PacksAMessageAsTauDoes) { EXPECT_EQ(pack_message({1, 300, 70000}), 0x00010001012C1170); }
 
 TEST(TraceExport, RanksPastTausFieldAreRefusedNotWrapped) {
   const ScratchFolder folder;

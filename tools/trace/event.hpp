@@ -86,6 +86,8 @@ class Cursor {
   [[nodiscard]] virtual std::unique_ptr<Cursor> clone() const = 0;
   /// A warning, if the events ended early.
   [[nodiscard]] virtual std::string damage() const { return {}; }
+  /// Whether they did so at wrong bytes, not missing ones.
+  [[nodiscard]] virtual bool is_corrupt() const { return false; }
 };
 
 }  // namespace taushim::trace

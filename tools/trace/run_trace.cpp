@@ -43,6 +43,7 @@ class JournalCursor final : public Cursor {
     return std::make_unique<JournalCursor>(*this);
   }
   [[nodiscard]] std::string damage() const override { return reader_.damage(); }
+  [[nodiscard]] bool is_corrupt() const override { return reader_.is_corrupt(); }
 
  private:
   bool describe(const journal::Detail& detail, Event& event) const {
@@ -185,6 +186,7 @@ bool is_traced(const RankData& rank) {
 Trace trace_of(Run& run, const std::vector<int>& ranks) {
   Trace trace;
   RunLoader loader(run, trace, ranks.size());
+  trace.metadata_of = [&run](int rank) { return run.read_rank(rank).metadata; };
   std::vector<int> cut_short;
   for (const int number : ranks) {
     const RankData rank = run.read_rank(number);

@@ -15,6 +15,7 @@ Settings settings_of(const RankData& rank);
 bool is_traced(const RankData& rank);
 
 /// The journals of `ranks`, which must have data. Ranks that were not traced get no location.
+/// `Trace::metadata_of` refers to `run`.
 Trace trace_of(Run& run, const std::vector<int>& ranks);
 
 inline Trace trace_of(Run& run) { return trace_of(run, run.ranks()); }

@@ -182,6 +182,7 @@ class Timeline::Engine {
       --thread.rank->running;
       if (std::string damage = thread.cursor->damage(); !damage.empty())
         totals_.warnings.push_back(std::move(damage));
+      totals_.met_corruption |= thread.cursor->is_corrupt();
       thread.cursor.reset();
       return false;
     }

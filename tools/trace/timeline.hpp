@@ -50,6 +50,7 @@ class Timeline {
     Nanoseconds largest_move = 0;
     /// One for each thread whose events ended early.
     std::vector<std::string> warnings;
+    bool met_corruption = false;
   };
 
   /// `trace` must outlive this. It can be read any number of times.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -80,6 +81,7 @@ struct Trace {
   std::vector<Communicator> communicators{1};
   /// When the first thread of any rank began.
   Nanoseconds start = 0;
+  std::function<Metadata(int rank)> metadata_of = [](int) { return Metadata(); };
   /// Broken nesting or order of time, which the events no longer show.
   std::vector<std::string> faults;
   std::vector<std::string> warnings;
