@@ -1,0 +1,113 @@
+"""Kills a job at a random moment, and holds what it left against the program's own account.
+
+Run by itself it makes as many kills as it is told: kills.py 500
+"""
+import math
+import os
+import random
+import signal
+import struct
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from jobs import COMMAND, MPICH, OPEN_MPI, Report, output_of
+from live_jobs import LiveJob, eventually, status_of
+from tau_files import Profile, Trace
+
+FUNCTIONS = ["MPI_Barrier", "MPI_Allreduce", "MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Iprobe"]
+LOOPING, FINALIZING = 1, 2
+
+
+class Ledger:
+    """As tests/programs/killed.c keeps it."""
+
+    def __init__(self, path):
+        data = path.read_bytes()
+        self.pid, self.phase, moments, *counts = struct.unpack_from("15q", data)
+        self.begun, self.done = dict(zip(FUNCTIONS, counts)), dict(zip(FUNCTIONS, counts[6:]))
+        self.history = list(struct.iter_unpack("7q", data[120:120 + 56 * moments]))
+
+    def done_by(self, instant):
+        before = [counts for nanoseconds, *counts in self.history if nanoseconds <= instant * 1e9]
+        return dict(zip(FUNCTIONS, before[-1] if before else [0] * 6))
+
+
+def phase_in(path):
+    with open(path, "rb") as ledger:
+        return struct.unpack("2q", ledger.read(16).ljust(16, b"\0"))[1]
+
+
+def kill_at_random(mpi, live, at_finalize, seed, folder):
+    """Returns what the kill hit, and the seconds of calls that it lost."""
+    chance = random.Random(seed)
+    rounds = 50 if at_finalize else -1
+    pause = 2000 if live == "snapshot" else chance.choice([0, 0, 50])
+    longest_delay = 0.25 if at_finalize else 2.5 if live == "snapshot" else 0.05
+    delay = longest_delay * (chance.random() ** 3 if at_finalize else chance.random())
+    victims = chance.choice([[0], [1], [0, 1]])
+    how = chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV])
+    ledgers = [folder / f"ledger-{rank}" for rank in range(2)]
+    with LiveJob(mpi, 2, "killed.c", "counted_loop", rounds, pause, folder=folder, TAUSHIM_LIVE=live, TAU_TRACE=1,
+                 TAU_MAX_RECORDS=chance.choice([64, 1000, 65536])) as job:
+        for phase in [LOOPING, FINALIZING][:1 + at_finalize]:
+            eventually(lambda: all(path.exists() and phase_in(path) >= phase for path in ledgers), pause=0.0005)
+        pids = [Ledger(ledgers[rank]).pid for rank in victims]
+        time.sleep(delay)
+        for pid in pids:
+            try:
+                os.kill(pid, how)
+            except ProcessLookupError:
+                pass  # It finished first.
+        job.wait()
+    job.status(lambda status: status["state"] != "running")
+    return check_remains(job.run, live, [Ledger(path) for path in ledgers])
+
+
+def check_remains(run, live, ledgers):
+    asked = time.time()
+    status, report = status_of(run), Report(run)
+    converted = run.parent / "converted"
+    output_of(COMMAND, "convert", run, "--to", "tau", "-o", converted)
+    assert not report["complete"] or all(ledger.phase == FINALIZING for ledger in ledgers)
+    lost = 0
+    for rank, ledger in enumerate(ledgers):
+        state = status["ranks"][rank]
+        known_until = asked - state["age_seconds"]
+        is_current = live == "mapped" or state["state"] == "finished"
+        least = ledger.done if is_current else ledger.done_by(known_until)
+        counts, trace = report.counts(rank), Trace(converted, rank)
+        timers = Profile(converted / f"profile.{rank}.0.0").timers
+        for function in FUNCTIONS:
+            assert least[function] <= counts.get(function, 0) <= ledger.begun[function], (rank, function)
+            assert counts.get(function, 0) == getattr(timers.get(f"{function}()  "), "calls", 0), (rank, function)
+            assert least[function] <= trace.calls[function] <= ledger.begun[function], (rank, function)
+        assert sum(ledger.begun.values()) - sum(ledger.done.values()) <= 1
+        if not is_current and ledger.history:
+            lost = max(lost, ledger.history[-1][0] / 1e9 - known_until)
+    sealed = sum(rank["state"] == "finished" for rank in status["ranks"])
+    if not any(ledger.phase == FINALIZING for ledger in ledgers):
+        return "the loop", lost
+    return ["finalize, no file final", "finalize, one file final", "finalize, both files final"][sealed], lost
+
+
+def main(kills):
+    hits, most_lost = Counter(), 0
+    for seed in range(kills):
+        mpi, live = [OPEN_MPI, MPICH][seed % 2], "snapshot" if seed % 5 < 2 else "mapped"
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                hit, lost = kill_at_random(mpi, live, seed % 3 == 0, seed, Path(folder))
+            except AssertionError as error:
+                raise AssertionError(f"seed {seed}") from error
+        hits[live, hit] += 1
+        most_lost = max(most_lost, lost)
+    for (live, hit), count in sorted(hits.items()):
+        print(f"{count:4} kills, {live}, in {hit}")
+    print(f"Every folder opened and every count was right. A snapshot lacked at most {math.ceil(most_lost * 10) / 10} s.")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,80 @@
+"""Jobs that run in the background while a test looks at them."""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from jobs import BASE_ENVIRONMENT, COMMAND, SHIM, TIME_OUT, output_of, preload
+
+LIVE_MODES = ["mapped", "snapshot"]
+
+
+def eventually(look, pause=0.3):
+    """The first true value of `look()`."""
+    deadline = time.monotonic() + TIME_OUT
+    while not (value := look()):
+        assert time.monotonic() < deadline, "it never came to pass"
+        time.sleep(pause)
+    return value
+
+
+def status_of(run, *options):
+    return json.loads(output_of(COMMAND, "status", run, "--format", "json", *options))
+
+
+class LiveJob(contextlib.AbstractContextManager):
+    """Runs in `folder`, and is killed at the end of the `with` block."""
+
+    def __init__(self, mpi, ranks, source, *arguments, folder=Path("."), **settings):
+        self.ranks, self.folder = ranks, folder
+        words = [*mpi.launcher(ranks), mpi.build(source), *arguments]
+        environment = BASE_ENVIRONMENT | mpi.environment | {"LD_PRELOAD": preload(SHIM)} | settings
+        with open(folder / "output", "w") as output:
+            self.launcher = subprocess.Popen([str(word) for word in words], cwd=folder, stdin=subprocess.DEVNULL,
+                                             env={key: str(value) for key, value in environment.items()},
+                                             stdout=output, stderr=output)
+
+    def __exit__(self, *exception):
+        if self.launcher.poll() is None:
+            if not self.signal(signal.SIGKILL):
+                self.launcher.terminate()
+            self.wait()
+
+    @property
+    def output(self):
+        return (self.folder / "output").read_text(errors="replace")
+
+    @property
+    def run(self):
+        eventually(lambda: len(list(self.folder.glob("taushim-*/data/rank-*.dat"))) == self.ranks, pause=0.05)
+        [run] = self.folder.glob("taushim-*")
+        return run
+
+    def status(self, until=lambda status: True):
+        """The first status that satisfies `until`."""
+        return eventually(lambda: until(status := status_of(self.run, "--wait", 0)) and status)
+
+    def lines(self, *options):
+        """Without the heading."""
+        return output_of(COMMAND, "status", self.run, *options).splitlines()[1:]
+
+    def signal(self, number):
+        """Sends it to every rank that is still there, and returns their process ids."""
+        if not list(self.folder.glob("taushim-*/data/rank-*.dat")):
+            return []
+        [run] = self.folder.glob("taushim-*")
+        pids = [rank["pid"] for rank in status_of(run, "--wait", 0)["ranks"] if rank["state"] in ("running", "stopped")]
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+        return pids
+
+    def wait(self):
+        try:
+            return self.launcher.wait(TIME_OUT)
+        except subprocess.TimeoutExpired:
+            self.launcher.kill()
+            raise
