@@ -201,33 +201,32 @@ class JobGraph {
   // `function` is empty for a nonblocking collective.
   Node collective_node(const Wait& wait, const std::string& function, const Collective& collective) {
     const auto [entry, is_new] = collective_nodes_.try_emplace({wait.group.key, wait.number, function});
-    if (!is_new) return entry->second;
+    if (is_new) entry->second = add_collective(function, collective, wait.members == wait.group_size);
+    return entry->second;
+  }
+
+  Node add_collective(const std::string& function, const Collective& collective, bool is_intra) {
     std::vector<int> absent = collective.missing, present = collective.past;
     for (const auto& [other, ranks] : collective.inside) {
       std::vector<int>& into = other == function ? present : absent;
       into.insert(into.end(), ranks.begin(), ranks.end());
     }
-    const auto waiting_for = [&](Needs needs, const std::vector<int>& ranks) {
-      entry->second = graph_.add(needs);
-      for (const int rank : ranks) graph_.link(entry->second, node_of(rank));
-      return entry->second;
-    };
-    const bool is_intra = wait.members == wait.group_size;
-    if (!absent.empty() && is_intra && synchronizes(function)) return waiting_for(Needs::all, absent);
-    if (collective.unknown != 0) return entry->second = anything_;
-    if (absent.empty()) {
-      // Others have left it, which they can also do by calling a different one that does not wait.
-      if (function != "MPI_Barrier" || !is_intra || collective.past.empty()) return entry->second = anything_;
-      doubt(waiting_for(Needs::any, present), kTransferSeconds, "the barrier may be about to end");
-      return entry->second;
-    }
+    if (!absent.empty() && is_intra && synchronizes(function)) return add_set(Needs::all, absent);
+    // Where nobody is absent, it is moving data. But a barrier has none, so those that left it called
+    // something else.
+    const bool is_deserted = function == "MPI_Barrier" && is_intra && !collective.past.empty();
+    if (collective.unknown != 0 || (absent.empty() && !is_deserted)) return anything_;
     // It may need only some of the members, as a broadcast needs its root.
-    const bool may_transfer = present.size() > 1;
     absent.insert(absent.end(), present.begin(), present.end());
-    waiting_for(Needs::any, absent);
-    if (may_transfer)
-      doubt(entry->second, kTransferSeconds, "those in the collective may be moving its data");
-    return entry->second;
+    const Node node = add_set(Needs::any, absent);
+    if (present.size() > 1) doubt(node, kTransferSeconds, "the collective may still be exchanging messages");
+    return node;
+  }
+
+  Node add_set(Needs needs, const std::vector<int>& ranks) {
+    const Node node = graph_.add(needs);
+    for (const int rank : ranks) graph_.link(node, node_of(rank));
+    return node;
   }
 
   const JobState& job_;

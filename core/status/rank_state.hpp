@@ -39,7 +39,7 @@ struct Wait {
   std::uint64_t number = 0;
   /// The call is itself the operation, and not a wait for its request.
   bool is_direct = false;
-  auto operator<=>(const Wait&) const = default;
+  auto operator<=>(const Wait&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 
   [[nodiscard]] bool is_message() const { return what == What::send || what == What::receive; }
 };

@@ -94,7 +94,7 @@ std::string collective_text(const Sightings& all, std::size_t slot, const Collec
     numbers.insert(each.thread->waits[slot].number);
   }
   const bool is_numbered = numbers.size() == 1 && *numbers.begin() != 0;
-  const std::string text =
+  std::string text =
       fmt::format("{} on {}", is_numbered ? fmt::format("collective {}", *numbers.begin()) : "a collective",
                   communicators_text(all, slot));
   if (open.contains(nullptr)) return text;

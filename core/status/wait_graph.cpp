@@ -65,17 +65,18 @@ std::vector<std::vector<WaitGraph::Node>> WaitGraph::knots(const std::vector<boo
   constexpr Node kNone = SIZE_MAX;
   std::vector<Node> leader(size(), kNone);
   std::vector<std::vector<Node>> found;
-  const std::vector<Node> order = finishing_order_of_waiters(stuck);
-  for (auto start = order.rbegin(); start != order.rend(); ++start) {
-    if (leader[*start] != kNone) continue;
-    leader[*start] = *start;
-    std::vector<Node> component = {*start};
+  std::vector<Node> order = finishing_order_of_waiters(stuck);
+  std::reverse(order.begin(), order.end());
+  for (const Node start : order) {
+    if (leader[start] != kNone) continue;
+    leader[start] = start;
+    std::vector<Node> component = {start};
     bool loops = false, leads_out = false;
     for (std::size_t next = 0; next < component.size(); ++next) {
       for (const Node awaited : nodes_[component[next]].awaited) {
         if (!stuck[awaited]) continue;
-        if (leader[awaited] == kNone) leader[component.emplace_back(awaited)] = *start;
-        (leader[awaited] == *start ? loops : leads_out) = true;
+        if (leader[awaited] == kNone) leader[component.emplace_back(awaited)] = start;
+        (leader[awaited] == start ? loops : leads_out) = true;
       }
     }
     std::sort(component.begin(), component.end());

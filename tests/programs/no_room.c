@@ -10,7 +10,7 @@
 #define TIMES_10(code) code code code code code code code code code code
 
 /* Each call of this makes 1000 sends, and the first one 1000 sites. */
-static void send_from_many_sites(void) {
+static void send_from_many_sites(void) { /* NOLINT(readability-function-size) */
   TIMES_10(TIMES_10(TIMES_10(MPI_Send(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);)))
 }
 

@@ -175,6 +175,17 @@ TEST(Status, ACollectiveThatAllHaveEnteredIsOnlySlow) {
   EXPECT_THAT(finding_lines(job.state(), job.diagnosis()), IsEmpty());
 }
 
+TEST(Status, ABarrierThatAnotherRankHasPassedIsADeadlock) {
+  for (const std::string function : {"MPI_Barrier", "MPI_Reduce"}) {
+    MadeUpJob job(2);
+    job.block(0, function, {collective()});
+    job[1].communicators[0].facts.collectives = 1;
+    job[1].finalized = true;
+    job[1].finalize_begin = at_second(20);
+    EXPECT_EQ(job.is_deadlocked(), function == "MPI_Barrier");
+  }
+}
+
 TEST(Status, ANonblockingCollectiveWaitsForThoseThatHaveNotStartedIt) {
   MadeUpJob job(2);
   job[0].communicators[0].facts.collectives = (std::uint64_t{1} << 32) + 5;
