@@ -21,7 +21,8 @@ std::string Place::brief() const {
 }
 
 std::string Place::where() const {
-  return line == 0 ? brief() : fmt::format("{}:{}", Path(file).filename().native(), line);
+  if (line == 0) return std::string(caller == address ? address : without_parameters(caller));
+  return fmt::format("{}:{}", Path(file).filename().native(), line);
 }
 
 std::string CallSite::brief() const {
@@ -29,7 +30,8 @@ std::string CallSite::brief() const {
 }
 
 std::string CallSite::where() const {
-  return place.line == 0 ? brief() : fmt::format("{} at {}", function, place.where());
+  if (place.caller.empty()) return function;
+  return fmt::format("{} {} {}", function, place.line == 0 ? "in" : "at", place.where());
 }
 
 Place place_of(const CodeAddress& address, const SymbolTable& symbols) {

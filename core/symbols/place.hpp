@@ -19,7 +19,7 @@ struct Place {
 
   /// `solve (solver.c:88)`, `solve (libfoo.so+0x1234)` or `libfoo.so+0x1234`, without C++ parameters.
   [[nodiscard]] std::string brief() const;
-  /// `solver.c:88`, or the same as `brief` where the line is unknown.
+  /// `solver.c:88`, or failing that the function, or the address.
   [[nodiscard]] std::string where() const;
 };
 

@@ -1,5 +1,6 @@
 """The taushim command, mostly on the stored run of format version 1: the ring scenario on 2 ranks, traced."""
 import csv
+import json
 import shutil
 from pathlib import Path
 
@@ -81,3 +82,36 @@ def test_an_installed_tree_can_be_moved(mpi):
     job = mpi.launch([tree / "bin" / "taushim", "run", "--", *mpi.launcher(2), mpi.build("processes.c"), "hello"],
                      shim=(), LD_PRELOAD=RUNTIME, LD_DEBUG="files")
     assert job.report["complete"] and str(BUILD / "lib") not in job.stderr
+
+
+def test_diff_shows_changes_and_fails_over_a_limit(openmpi):
+    quick = openmpi.run(1, "faults.c", "imbalance").run
+    slow = openmpi.run(2, "faults.c", "balanced", TAU_CALLPATH=1).run
+    text = output_of(COMMAND, "diff", quick, slow, "--fail-over", "1000%")
+    assert "TAU_CALLPATH: off -> on" in text and "on 2 times the ranks" in text and "pid" not in text
+    changes = json.loads(output_of(COMMAND, "diff", quick, slow, "--format", "json"))
+    calls = {row["name"]: [row[run] and row[run]["calls"] for run in "ab"] for row in changes["calls"]}
+    assert calls == dict(MPI_Allreduce=[3, None], MPI_Comm_rank=[3, None], MPI_Sendrecv=[None, 6], MPI_Barrier=[None, 6])
+    assert changes["scaling"]["speedup"] == pytest.approx(Report(quick)["seconds"] / Report(slow)["seconds"])
+    failed = run_command([COMMAND, "diff", quick, slow, "--fail-over", "10 %"])
+    assert (failed.returncode, failed.stdout) == (1, text) and "over the limit of 10%" in failed.stderr
+    assert run_command([COMMAND, "diff", slow, quick, "--fail-over", "0"]).returncode == 0
+    assert "2,5% is not a percentage" in refusal("diff", quick, slow, "--fail-over", "2,5%")
+
+
+def test_an_incomplete_run_says_so_in_every_report(run):
+    whole = shutil.copytree(run, "whole")
+    (run / "data" / "rank-1.dat").unlink()
+    for words in (["report", run, "--format", form] for form in ("text", "json", "csv", "html")):
+        done = run_command([COMMAND, *words])
+        assert done.returncode == 0 and "incomplete: no data from rank 1" in done.stdout + done.stderr
+    done = run_command([COMMAND, "diff", whole, run, "--fail-over", "10%"])
+    assert done.returncode == 1 and "no data from rank 1" in done.stdout and "B is incomplete" in done.stderr
+
+
+def test_a_synthetic_job_has_the_fault_that_was_planted():
+    output_of(BUILD / "bench" / "scale" / "synthesize", "run", "--ranks=100", "--sites=20")
+    report = Report("run")
+    finding = report["findings"][0]
+    assert finding["line"] == 88 and finding["ranks"] == [*range(64), *range(80, 100)]
+    assert [row["rank"] for row in report["ranks"]] == list(range(100)) and len(report["sites"]) == 2000

@@ -36,6 +36,13 @@ TEST(Findings, ImbalanceIsEstimatedFromTheProfile) {
   EXPECT_TRUE(job_with_a_slow_rank().report().waits.is_estimate);
 }
 
+TEST(Findings, RanksThatAreAsSlowShareTheBlame) {
+  MadeUpJob job(8, 10);
+  for (int rank = 0; rank < 8; ++rank) job.call(rank, "MPI_Barrier", 88, rank < 6 ? 5 : 0.1 * (rank - 6));
+  EXPECT_THAT(findings_in(job),
+              ElementsAre(HasSubstr("for ranks 6-7, of which rank 6 computes 2.0 times as long.")));
+}
+
 TEST(Findings, SamplesNameWhatTheSlowRankDoes) {
   MadeUpJob job = job_with_a_slow_rank();
   for (int rank = 0; rank < 4; ++rank) {

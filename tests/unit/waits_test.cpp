@@ -260,6 +260,18 @@ TEST(Waits, RandomBarriersAddUpByRankAndCulprit) {
   for (const auto& [pair, unexplained] : expected) EXPECT_NEAR(unexplained, 0, 1e-9);
 }
 
+TEST(Waits, RanksThatTakeTurnsAtBeingLastAreAllCulprits) {
+  const std::vector<Wait> waits = {{.rank = 0, .late_rank = 2, .seconds = 5},
+                                   {.rank = 1, .late_rank = 3, .seconds = 4},
+                                   {.rank = 2, .late_rank = 3, .seconds = 0.1},
+                                   {.rank = 3, .late_rank = 0, .seconds = 0.2}};
+  const WaitGroup group = group_waits(waits, {}).at(0);
+  EXPECT_THAT(group.ranks, ElementsAre(0, 1));
+  EXPECT_THAT(group.culprits, ElementsAre(2, 3));
+  EXPECT_EQ(group.late_rank, 2);
+  EXPECT_DOUBLE_EQ(group.seconds_for_culprits, 9.1);
+}
+
 TEST(History, NamesTheLongestActivitySinceAnyInstant) {
   std::mt19937 random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat.
   History history;

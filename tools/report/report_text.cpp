@@ -19,12 +19,8 @@ void write_findings(Output& out, const Diagnosis& diagnosis) {
 }
 
 void write_waits(Output& out, const Report& report) {
-  // Every program has some of these, and they would bury the rest.
-  constexpr double kLeastShare = 0.0005;
   const Survey& survey = report.survey;
-  std::vector<WaitGroup> groups = group_waits(report.waits.waits);
-  std::erase_if(groups,
-                [&](auto& group) { return group.seconds < kLeastShare * survey.summary.measured.sum; });
+  const std::vector<WaitGroup> groups = group_waits(report.waits.waits, survey.summary);
   if (groups.empty()) return;
   out.print(
       "\nWaiting, {}\nof run     total  kind            who waits where, and for whom\n",
@@ -32,7 +28,7 @@ void write_waits(Output& out, const Report& report) {
   for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), report.top))) {
     const std::string cause = describe(group.cause, survey.index);
     out.print("{:5.1f}% {:>9}  {:<14}  {} in {} for rank {}{}{}\n",
-              percent(group.seconds, survey.summary.measured.sum), readable_seconds(group.seconds),
+              percent(group.seconds, survey.summary.measured.sum), readable_total(group.seconds),
               name_of(group.kind), name_ranks(group.ranks), printable(survey.index.site(group.site).where()),
               group.late_rank,
               group.seconds_for_late_rank < 0.995 * group.seconds

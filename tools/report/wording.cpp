@@ -17,6 +17,11 @@ std::string readable_share(double share) {
   return fmt::format("{:.{}f}%", 100 * share, share < 0.00995 ? 1 : 0);
 }
 
+std::string readable_total(double seconds) {
+  constexpr double kHour = 3600;
+  return seconds < kHour ? readable_seconds(seconds) : fmt::format("{:.1f} h", seconds / kHour);
+}
+
 std::string readable_count(double count) {
   std::string digits = fmt::format("{:.0f}", count);
   for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");

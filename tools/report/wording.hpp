@@ -14,6 +14,9 @@ std::string name_ranks(const std::vector<int>& ranks);
 /// "41%", or "0.4%" for a small share.
 std::string readable_share(double share);
 
+/// Seconds summed over ranks, in hours once there are many.
+std::string readable_total(double seconds);
+
 /// "1,234,567"
 std::string readable_count(double count);
 

@@ -55,7 +55,7 @@ void write_scaling(Output& out, const Scaling& scaling) {
 std::string name_with_places(const UsageChange& change) {
   const Place& place = change.b.calls == 0 ? change.a.place : change.b.place;
   const std::string name = CallSite{change.name, place}.brief();
-  const bool has_moved = change.a.calls != 0 && change.a.place.where() != place.where();
+  const bool has_moved = change.a.calls != 0 && change.a.place.line != place.line;
   return has_moved ? fmt::format("{}, was {}", name, change.a.place.where()) : name;
 }
 

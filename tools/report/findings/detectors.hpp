@@ -30,7 +30,7 @@ void find_slow_io(Inquiry& inquiry);
 void find_tiny_messages(Inquiry& inquiry, const WaitStates& estimate);
 void find_waiting(Inquiry& inquiry, const WaitStates& states);
 void find_early_finishers(Inquiry& inquiry);
-void find_shared_cores(Inquiry& inquiry);
+void find_shared_cores(Inquiry& inquiry, const WaitStates& estimate);
 /// Whatever time in MPI the others have left.
 void find_costly_communication(Inquiry& inquiry, bool has_trace);
 

@@ -39,7 +39,7 @@ std::string Inquiry::share_of_run(double seconds, const std::vector<int>& ranks)
 }
 
 std::string Inquiry::total(double seconds, const std::vector<int>& ranks) {
-  return readable_seconds(seconds) + (ranks.size() == 1 ? "" : fmt::format(" over {} ranks", ranks.size()));
+  return readable_total(seconds) + (ranks.size() == 1 ? "" : fmt::format(" over {} ranks", ranks.size()));
 }
 
 std::string ranks_that(const std::vector<int>& ranks, std::string_view verb) {
@@ -55,7 +55,7 @@ Diagnosis diagnose(const Survey& survey, const WaitStates& estimate, const WaitS
     find_tiny_messages(inquiry, estimate);
     find_waiting(inquiry, waits);
     find_early_finishers(inquiry);
-    find_shared_cores(inquiry);
+    find_shared_cores(inquiry, estimate);
     find_costly_communication(inquiry, !waits.is_estimate);
   }
   std::vector<Finding>& findings = inquiry.findings;

@@ -76,15 +76,19 @@ std::vector<Crowd> crowds_of(const MetadataView& metadata) {
 
 }  // namespace
 
-void find_shared_cores(Inquiry& inquiry) {
+void find_shared_cores(Inquiry& inquiry, const WaitStates& estimate) {
   const std::vector<Crowd> crowds = crowds_of(inquiry.survey.metadata);
+  if (crowds.empty()) return;
+  // Computing and communicating need a core; idling for a rank with more work does not.
+  std::vector<double> busy(static_cast<std::size_t>(inquiry.survey.ranks.back().rank) + 1);
+  for (const RankTime& time : inquiry.survey.ranks) busy[time.rank] = time.measured;
+  for (const Wait& wait : estimate.waits) busy[wait.rank] -= wait.seconds;
   std::map<int, double> lost_by_rank;
   std::set<std::string_view> hosts;
   for (const Crowd& crowd : crowds) {
     hosts.insert(crowd.host);
     for (const int rank : crowd.ranks) {
-      lost_by_rank[rank] =
-          std::max(lost_by_rank[rank], crowd.share_lost() * inquiry.survey.time_of(rank).compute());
+      lost_by_rank[rank] = std::max(lost_by_rank[rank], crowd.share_lost() * busy[rank]);
     }
   }
   Finding finding{.kind = "shared_cores", .is_estimate = true};
@@ -98,14 +102,16 @@ void find_shared_cores(Inquiry& inquiry) {
   finding.text =
       fmt::format("{} up to {} of the run taking turns on shared cores.", ranks_that(finding.ranks, "spend"),
                   inquiry.share_of_run(finding.seconds, finding.ranks));
-  finding.evidence = fmt::format(
-      "On {}, {} may use only CPU{} {}{}. That costs {} if they never sleep.", worst.host,
-      name_ranks(worst.ranks), worst.cpus == 1 ? "" : "s", worst.cpu_list,
-      hosts.size() == 1 ? "" : ", and it is the like on " + counted(hosts.size() - 1, "other host"),
-      Inquiry::total(finding.seconds, finding.ranks));
+  finding.evidence =
+      fmt::format("On {}, {} may use only CPU{} {}{}. That costs {} if they never sleep.", worst.host,
+                  name_ranks(worst.ranks), worst.cpus == 1 ? "" : "s", worst.cpu_list,
+                  hosts.size() == 1 ? "" : "; ranks are crowded on " + counted(hosts.size(), "host"),
+                  Inquiry::total(finding.seconds, finding.ranks));
   finding.next_step =
       "Start no more ranks on a node than it has cores, and check the launcher's binding "
       "(mpirun --report-bindings, srun --cpu-bind=verbose).";
+  for (double& seconds : inquiry.unexplained)
+    seconds *= 1 - finding.seconds / inquiry.survey.summary.measured.sum;
   inquiry.findings.push_back(std::move(finding));
 }
 

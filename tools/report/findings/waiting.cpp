@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <cmath>
 
 #include "core/base/text.hpp"
 #include "tools/report/findings/detectors.hpp"
@@ -23,34 +23,59 @@ double mean_compute(const Survey& survey, const std::vector<int>& ranks) {
   return sum / static_cast<double>(ranks.size());
 }
 
-bool has_one_culprit(const WaitGroup& group) { return group.seconds_for_late_rank >= group.seconds * 2 / 3; }
+// The ranks that hold the others up; empty if all take turns at it.
+std::vector<int> culprits_of(const Survey& survey, const WaitGroup& group) {
+  const double most = group.seconds * 2 / 3;
+  if (group.seconds_for_late_rank < most) {
+    const bool has_late_rank =
+        std::binary_search(group.culprits.begin(), group.culprits.end(), group.late_rank);
+    return has_late_rank && group.seconds_for_culprits >= most ? group.culprits : std::vector<int>();
+  }
+  // A wait is blamed on the very last rank, but others that compute nearly as long would take its place.
+  const double late = survey.time_of(group.late_rank).compute();
+  const double lead = late - mean_compute(survey, group.ranks);
+  const bool explains_the_wait = lead > group.seconds_of_ranks / static_cast<double>(group.ranks.size()) / 2;
+  std::vector<int> culprits;
+  for (const RankTime& time : survey.ranks) {
+    const bool is_alike = explains_the_wait && std::abs(time.compute() - late) < lead / 4 &&
+                          !std::binary_search(group.ranks.begin(), group.ranks.end(), time.rank);
+    if (is_alike || time.rank == group.late_rank) culprits.push_back(time.rank);
+  }
+  return culprits;
+}
 
-std::string culprit_of(const Survey& survey, const WaitGroup& group) {
-  if (!has_one_culprit(group)) return fmt::format("for one another, and most for rank {}", group.late_rank);
-  const std::string rank = fmt::format("for rank {}", group.late_rank);
-  if (group.cause.in_mpi)
-    return fmt::format("{}, which is itself held up {}", rank, describe(group.cause, survey.index));
-  if (group.cause.before == kNoSite) {
+// Continues "rank 3"; empty if nothing is known.
+std::string doings_of_late_rank(const Survey& survey, const WaitGroup& group) {
+  const std::string activity = describe(group.cause, survey.index);
+  if (group.cause.in_mpi) return "is itself held up " + activity;
+  if (activity.empty()) {
     const std::string ratio =
         times_as_long(survey.time_of(group.late_rank).compute(), mean_compute(survey, group.ranks));
-    return ratio.empty() ? rank : fmt::format("{}, which computes {}", rank, ratio);
+    return ratio.empty() ? "" : "computes " + ratio;
   }
   // While the late rank was busy and the others were not yet waiting, they were busy too.
   const std::string ratio = times_as_long(group.cause_seconds, group.cause_seconds - group.seconds_for_cause);
-  const std::string span = describe(group.cause, survey.index);
-  return ratio.empty()
-             ? fmt::format("{}, which is still {}", rank, span)
-             : fmt::format("{}, which computes {} {}", rank, ratio, span.substr(span.find(' ') + 1));
+  return ratio.empty() ? "is still " + activity
+                       : fmt::format("computes {}{}", ratio, activity.substr(activity.find(' ')));
+}
+
+std::string blame_for(const Survey& survey, const WaitGroup& group, const std::vector<int>& culprits) {
+  if (culprits.empty()) return fmt::format("for one another, and most for rank {}", group.late_rank);
+  const std::string doings = doings_of_late_rank(survey, group);
+  if (doings.empty()) return "for " + name_ranks(culprits);
+  return fmt::format("for {}, {} {}", name_ranks(culprits),
+                     culprits.size() == 1 ? "which" : fmt::format("of which rank {}", group.late_rank),
+                     doings);
 }
 
 std::string sampled_excess(const Survey& survey, int rank) {
   if (survey.slowest_rank_samples.empty() || rank != survey.summary.compute.rank_with_most) return "";
   const SampleContrast& most = survey.slowest_rank_samples.front();
-  return fmt::format(" Samples show it in {} for {}, and the others for {}.", most.function,
+  return fmt::format(" Samples show rank {} in {} for {}, and the others for {}.", rank, most.function,
                      readable_seconds(most.slowest), readable_seconds(most.others));
 }
 
-std::string evidence_for(const Survey& survey, const WaitGroup& group) {
+std::string evidence_for(const Survey& survey, const WaitGroup& group, bool has_culprits) {
   const std::string total = Inquiry::total(group.seconds, group.ranks);
   if (group.kind == WaitKind::imbalance) {
     return fmt::format("{}, by the profile. Rank {} spends {} outside MPI, and the mean is {}.{}", total,
@@ -61,19 +86,18 @@ std::string evidence_for(const Survey& survey, const WaitGroup& group) {
   return fmt::format("{} in {} wait{}; rank {} is the late one for {} of that time{}.{}", total,
                      readable_count(static_cast<double>(group.count)), group.count == 1 ? "" : "s",
                      group.late_rank, readable_share(group.seconds_for_late_rank / group.seconds),
-                     has_one_culprit(group) ? "" : ", mostly " + describe(group.cause, survey.index),
+                     has_culprits ? "" : ", mostly " + describe(group.cause, survey.index),
                      sampled_excess(survey, group.late_rank));
 }
 
-std::string rebalancing_advice(const Survey& survey, int late_rank, bool suggests_trace) {
-  return fmt::format(
-      "Move work from rank {} to the others.{}{}", late_rank,
-      suggests_trace ? " TAU_TRACE=1 shows between which lines it is busy." : "",
-      survey.samples.empty() ? " TAU_SAMPLING=1 names the functions in which it computes." : "");
+std::string rebalancing_advice(const Survey& survey, const std::vector<int>& culprits, bool suggests_trace) {
+  return fmt::format("Move work from {} to the others.{}{}", name_ranks(culprits),
+                     suggests_trace ? " TAU_TRACE=1 shows between which lines the time goes." : "",
+                     survey.samples.empty() ? " TAU_SAMPLING=1 names the slow functions." : "");
 }
 
-std::string advice_for(const Survey& survey, const WaitGroup& group) {
-  if (group.cause.in_mpi && has_one_culprit(group)) {
+std::string advice_for(const Survey& survey, const WaitGroup& group, const std::vector<int>& culprits) {
+  if (group.cause.in_mpi && !culprits.empty()) {
     return fmt::format("Start with what holds rank {} up; this wait follows from it.", group.late_rank);
   }
   if (group.kind == WaitKind::late_sender) {
@@ -84,8 +108,7 @@ std::string advice_for(const Survey& survey, const WaitGroup& group) {
     return "Post the receive earlier with MPI_Irecv, or let the sender compute between MPI_Isend and "
            "MPI_Wait.";
   }
-  if (has_one_culprit(group))
-    return rebalancing_advice(survey, group.late_rank, group.kind == WaitKind::imbalance);
+  if (!culprits.empty()) return rebalancing_advice(survey, culprits, group.kind == WaitKind::imbalance);
   return "The late rank changes, so even out each step's work, synchronize less often, or look for other "
          "processes on the nodes.";
 }
@@ -94,14 +117,16 @@ void report_waiting(Inquiry& inquiry, const WaitGroup& group, std::size_t other_
   const Survey& survey = inquiry.survey;
   const bool is_estimate = group.kind == WaitKind::imbalance;
   const bool is_message = group.kind == WaitKind::late_sender || group.kind == WaitKind::late_receiver;
+  const std::vector<int> culprits = culprits_of(survey, group);
   inquiry.findings.push_back(
       {.kind = is_message ? name_of(group.kind) : "imbalance",
        .text = fmt::format(
            "{} {}{} of the run in {}{} {}.", ranks_that(group.ranks, "wait"), is_estimate ? "about " : "",
            inquiry.share_of_run(group.seconds_of_ranks, group.ranks), survey.index.site(group.site).where(),
-           other_sites == 0 ? "" : " and " + counted(other_sites, "other site"), culprit_of(survey, group)),
-       .evidence = evidence_for(survey, group),
-       .next_step = advice_for(survey, group),
+           other_sites == 0 ? "" : " and " + counted(other_sites, "other site"),
+           blame_for(survey, group, culprits)),
+       .evidence = evidence_for(survey, group, !culprits.empty()),
+       .next_step = advice_for(survey, group, culprits),
        .seconds = group.seconds,
        .is_estimate = is_estimate,
        .ranks = group.ranks,
@@ -156,7 +181,7 @@ void find_early_finishers(Inquiry& inquiry) {
        .evidence = fmt::format("{}. Rank {} gets there after {}, and the first rank after {}.{}",
                                Inquiry::total(seconds, ranks), last, readable_seconds(measured.most),
                                readable_seconds(measured.least), sampled_excess(survey, last)),
-       .next_step = rebalancing_advice(survey, last, false),
+       .next_step = rebalancing_advice(survey, {last}, false),
        .seconds = seconds,
        .ranks = ranks,
        .late_rank = last});

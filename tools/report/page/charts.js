@@ -113,7 +113,7 @@ function rankChart(data) {
   const {width, bars} = data.ranks;
   const plot = newPlot(1100, 230, 'Time by rank');
   const longest = data.seconds || 1;
-  addYAxis(plot, ticksUpTo(longest, 5).map((time) => [time / longest, seconds(time)]));
+  addYAxis(plot, ticksUpTo(longest, 5).map((time) => [time / longest, seconds(time).replace(/\.0+ /, ' ')]));
   const step = plot.width / bars.length;
   const thickness = step > 8 ? Math.min(0.8 * step, 160) : step;
   /** @type {(time: number) => number} */

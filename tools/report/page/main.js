@@ -28,7 +28,7 @@ function overview(data) {
 
 /** @type {(finding: Finding, allSeconds: number) => HTMLElement} */
 function findingItem(finding, allSeconds) {
-  const share = (finding.estimated ? '~' : '') + percent(Math.min(1, finding.seconds / allSeconds));
+  const share = (finding.estimated ? '\u2248' : '') + percent(Math.min(1, finding.seconds / allSeconds));
   const loss =
       html('div', {class: 'loss'}, html('strong', {}, share), html('span', {}, 'of all ranks\u2019 time'));
   const claim = html('p', {class: 'claim'}, finding.text);
@@ -46,20 +46,23 @@ function findingsSection(data) {
         html('p', {class: data.complete ? 'verdict healthy' : 'verdict'}, data.verdict));
   }
   const items = data.findings.map((finding) => findingItem(finding, data.seconds * data.worldSize));
-  return section('findings', 'Findings', data.verdict, html('ol', {}, ...items));
+  return section(
+      'findings', 'Findings', items.length > 1 ? 'The costliest first.' : '', html('ol', {}, ...items));
 }
 
 /** @param {PageData} data */
 function messageSection(data) {
   const {traffic} = data;
   const hasSizes = [...traffic.messageSizes, ...traffic.otherSizes].some((amount) => amount > 0);
-  if (traffic.links === 0 && !hasSizes) return null;
+  const links = traffic.links.total;
+  if (links === 0 && !hasSizes) return null;
+  const messages = plural(traffic.messages, 'point-to-point message');
+  const hint = links === 0 ? '' : `${messages} with ${bytes(traffic.bytes)}, over ${plural(links, 'link')}.`;
+  const busiest =
+      links > 0 && html('div', {id: 'links'}, html('h3', {}, 'Busiest links'), linkTable(traffic.links));
+  const details = html('div', {}, hasSizes && sizeChart(traffic), busiest);
   return section(
-      'messages', 'Messages',
-      traffic.links === 0 ? 'None went from point to point.' :
-                            `${plural(traffic.messages, 'point-to-point message')} with ${
-                                bytes(traffic.bytes)}, over ${plural(traffic.links, 'link')}.`,
-      html('div', {class: 'pair'}, traffic.links > 0 && matrixChart(data), hasSizes && sizeChart(traffic)));
+      'messages', 'Messages', hint, html('div', {class: 'pair'}, links > 0 && matrixChart(data), details));
 }
 
 /** @param {Samples} samples */
@@ -81,14 +84,15 @@ function metadataSection({differing, shared}) {
   /** @type {(pairs: [string, Child][]) => HTMLElement} */
   const list = (pairs) =>
       html('dl', {}, ...pairs.flatMap(([key, value]) => [html('dt', {}, key), html('dd', {}, value)]));
+  /** @param {DifferingKey} key */
+  const valuesOf = ({values, total}) => total > values.length ?
+      [html(
+          'span', {}, html('small', {}, plural(total, 'value')),
+          `${values.map((pair) => pair[1]).join(', ')}, \u2026`)] :
+      values.map(([ranks, value]) => html('span', {}, html('small', {}, ranks), value));
   /** @param {DifferingKey[]} keys */
-  const differences = (keys) => list(keys.map(
-      ({key, values, total}) =>
-          [key,
-           html(
-               'div', {class: 'values'},
-               ...values.map(([ranks, value]) => html('span', {}, html('small', {}, ranks), value)),
-               total > values.length && html('small', {}, `and ${count(total - values.length)} more`))]));
+  const differences = (keys) =>
+      list(keys.map((each) => [each.key, html('div', {class: 'values'}, ...valuesOf(each))]));
   /** @type {(amount: number, label: string, content: HTMLElement) => Child} */
   const folded = (amount, label, content) =>
       amount > 0 && html('details', {}, html('summary', {}, `${plural(amount, 'key')} ${label}`), content);

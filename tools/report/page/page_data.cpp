@@ -34,8 +34,9 @@ Json time_row(const std::string& name, const Spread& seconds, std::uint64_t call
 
 Json call_row(const CallSite& site, const CallTotals& totals, int ranks) {
   Json row = time_row(site.function, totals.seconds, totals.calls, ranks);
-  row.update({{"place", site.place.brief()},
-              {"file", site.place.file},
+  row.update({{"caller", without_parameters(site.place.caller)},
+              {"line", site.place.line == 0 ? "" : site.place.where()},
+              {"source", site.place.line == 0 ? site.place.address : site.place.file},
               {"sent", totals.bytes_sent},
               {"received", totals.bytes_received},
               {"estimated", totals.time_is_estimated}});
@@ -71,7 +72,7 @@ Json rank_chart(const Report& report) {
 }
 
 Json wait_list(const Report& report) {
-  const std::vector<WaitGroup> groups = group_waits(report.waits.waits);
+  const std::vector<WaitGroup> groups = group_waits(report.waits.waits, report.survey.summary);
   Json rows = Json::array();
   for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), kMostPageRows))) {
     rows.push_back({{"kind", name_of(group.kind)},
@@ -92,10 +93,15 @@ Json traffic_charts(const Traffic& traffic) {
     const Volume& volume = traffic.matrix[at];
     if (volume.messages != 0) cells.push_back({at / side, at % side, volume.messages, volume.bytes});
   }
+  Json busiest = Json::array();
+  for (const auto& [volume, sender, receiver] : traffic.busiest()) {
+    busiest.push_back(
+        {{"sender", sender}, {"receiver", receiver}, {"messages", volume.messages}, {"bytes", volume.bytes}});
+  }
   return {{"width", traffic.bins.width},
           {"side", side},
           {"cells", cells},
-          {"links", traffic.links},
+          {"links", {{"rows", busiest}, {"total", traffic.links}}},
           {"messages", traffic.all.messages},
           {"bytes", traffic.all.bytes},
           {"messageSizes", traffic.message_sizes},

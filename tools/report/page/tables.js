@@ -1,6 +1,6 @@
-/* exported callTable, timerTable, eventTable, waitTable, hotTable, contrastTable */
+/* exported callTable, timerTable, eventTable, waitTable, linkTable, hotTable, contrastTable */
 
-const FOLDED_ROWS = 10;
+
 
 /**
  * A table that a click on a heading sorts. It starts with its first few rows, in the list's order.
@@ -8,7 +8,7 @@ const FOLDED_ROWS = 10;
  * @param {List<Row>} list is not empty
  * @param {Column<Row>[]} columns
  */
-function sortableTable(list, columns) {
+function sortableTable(list, columns, foldedRows = 10) {
   const rows = list.rows.slice();
   const isText = columns.map((column) => typeof column.key(rows[0]) === 'string');
   const body = html('tbody');
@@ -19,7 +19,7 @@ function sortableTable(list, columns) {
   const cell = (row, {key, show}, i) =>
       html('td', {class: isText[i] ? 'text' : 'number'}, show ? show(row) : String(key(row)));
   const draw = () => {
-    const shown = isFolded ? rows.slice(0, FOLDED_ROWS) : rows;
+    const shown = isFolded ? rows.slice(0, foldedRows) : rows;
     body.replaceChildren(
         ...shown.map((row) => html('tr', {}, ...columns.map((each, i) => cell(row, each, i)))));
     const rest = rows.length < list.total ? `the top ${count(rows.length)} of ${count(list.total)}` :
@@ -50,7 +50,7 @@ function sortableTable(list, columns) {
   draw();
   return html(
       'div', {class: 'table'}, html('table', {}, html('thead', {}, html('tr', {}, ...headings)), body),
-      rows.length > FOLDED_ROWS && more);
+      rows.length > foldedRows && more);
 }
 
 /**
@@ -104,11 +104,11 @@ function callTable(data, list) {
   /** @type {Column<CallRow>} */
   const place = {
     title: 'Called from',
-    key: (row) => row.place,
-    show: (row) => html('code', {title: row.file}, row.place)
+    key: (row) => `${row.caller} ${row.line}`,
+    show: (row) => html('code', {title: row.source}, `${row.caller} `, html('small', {}, row.line))
   };
   return sortableTable(list, [
-    nameColumn('Call'),
+    {title: 'Call', key: (row) => row.name, show: (row) => html('code', {class: 'call'}, row.name)},
     ...(list === data.sites ? [place] : []),
     shareColumn('Of run', list, shareOfRun(data), 'mpi', (row) => row.estimated),
     ...TIME_COLUMNS,
@@ -147,8 +147,8 @@ function waitTable(data) {
   /** @type {Column<WaitRow>[]} */
   const columns = [
     {title: 'Waiting in', key: (row) => row.site, show: (row) => html('code', {}, row.site)},
-    shareColumn('Of run', data.waits, shareOfRun(data), 'waiting', () => data.waitsAreEstimates),
-    numberColumn('Total', (row) => row.seconds, seconds),
+    shareColumn('Of run', data.waits, shareOfRun(data), 'waiting'),
+    numberColumn('Mean', (row) => row.seconds / data.worldSize, seconds),
     {title: 'Kind', key: (row) => row.kind.replace(/_/g, '\u00a0')},
     {title: 'Who waits', key: (row) => row.ranks},
     {
@@ -160,6 +160,17 @@ function waitTable(data) {
   if (!data.waitsAreEstimates) columns.push({title: 'Which was', key: (row) => row.cause});
   return sortableTable(data.waits, columns);
 }
+
+/** @param {List<LinkRow>} list */
+const linkTable = (list) => sortableTable(
+    list,
+    [
+      {title: 'From rank', key: (row) => row.sender},
+      {title: 'To rank', key: (row) => row.receiver},
+      numberColumn('Messages', (row) => row.messages, count),
+      numberColumn('Bytes', (row) => row.bytes, bytes),
+    ],
+    5);
 
 /** @type {(title: string, list: List<HotRow>) => HTMLElement} */
 const hotTable = (title, list) => sortableTable(list, [

@@ -45,8 +45,11 @@ interface TimeRow {
   calls: number;
 }
 interface CallRow extends TimeRow {
-  place: string;
-  file: string;
+  caller: string;
+  /** `a.c:12`, or empty. */
+  line: string;
+  /** The file's path, or failing that the address. */
+  source: string;
   sent: number;
   received: number;
   estimated: boolean;
@@ -64,13 +67,20 @@ interface EventRow {
   max: number|null;
 }
 
+interface LinkRow {
+  sender: number;
+  receiver: number;
+  messages: number;
+  bytes: number;
+}
+
 interface Traffic {
   /** Ranks in a bin, and bins on a side. */
   width: number;
   side: number;
   /** Sender's bin, receiver's bin, messages, bytes. */
   cells: [number, number, number, number][];
-  links: number;
+  links: List<LinkRow>;
   messages: number;
   bytes: number;
   /** Counts of empty messages, then by powers of two. */

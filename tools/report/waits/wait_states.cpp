@@ -54,7 +54,7 @@ std::pair<std::vector<int>, double> worst_ranks(const std::vector<double>& secon
   const double worst = *std::max_element(seconds_by_rank.begin(), seconds_by_rank.end());
   std::pair<std::vector<int>, double> picked;
   for (std::size_t rank = 0; rank < seconds_by_rank.size(); ++rank) {
-    if (seconds_by_rank[rank] < worst / 4) continue;
+    if (seconds_by_rank[rank] == 0 || seconds_by_rank[rank] < worst / 4) continue;
     picked.first.push_back(static_cast<int>(rank));
     picked.second += seconds_by_rank[rank];
   }
@@ -74,16 +74,27 @@ WaitGroup sum_waits(const std::vector<const Wait*>& waits) {
   std::tie(group.site, group.kind) = heaviest(by_site).first;
   std::tie(group.late_rank, group.seconds_for_late_rank) = heaviest(by_late_rank);
   add_waiting_ranks(group, waits);
+  std::vector<double> blame(static_cast<std::size_t>(by_late_rank.rbegin()->first) + 1);
+  for (const auto& [rank, seconds] : by_late_rank) {
+    if (!std::binary_search(group.ranks.begin(), group.ranks.end(), rank)) blame[rank] = seconds;
+  }
+  std::tie(group.culprits, group.seconds_for_culprits) = worst_ranks(blame);
   add_cause(group, waits);
   return group;
 }
 
-std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits) {
-  std::map<std::pair<std::uint32_t, WaitKind>, std::vector<const Wait*>> by_site;
-  for (const Wait& wait : waits) by_site[{wait.site, wait.kind}].push_back(&wait);
+std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits, const JobSummary& job) {
+  constexpr double kLeastShare = 0.0005;
+  std::map<std::pair<std::uint32_t, WaitKind>, std::pair<double, std::vector<const Wait*>>> by_site;
+  for (const Wait& wait : waits) {
+    auto& [seconds, members] = by_site[{wait.site, wait.kind}];
+    seconds += wait.seconds;
+    members.push_back(&wait);
+  }
   std::vector<WaitGroup> groups;
-  groups.reserve(by_site.size());
-  for (const auto& [site, members] : by_site) groups.push_back(sum_waits(members));
+  for (const auto& [site, sum] : by_site) {
+    if (sum.first >= kLeastShare * job.measured.sum) groups.push_back(sum_waits(sum.second));
+  }
   std::stable_sort(groups.begin(), groups.end(), [](auto& a, auto& b) { return a.seconds > b.seconds; });
   return groups;
 }

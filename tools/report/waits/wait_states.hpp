@@ -67,7 +67,11 @@ struct WaitGroup {
   /// The rank that is waited for most, and for how long.
   int late_rank = 0;
   double seconds_for_late_rank = 0;
-  /// Its costliest activity: how long others waited for it, and how long it lasted, over the same waits.
+  /// Those that are waited for and are not among `ranks`, and for how long.
+  std::vector<int> culprits;
+  double seconds_for_culprits = 0;
+  /// The late rank's costliest activity: how long others waited for it, and how long it lasted, over the same
+  /// waits.
   Activity cause;
   double seconds_for_cause = 0;
   double cause_seconds = 0;
@@ -79,8 +83,8 @@ std::pair<std::vector<int>, double> worst_ranks(const std::vector<double>& secon
 /// Sums `waits`, of which there must be one. The kind and site are those with the most time.
 WaitGroup sum_waits(const std::vector<const Wait*>& waits);
 
-/// By site and kind, costliest first.
-std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits);
+/// By site and kind, costliest first, without those too small to show as a share of the job.
+std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits, const JobSummary& job);
 
 /// "computing between a.c:3 and a.c:9" or "in MPI_Recv at a.c:3"; empty if it is not known.
 std::string describe(const Activity& activity, const SiteIndex& index);

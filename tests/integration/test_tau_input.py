@@ -1,0 +1,104 @@
+"""`report`, `metadata` and `diff` on TAU's profiles: those that TAU wrote, and ours in its formats."""
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from jobs import COMMAND, SOURCE, Report, output_of, run_command
+
+SAMPLES = SOURCE.parent / "shared" / "tau-samples"
+RING_CALLS = dict(MPI_Comm_rank=1, MPI_Comm_size=1, MPI_Isend=10, MPI_Recv=10, MPI_Wait=10, MPI_Allreduce=10,
+                  MPI_Bcast=1)
+PROFILE = '''7 templated_functions_MULTI_TIME
+# Name Calls Subrs Excl Incl ProfileCalls # <metadata><attribute><name>k</name><value><![CDATA[a<b]]></value>\
+</attribute></metadata>
+".TAU application" 1 4 5E+06 1E+07 0 GROUP="TAU_UTILITY"
+"MPI_Init()  " 1 0 1000000 1000000 0 GROUP="MPI"
+"MPI_Finalize()  " 1 0 1000000 1000000 0 GROUP="MPI"
+"MPI_Test() [THROTTLED]" 100001 0 500000 500000 0 GROUP="TAU_DISABLE"
+"say "hi"" 1 1 500000 2500000 0 GROUP="TAU_USER"
+"MPI_Send()  " 4 0 2000000 2000000 0 GROUP="MPI"
+"[CALLSITE] MPI_Send() [@] [operator[](int)] [{a.c} {12}]" 3 0 1500000 1500000 0 GROUP="TAU_CALLSITE | MPI"
+0 aggregates
+'''
+
+
+@pytest.fixture
+def samples():
+    if not SAMPLES.is_dir():
+        pytest.skip(f"{SAMPLES} is absent")
+    return SAMPLES
+
+
+@pytest.mark.parametrize("folder", ["profile", "merged"])
+def test_taus_own_ring(samples, folder):
+    report = Report(samples / folder)
+    assert report["complete"] and all(report.counts(rank) == RING_CALLS for rank in range(4))
+    assert "TAU Version: 2.35.2-git\n" in output_of(COMMAND, "metadata", samples / folder, "--rank", "2")
+    assert len(report["metadata"]["differing"]["pid"]) == 4 and "TAU's profiles" in report["notes"][0]
+
+
+def test_taus_own_times_and_matrix(samples):
+    report = Report(samples / "profile")
+    assert report.matrix == {(rank, (rank + 1) % 4): (10, 4000 * (rank + 1)) for rank in range(4)}
+    assert report.moved(1, "MPI_Isend") == (10, 8000, 0)
+    # pprof shows 43 us a call, with the barrier that TAU puts inside it.
+    assert round(sum(report.row(rank, "MPI_Allreduce")["seconds"] for rank in range(4)) / 40e-6) == 43
+
+
+@pytest.mark.parametrize("form, file", [("profile", "profile.1.0.0"), ("merged", "tauprofile.xml")])
+def test_our_profiles_read_back_as_they_were_measured(openmpi, form, file):
+    job = openmpi.run(3, "messages.c", "ring", TAU_PROFILE_FORMAT=form, TAU_CALLSITE=1, TAU_CALLPATH=1, TAU_COMM_MATRIX=1)
+    ours, taus = job.report, Report(job.run / file)
+    assert taus.matrix == ours.matrix
+
+    def sites(report):
+        return {(row["rank"], row["function"], row["caller"], row["file"], row["line"], row["calls"]): row["seconds"]
+                for row in report["sites"]}
+    assert sites(taus) == pytest.approx(sites(ours), abs=1e-8)
+    assert taus["metadata"]["shared"].items() >= ours["metadata"]["shared"].items()
+    changes = json.loads(output_of(COMMAND, "diff", job.run / file, job.run, "--format", "json"))
+    assert changes["settings"] == [] and all(abs(site["change_seconds"]) < 1e-8 for site in changes["sites"])
+    if form == "merged":
+        Path("old.gz").write_bytes(gzip.compress((job.run / file).read_bytes()))
+        assert Report("old.gz")["sites"] == taus["sites"]
+
+
+@pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", " \r\n") + "\r\n"])
+def test_rows_of_every_sort(saved):
+    Path("MULTI__TIME").mkdir()
+    Path("MULTI__TIME/profile.0.0.0").write_bytes(saved(PROFILE).encode())
+    report = Report(".")
+    assert report["seconds"] == 8 and report["ranks"][0]["mpi_seconds"] == 2.5
+    assert report.counts(0) == {"MPI_Send": 4, "MPI_Test": 100001} and report["metadata"]["shared"] == {"k": "a<b"}
+    assert [(row["caller"], row["line"], row["calls"], row["seconds"]) for row in report.sites(0, "MPI_Send")] == [
+        ("", 0, 1, 0.5), ("operator[](int)", 12, 3, 1.5)]
+    assert report["timers"] == [dict(rank=0, timer='say "hi"', calls=1, seconds=0.5, inclusive_seconds=2.5)]
+
+
+@pytest.mark.parametrize("name, text, cause", [
+    ("profile.0.0.0", "", "empty"),
+    ("profile.0.0.0", PROFILE[:PROFILE.index('"say')], "line 6: the profile is cut short"),
+    ("profile.0.0.0", PROFILE.replace("7 templated", "6 templated"), "line 9: a TAU profile has a count and `aggregates`"),
+    ("profile.0.0.0", PROFILE.replace("5E+06", "5,5"), "line 3: `5,5` is not a number"),
+    ("profile.0.0.0", PROFILE.replace("1E+07", "1E+300"), "no count or time"),
+    ("profile.0.0.0", PROFILE.replace("_TIME", "_PAPI_L1_DCM"), "metric is PAPI_L1_DCM"),
+    ("profile.0.0.0", PROFILE.replace("</value>", ""), "line 2: bad XML"),
+    ("tauprofile.xml", "<profile_xml>\n<thread id='a' node='0'>", "line 2: bad XML"),
+    ("tauprofile.xml", "<profile_xml><thread id='a' node='0'/></profile_xml>", "thread a has no <profile>"),
+    ("tauprofile.xml", "<profile_xml><thread id='a' node='0'/><profile thread='a'><interval_data metrics='3'/></profile>"
+                       "</profile_xml>", "id 3, which is not defined"),
+    ("notes.txt", "hello", "no merged TAU profile"),
+], ids=lambda value: value[:20])
+def test_a_bad_profile_is_refused_with_its_place(name, text, cause):
+    Path(name).write_text(text)
+    done = run_command([COMMAND, "report", name])
+    assert (done.returncode, done.stdout) == (1, "") and name in done.stderr and cause in done.stderr
+
+
+def test_our_runs_come_before_profiles_beside_them():
+    Path("profile.0.0.0").write_text(PROFILE)
+    shutil.copytree(SOURCE / "tests" / "fixtures" / "format-1", "taushim-stored")
+    assert Report(".")["world_size"] == 2 and Report("profile.0.0.0")["world_size"] == 1
