@@ -1,4 +1,4 @@
-add_library(taushim SHARED dispatch.c entries.S launcher.c lookup.c notice.c)
+add_library(taushim SHARED api.c dispatch.c entries.S launcher.c lookup.c notice.c)
 add_dependencies(taushim taushim_generated)
 target_link_libraries(taushim PRIVATE taushim_options ${CMAKE_DL_LIBS})
 target_compile_definitions(taushim PRIVATE _GNU_SOURCE)

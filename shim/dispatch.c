@@ -5,7 +5,6 @@
  * the same work and store the same values. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <libgen.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,16 +53,9 @@ static const char* load_backend(const void* mpi_definition) {
   const char* abi = mpi_library == NULL ? NULL : abi_of_library();
   if (abi == NULL) return "it is neither Open MPI nor of the MPICH ABI";
 
-  char* shim = real_path_of_shim();
-  char* path = NULL;
-  const int length = shim == NULL ? -1 : asprintf(&path, "%s/taushim/libtaushim-%s.so", dirname(shim), abi);
-  free(shim);
-  if (length < 0) return "the shim cannot find its own folder";
-  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  free(path);
-  __typeof__(taushim_open_backend)* open_backend =
-      library == NULL ? NULL : dlsym(library, "taushim_open_backend");
-  if (open_backend == NULL) return dlerror();
+  const char* failure = NULL;
+  __typeof__(taushim_open_backend)* open_backend = load_part(abi, "taushim_open_backend", &failure);
+  if (open_backend == NULL) return failure;
   backend = open_backend(&host);
   return backend == NULL ? "it lacks a function that taushim needs" : NULL;
 }

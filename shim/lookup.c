@@ -1,6 +1,7 @@
 #include "shim/lookup.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
 #include <limits.h>
 #include <link.h>
 #include <stddef.h>
@@ -66,7 +67,7 @@ const char* path_holding(const void* address) {
 void* library_holding(const void* address) { return dlopen(path_holding(address), RTLD_LAZY | RTLD_NOLOAD); }
 
 /* The loader's own name for it may be relative to a working directory that has changed since. */
-char* real_path_of_shim(void) {
+static char* real_path_of_shim(void) {
   const char* name = strrchr(path_holding((const void*)is_in_shim), '/');
   void* shim = library_holding((const void*)is_in_shim);
   char path[PATH_MAX + NAME_MAX];
@@ -74,4 +75,20 @@ char* real_path_of_shim(void) {
   const size_t length = strlen(path);
   snprintf(path + length, sizeof path - length, "%s", name);
   return realpath(path, NULL);
+}
+
+void* load_part(const char* part, const char* function, const char** failure) {
+  char* shim = real_path_of_shim();
+  char* path = NULL;
+  const int length = shim == NULL ? -1 : asprintf(&path, "%s/taushim/libtaushim-%s.so", dirname(shim), part);
+  free(shim);
+  if (length < 0) {
+    *failure = "the shim cannot find its own folder";
+    return NULL;
+  }
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  free(path);
+  void* definition = library == NULL ? NULL : dlsym(library, function);
+  if (definition == NULL) *failure = dlerror();
+  return definition;
 }

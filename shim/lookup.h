@@ -15,5 +15,6 @@ void* library_holding(const void* address);
 /* The path of the loaded file that holds `address`, as the loader has it. */
 const char* path_holding(const void* address);
 
-/* Absolute and without links, for the caller to free; null if the file is gone. */
-char* real_path_of_shim(void);
+/* A function of the core or a back end, which lie beside the shim. Null, with `*failure` set, if it cannot be
+ * had. */
+void* load_part(const char* part, const char* function, const char** failure);

@@ -24,6 +24,7 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
     operation.cpp
     pending.cpp
     private_channel.cpp
+    private_network.cpp
     rank_map.cpp)
   add_dependencies(taushim-${abi} taushim_generated)
   target_include_directories(taushim-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})

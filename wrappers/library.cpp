@@ -23,6 +23,7 @@ bool load_library(const taushim_host& host) {
   mpi.world = MPI_COMM_WORLD;
   mpi.self = MPI_COMM_SELF;
   mpi.comm_null = MPI_COMM_NULL;
+  mpi.info_null = MPI_INFO_NULL;
   mpi.byte = MPI_BYTE;
   mpi.errors_return = MPI_ERRORS_RETURN;
   mpi.no_op = MPI_NO_OP;

@@ -21,7 +21,7 @@ using Word = std::uintptr_t;
   X(Dist_graph_neighbors_count) X(Finalized) X(Get_library_version) X(Get_processor_name) \
   X(Get_version) X(Graph_neighbors_count) X(Group_free) X(Group_rank) X(Group_size) X(Group_translate_ranks) \
   X(Initialized) X(Probe) X(Query_thread) X(Recv) X(Request_get_status) X(Ssend) X(Topo_test) \
-  X(Type_get_envelope) X(Type_size_x)
+  X(Comm_split) X(Comm_split_type) X(Iallgather) X(Ibarrier) X(Ibcast) X(Igather) X(Test) X(Type_get_envelope) X(Type_size_x)
 // clang-format on
 
 /// The library's own PMPI functions, which no tool sees, and its predefined handles.
@@ -37,6 +37,7 @@ struct Library {
   MPI_Datatype byte;
   MPI_Errhandler errors_return;
   MPI_Op no_op;
+  MPI_Info info_null;
   MPI_Request request_null;
   MPI_Message message_no_proc;
   /// Open MPI's one request for every operation that is complete from the start.

@@ -13,7 +13,7 @@
 #include "core/job/exchange.hpp"
 #include "core/job/session.hpp"
 #include "wrappers/forms/claims.hpp"
-#include "wrappers/private_channel.hpp"
+#include "wrappers/private_network.hpp"
 
 namespace taushim::lifecycle {
 namespace {
@@ -26,7 +26,7 @@ constinit thread_local bool under_way = false;
 constinit thread_local bool is_the_starter = false;
 constinit bool began_with_world = false;
 constinit std::atomic<int> open_sessions = 0;
-constinit PrivateChannel* channel = nullptr;
+constinit PrivateNetwork* network = nullptr;
 
 // The wrappers call us only while there is one.
 Session& session() { return *Session::instance(); }
@@ -64,9 +64,11 @@ bool is_finalized() {
 void finish() {
   if (session().recorder().is_stopped()) return;
   if (ThreadRecorder* const thread = this_thread_recorder()) thread->close_open_calls();
-  const bool can_talk = channel != nullptr && channel->is_open() && !is_finalized();
-  session().finish(can_talk ? channel : nullptr);
-  if (can_talk) channel->close();
+  const bool can_talk = network != nullptr && !is_finalized();
+  session().finish(can_talk);
+  if (!can_talk) return;
+  if (session().settings().verbose) unless_it_throws([] { return say(network->traffic()), true; });
+  network->close();
 }
 
 // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, latest first. Ours was set first, so by now the
@@ -102,13 +104,14 @@ void begin(ThreadRecorder& thread, MPI_Group everyone) {
                               communicators::begin(everyone, rank, size, session().settings().trace);
                               return mpi_metadata();
                             }).value_or(Metadata());
-  if (session().after_init(rank, size, metadata) && size > 1) {
+  if (session().after_init(rank, size, metadata, open_site_of_this_thread)) {
     // Static storage, since a failed allocation on one rank would leave the others waiting.
-    alignas(PrivateChannel) static std::array<std::byte, sizeof(PrivateChannel)> storage;
-    channel = new (storage.data()) PrivateChannel(rank, size);
+    alignas(PrivateNetwork) static std::array<std::byte, sizeof(PrivateNetwork)> storage;
+    network = new (storage.data()) PrivateNetwork(rank, size);
+    if (!network->is_open()) network = nullptr;
   }
   if (began_with_world) ask_for_safe_point();
-  session().recorder().mark_init_end(thread);
+  session().begin(thread, network);
   stage = Stage::running;
 }
 
@@ -157,7 +160,7 @@ void after_session_init(ThreadRecorder& thread, const void* session_handle) noex
     begin(thread, everyone);
     // Another session may always follow, so only the end of the process ends the measurement.
     std::atexit([] {
-      if (open_sessions == 0) session().finish(nullptr);
+      if (open_sessions == 0) session().finish(false);
     });
   }
   under_way = false;

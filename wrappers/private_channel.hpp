@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/format.hpp"
 #include "core/job/transport.hpp"
 #include "wrappers/library.hpp"
 
@@ -19,11 +20,20 @@ class PrivateChannel final : public Transport {
   void send(int to, std::string_view bytes) noexcept override;
   std::string receive(int from) noexcept override;
 
+  /// Several threads may call these two at once.
+  void send(int to, int tag, std::string_view bytes) const noexcept;
+  [[nodiscard]] std::string receive(int from, int tag) const noexcept;
+
+  [[nodiscard]] MPI_Comm comm() const { return comm_; }
+  [[nodiscard]] std::string traffic() const;
+
  private:
   MPI_Comm comm_{};
   int rank_;
   int size_;
   bool is_open_;
+  format::Moments sent_;
+  format::Moments received_;
 };
 
 }  // namespace taushim

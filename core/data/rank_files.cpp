@@ -1,5 +1,7 @@
 #include "core/data/rank_files.hpp"
 
+#include <fcntl.h>
+
 #include <charconv>
 #include <optional>
 
@@ -27,7 +29,28 @@ RankFiles::RankFiles(const Path& run) {
   if (error) throw std::system_error(error, "cannot read the folder " + folder.native());
   for (const std::filesystem::directory_entry& entry : entries) {
     if (const auto rank = rank_named_by(entry.path().filename().native()))
-      places_.emplace(*rank, entry.path());
+      places_[*rank].file = std::make_shared<const Path>(entry.path());
+  }
+  if (exists(layout::joint_rank_file(run), error)) index_joint_file(layout::joint_rank_file(run));
+}
+
+void RankFiles::index_joint_file(const Path& path) {
+  const auto shared_path = std::make_shared<const Path>(path);
+  File file(path, O_RDONLY);
+  const std::uint64_t length = file_size(path);
+  std::uint64_t offset = 0;
+  for (int rank = 1, world_size = 2; rank < world_size; ++rank) {
+    format::Header header{};
+    file.seek(offset);
+    if (file.read(reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
+        header.magic != format::kMagic || header.rank != rank || header.used < sizeof header ||
+        header.used > length - offset) {
+      throw FormatError(
+          fmt::format("{}: damaged: rank {} is not whole at byte {}", path.native(), rank, offset));
+    }
+    places_[rank] = {shared_path, offset, header.used};
+    world_size = header.world_size;
+    offset += header.used;
   }
 }
 
@@ -38,6 +61,18 @@ std::vector<int> RankFiles::ranks() const {
   return all;
 }
 
-RankData RankFiles::read(int rank) const { return read_rank_file(path_of(rank)); }
+RankData RankFiles::read(int rank) const {
+  const Place& place = places_.at(rank);
+  if (place.size == 0) return read_rank_file(*place.file);
+  File file(*place.file, O_RDONLY);
+  file.seek(place.offset);
+  std::string block(place.size, '\0');
+  block.resize(file.read(block.data(), block.size()));
+  try {
+    return parse_rank_data(block);
+  } catch (const FormatError& error) {
+    throw FormatError(fmt::format("{}: rank {}: {}", place.file->native(), rank, error.what()));
+  }
+}
 
 }  // namespace taushim

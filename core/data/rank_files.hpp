@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "core/base/files.hpp"
@@ -17,13 +18,22 @@ class RankFiles {
   /// Those that have data, in order.
   [[nodiscard]] std::vector<int> ranks() const;
   [[nodiscard]] bool contains(int rank) const { return places_.contains(rank); }
-  [[nodiscard]] const Path& path_of(int rank) const { return places_.at(rank); }
+  [[nodiscard]] const Path& path_of(int rank) const { return *places_.at(rank).file; }
 
   /// As it stands now. Any thread may call this. Throws an error that names the file.
   [[nodiscard]] RankData read(int rank) const;
 
  private:
-  std::map<int, Path> places_;
+  struct Place {
+    std::shared_ptr<const Path> file;
+    /// Both are zero where the rank has the file to itself.
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+  };
+
+  void index_joint_file(const Path& path);
+
+  std::map<int, Place> places_;
 };
 
 }  // namespace taushim

@@ -15,6 +15,7 @@ constexpr std::string_view kRankPrefix = "rank-";
 constexpr std::string_view kRankSuffix = ".dat";
 
 inline Path data_folder(const Path& run) { return run / "data"; }
+inline Path views_file(const Path& run) { return run / "views.jsonl"; }
 inline Path summary_file(const Path& run) { return run / "summary.txt"; }
 
 /// Holds the id of the launch that owns the folder, then its start in nanoseconds since the epoch, a line
@@ -24,6 +25,9 @@ inline Path launch_file(const Path& run) { return data_folder(run) / "launch"; }
 inline Path rank_file(const Path& run, int rank) {
   return data_folder(run) / fmt::format("{}{}{}", kRankPrefix, rank, kRankSuffix);
 }
+
+/// The sealed data of the ranks from 1 up, one after another, in a run that keeps no file for each rank.
+inline Path joint_rank_file(const Path& run) { return data_folder(run) / "ranks.dat"; }
 
 inline Path journal_file(const Path& run, int rank, std::uint32_t thread) {
   return data_folder(run) / fmt::format("{}{}.thread-{}.journal", kRankPrefix, rank, thread);

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <optional>
 #include <string>
 
+#include "core/data/record_bytes.hpp"
 #include "core/job/codec.hpp"
 #include "core/job/transport.hpp"
 
@@ -41,13 +44,73 @@ std::string encode_or_empty(const std::optional<Value>& value) noexcept {
 
 }  // namespace tree
 
+/// Zero unless `bytes` has the size of one.
+template <class Number>
+Number number_in(std::string_view bytes) noexcept {
+  Number number{};
+  if (bytes.size() == sizeof number) std::memcpy(&number, bytes.data(), sizeof number);
+  return number;
+}
+
+/// Gives every rank the bytes of rank 0.
+inline std::string broadcast_bytes(Transport& peers, std::string bytes) noexcept {
+  if (peers.rank() != 0) bytes = peers.receive(tree::parent_of(peers.rank()));
+  tree::for_each_child(peers, [&](int child) { peers.send(child, bytes); });
+  return bytes;
+}
+
+/// Gives rank 0 the bytes of all ranks, in their order, less any that were lost.
+inline std::string gather_bytes(Transport& peers, std::string bytes) noexcept {
+  tree::for_each_child(peers, [&](int child) {
+    const std::string below = peers.receive(child);
+    unless_it_throws([&] { return bytes.append(below).size(); });
+  });
+  if (peers.rank() != 0) peers.send(tree::parent_of(peers.rank()), bytes);
+  return bytes;
+}
+
+/// Gives every rank the largest number.
+inline std::uint64_t largest_of(Transport& peers, std::uint64_t number) noexcept {
+  tree::for_each_child(
+      peers, [&](int child) { number = std::max(number, number_in<std::uint64_t>(peers.receive(child))); });
+  if (peers.rank() != 0) peers.send(tree::parent_of(peers.rank()), format::bytes_of(number));
+  return number_in<std::uint64_t>(broadcast_bytes(peers, std::string(format::bytes_of(number))));
+}
+
+/// Brings rank 0 the other ranks' bytes one at a time, each when it asks, so that its memory does not grow
+/// with the job. Ranks that it never asks are let go when this ends.
+class InTurn {
+ public:
+  /// On every rank but 0.
+  static void contribute(Transport& peers, std::string_view bytes) noexcept {
+    if (!peers.receive(0).empty()) peers.send(0, bytes);
+  }
+
+  explicit InTurn(Transport& peers) : peers_(peers) {}
+  InTurn(const InTurn&) = delete;
+  InTurn& operator=(const InTurn&) = delete;
+  ~InTurn() {
+    while (next_ < peers_.size()) peers_.send(next_++, "");
+  }
+
+  /// Nothing after the last rank's.
+  std::optional<std::string> next() noexcept {
+    if (next_ == peers_.size()) return std::nullopt;
+    peers_.send(next_, "?");
+    return peers_.receive(next_++);
+  }
+
+ private:
+  Transport& peers_;
+  int next_ = 1;
+};
+
 /// Gives every rank the value of rank 0.
 template <class Value>
 std::optional<Value> broadcast(Transport& peers, std::optional<Value> value) noexcept {
   if (peers.size() == 1) return value;
   const std::string bytes =
-      peers.rank() == 0 ? tree::encode_or_empty(value) : peers.receive(tree::parent_of(peers.rank()));
-  tree::for_each_child(peers, [&](int child) { peers.send(child, bytes); });
+      broadcast_bytes(peers, peers.rank() == 0 ? tree::encode_or_empty(value) : std::string());
   return unless_it_throws([&] { return decode_value<Value>(bytes); });
 }
 

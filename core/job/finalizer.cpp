@@ -21,9 +21,10 @@ std::string seconds_since(std::uint64_t start_ns) {
 
 class Finalizer {
  public:
-  Finalizer(std::string_view live_block, const Settings& settings, const Destinations& destinations,
-            Transport& peers, Notices& notices)
+  Finalizer(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
+            const Destinations& destinations, Transport& peers, Notices& notices)
       : live_block_(live_block),
+        changes_(changes),
         settings_(settings),
         destinations_(destinations),
         peers_(peers),
@@ -32,15 +33,21 @@ class Finalizer {
   void run() noexcept {
     notices_.attempt("a rank's results are lost", [&] { read_own_data(); });
     if (is_root() && has_whole_job()) destinations_.set_earlier_files_aside(settings_, notices_);
+    const bool text_profiles = settings_.profile && settings_.profile_format == ProfileFormat::profile;
     const JobPlan own_plan{settings_.merge_metadata,
                            settings_.profile && settings_.profile_format == ProfileFormat::merged,
-                           settings_.trace};
-    const JobPlan plan = broadcast(peers_, std::optional(own_plan)).value_or(own_plan);
+                           settings_.trace, !text_profiles && !settings_.trace};
+    const auto plan = number_in<JobPlan>(broadcast_bytes(peers_, std::string(format::bytes_of(own_plan))));
 
     resolve_symbols();
     auto summary = reduce(peers_, unless_it_throws([&] { return JobSummary::of(data_, symbols_); }),
                           [](JobSummary& into, const JobSummary& from) { into.merge(from); });
-    merge_metadata_and_seal(plan.merge_metadata && has_whole_job());
+    merge_metadata_and_seal_root(plan.merge_metadata && has_whole_job());
+    if (plan.joint_data_file && peers_.size() > 1) {
+      seal_jointly();
+    } else if (!is_root()) {
+      seal_file();
+    }
     // Ranks that cannot merge write a file each, which ParaProf opens just as well.
     if (plan.merged_profile && has_whole_job()) {
       write_merged_profile();
@@ -62,6 +69,7 @@ class Finalizer {
   void read_own_data() {
     data_ = parse_rank_data(live_block_);
     end_microseconds_ = data_.time.epoch_microseconds(data_.threads.at(0).end);
+    for (const auto& [key, value] : changes_.pairs) data_.metadata[key] = value;
     data_.metadata.emplace("Ending Timestamp", std::to_string(end_microseconds_));
   }
 
@@ -82,30 +90,60 @@ class Finalizer {
     });
   }
 
-  void merge_metadata_and_seal(bool merge) noexcept {
-    std::set<std::string> shared;
-    if (merge) {
-      const std::uint64_t start = monotonic_nanoseconds();
-      shared = find_shared_keys(peers_, data_.metadata);
-      if (is_root())
-        unless_it_throws(
-            [&] { return data_.metadata.emplace("TAU MetaData Merge Time", seconds_since(start)); });
-    }
+  void merge_metadata_and_seal_root(bool wants_merge) noexcept {
+    std::optional<MetadataMerge> merged_now;
+    if (wants_merge && !changes_.early_merge) merged_now = MetadataMerge::run(peers_, data_.metadata);
+    const std::optional<MetadataMerge>& merge = merged_now ? merged_now : changes_.early_merge;
+
     // The others drop only what rank 0 has safely stored, so no kill or full disk can lose a pair.
     std::optional<std::set<std::string>> stored;
     if (is_root()) {
-      data_.shared_keys = std::move(shared);
+      if (merge) notices_.attempt("metadata is not merged", [&] { mark_shared_pairs(*merge); });
       if (seal_file()) stored = unless_it_throws([&] { return data_.shared_keys; });
     }
     stored = broadcast(peers_, std::move(stored));
     if (is_root()) return;
-    if (stored) {
-      data_.inherits_metadata =
-          std::erase_if(data_.metadata, [&](auto& pair) { return stored->contains(pair.first); }) != 0;
-    } else {
+    if (!stored) {
       unless_it_throws([&] { return data_.symbols = symbols_; });
+    } else if (merge) {
+      data_.inherits_metadata = std::erase_if(data_.metadata, [&](auto& pair) {
+                                  return stored->contains(pair.first) && merge->covers(pair);
+                                }) != 0;
     }
-    seal_file();
+  }
+
+  void mark_shared_pairs(const MetadataMerge& merge) {
+    for (const auto& pair : data_.metadata) {
+      if (merge.covers(pair)) data_.shared_keys.insert(pair.first);
+    }
+    data_.metadata.emplace("TAU MetaData Merge Time", fmt::format("{:.6f} seconds", merge.seconds));
+  }
+
+  // A live file goes only once the joint one is in place.
+  void seal_jointly() noexcept {
+    bool is_stored = false;
+    if (is_root()) {
+      InTurn parts(peers_);
+      is_stored = !destinations_.run.empty() && notices_.attempt("each rank keeps a data file", [&] {
+        FileOutput out(layout::joint_rank_file(destinations_.run));
+        while (const auto part = parts.next()) {
+          if (part->empty()) throw std::runtime_error("a rank could not send its part");
+          out.write(*part);
+        }
+        out.finish();
+      });
+    } else {
+      InTurn::contribute(peers_,
+                         unless_it_throws([&] { return seal(live_block_, data_); }).value_or(std::string()));
+    }
+    is_stored = !broadcast_bytes(peers_, is_stored ? "!" : "").empty();
+    if (is_root() || destinations_.run.empty()) return;
+    // With TAUSHIM_ALL_RANKS, this rank's folder may not be rank 0's.
+    const bool has_replaced = unless_it_throws([&] {
+                                return is_stored && exists(layout::joint_rank_file(destinations_.run)) &&
+                                       remove(layout::rank_file(destinations_.run, data_.rank));
+                              }).value_or(false);
+    if (!has_replaced) seal_file();
   }
 
   bool seal_file() noexcept {
@@ -154,24 +192,22 @@ class Finalizer {
           }
           return out.take();
         }).value_or(std::string());
-    if (!is_root()) return peers_.send(0, own_part);
+    if (!is_root()) return InTurn::contribute(peers_, own_part);
 
-    // One part at a time, so rank 0's memory does not grow with the job.
-    int next_rank = 1;
+    InTurn parts(peers_);
     notices_.attempt("no TAU profile", [&] {
       if (destinations_.profiles.empty()) return;
       const tau::MergedProfile merged(rows.value());
       FileOutput out(destinations_.profiles / "tauprofile.xml");
       merged.write_definitions(out);
       out.write(own_part);
-      while (next_rank < peers_.size()) out.write(peers_.receive(next_rank++));
+      while (const auto part = parts.next()) out.write(*part);
       tau::MergedProfile::write_more_metadata(out, 0, 0,
                                               {{"TAU Unification Time", unification_time.value()},
                                                {"TAU Profile Merge Time", seconds_since(start)}});
       merged.write_statistics(out);
       out.finish();
     });
-    while (next_rank < peers_.size()) peers_.receive(next_rank++);
   }
 
   [[nodiscard]] std::string where_files_are() const {
@@ -193,6 +229,7 @@ class Finalizer {
   }
 
   std::string_view live_block_;
+  const MetadataChanges& changes_;
   const Settings& settings_;
   const Destinations& destinations_;
   Transport& peers_;
@@ -204,9 +241,9 @@ class Finalizer {
 
 }  // namespace
 
-void write_results(std::string_view live_block, const Settings& settings, const Destinations& destinations,
-                   Transport& peers, Notices& notices) noexcept {
-  Finalizer(live_block, settings, destinations, peers, notices).run();
+void write_results(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
+                   const Destinations& destinations, Transport& peers, Notices& notices) noexcept {
+  Finalizer(live_block, changes, settings, destinations, peers, notices).run();
 }
 
 }  // namespace taushim

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/job/destinations.hpp"
+#include "core/job/metadata_merge.hpp"
 #include "core/job/notices.hpp"
 #include "core/job/transport.hpp"
 #include "core/settings/settings.hpp"
@@ -15,11 +16,20 @@ struct JobPlan {
   bool merge_metadata = false;
   bool merged_profile = false;
   bool trace = false;
+  /// Where TAU's files do not grow in number with the ranks, ours do not either.
+  bool joint_data_file = false;
+};
+
+/// What the application has done about metadata.
+struct MetadataChanges {
+  /// These replace the live block's.
+  Metadata pairs;
+  std::optional<MetadataMerge> early_merge;
 };
 
 /// Turns a rank's finished live block into all of its results. Collective over `peers`, which is the whole
 /// job or this rank alone. No failure, here or on another rank, skips a step of the communication.
-void write_results(std::string_view live_block, const Settings& settings, const Destinations& destinations,
-                   Transport& peers, Notices& notices) noexcept;
+void write_results(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
+                   const Destinations& destinations, Transport& peers, Notices& notices) noexcept;
 
 }  // namespace taushim

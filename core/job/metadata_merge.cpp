@@ -21,6 +21,17 @@ std::set<std::string> find_shared_keys(Transport& peers, const Metadata& own) {
   return broadcast(peers, std::move(shared)).value_or(Keys());
 }
 
+MetadataMerge MetadataMerge::run(Transport& peers, const Metadata& own) noexcept {
+  const std::uint64_t start = monotonic_nanoseconds();
+  MetadataMerge merge;
+  unless_it_throws([&] {
+    for (const std::string& key : find_shared_keys(peers, own)) merge.shared.emplace(key, own.at(key));
+    return true;
+  });
+  merge.seconds = static_cast<double>(monotonic_nanoseconds() - start) / 1e9;
+  return merge;
+}
+
 Metadata restore_metadata(const RankData& rank, const RankData& rank_zero) {
   Metadata full = rank.metadata;
   if (!rank.inherits_metadata) return full;

@@ -13,6 +13,22 @@ namespace taushim {
 /// with some ranks alone could not be told from one that the others never had.
 std::set<std::string> find_shared_keys(Transport& peers, const Metadata& own);
 
+/// The outcome of the one merge of a job.
+struct MetadataMerge {
+  /// As they stood then.
+  Metadata shared;
+  double seconds = 0;
+
+  /// Collective.
+  static MetadataMerge run(Transport& peers, const Metadata& own) noexcept;
+
+  /// Whether all ranks had this pair, value and all.
+  [[nodiscard]] bool covers(const Metadata::value_type& pair) const {
+    const auto found = shared.find(pair.first);
+    return found != shared.end() && found->second == pair.second;
+  }
+};
+
 /// A rank's full set again.
 Metadata restore_metadata(const RankData& rank, const RankData& rank_zero);
 

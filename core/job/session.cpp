@@ -13,6 +13,7 @@
 #include "core/job/finalizer.hpp"
 #include "core/metadata/collect.hpp"
 #include "core/settings/sources.hpp"
+#include "core/status/process.hpp"
 
 namespace taushim {
 namespace {
@@ -90,6 +91,7 @@ void Session::claim_folder(const Launch& launch) {
 void Session::before_init(bool wants_to_communicate) noexcept {
   const GuestScope guest;
   wants_to_communicate_ = wants_to_communicate;
+  threads_before_init_ = status::count_threads();
   notices_.attempt(kNoFiles, [&] {
     launch_ = identify_launch(environment_);
     if (!launch_ && !settings_.job_id.empty()) launch_ = Launch{settings_.job_id, settings_.job_id, true};
@@ -107,10 +109,11 @@ void Session::attach_file(int rank) {
         fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
   }
   recorder_.journal_files().open_in(destinations_.run, rank);
-  live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_);
+  live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_, threads_before_init_);
 }
 
-bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata) noexcept {
+bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata,
+                         capture::FindOpenSite find_open_site) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   world_size_ = world_size;
@@ -128,15 +131,80 @@ bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata)
     recorder_.add_metadata(collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
     if (!launch_) claim_folder(unique_launch());
   });
+  if (settings_.sampling) {
+    notices_.attempt("TAU_SAMPLING is ignored", [&] {
+      sampler_ = std::make_unique<Sampler>(recorder_, settings_.sample_period, find_open_site);
+    });
+  }
   if (folder_) notices_.attempt("a rank's live data is not saved", [&] { attach_file(rank); });
 
   if (!everyone) notices_.attempt("no summary", [&] { explain_solitude(world_size); });
   // Other ranks' complaints nearly always repeat rank 0's; those that do not are said at the end.
   if (!everyone) notices_.take(complaints_);
   if (everyone && rank == 0) complaints_.say_all();
-  say_notices();
+  say_notices(notices_);
   notices_.take(complaints_);
   return everyone;
+}
+
+void Session::begin(ThreadRecorder& thread, Network* network) noexcept {
+  if (network == nullptr) return recorder_.mark_init_end(thread);
+  teamwork_.emplace(*network, recorder_);
+  teamwork_->begin(thread, settings_, destinations_.run,
+                   [this](std::string_view cause) { complain("rounds of views are lost", cause); });
+}
+
+Path Session::profile_folder() {
+  const std::lock_guard lock(mutex_);
+  return world_size_ == 0 ? Path() : destinations_.profiles;
+}
+
+void Session::complain(std::string_view topic, std::string_view detail) noexcept {
+  constexpr std::size_t kMostTopics = 20;
+  if (is_in_forked_child()) return;
+  const GuestScope guest;
+  const std::lock_guard lock(complaints_mutex_);
+  if (complained_of_.contains(topic) || complained_of_.size() == kMostTopics) return;
+  Notices now;
+  now.attempt(topic, [&] {
+    complained_of_.emplace(topic);
+    now.add(topic, fmt::format("{}{}{}", topic, detail.empty() ? "" : ": ", detail));
+  });
+  say_notices(now);
+}
+
+void Session::set_metadata(const std::string& key, const std::string& value) {
+  constexpr std::size_t kMostBytes = 16 << 20;
+  constexpr std::size_t kBytesAroundAPair = 128;
+  if (recorder_.is_stopped()) return;
+  const std::lock_guard lock(mutex_);
+  const auto known = metadata_changes_.pairs.find(key);
+  const bool is_new = known == metadata_changes_.pairs.end();
+  const std::size_t bytes = metadata_bytes_ + value.size() + (is_new ? key.size() + kBytesAroundAPair : 0) -
+                            (is_new ? 0 : known->second.size());
+  if (bytes > kMostBytes) {
+    recorder_.count_drop();
+    throw std::runtime_error("pairs past 16 MiB in all are left out");
+  }
+  metadata_bytes_ = bytes;
+  metadata_changes_.pairs[key] = value;
+  // So that a job that is killed has it, with its first value.
+  if (is_new) recorder_.add_metadata({{key, value}});
+}
+
+RankData Session::read_back() {
+  RankData rank = recorder_.read_back();
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, value] : metadata_changes_.pairs) rank.metadata[key] = value;
+  return rank;
+}
+
+void Session::merge_metadata_now() {
+  if (teamwork() == nullptr) return;
+  const Metadata own = unless_it_throws([&] { return read_back().metadata; }).value_or(Metadata());
+  const std::lock_guard lock(mutex_);
+  if (!metadata_changes_.early_merge)
+    metadata_changes_.early_merge = MetadataMerge::run(teamwork_->network().control(), own);
 }
 
 void Session::explain_solitude(int world_size) {
@@ -155,11 +223,11 @@ void Session::explain_solitude(int world_size) {
   }
 }
 
-void Session::say_notices() {
-  if (world_size_ == 1) return notices_.say_all();
+void Session::say_notices(Notices& notices) {
+  if (world_size_ == 1) return notices.say_all();
   // Without an id, the ranks of a node still share the launcher's daemon as their parent.
   const pid_t parent = getppid();
-  notices_.say_once_per_node(launch_ ? std::string_view(launch_->id) : format::bytes_of(parent));
+  notices.say_once_per_node(launch_ ? std::string_view(launch_->id) : format::bytes_of(parent));
 }
 
 void Session::checkpoint() noexcept {
@@ -167,17 +235,22 @@ void Session::checkpoint() noexcept {
   const GuestScope guest;
   // An exit from a signal handler or another thread must not wait for work that will never end.
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && recorder_.stamp_clock() && live_file_) live_file_->bring_up_to_date();
+  if (lock && live_file_) live_file_->bring_up_to_date();
 }
 
-void Session::finish(Transport* peers) noexcept {
+void Session::finish(bool still_works) noexcept {
   if (getpid() != process_) return;
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   if (recorder_.is_stopped() || world_size_ == 0) return;
+  if (sampler_ && Sampler::has_stepped_aside())
+    notices_.add("sampling ended early, when the application took SIGURG");
+  sampler_.reset();
   recorder_.stop();
-  recorder_.block().header().flags |= format::finalized;
-  live_file_.reset();
+  Teamwork* const team = still_works && teamwork_ ? &*teamwork_ : nullptr;
+  std::atomic_ref(recorder_.block().header().flags) |= format::finalized;
+  if (live_file_) live_file_->hand_over();
+  if (team != nullptr) team->end();
 
   const auto block = notices_.attempt("a rank's results are lost", [&] {
     if (const auto cause = recorder_.journal_files().failure())
@@ -185,9 +258,10 @@ void Session::finish(Transport* peers) noexcept {
     return recorder_.block().copy();
   });
   Alone alone;
-  write_results(block ? std::string_view(*block) : std::string_view(), settings_, destinations_,
-                peers != nullptr ? *peers : alone, notices_);
-  say_notices();
+  write_results(block ? std::string_view(*block) : std::string_view(), metadata_changes_, settings_,
+                destinations_, team != nullptr ? team->network().control() : alone, notices_);
+  say_notices(notices_);
+  live_file_.reset();  // Only now, since it also watches for a hang in the steps above.
 }
 
 }  // namespace taushim

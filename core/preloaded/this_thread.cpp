@@ -14,6 +14,8 @@ void end_this_thread(void* marker);
 
 std::optional<pthread_key_t> exit_key() {
   static const auto key = []() -> std::optional<pthread_key_t> {
+    // A child shares its parent's mapped file, and must not record in it.
+    pthread_atfork(nullptr, nullptr, [] { taushim_thread.recorder = nullptr; });
     pthread_key_t made{};
     return pthread_key_create(&made, end_this_thread) == 0 ? std::optional(made) : std::nullopt;
   }();
@@ -26,11 +28,15 @@ void end_this_thread(void* marker) {
     pthread_setspecific(*exit_key(), &taushim_thread);
     return;
   }
-  Session::instance()->recorder().end_thread(*this_thread_recorder());
+  if (this_thread_recorder() != nullptr) Session::instance()->recorder().end_thread(*this_thread_recorder());
   taushim_thread.recorder = nullptr;
 }
 
 }  // namespace
+
+const Site* open_site_of_this_thread() {
+  return this_thread_recorder() != nullptr ? this_thread_recorder()->open_site() : nullptr;
+}
 
 ThreadRecorder* begin_this_thread(Recorder& recorder) noexcept {
   const ErrnoScope keep_errno;

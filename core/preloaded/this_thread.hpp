@@ -10,6 +10,9 @@ inline ThreadRecorder* this_thread_recorder() {
   return static_cast<ThreadRecorder*>(taushim_thread.recorder);
 }
 
+/// Safe in a signal handler.
+const Site* open_site_of_this_thread();
+
 /// Gives the calling thread a recorder until it ends. Null if there is no room.
 ThreadRecorder* begin_this_thread(Recorder& recorder) noexcept;
 

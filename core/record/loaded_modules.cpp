@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <exception>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -26,26 +28,34 @@ const Item* at_address(std::uintptr_t address) {
       address);  // NOLINT(performance-no-int-to-ptr): the loader gives integers.
 }
 
-// The result stays valid afterwards: code that is on the stack cannot be unloaded.
-std::optional<dl_phdr_info> module_holding(const void* address) {
+bool holds(const dl_phdr_info& module, const void* address) {
+  const auto segments = segments_of(module);
+  return std::any_of(segments.begin(), segments.end(), [&](const Segment& segment) {
+    return segment.p_type == PT_LOAD &&
+           AddressRange{module.dlpi_addr + segment.p_vaddr, segment.p_memsz}.contains(address);
+  });
+}
+
+// Runs `visit` while the loader's lock keeps the module loaded. No exception may pass through the loader.
+void visit_module_holding(const void* address, const std::function<void(const dl_phdr_info&)>& visit) {
   struct Search {
-    std::uintptr_t address;
-    std::optional<dl_phdr_info> found;
-  } search{reinterpret_cast<std::uintptr_t>(address), std::nullopt};
+    const void* address;
+    const std::function<void(const dl_phdr_info&)>& visit;
+    std::exception_ptr failure;
+  } search{address, visit, nullptr};
   dl_iterate_phdr(
       [](dl_phdr_info* module, std::size_t, void* argument) {
         auto& wanted = *static_cast<Search*>(argument);
-        for (const Segment& segment : segments_of(*module)) {
-          if (segment.p_type == PT_LOAD &&
-              wanted.address - module->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
-            wanted.found = *module;
-            return 1;
-          }
+        if (!holds(*module, wanted.address)) return 0;
+        try {
+          wanted.visit(*module);
+        } catch (const std::exception&) {
+          wanted.failure = std::current_exception();
         }
-        return 0;
+        return 1;
       },
       &search);
-  return search.found;
+  if (search.failure) std::rethrow_exception(search.failure);
 }
 
 std::string build_id_of(const dl_phdr_info& module) {
@@ -88,14 +98,33 @@ std::string path_of(const dl_phdr_info& module) {
 }  // namespace
 
 CodeAddress locate_code(const void* address) {
-  const auto number = reinterpret_cast<std::uintptr_t>(address);
-  const auto module = module_holding(address);
-  if (!module) return {"", "", number};
-  return {path_of(*module), build_id_of(*module), number - module->dlpi_addr};
+  CodeAddress code{"", "", reinterpret_cast<std::uintptr_t>(address)};
+  visit_module_holding(address, [&](const dl_phdr_info& module) {
+    // The program has no name in the loader's list, and is asked for most. The loader's lock guards this.
+    static const std::string* program = nullptr;
+    const bool is_program = module.dlpi_name[0] == '\0';
+    if (is_program && program == nullptr) program = new std::string(path_of(module));
+    code = {is_program ? *program : path_of(module), build_id_of(module), code.offset - module.dlpi_addr};
+  });
+  return code;
+}
+
+AddressRange extent_of_module(const void* address) {
+  AddressRange extent;
+  visit_module_holding(address, [&](const dl_phdr_info& module) {
+    for (const Segment& segment : segments_of(module)) {
+      if (segment.p_type != PT_LOAD) continue;
+      if (extent.size == 0) extent.first = module.dlpi_addr + segment.p_vaddr;
+      extent.size = module.dlpi_addr + segment.p_vaddr + segment.p_memsz - extent.first;
+    }
+  });
+  return extent;
 }
 
 bool module_refers_to(const void* address, std::string_view symbol) {
-  const auto module = module_holding(address);
+  // It stays valid afterwards: code that is on the stack cannot be unloaded.
+  std::optional<dl_phdr_info> module;
+  visit_module_holding(address, [&](const dl_phdr_info& found) { module = found; });
   if (!module) return false;
   const auto segments = segments_of(*module);
   const auto dynamic =

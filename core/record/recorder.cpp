@@ -8,6 +8,7 @@
 
 #include "core/base/guest.hpp"
 #include "core/data/rank_file.hpp"
+#include "core/record/live_copy.hpp"
 #include "core/record/loaded_modules.hpp"
 
 namespace taushim {
@@ -24,9 +25,33 @@ Recorder::Recorder(RecorderOptions options)
 ThreadRecorder* Recorder::begin_thread() noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
+  const auto sampled = sampled_threads_.extract(gettid());
+  return sampled ? sampled.mapped() : add_thread(gettid());
+}
+
+std::optional<std::uint32_t> Recorder::sampled_thread(pid_t kernel_id) {
+  const std::lock_guard lock(mutex_);
+  for (auto thread = threads_.rbegin(); thread != threads_.rend(); ++thread) {
+    if (thread->record().kernel_id == static_cast<std::uint32_t>(kernel_id)) return thread->record().id;
+  }
+  ThreadRecorder* const thread = add_thread(kernel_id);
+  if (thread == nullptr) return std::nullopt;
+  sampled_threads_[kernel_id] = thread;
+  return thread->record().id;
+}
+
+void Recorder::end_sampled_thread(pid_t kernel_id) noexcept {
+  std::unique_lock lock(mutex_);
+  const auto sampled = sampled_threads_.extract(kernel_id);
+  lock.unlock();
+  if (sampled) end_thread(*sampled.mapped());
+}
+
+ThreadRecorder* Recorder::add_thread(pid_t kernel_id) noexcept {
   if (threads_.size() >= kDistinctThreads && !ended_threads_.empty()) {
     ThreadRecorder* const thread = ended_threads_.back();
     ended_threads_.pop_back();
+    thread->record().kernel_id = static_cast<std::uint32_t>(kernel_id);
     thread->record().end = 0;
     return thread;
   }
@@ -34,7 +59,7 @@ ThreadRecorder* Recorder::begin_thread() noexcept {
   auto* const record =
       full_ ? nullptr
             : append(format::Thread{
-                  .id = id, .kernel_id = static_cast<std::uint32_t>(gettid()), .start = now()});
+                  .id = id, .kernel_id = static_cast<std::uint32_t>(kernel_id), .start = now()});
   if (record == nullptr) return nullptr;
   format::Journal* journal = nullptr;
   if (const std::uint32_t buffer = options_.journal_buffer; buffer != 0) {
@@ -68,7 +93,7 @@ void Recorder::change_state(State next) noexcept {
   if (state_ == next || is_stopped()) return;
   end_pause();
   if (next == State::paused) paused_since_ = now();
-  if (next == State::stopped) block_.header().last_clock = read_clock_pair(options_.clock);
+  if (next == State::stopped) store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
   state_ = next;
   for (ThreadRecorder& thread : threads_) thread.divert(diverts_threads());
 }
@@ -85,14 +110,14 @@ void Recorder::set_rank(int rank, int world_size) {
   const std::lock_guard lock(mutex_);
   block_.header().rank = rank;
   block_.header().world_size = world_size;
-  block_.header().last_clock = read_clock_pair(options_.clock);
+  store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
 }
 
 void Recorder::mark_init_end(ThreadRecorder& thread) {
   thread.record().in_calls_before_init_end = thread.time_in_calls();
   const std::lock_guard lock(mutex_);
   format::Header& header = block_.header();
-  header.last_clock = read_clock_pair(options_.clock);
+  store_whole(header.last_clock, read_clock_pair(options_.clock));
   const double seconds = Timebase(header.first_clock, header.last_clock, 0).seconds(1'000'000);
   ticks_per_millisecond_ = static_cast<Ticks>(1000 / seconds);
   header.init_end = now();
@@ -106,7 +131,7 @@ void Recorder::mark_finalize_begin() {
 
 bool Recorder::stamp_clock() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && !is_stopped()) block_.header().last_clock = read_clock_pair(options_.clock);
+  if (lock && !is_stopped()) store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
   return lock.owns_lock();
 }
 
@@ -154,7 +179,7 @@ void Recorder::free_communicator(format::Communicator& record) noexcept {
 
 RankData Recorder::read_back() {
   std::unique_lock lock(mutex_);
-  if (!is_stopped()) block_.header().last_clock = read_clock_pair(options_.clock);
+  if (!is_stopped()) store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
   const std::string block = block_.copy();
   lock.unlock();
   return parse_rank_data(block);
@@ -180,6 +205,12 @@ std::optional<format::Frame> Recorder::frame_of(const CodeAddress& address) {
     module = modules_.emplace(std::move(key), id).first;
   }
   return format::Frame{.module = module->second, .offset = address.offset};
+}
+
+std::optional<format::Frame> Recorder::frame_at(const void* address) {
+  const CodeAddress code = locate_code(address);
+  const std::lock_guard lock(mutex_);
+  return frame_of(code);
 }
 
 format::Site* Recorder::add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,

@@ -42,6 +42,12 @@ class Recorder {
   void end_thread(ThreadRecorder& thread) noexcept;
   static constexpr std::size_t kDistinctThreads = 256;
 
+  /// For the sampler: the id of a thread, which may never have called us, and the news of its end.
+  std::optional<std::uint32_t> sampled_thread(pid_t kernel_id);
+  void end_sampled_thread(pid_t kernel_id) noexcept;
+  /// Nothing if there is no room for its module.
+  std::optional<format::Frame> frame_at(const void* address);
+
   [[nodiscard]] bool is_recording() const {
     return state_.load(std::memory_order_relaxed) == State::recording;
   }
@@ -93,6 +99,7 @@ class Recorder {
     return static_cast<Record*>(block_.append(format::bytes_of(record), spare));
   }
 
+  ThreadRecorder* add_thread(pid_t kernel_id) noexcept;
   format::Site* add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,
                          std::span<const void* const> frames);
   std::optional<format::Frame> frame_of(const CodeAddress& address);
@@ -116,6 +123,8 @@ class Recorder {
   std::mutex mutex_;
   std::deque<ThreadRecorder> threads_;
   std::vector<ThreadRecorder*> ended_threads_;
+  /// Those that only the sampler has seen.
+  std::map<pid_t, ThreadRecorder*> sampled_threads_;
   std::set<std::uint32_t> timers_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> modules_;
   std::uint32_t sites_ = 0;

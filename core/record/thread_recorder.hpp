@@ -33,16 +33,14 @@ class ThreadRecorder {
   ThreadRecorder& operator=(const ThreadRecorder&) = delete;
   ~ThreadRecorder();
 
-  /// The site of an MPI call that was seen before and lies inside no other; null if `site` must decide.
+  /// The site of an MPI call that was seen before and lies inside no other; null if `site` must decide. One
+  /// of the application's timers has one site wherever it is started, and goes by zero and its own address.
   [[nodiscard]] Site* known_site(std::uint32_t timer, const void* caller) const {
     if (diverted_.load(std::memory_order_relaxed)) [[unlikely]] {
       return nullptr;
     }
     return usual_sites_.find(reinterpret_cast<std::uintptr_t>(caller), usual_context(open_, timer));
   }
-
-  /// The same for one of the application's timers, which has one site wherever it is started.
-  [[nodiscard]] Site* known_site(const Timer& timer) const { return known_site(0, &timer); }
 
   /// Finds or makes the site of a call inside the open one. Muted while paused, or if there is no room.
   Site& site(const Timer& timer, const void* caller) noexcept;

@@ -20,14 +20,13 @@ Unwinder::Unwinder() {
 
 std::size_t Unwinder::stack_from(const void* caller, std::span<const void*> frames,
                                  std::size_t& inner_frames) const {
-  // Our own frames, and a language binding's, lie inside the caller's.
-  constexpr std::size_t kMostInnerFrames = 12;
   std::array<void*, kMaxStackDepth + kMostInnerFrames> stack;  // NOLINT(*-member-init): filled below.
   frames[0] = caller;
   for (const std::size_t allowance : {inner_frames, kMostInnerFrames}) {
     const int found = backtrace_(stack.data(), static_cast<int>(frames.size() + allowance));
     void** const end = stack.data() + std::max(found, 0);
     void** const first = std::find(stack.data(), end, caller);
+    if (first == end && allowance == kMostInnerFrames) break;
     if (first == end || first > stack.data() + allowance) continue;
     inner_frames = static_cast<std::size_t>(first - stack.data());
     const std::size_t depth = std::min(frames.size(), static_cast<std::size_t>(end - first));

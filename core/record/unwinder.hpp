@@ -15,6 +15,12 @@ class Unwinder {
   /// stack cannot be followed to it. `inner_frames` remembers how many frames lay inside `caller` last time.
   std::size_t stack_from(const void* caller, std::span<const void*> frames, std::size_t& inner_frames) const;
 
+  /// An address inside libunwind.
+  [[nodiscard]] const void* code() const { return reinterpret_cast<const void*>(backtrace_); }
+
+  /// Our own frames, and a language binding's, lie inside the caller's.
+  static constexpr std::size_t kMostInnerFrames = 12;
+
  private:
   int (*backtrace_)(void**, int);
 };

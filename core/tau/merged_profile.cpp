@@ -4,18 +4,11 @@
 #include <cmath>
 #include <span>
 
-#include "core/base/text.hpp"
-
 namespace taushim::tau {
 namespace {
 
 constexpr std::size_t kTimerColumns = 4;
 constexpr std::size_t kEventColumns = 5;
-
-std::array<double, kTimerColumns> timer_columns(const TimerRow& row) {
-  return {static_cast<double>(row.calls), static_cast<double>(row.child_calls), row.exclusive_microseconds,
-          row.inclusive_microseconds};
-}
 
 void merge_row(RowStatistics& into, const RowStatistics& from) {
   into.group = from.group;
@@ -63,21 +56,6 @@ constexpr std::array<Statistic, 7> kStatistics = {{
      [](const ColumnStatistics& column, double) { return column.most; }},
 }};
 
-std::map<std::string, std::size_t> number_in_name_order(const std::map<std::string, RowStatistics>& rows) {
-  std::map<std::string, std::size_t> ids;
-  for (const auto& [name, row] : rows) ids.emplace_hint(ids.end(), name, ids.size());
-  return ids;
-}
-
-std::string thread_key(int node, std::uint32_t thread) { return fmt::format("{}.0.{}", node, thread); }
-
-void write_thread_element(Output& out, int node, std::uint32_t thread, const Metadata& metadata) {
-  out.print("<thread id=\"{}\" node=\"{}\" context=\"0\" thread=\"{}\">\n<metadata>",
-            thread_key(node, thread), node, thread);
-  write_attributes(out, metadata);
-  out.write("</metadata>\n</thread>\n");
-}
-
 }  // namespace
 
 void JobRows::add(const Profile& thread) {
@@ -94,39 +72,24 @@ void JobRows::merge(const JobRows& other) {
   for (const auto& [name, row] : other.events) merge_row(events[name], row);
 }
 
-MergedProfile::MergedProfile(const JobRows& rows)
-    : rows_(rows),
-      timer_ids_(number_in_name_order(rows.timers)),
-      event_ids_(number_in_name_order(rows.events)) {}
+MergedProfile::MergedProfile(const JobRows& rows) : rows_(rows) {
+  MemoryOutput out;
+  for (const auto& [name, row] : rows.timers) ids_.define_timer(out, name, row.group);
+  for (const auto& [name, row] : rows.events) ids_.define_event(out, name);
+  definitions_ = out.take();
+}
 
 void MergedProfile::write_definitions(Output& out) const {
-  out.write(
-      "<profile_xml>\n<definitions thread=\"*\">\n<metric "
-      "id=\"0\"><name>TIME</name><units>unknown</units></metric>\n");
-  for (const auto& [name, row] : rows_.timers) {
-    out.print("<event id=\"{}\"><name>{}</name><group>{}</group></event>\n", timer_ids_.at(name),
-              xml_escaped(trim(name)), xml_escaped(row.group));
-  }
-  for (const auto& [name, id] : event_ids_) {
-    out.print("<userevent id=\"{}\"><name>{}</name></userevent>\n", id, xml_escaped(trim(name)));
-  }
-  out.write("</definitions>\n</profile_xml>\n");
+  out.print("<profile_xml>\n<definitions thread=\"*\">\n{}{}</definitions>\n</profile_xml>\n", kMetricElement,
+            definitions_);
 }
 
 void MergedProfile::write_thread(Output& out, int node, std::uint32_t thread, const Profile& profile,
                                  const Metadata& metadata, std::uint64_t end_microseconds) const {
   out.write("<profile_xml>\n");
   write_thread_element(out, node, thread, metadata);
-  out.print("<profile thread=\"{}\">\n<timestamp>{}</timestamp>\n<interval_data metrics=\"0 \">\n",
-            thread_key(node, thread), end_microseconds);
-  for (const auto& [name, row] : profile.timers) {
-    out.print("{} {:.16G}\n", timer_ids_.at(name), fmt::join(timer_columns(row), " "));
-  }
-  out.write("</interval_data>\n<atomic_data>\n");
-  for (const auto& [name, event] : profile.events) {
-    out.print("{} {:.16G}\n", event_ids_.at(name), fmt::join(event_columns(event), " "));
-  }
-  out.write("</atomic_data>\n</profile>\n</profile_xml>\n");
+  ids_.write_profile(out, node, thread, profile, end_microseconds);
+  out.write("</profile_xml>\n");
 }
 
 void MergedProfile::write_more_metadata(Output& out, int node, std::uint32_t thread,

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/base/output.hpp"
-#include "core/tau/profile.hpp"
+#include "core/tau/profile_xml.hpp"
 
 namespace taushim::tau {
 
@@ -16,7 +16,7 @@ struct ColumnStatistics {
   double sum = 0;
   double sum_of_squares = 0;
   double least = std::numeric_limits<double>::max();
-  double most = 0;
+  double most = std::numeric_limits<double>::lowest();
 };
 
 struct RowStatistics {
@@ -51,8 +51,8 @@ class MergedProfile {
 
  private:
   const JobRows& rows_;
-  std::map<std::string, std::size_t> timer_ids_;
-  std::map<std::string, std::size_t> event_ids_;
+  RowIds ids_;
+  std::string definitions_;
 };
 
 }  // namespace taushim::tau

@@ -17,6 +17,9 @@ bool remove_prefix(std::string_view& text, std::string_view prefix) {
   return has_it;
 }
 
+// ParaProf takes any name with this arrow for a call path, C++'s operator<=> too.
+std::string without_arrows(std::string_view name) { return replace_all(safe_name(name), "=>", "= >"); }
+
 struct Spelling {
   std::string_view function;
   std::string_view blocking;
@@ -49,10 +52,19 @@ constexpr std::array<Spelling, 21> kCollectives = {{
 
 }  // namespace
 
-std::string timer_name(const SiteData& site) { return safe_name(site.timer) + "()  "; }
+std::string timer_name(const SiteData& site) {
+  return without_arrows(site.timer) + (site.is_mpi ? "()  " : "");
+}
+
+std::string sample_name(const CodeAddress& address, const SymbolTable& symbols) {
+  const Place place = place_of(address, symbols);
+  if (place.caller == place.address) return without_arrows("[SAMPLE] UNRESOLVED " + address.module);
+  return without_arrows(fmt::format("[SAMPLE] {} [{{{}}} {{{}}}]", place.caller,
+                                    place.line == 0 ? address.module : place.file, place.line));
+}
 
 std::string call_site_name(const SiteData& site, const SymbolTable& symbols) {
-  std::string name = fmt::format("[CALLSITE] {}()", site.timer);
+  std::string name = fmt::format("[CALLSITE] {}{}", site.timer, site.is_mpi ? "()" : "");
   for (const CodeAddress& frame : site.frames) {
     const Place place = place_of(frame, symbols);
     if (place.caller == place.address) {
@@ -62,8 +74,7 @@ std::string call_site_name(const SiteData& site, const SymbolTable& symbols) {
                           place.line == 0 ? place.address : place.file, place.line);
     }
   }
-  // ParaProf takes any name with this arrow for a call path, C++'s operator<=> too.
-  return replace_all(safe_name(name), "=>", "= >");
+  return without_arrows(name);
 }
 
 std::optional<std::string> collective_event_name(std::string_view function) {

@@ -15,8 +15,11 @@ constexpr std::string_view kSentToAll = "Message size sent to all nodes";
 constexpr std::string_view kReceivedFromAll = "Message size received from all nodes";
 constexpr std::string_view kReceivedInWait = "Message size received in wait";
 
-/// `MPI_Send()  `
+/// `MPI_Send()  `, or an application's own name.
 std::string timer_name(const SiteData& site);
+
+/// `[SAMPLE] solve [{a.c} {7}]`
+std::string sample_name(const CodeAddress& address, const SymbolTable& symbols);
 
 /// `[CALLSITE] MPI_Send() [@] [solve] [{a.c} {12}]`, with a further `[@]` part for each outer frame.
 std::string call_site_name(const SiteData& site, const SymbolTable& symbols);

@@ -18,10 +18,18 @@ struct TimerRow {
   double inclusive_microseconds = 0;
 };
 
+struct EventRow {
+  double count = 0;
+  double sum = 0;
+  double sum_of_squares = 0;
+  double least = 0;
+  double most = 0;
+};
+
 /// One thread's rows, by name.
 struct Profile {
   std::map<std::string, TimerRow> timers;
-  std::map<std::string, format::Moments> events;
+  std::map<std::string, EventRow> events;
 };
 
 /// Which rows to add to the flat ones.
@@ -39,7 +47,7 @@ Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable
                    const RowOptions& options);
 
 /// An event's numbers in the order of both profile formats: samples, maximum, minimum, mean, sum of squares.
-std::array<double, 5> event_columns(const format::Moments& event);
+std::array<double, 5> event_columns(const EventRow& event);
 
 /// `<attribute>` elements in TAU's order, on one line.
 void write_attributes(Output& out, const Metadata& metadata);

@@ -36,14 +36,16 @@ class RowBuilder {
     const std::string name = timer_name(site);
     add_timer(name, site.group, site, is_outermost);
     const std::string path = options_.callpath_depth == 0 ? "" : path_to(site, options_.callpath_depth - 1);
-    if (!path.empty()) add_timer(path + name, "TAU_CALLPATH|" + site.group, site, true);
-    if (!options_.call_sites) return;
+    if (!path.empty())
+      add_timer(path + name, "TAU_CALLPATH|" + site.group.substr(0, site.group.find('|')), site, true);
+    if (!options_.call_sites || site.frames.empty()) return;
     const std::string site_name = call_site_name(site, symbols_);
     add_timer(site_name, "TAU_CALLSITE | " + site.group, site, is_outermost);
     if (!path.empty()) add_timer(path + site_name, "TAU_CALLSITE | TAU_CALLPATH", site, true);
   }
 
   void add_events(const SiteData& site) {
+    if (!site.is_mpi) return;
     if (const auto name = collective_event_name(site.timer))
       add_event(*name, site.bytes(Channel::tau_collective));
     if (options_.messages) {
@@ -57,10 +59,43 @@ class RowBuilder {
     }
   }
 
+  void add_user_event(const EventData& event) {
+    const format::Event& values = event.values;
+    if (values.count == 0) return;
+    std::string name = safe_name(event.name);
+    if (values.context != 0) name += " : " + stack_of(values.context - 1);
+    profile_.events[name] = {static_cast<double>(values.count), values.sum, values.sum_of_squares,
+                             values.least, values.most};
+  }
+
+  void add_samples(const SampleData& samples) {
+    if (samples.count == 0 || samples.frames.empty()) return;
+    const std::string timer =
+        samples.site == 0 ? std::string(kRootTimer) : timer_name(rank_.sites.at(samples.site));
+    const std::string context = "[CONTEXT] " + timer;
+    const std::string leaf = sample_name(samples.frames.front(), symbols_);
+    const auto add = [&](const std::string& name, const char* group, bool is_leaf) {
+      const double microseconds = static_cast<double>(samples.count) * rank_.sample_seconds * 1e6;
+      TimerRow& row = profile_.timers[name];
+      row.group = group;
+      row.calls += samples.count;
+      row.inclusive_microseconds += microseconds;
+      if (is_leaf) row.exclusive_microseconds += microseconds;
+    };
+    add(context, "TAU_SAMPLE_CONTEXT", false);
+    add(leaf, "TAU_SAMPLE", true);
+    add(fmt::format("{} => {}", timer, context), "TAU_SAMPLE_CONTEXT|TAU_CALLPATH", false);
+    add(fmt::format("{} => {} => {}", timer, context, leaf), "TAU_SAMPLE|TAU_CALLPATH", true);
+  }
+
   Profile take() {
-    // A cancelled message can leave none, or fewer than none where another thread sent it.
-    std::erase_if(profile_.events,
-                  [](auto& event) { return static_cast<std::int64_t>(event.second.count) <= 0; });
+    for (const auto& [name, bytes] : sizes_) {
+      // A cancelled message can leave none, or fewer than none where another thread sent it.
+      if (static_cast<std::int64_t>(bytes.count) <= 0) continue;
+      profile_.events[name] = {static_cast<double>(bytes.count), static_cast<double>(bytes.sum),
+                               static_cast<double>(bytes.sum_of_squares), static_cast<double>(bytes.least),
+                               static_cast<double>(bytes.most)};
+    }
     return std::move(profile_);
   }
 
@@ -79,6 +114,14 @@ class RowBuilder {
     return path;
   }
 
+  // The timers down to a site, without the root unless nothing else runs.
+  [[nodiscard]] std::string stack_of(std::uint32_t id) const {
+    if (id == 0) return std::string(kRootTimer);
+    const SiteData& site = rank_.sites.at(id);
+    return path_to(site, SIZE_MAX).substr(kRootTimer.size() + std::string_view(" => ").size()) +
+           timer_name(site);
+  }
+
   void add_timer(const std::string& name, std::string group, const SiteData& site, bool adds_inclusive) {
     TimerRow& row = profile_.timers[name];
     row.group = std::move(group);
@@ -89,7 +132,7 @@ class RowBuilder {
   }
 
   void add_event(std::string_view name, const format::Moments& bytes) {
-    if (bytes.count != 0) profile_.events[std::string(name)].merge(bytes);
+    if (bytes.count != 0) sizes_[std::string(name)].merge(bytes);
   }
 
   // The root stays in the path: ParaProf's matrix counts a context without an arrow twice.
@@ -102,6 +145,7 @@ class RowBuilder {
   const RankData& rank_;
   const SymbolTable& symbols_;
   const RowOptions& options_;
+  std::map<std::string, format::Moments> sizes_;
   Profile profile_;
 };
 
@@ -121,13 +165,17 @@ Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable
     rows.add_timers(site);
     rows.add_events(site);
   }
+  for (const EventData& event : rank.events) {
+    if (event.values.thread == thread) rows.add_user_event(event);
+  }
+  for (const SampleData& samples : rank.samples) {
+    if (samples.thread == thread) rows.add_samples(samples);
+  }
   return rows.take();
 }
 
-std::array<double, 5> event_columns(const format::Moments& event) {
-  const auto samples = static_cast<double>(event.count);
-  return {samples, static_cast<double>(event.most), static_cast<double>(event.least),
-          static_cast<double>(event.sum) / samples, static_cast<double>(event.sum_of_squares)};
+std::array<double, 5> event_columns(const EventRow& event) {
+  return {event.count, event.most, event.least, event.sum / event.count, event.sum_of_squares};
 }
 
 }  // namespace taushim::tau

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/job/transport.hpp"
+#include "core/settings/settings.hpp"
+
+namespace taushim {
+
+/// Nonblocking collectives among the ranks that share periodic views, one at a time.
+class RoundChannel {
+ public:
+  virtual ~RoundChannel() = default;
+  /// Within the group, whose members are in the order of their world ranks.
+  [[nodiscard]] virtual int rank() const = 0;
+  [[nodiscard]] virtual int size() const = 0;
+  /// `learnt` has room for what the pattern gives this rank. Both must last until `is_done`.
+  virtual void start_round(ViewPattern pattern, std::span<const double> own,
+                           std::span<double> learnt) noexcept = 0;
+  virtual void start_barrier() noexcept = 0;
+  virtual bool is_done() noexcept = 0;
+};
+
+/// All that the core asks of MPI, in a job whose every rank has the shim. Control, rounds and the TAUg API
+/// each have a communicator of their own, since ranks reach each of them at different times.
+class Network {
+ public:
+  virtual ~Network() = default;
+  virtual Transport& control() = 0;
+
+  /// As a transport's, for the TAUg API.
+  virtual void send_tagged(int to, int tag, std::string_view bytes) noexcept = 0;
+  virtual std::string receive_tagged(int from, int tag) noexcept = 0;
+
+  /// Collective; once. Ranks with the same `group` share the channel, or with none, the ranks of each node.
+  virtual RoundChannel* open_rounds(std::optional<int> group) noexcept = 0;
+
+  /// A barrier on the control channel that does not block: the first call joins it.
+  virtual bool has_everyone_arrived() noexcept = 0;
+};
+
+}  // namespace taushim

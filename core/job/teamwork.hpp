@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "core/job/network.hpp"
+#include "core/views/periodic_views.hpp"
+
+namespace taushim {
+
+/// What the ranks do together between MPI_Init and the writing of results, as rank 0's settings decide.
+/// All but the accessors are collective.
+class Teamwork {
+ public:
+  Teamwork(Network& network, Recorder& recorder) : network_(network), recorder_(recorder) {}
+
+  /// Ends with the end of MPI_Init.
+  void begin(ThreadRecorder& thread, const Settings& own, const Path& run,
+             const views::PeriodicViews::Complain& complain) noexcept;
+  /// Once recording has stopped.
+  void end() noexcept;
+
+  Network& network() { return network_; }
+  /// Null if they are off.
+  views::PeriodicViews* periodic_views() { return views_.get(); }
+
+ private:
+  void synchronize_clocks(std::size_t occasion) noexcept;
+
+  Network& network_;
+  Recorder& recorder_;
+  bool synchronizes_clocks_ = false;
+  std::unique_ptr<views::PeriodicViews> views_;
+};
+
+}  // namespace taushim
