@@ -52,7 +52,8 @@ TAU_PROCEDURE(tau_profile_timer, TAU_PROFILE_TIMER, handle* timer, const char* n
   TEXT text = text_of(name, length);
   char* mark = text != NULL ? strchr(text, '>') : NULL;
   if (mark != NULL) *mark = '\0';
-  WITH_SHIM(*timer = mark != NULL ? to->timer(mark + 1, "", text) : to->timer(text, "", "TAU_DEFAULT"));
+  WITH_SHIM(*timer = mark != NULL ? to->timer(mark + 1 + strspn(mark + 1, " "), "", text)
+                                  : to->timer(text, "", "TAU_DEFAULT"));
 }
 
 TAU_PROCEDURE(tau_profile_start, TAU_PROFILE_START, const handle* timer) {

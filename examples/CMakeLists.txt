@@ -1,1 +1,3 @@
 taushim_mpi_program(heat ABI ${TAUSHIM_DEFAULT_ABI} SOURCES heat.c)
+taushim_mpi_program(rebalance ABI ${TAUSHIM_DEFAULT_ABI} SOURCES rebalance.c)
+target_link_libraries(rebalance-${TAUSHIM_DEFAULT_ABI} PRIVATE taushim-api)

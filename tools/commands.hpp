@@ -14,6 +14,7 @@ namespace taushim {
 void add_report_commands(CLI::App& app);
 void add_status_command(CLI::App& app);
 void add_trace_commands(CLI::App& app);
+void add_watch_command(CLI::App& app);
 
 /// Standard output for an empty path or `-`.
 inline std::unique_ptr<Output> open_output(const std::string& path) {

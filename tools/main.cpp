@@ -37,6 +37,7 @@ int run_command_line(int argc, char** argv) {
       *app.add_subcommand("run", "Run a command with the shim preloaded: taushim run -- mpirun -n 4 ./app");
   add_report_commands(app);
   add_status_command(app);
+  add_watch_command(app);
   add_trace_commands(app);
   EnvCommand env;
   env.add_to(app);

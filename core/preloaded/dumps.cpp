@@ -33,8 +33,8 @@ struct Dump {
 
 std::uint32_t own_thread() {
   ThreadRecorder* const thread = session().recorder().is_stopped()
-                                           ? this_thread_recorder()
-                                           : recorder_of_this_thread(session().recorder());
+                                     ? this_thread_recorder()
+                                     : recorder_of_this_thread(session().recorder());
   return thread != nullptr ? thread->record().id : 0;
 }
 

@@ -133,7 +133,8 @@ class Mpi:
         compiler = compiler or self.tool({".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90"}[source.suffix])
         words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{PROGRAMS}", source, *flags,
                  "-pthread", "-lm"]
-        contents = [source.read_bytes(), (PROGRAMS / "scenario.h").read_bytes(), words]
+        headers = sorted([*PROGRAMS.glob("*.h"), *(BUILD / "include").glob("*.*")])
+        contents = [path.read_bytes() for path in (source, *headers)] + [words]
         folder = BUILD / "programs" / self.name / hashlib.sha1(repr(contents).encode()).hexdigest()[:12]
         program = folder / (name or source.stem)
         if not program.exists():
@@ -145,6 +146,11 @@ class Mpi:
 
     def library(self, source, name, *flags):
         return self.build(source, "-shared", "-fPIC", *flags, name=name)
+
+    def instrumented(self, source):
+        """A program that calls the TAU or TAUg API."""
+        return self.build(source, "-DPROFILING_ON", f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib",
+                          "-ltaushim-api")
 
     def launcher(self, ranks):
         return [self.tool("mpirun"), *self.options, "-n", ranks]

@@ -32,7 +32,11 @@ def test_other_programs_notice_nothing(mpi, bind_now):
 
 def test_the_shim_needs_only_libc_and_exports_only_mpi():
     assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", SHIM)) == ["libc.so.6"]
-    assert [name for name in symbols(SHIM) if not re.match("P?MPIX?_|mpix?_", name)] == ["taushim_thread"]
+    others = {name for name in symbols(SHIM) if not re.match("P?MPIX?_|mpix?_|ps_tool_", name)}
+    assert others == {"taushim_open_api", "taushim_thread"}
+    api = BUILD / "lib" / "libtaushim-api.so"
+    assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", api)) == ["libc.so.6"]
+    assert all("tau" in name.lower() for name in symbols(api))
     for library in (BUILD / "lib" / "taushim").iterdir():
         assert all("taushim" in name for name in symbols(library)), library
         assert not re.search(r"libstdc\+\+|libunwind|libmpi", output_of("objdump", "-p", library))

@@ -1,0 +1,29 @@
+/* Preloaded, it makes the clocks 5 s late and 1% fast, for taushim alone: the MPI library waits for instants
+ * that the kernel must agree on. */
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static long long read_kernel(clockid_t clock) {
+  struct timespec now;
+  syscall(SYS_clock_gettime, clock, &now);
+  return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static long long began;
+
+__attribute__((constructor)) static void begin(void) { began = read_kernel(CLOCK_MONOTONIC); }
+
+int clock_gettime(clockid_t clock,
+                  struct timespec* now) { /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+  Dl_info caller;
+  const int is_ours =
+      dladdr(__builtin_return_address(0), &caller) != 0 && strstr(caller.dli_fname, "libtaushim") != NULL;
+  long long time = read_kernel(clock);
+  if (is_ours && began != 0)
+    time += (read_kernel(CLOCK_MONOTONIC) - began) / 100 - (clock == CLOCK_REALTIME ? 5000000000LL : 0);
+  *now = (struct timespec){time / 1000000000, time % 1000000000};
+  return 0;
+}
