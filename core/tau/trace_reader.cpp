@@ -36,7 +36,14 @@ std::string RecordReader::bytes_at(std::uint64_t offset, std::size_t most) const
 
 std::optional<RecordLayout> RecordReader::layout() {
   constexpr std::size_t kHead = 3072;
-  if (!layout_) layout_ = detect_layout(bytes_at(0, kHead), file_size());
+  constexpr std::size_t kWideRecord = 32;
+  if (layout_) return layout_;
+  const std::string head = bytes_at(0, kHead);
+  const std::optional<RecordLayout> found = detect_layout(head, file_size());
+  // The start of a wide record that is still being written can look like a whole narrow one.
+  const bool may_be_wide = found && head.size() < kWideRecord &&
+                           decode_record(head.data(), *found).microseconds == std::uint64_t{kInitParameter};
+  if (!may_be_wide) layout_ = found;
   return layout_;
 }
 

@@ -24,7 +24,6 @@ class RecordReader {
 
   /// Nothing while the file does not begin with a trace's first record.
   std::optional<RecordLayout> layout();
-  void assume(RecordLayout layout) { layout_ = layout; }
 
   /// Replaces `records` with up to `most` whole ones, from the one numbered `first`.
   void read(std::uint64_t first, std::size_t most, std::vector<TraceRecord>& records);

@@ -150,7 +150,7 @@ struct CheckCommand {
     Input opened = input.open();
     StandardOutput out;
     if (!check(opened, tolerance.value_or(opened.run() != nullptr ? kErrorOfAlignedClocks : 0), out))
-      throw CLI::RuntimeError(1);
+      throw std::runtime_error("the trace is broken");
   }
 };
 
