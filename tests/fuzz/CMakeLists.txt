@@ -1,0 +1,28 @@
+option(TAUSHIM_FUZZ "Build the fuzzers, which need clang; scripts/fuzz does so" OFF)
+if(NOT TAUSHIM_FUZZ)
+  return()
+endif()
+
+# Only the parsers and what they feed, in two batches, so that the build is short enough for every CI run.
+set(core base/* data/* settings/* summary/job_summary summary/summary_builder symbols/place symbols/site_index
+         tau/event_table tau/names tau/trace_re*)
+set(tools
+    report/tau/conversion report/tau/parsing report/tau/*_profile trace/event_store trace/excerpt trace/progress
+    trace/record_merge trace/requests trace/spool trace/tau_files trace/tau_trace trace/timeline* trace/trace)
+foreach(folder core tools)
+  list(TRANSFORM ${folder} REPLACE .+ ${PROJECT_SOURCE_DIR}/${folder}/\\0.cpp)
+  file(GLOB ${folder} CONFIGURE_DEPENDS ${${folder}})
+endforeach()
+list(APPEND tools targets.cpp)
+
+find_package(pugixml REQUIRED)
+add_executable(fuzz ${core} ${tools})
+set_target_properties(fuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${core} PROPERTIES UNITY_GROUP core)
+set_source_files_properties(${tools} PROPERTIES UNITY_GROUP tools)
+target_link_libraries(fuzz PRIVATE taushim_core_headers ZLIB::ZLIB pugixml::pugixml)
+target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
+target_compile_options(fuzz PRIVATE ${sanitizers} -gline-tables-only
+                                    -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unguided.txt)
+target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--gc-sections)
