@@ -108,6 +108,7 @@ TEST(TauFormat, RandomTracesComeBackFromEveryLayout) {
       std::string bytes = encoded(records, layout);
       // As another writer leaves the padding.
       if (RecordLayout(layout).wide && round % 8 < 4) bytes.replace(12, 4, 4, '\0');
+      remove(folder.path() / "a.trc");  // Replacing a file would wait for the disk.
       write_file(folder.path() / "a.trc", bytes);
       ASSERT_TRUE(records_in(folder.path() / "a.trc") == records) << round << " " << static_cast<int>(layout);
     }
