@@ -178,7 +178,8 @@ def test_no_receive_precedes_its_send_on_a_skewed_drifting_clock(openmpi, aligne
         # Over the loop alone, the drift comes to 4 ms.
         taushim("trace", "check", run, "--tolerance", "2ms")
     else:
-        assert re.search(r"200 receives precede their sends, by up to [45]\.\d+ s", taushim("trace", "check", run, status=1).stderr)
+        said = taushim("trace", "check", run, status=1).stderr
+        assert re.search(r"200 receives precede their sends, by up to [45]\.\d+ s", said)
     arrows = as_perfetto(run).arrows
     assert len(arrows) == 400 and all(send.begin <= receive.begin for send, receive in arrows)
     taushim("convert", run, "--to", "tau", "-o", "causal")

@@ -30,7 +30,8 @@ def body(done):
 def test_callbacks_agree_with_taus_listing_and_a_copy_reads_the_same(copy):
     done = copy(SAMPLES / "trace" / "tau.trc", SAMPLES / "trace" / "tau.edf")
     lines = done.stdout.splitlines()
-    assert lines[:4] == ["clock 1e-06", 'event 1 ".TAU <unknown event>" 0', "group 2 TAU_UTILITY", 'state 2 ".TAU application " 2']
+    assert lines[:4] == [
+        "clock 1e-06", 'event 1 ".TAU <unknown event>" 0', "group 2 TAU_UTILITY", 'state 2 ".TAU application " 2']
     assert "thread 3 0 process 3:0" in lines and sorted(line for line in lines if line.startswith("end")) == [
         f"end {node} 0" for node in range(4)]
     listed = [line.split(None, 5) for line in (SAMPLES / "trace" / "tau.dump").read_text().splitlines()[9:]]
@@ -44,7 +45,8 @@ def test_callbacks_agree_with_taus_listing_and_a_copy_reads_the_same(copy):
 @pytest.mark.parametrize("layout", ["32-big", "64-big", "64-little"])
 def test_every_layout_reads_alike(copy, layout):
     table = SAMPLES / "trace" / "events.3.edf"
-    assert body(copy(SAMPLES / "layouts" / f"node3.{layout}.trc", table)) == body(copy(table.parent / "tautrace.3.0.0.trc", table))
+    original = body(copy(table.parent / "tautrace.3.0.0.trc", table))
+    assert body(copy(SAMPLES / "layouts" / f"node3.{layout}.trc", table)) == original
 
 
 def test_bad_input_is_refused_with_its_cause(copy):

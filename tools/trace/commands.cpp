@@ -113,7 +113,8 @@ struct MergeCommand {
     Input opened = input.open();
     const Path folder = opened.run() != nullptr ? opened.run()->folder() : Path();
     const Path records = output.empty() ? folder / "tau.trc" : Path(output);
-    const Path beside = output == "-" ? "tau.edf" : Path(records).replace_extension(".edf");
+    const bool is_stream = output == "-" || is_other(records);
+    const Path beside = is_stream ? "tau.edf" : Path(records).replace_extension(".edf");
     const Path events = table.empty() ? beside : Path(table);
     if (events == records)
       throw CLI::ValidationError("--output", "the trace and its event table need two names");

@@ -6,7 +6,6 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/text.hpp"
-#include "core/data/run_layout.hpp"
 #include "tools/trace/run_trace.hpp"
 #include "tools/trace/tau_trace.hpp"
 
@@ -39,13 +38,15 @@ Input::Input(const std::vector<Path>& paths, const std::vector<Path>& tables) {
   std::error_code ignored;
   for (const Path& path : paths) {
     const bool is_folder = is_directory(path, ignored);
-    const bool may_be_run = is_folder && paths.size() == 1;
-    std::vector<Path> found = is_folder ? traces_in(path) : std::vector{path};
-    if (may_be_run && (found.empty() || exists(layout::launch_file(path), ignored))) {
-      run_ = std::make_unique<Run>(path);
+    if (const auto run = is_folder && paths.size() == 1 ? newest_run_at(path) : std::nullopt) {
+      run_ = std::make_unique<Run>(*run);
       return;
     }
-    if (found.empty()) throw std::runtime_error(path.native() + " holds no tautrace.N.C.T.trc file");
+    const std::vector<Path> found = is_folder ? traces_in(path) : std::vector{path};
+    if (found.empty()) {
+      throw std::runtime_error(fmt::format("{} holds no {}tautrace.N.C.T.trc file", path.native(),
+                                           paths.size() == 1 ? "taushim run and no " : ""));
+    }
     traces.insert(traces.end(), found.begin(), found.end());
   }
   files_ = std::make_unique<TauTraces>(traces, tables);
