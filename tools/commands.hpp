@@ -8,7 +8,7 @@
 #include "core/settings/sources.hpp"
 #include "tools/run.hpp"
 
-// The subcommands, and what they share. One that fails throws; CLI::RuntimeError sets just the exit status.
+// The subcommands, and what they share. One that fails throws.
 namespace taushim {
 
 void add_report_commands(CLI::App& app);

@@ -2,7 +2,7 @@
  * without the definition the macros are empty, and without the preloaded shim the functions do nothing. */
 #pragma once
 
-/* NOLINTBEGIN(modernize-use-using, modernize-use-nullptr, modernize-redundant-void-arg,
+/* NOLINTBEGIN(modernize-use-using, modernize-redundant-void-arg,
  * bugprone-macro-parentheses) */
 typedef unsigned long TauGroup_t;
 
@@ -121,5 +121,5 @@ class TauScopedTimer {
 #define TAU_PROFILE_SNAPSHOT(name) TAUSHIM_IF_ON(Tau_profile_snapshot(name);)
 #define TAU_ENABLE_INSTRUMENTATION() TAUSHIM_IF_ON(Tau_enable_instrumentation();)
 #define TAU_DISABLE_INSTRUMENTATION() TAUSHIM_IF_ON(Tau_disable_instrumentation();)
-/* NOLINTEND(modernize-use-using, modernize-use-nullptr, modernize-redundant-void-arg,
+/* NOLINTEND(modernize-use-using, modernize-redundant-void-arg,
  * bugprone-macro-parentheses) */

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import COMMAND, SOURCE, line_of, output_of
+from jobs import COMMAND, SOURCE, line_of, output_of, run_command
 from tau_files import LAYOUTS, Event, Message, Profile, Trace, attributes_in, merged_profile
 
 SAMPLES = SOURCE.parent / "shared" / "tau-samples"
@@ -113,3 +113,16 @@ def test_the_summary_is_short_and_on_standard_error(openmpi):
     assert len(job.stderr.splitlines()) <= 20 and str(job.run) in job.stderr
     quiet = openmpi.run(2, "processes.c", "hello", TAUSHIM_SUMMARY=0, TAU_PROFILE_FORMAT="none")
     assert quiet.stderr == "" and sorted(path.name for path in Path(quiet.run).iterdir()) == ["data", "summary.txt"]
+
+
+@pytest.mark.parametrize("profiles, files", [("merged", ["tauprofile.xml"]), ("none", [])])
+def test_the_number_of_files_need_not_grow_with_the_ranks(mpi, profiles, files):
+    job = mpi.run(5, "messages.c", "ring", TAU_PROFILE_FORMAT=profiles)
+    found = sorted(str(path.relative_to(job.run)) for path in job.run.rglob("*") if path.is_file())
+    assert found == ["data/launch", "data/rank-0.dat", "data/ranks.dat", "summary.txt", *files, "views.jsonl"]
+    assert job.report["complete"] and job.report.counts(4)["MPI_Isend"] == 10
+    assert "OS Name: Linux" in output_of(COMMAND, "metadata", "--rank", 3)
+    joint = job.run / "data" / "ranks.dat"
+    joint.write_bytes(joint.read_bytes()[:-64])
+    refused = run_command([COMMAND, "report"])
+    assert refused.returncode == 1 and "ranks.dat: damaged: rank 4" in refused.stderr

@@ -4,6 +4,7 @@
 #include <deque>
 #include <thread>
 
+#include "core/job/clock_sync.hpp"
 #include "core/job/exchange.hpp"
 #include "core/job/metadata_merge.hpp"
 #include "core/job/roll_call.hpp"
@@ -67,6 +68,16 @@ TEST(MetadataMerge, OnlyPairsThatEveryRankHasAreShared) {
       EXPECT_THAT(find_shared_keys(peers, own), testing::ElementsAre("same"));
     });
   }
+}
+
+// Each reading moves the one true clock on, so every trip takes some ticks and no real time matters.
+TEST(ClockSync, OffsetsAddUpAlongTheTreeAndASharedClockHasNone) {
+  std::atomic<std::int64_t> true_time = 1;
+  on_each_rank(13, [&](Transport& peers) {
+    const std::int64_t error = peers.rank() / 4 * 5'000'000'000LL;
+    const std::int64_t offset = measure_clock_offset(peers, [&] { return ++true_time + error; });
+    EXPECT_LE(std::abs(offset + error), peers.rank() < 4 ? 0 : 1000) << peers.rank();
+  });
 }
 
 TEST(Exchange, ARankThatFailsHangsNobody) {

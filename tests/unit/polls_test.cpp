@@ -1,0 +1,87 @@
+#include <random>
+
+#include "core/data/journal_reader.hpp"
+#include "tests/unit/support.hpp"
+
+namespace taushim {
+namespace {
+
+// A loop of failed polls on a made-up clock, whose ticks are nanoseconds.
+struct PollLoop {
+  format::Site record{};
+  Site site{.record = &record};
+  PollSampler sampler;
+  Ticks now = 1;
+  Ticks truly_inside = 0;
+  std::uint64_t timed = 0;
+
+  void poll(Ticks inside, Ticks gap) {
+    const Ticks start = now;
+    now += inside;
+    truly_inside += inside;
+    if (sampler.skips(site)) {
+      sampler.count_skipped();
+    } else {
+      const Ticks counted_from = sampler.note(site, start, now, true, 1'000'000);
+      record.total += now - counted_from;
+      ++timed;
+    }
+    now += gap;
+  }
+};
+
+TEST(Polls, TheEstimateIsWithinFivePercent) {
+  std::mt19937 random(3);  // NOLINT(cert-msc*): seeded on purpose.
+  for (const Ticks gap : {0, 20, 500}) {
+    PollLoop loop;
+    // Every eighth poll does more, as in Open MPI.
+    for (int i = 0; i < 1'000'000; ++i) loop.poll(20 + random() % 20 + (i % 8 == 0 ? 40 : 0), gap);
+    EXPECT_NEAR(static_cast<double>(loop.record.total) / static_cast<double>(loop.truly_inside), 1, 0.05)
+        << gap;
+    EXPECT_LT(loop.timed, 40'000U);
+  }
+}
+
+TEST(Polls, RareLongPollsBringExactTimingBack) {
+  PollLoop loop;
+  for (int i = 1; i <= 5'000'000; ++i) loop.poll(i % 10'000 == 0 ? 400'000 : 30, 10);
+  EXPECT_NEAR(static_cast<double>(loop.record.total) / static_cast<double>(loop.truly_inside), 1, 0.05);
+}
+
+TEST(Polls, ThoseBetweenPiecesOfWorkAreAllTimed) {
+  PollLoop loop;
+  for (int i = 0; i < 10'000; ++i) loop.poll(30, 5000);
+  EXPECT_EQ(loop.timed, 10'000U);
+  EXPECT_EQ(loop.record.total, loop.truly_inside);
+}
+
+TEST(Polls, ARunIsOneEntryUntilAPauseOrAnotherCall) {
+  struct Runs final : EventSink {
+    std::vector<std::uint64_t> numbers;
+    void enter(Ticks time, std::uint32_t /*site*/) override { numbers.push_back(time); }
+    void leave(Ticks time, std::uint32_t /*site*/) override { numbers.push_back(time); }
+    void detail(Ticks /*time*/, std::uint32_t /*site*/, const journal::Detail& detail) override {
+      numbers.insert(numbers.end(), {detail.polls, detail.ticks_in_polls});
+    }
+  } runs;
+  struct {
+    format::Journal record{.capacity = 512};
+    std::array<char, 512> buffer{};
+  } live;
+  JournalFiles store(0);
+  JournalWriter writer(live.record, store, 0);
+  for (Ticks start = 100; start < 100'000; start += 100) writer.failed_poll(1, start, start + 30, 1000);
+  writer.failed_poll(1, 200'000, 200'010, 1000);
+  writer.call(1, 200'020, 200'030);
+  writer.failed_poll(1, 200'040, 200'050, 1000);
+
+  RankData rank;
+  rank.sites[1] = {};
+  rank.threads.push_back({.journal = {0, std::string(live.buffer.data(), live.record.committed)}});
+  replay_journal(rank, 0, "unused", runs);
+  EXPECT_THAT(runs.numbers, testing::ElementsAre(100, 999, 29'970, 99'930, 200'000, 1, 10, 200'010, 200'020,
+                                                 200'030, 200'040, 1, 10, 200'050));
+}
+
+}  // namespace
+}  // namespace taushim
