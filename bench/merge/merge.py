@@ -68,9 +68,9 @@ def agree(ours: Path, theirs: Path) -> bool:
 def main() -> None:
     arguments = parse_arguments()
     build = arguments.build.resolve()
-    # tau_merge keeps every input open.
+    # tau_merge keeps every trace and every event table open.
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, arguments.files + 100), most_files))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 2 * arguments.files + 100), most_files))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         subprocess.run([build / "bench" / "merge" / "make-traces", folder, str(arguments.files), str(arguments.records)],

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kKindWords = {"EntryExit", "TriggerValue", "par", "none"};
 constexpr std::string_view kTableWord = "dynamic_trace_events";
-constexpr std::string_view kBlanks = " \t";
+constexpr std::string_view kSeparators = " \t";
 
 std::optional<std::int32_t> integer_in(std::string_view word) {
   std::int32_t number = 0;
@@ -27,8 +27,8 @@ std::optional<std::pair<std::int32_t, EventDefinition>> definition_in(std::strin
   const std::size_t close = line.rfind('"');
   if (open == close) return std::nullopt;
   const std::string_view front = trim(line.substr(0, open));
-  const std::size_t after_id = front.find_first_of(kBlanks);
-  const std::size_t before_tag = front.find_last_of(kBlanks);
+  const std::size_t after_id = front.find_first_of(kSeparators);
+  const std::size_t before_tag = front.find_last_of(kSeparators);
   if (after_id == before_tag) return std::nullopt;
   const auto id = integer_in(front.substr(0, after_id));
   const auto tag = integer_in(front.substr(before_tag + 1));

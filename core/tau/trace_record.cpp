@@ -126,7 +126,7 @@ std::optional<RecordLayout> detect_layout(std::string_view head, std::uint64_t f
 }
 
 RecordLayout::RecordLayout(TraceLayout layout)
-    : wide(layout == TraceLayout::little64 || layout == TraceLayout::big64), order(std::endian::native) {
+    : wide(layout == TraceLayout::little64 || layout == TraceLayout::big64) {
   if (layout == TraceLayout::little32 || layout == TraceLayout::little64) order = std::endian::little;
   if (layout == TraceLayout::big32 || layout == TraceLayout::big64) order = std::endian::big;
 }

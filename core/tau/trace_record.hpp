@@ -47,7 +47,7 @@ std::int64_t whole_value(double value);
 struct RecordLayout {
   /// 32-byte records with a 64-bit event id, not 24-byte ones.
   bool wide;
-  std::endian order;
+  std::endian order = std::endian::native;
 
   explicit RecordLayout(TraceLayout layout);
   [[nodiscard]] std::size_t record_size() const { return wide ? 32 : 24; }

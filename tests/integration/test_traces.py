@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import BUILD, SHIM, SOURCE, TIME_OUT, line_of
+from jobs import BUILD, SHIM, SOURCE, TIME_OUT, line_of, preload
 from tau_files import LAYOUTS, Profile, Trace
 from viewers import Otf2, Perfetto, taushim, tool
 
@@ -169,14 +169,29 @@ def test_a_run_of_failed_polls_shows_its_count_in_every_format(openmpi):
     assert sum(map(int, re.findall(r"failed-polls count=(\d+)", taushim("trace", "dump", job.run).stdout))) == failed
 
 
+def test_the_applications_timers_and_events_show_in_every_format(openmpi):
+    run = traced(openmpi, 1, openmpi.instrumented("timers.c"), "nested").run
+    perfetto = as_perfetto(run)
+    assert perfetto.counters == {"Rank 0, queue": [1.5, 3, 4.5], "Rank 0, residual": [-0.5] * 3}
+    steps = perfetto.named("step void (void)")
+    assert [sum(step.begin <= call.begin <= step.end for call in perfetto.named("MPI_Barrier")) for step in steps] == [2] * 3
+    otf2 = as_otf2(run)
+    assert re.findall(r'"queue" <\d+>; DOUBLE; ([\d.]+)', otf2.text) == ["1.5", "3", "4.5"]
+    assert re.search(r'REGION .*"recursive".*Paradigm: USER', otf2.definitions)
+    taushim("convert", run, "--to", "tau", "-o", "again")
+    for trace in (Trace(run, 0), Trace(Path("again"), 0)):
+        assert trace.values("queue") == [0, 1, 0, 0, 3, 0, 0, 4, 0] and trace.calls["recursive"] == 4
+
+
 @pytest.mark.parametrize("aligned", [True, False])
 def test_no_receive_precedes_its_send_on_a_skewed_drifting_clock(openmpi, aligned):
-    clock = openmpi.library("wrong_clock.c", "libwrong_clock.so")
-    run = traced(openmpi, 2, "traces.c", "ping_pong", shim=(SHIM, clock), TAUSHIM_CLOCK="monotonic",
-                 TAU_SYNCHRONIZE_CLOCKS=int(aligned)).run
+    clock = openmpi.library("skewed_clock.c", "libskewed.so")
+    program = [openmpi.build("traces.c"), "ping_pong"]
+    words = [*openmpi.launcher(1), *program, ":", "-n", 1, "env", f"LD_PRELOAD={preload(clock, SHIM)}", *program]
+    run = openmpi.launch(words, TAU_TRACE=1, TAU_SYNCHRONIZE_CLOCKS=int(aligned)).run
     if aligned:
-        # Over the loop alone, the drift comes to 4 ms.
-        taushim("trace", "check", run, "--tolerance", "2ms")
+        # Over the loop alone, the drift comes to 2 ms, which is past the tolerance.
+        taushim("trace", "check", run)
     else:
         said = taushim("trace", "check", run, status=1).stderr
         assert re.search(r"200 receives precede their sends, by up to [45]\.\d+ s", said)

@@ -24,14 +24,14 @@ struct Site {
   /// As TAU spells the timer, and its call site if the run asked for those.
   std::string tau_name;
   std::string tau_call_site;
-  auto operator<=>(const Site&) const = default;
+  auto operator<=>(const Site&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 /// One of the application's events.
 struct Counter {
   std::string name;
   bool is_monotonic = false;
-  auto operator<=>(const Counter&) const = default;
+  auto operator<=>(const Counter&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 /// It has the same index on all its members.

@@ -188,12 +188,12 @@ void Otf2Definitions::write_regions() {
 }
 
 void Otf2Definitions::write_communicators() {
-  OTF2_GroupRef groups = 0;
+  OTF2_GroupRef next_ref = 0;
   const auto write_group = [&](OTF2_GroupType type, const std::vector<std::uint64_t>& members) {
     archive_->check(OTF2_GlobalDefWriter_WriteGroup(
-        writer_, groups, text(""), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+        writer_, next_ref, text(""), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
         static_cast<std::uint32_t>(members.size()), members.data()));
-    return groups++;
+    return next_ref++;
   };
   std::vector<std::uint64_t> first_threads;
   for (std::size_t index = 0; index < trace_.locations.size(); ++index) {
