@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import BASE_ENVIRONMENT, BUILD, COMMAND, SOURCE, TIME_OUT, output_of
+from jobs import BASE_ENVIRONMENT, BUILD, COMMAND, SOURCE, TIME_OUT, output_of, run_command
 from tau_files import LAYOUTS, Trace
 from viewers import SAMPLES, Otf2, Perfetto, needs_samples, taushim
 
@@ -142,6 +142,13 @@ def test_many_files_need_few_descriptors():
     limited("convert", "many", "--to", "tau", "-o", "again")
     limited("convert", "tau.trc", "--to", "otf2")
     assert Otf2("traces.otf2").counts["MPI_RECV"] == 3000 and len(Trace(Path("again"), 299).sends) == 10
+
+
+def test_a_write_that_fails_midway_leaves_no_archive():
+    output_of(BUILD / "bench" / "merge" / "make-traces", "long", 1, 600000)
+    done = run_command(["sh", "-c", 'trap "" XFSZ; ulimit -f 200; exec "$0" convert long --to otf2 -o full', COMMAND])
+    assert (done.returncode, done.stderr) == (1, "taushim: cannot write full/traces.otf2: File is too large\n")
+    assert not list(Path("full").iterdir())
 
 
 def test_long_work_shows_progress_on_a_terminal_alone():

@@ -58,7 +58,8 @@ Otf2Archive::Otf2Archive(Path anchor, std::size_t locations)
 }
 
 Otf2Archive::~Otf2Archive() {
-  if (archive_ != nullptr) OTF2_Archive_Close(archive_);
+  // After a failed write, the library crashes on closing.
+  if (archive_ != nullptr && error_.empty()) OTF2_Archive_Close(archive_);
   OTF2_Error_RegisterCallback(nullptr, nullptr);
   std::error_code ignored;
   remove_all(draft_, ignored);
