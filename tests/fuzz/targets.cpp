@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "core/base/output.hpp"
+#include "core/base/text.hpp"
 #include "core/data/journal_reader.hpp"
 #include "core/data/rank_file.hpp"
 #include "core/data/record_walk.hpp"
