@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <deque>
+#include <condition_variable>
 #include <future>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -61,6 +62,44 @@ class OwnFiles final : public RankSource {
 
  private:
   RankFiles files_;
+};
+
+// Lets threads prepare numbered tasks at once, and finish them one at a time in order, until one fails.
+class Turns {
+ public:
+  explicit Turns(std::size_t count) : count_(count) {}
+
+  std::optional<std::size_t> claim() {
+    const std::lock_guard lock(mutex_);
+    return failure_ || claimed_ == count_ ? std::nullopt : std::optional(claimed_++);
+  }
+
+  /// False if an earlier task has failed.
+  bool wait_for(std::size_t turn) {
+    std::unique_lock lock(mutex_);
+    passed_.wait(lock, [&] { return failure_ || finished_ == turn; });
+    return !failure_;
+  }
+
+  void pass_on(std::exception_ptr failure) {
+    std::unique_lock lock(mutex_);
+    failure_ = std::move(failure);
+    ++finished_;
+    lock.unlock();
+    passed_.notify_all();
+  }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::size_t count_;
+  std::size_t claimed_ = 0;
+  std::size_t finished_ = 0;
+  std::exception_ptr failure_;
+  std::mutex mutex_;
+  std::condition_variable passed_;
 };
 
 }  // namespace
@@ -145,31 +184,31 @@ RankData Run::read_rank(int rank) {
 }
 
 void Run::for_each_rank(const std::function<void(const RankData&)>& visit) {
-  // Small enough to stay in the cache between a reader and the visitor.
-  static constexpr std::size_t kBatch = 8;
-  const std::size_t readers = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
-  using Batch = std::vector<RankData>;
-  // A reader also frees the batch that it replaces, which costs about as much as visiting it.
-  const auto read_batch = [this](std::size_t first, Batch batch) {
-    batch.resize(std::min(kBatch, ranks_.size() - first));
-    for (std::size_t i = 0; i < batch.size(); ++i) batch[i] = load(ranks_[first + i]);
-    return batch;
+  // A thread reads, visits and frees a rank by itself: handing one to another core costs more than visiting
+  // it.
+  Turns turns(ranks_.size());
+  const auto work = [&] {
+    while (const auto turn = turns.claim()) {
+      try {
+        const RankData data = load(ranks_[*turn]);
+        if (!turns.wait_for(*turn)) return;
+        learn_symbols(data);
+        visit(data);
+        turns.pass_on(nullptr);
+      } catch (...) {
+        // In its turn, so that the first bad rank is the one named.
+        if (turns.wait_for(*turn)) turns.pass_on(std::current_exception());
+      }
+    }
   };
-  std::deque<std::future<Batch>> ahead;
-  Batch visited;
-  for (std::size_t next = 0; next < ranks_.size() || !ahead.empty();) {
-    for (; next < ranks_.size() && ahead.size() <= readers; next += kBatch) {
-      // Deferred only where no thread can be started, as on a crowded login node.
-      ahead.push_back(std::async(std::launch::async | std::launch::deferred, read_batch, next,
-                                 std::exchange(visited, {})));
-    }
-    visited = ahead.front().get();
-    ahead.pop_front();
-    for (const RankData& data : visited) {
-      learn_symbols(data);
-      visit(data);
-    }
-  }
+  constexpr std::size_t kRanksPerHelper = 16;
+  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  // Deferred only where no thread can be started, as on a crowded login node.
+  std::vector<std::future<void>> helpers(std::min(cores - 1, ranks_.size() / kRanksPerHelper));
+  for (auto& helper : helpers) helper = std::async(std::launch::async | std::launch::deferred, work);
+  work();
+  helpers.clear();
+  turns.rethrow();
 }
 
 }  // namespace taushim

@@ -45,7 +45,7 @@ class Run {
 
   /// With its full metadata. `symbols` then covers its sites. Throws if it is missing or damaged.
   RankData read_rank(int rank);
-  /// In order and on the calling thread, while other threads read ahead.
+  /// In order and one at a time, though on any of the threads that read ahead.
   void for_each_rank(const std::function<void(const RankData&)>& visit);
 
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }

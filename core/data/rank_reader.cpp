@@ -121,6 +121,11 @@ class Parser {
     return data_.threads[id];
   }
 
+  SiteData& defined_site(std::uint32_t id) {
+    if (id == 0 || id > sites_by_id_.size()) throw_damaged(fmt::format("site {} is not defined", id));
+    return *sites_by_id_[id - 1];
+  }
+
   CodeAddress address_of(const format::Frame& frame) {
     const auto& [path, build_id] = defined(modules_, frame.module, "module");
     return {path, build_id, frame.offset};
@@ -142,9 +147,10 @@ class Parser {
   void add_site(std::string_view record) {
     const auto fixed = take<format::Site>(record);
     thread(fixed.thread);
-    if (fixed.parent != 0) defined(data_.sites, fixed.parent, "site");
+    if (fixed.parent != 0) defined_site(fixed.parent);
     if (fixed.id != data_.sites.size() + 1) throw_damaged("sites are out of order");
-    SiteData& site = data_.sites[fixed.id];
+    SiteData& site = data_.sites.try_emplace(data_.sites.end(), fixed.id)->second;
+    sites_by_id_.push_back(&site);
     site.parent = fixed.parent;
     site.thread = fixed.thread;
     std::tie(site.timer, site.group) = defined(timers_, fixed.timer, "timer");
@@ -163,13 +169,13 @@ class Parser {
   void add(const format::Process& record) { data_.process = record; }
 
   void add(const format::Sizes& record) {
-    defined(data_.sites, record.site, "site").sizes[record.channel] = {record.bytes, record.histogram};
+    defined_site(record.site).sizes[record.channel] = {record.bytes, record.histogram};
   }
 
   void add(const format::Peer& record) {
     if (record.rank < 0 || record.rank >= header_.world_size)
       throw_damaged("a peer is not a rank of the job");
-    defined(data_.sites, record.site, "site").sent_to[record.rank].merge(record.bytes);
+    defined_site(record.site).sent_to[record.rank].merge(record.bytes);
   }
 
   void add_metadata(std::string_view record) {
@@ -218,7 +224,7 @@ class Parser {
   }
 
   void add(const format::Polls& record) {
-    SiteData& site = defined(data_.sites, record.site, "site");
+    SiteData& site = defined_site(record.site);
     site.failed_polls = record.timed + record.untimed;
     site.calls += record.untimed;
     site.time_is_estimated = record.untimed != 0;
@@ -230,14 +236,14 @@ class Parser {
   void add_event(std::string_view record) {
     const auto fixed = take<format::Event>(record);
     thread(fixed.thread);
-    if (fixed.context > 1) defined(data_.sites, fixed.context - 1, "site");
+    if (fixed.context > 1) defined_site(fixed.context - 1);
     data_.events.push_back({take_texts(fixed, record).first, fixed});
   }
 
   void add_samples(std::string_view record) {
     const auto fixed = take<format::Samples>(record);
     thread(fixed.thread);
-    if (fixed.site != 0) defined(data_.sites, fixed.site, "site");
+    if (fixed.site != 0) defined_site(fixed.site);
     SampleData& sample = data_.samples.emplace_back(SampleData{fixed.thread, fixed.site, fixed.count, {}});
     for (std::uint32_t i = 0; i < fixed.frames; ++i)
       sample.frames.push_back(address_of(take<format::Frame>(record)));
@@ -248,6 +254,7 @@ class Parser {
   Texts timers_;
   Texts modules_;
   RankData data_;
+  std::vector<SiteData*> sites_by_id_;
 };
 
 }  // namespace

@@ -89,10 +89,10 @@ void write_top_timers(Output& out, const JobSummary& summary, std::size_t rows) 
 }
 
 void write_top_events(Output& out, const JobSummary& summary, std::size_t rows) {
-  out.print("{:>16} {:>9} {:>9} {:>12}  event\n", "min", "mean", "max", "values");
+  out.print("{:>14} {:>10} {:>10} {:>12}  event\n", "min", "mean", "max", "values");
   for (const auto* entry : costliest(summary.events, rows)) {
     const auto& [name, totals] = *entry;
-    out.print("{:>16.4g} {:>9.4g} {:>9.4g} {:>12}  {}\n", totals.least, totals.mean(), totals.most,
+    out.print("{:>14.5g} {:>10.5g} {:>10.5g} {:>12}  {}\n", totals.least, totals.mean(), totals.most,
               totals.count, printable(name));
   }
 }

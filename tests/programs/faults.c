@@ -120,8 +120,9 @@ static void slow_io(void) {
         MPI_SUCCESS);
   static char block[65536];
   const double begin = now();
-  for (; lost < 1; lost = now() - begin) {
+  while (lost < 1) {
     MPI_File_write_at(file, 0, block, sizeof block, MPI_CHAR, MPI_STATUS_IGNORE); /* site: write */
+    lost = now() - begin;
   }
   MPI_File_close(&file);
   tell_loss();

@@ -19,3 +19,9 @@ list(FILTER sources EXCLUDE REGEX /commands.cpp$)
 target_sources(taushim_tools PRIVATE ${sources})
 target_link_libraries(taushim_tools PRIVATE pugixml::pugixml)
 target_sources(taushim-command PRIVATE commands.cpp)
+
+# Reading a large job is mostly small allocations, and glibc's allocator doubles its time.
+find_library(MIMALLOC_LIBRARY mimalloc)
+if(MIMALLOC_LIBRARY AND NOT TAUSHIM_SANITIZE)
+  target_link_libraries(taushim-command PRIVATE ${MIMALLOC_LIBRARY})
+endif()

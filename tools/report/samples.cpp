@@ -45,8 +45,8 @@ void SampleProfile::add(const RankData& rank, const SymbolTable& symbols, SiteIn
     samples += sample.count;
     tree_[0].seconds += seconds;
     std::uint32_t node = 0;
-    for (auto frame = sample.frames.rbegin(); frame != sample.frames.rend(); ++frame) {
-      node = child_of(node, name_at(index.place_id(*frame, symbols), index), false, seconds);
+    for (std::size_t frame = sample.frames.size(); frame-- != 0;) {
+      node = child_of(node, name_at(index.place_id(sample.frames[frame], symbols), index), false, seconds);
     }
     if (!call.empty()) {
       child_of(node, names_.id_of(std::string(call)), true, seconds);

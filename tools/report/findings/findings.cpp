@@ -9,7 +9,7 @@
 namespace taushim {
 namespace {
 
-constexpr double kLeastShare = 0.05;
+constexpr double kLeastFindingShare = 0.05;
 // A few time slices: the scheduler alone can take that much from any run.
 constexpr double kLeastSecondsPerRank = 0.01;
 constexpr std::size_t kMostFindings = 5;
@@ -17,19 +17,20 @@ constexpr std::size_t kMostFindings = 5;
 std::string verdict_on(const JobSummary& summary, std::size_t findings) {
   if (findings != 0) return counted(findings, "finding") + (findings == 1 ? "." : ", the costliest first.");
   if (!summary.complete()) return "No findings in what was measured, but the run is incomplete.";
-  if (summary.measured.most * kLeastShare < kLeastSecondsPerRank) {
+  if (summary.measured.most * kLeastFindingShare < kLeastSecondsPerRank) {
     return fmt::format("No findings, but a run of {} is too short to judge.",
                        readable_seconds(summary.measured.most));
   }
   return fmt::format("No findings: the run is healthy. No fault that we look for costs {} of it.",
-                     readable_share(kLeastShare));
+                     readable_share(kLeastFindingShare));
 }
 
 }  // namespace
 
 bool Inquiry::matters(double seconds) const {
   const JobSummary& summary = survey.summary;
-  return seconds >= kLeastShare * summary.measured.sum && seconds >= kLeastSecondsPerRank * summary.ranks;
+  return seconds >= kLeastFindingShare * summary.measured.sum &&
+         seconds >= kLeastSecondsPerRank * summary.ranks;
 }
 
 std::string Inquiry::share_of_run(double seconds, const std::vector<int>& ranks) const {

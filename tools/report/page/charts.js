@@ -71,11 +71,12 @@ const addTips = (plot, linesAt) =>
     plot.svg.append(withTip(svg('rect', {...areaOf(plot), fill: 'transparent'}), linesAt));
 
 /**
- * Lightness falls evenly, so the order shows without colour too.
+ * Lightness moves evenly away from the background's, so the order shows without colour too.
  * @param {number} level from 0 to 1
  */
 function heatColour(level) {
   const stops = [[254, 240, 178], [252, 178, 92], [232, 96, 72], [160, 38, 108], [62, 18, 96]];
+  if (matchMedia('(prefers-color-scheme: dark)').matches) stops.reverse()[0] = [84, 52, 140];
   const place = Math.max(0, Math.min(0.999999, level)) * (stops.length - 1);
   const [from, to] = stops.slice(Math.floor(place));
   return `rgb(${from.map((part, i) => Math.round(part + (to[i] - part) * (place % 1)))})`;

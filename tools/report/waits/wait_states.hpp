@@ -30,6 +30,7 @@ struct Activity {
   /// The site that ended the computing, or the call.
   std::uint32_t before = kNoSite;
   bool in_mpi = false;
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): in the comparison that the compiler writes.
   auto operator<=>(const Activity&) const = default;
 };
 
