@@ -58,12 +58,12 @@ def test_the_waits_table_has_each_kind_of_collective(openmpi):
 
 def test_tiny_messages(openmpi):
     # The program's clock also sees the cost of measuring, which is large in a build with sanitizers.
-    finding = first_finding(openmpi.run(1, SOURCE, "tiny_messages"), "tiny_messages", "flood", [0], tolerance=0.9)
-    assert "messages of 4 B" in finding["text"] and "300,000 calls" in finding["evidence"]
+    finding = first_finding(openmpi.run(1, SOURCE, "tiny_messages"), "tiny_messages", "flood", [0], tolerance=0.6)
+    assert "messages of 256 B" in finding["text"] and "100,000 calls" in finding["evidence"]
 
 
 def test_polling(openmpi):
-    finding = first_finding(openmpi.run(2, SOURCE, "polling", TAU_TRACE=1), "polling", "poll", [0], tolerance=0.9)
+    finding = first_finding(openmpi.run(2, SOURCE, "polling", TAU_TRACE=1), "polling", "poll", [0], tolerance=0.6)
     assert finding["late_rank"] == 1
 
 

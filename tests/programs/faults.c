@@ -85,31 +85,33 @@ static void collectives(void) {
 }
 
 static void tiny_messages(void) {
-  enum { MESSAGES = 300000 };
+  enum { MESSAGES = 100000 };
   MPI_Status status;
+  /* Packing makes each call long beside the cost of measuring it. */
+  static char out[512], in[512];
+  MPI_Datatype sparse = MPI_DATATYPE_NULL;
+  MPI_Type_vector(sizeof out / 2, 1, 2, MPI_CHAR, &sparse);
+  MPI_Type_commit(&sparse);
   work(USUAL_MS);
   const double begin = now();
-  for (int i = 0, got = 0; i < MESSAGES; ++i) {
-    MPI_Sendrecv(&i, 1, MPI_INT, 0, 0, &got, 1, MPI_INT, 0, 0, WORLD, &status); /* site: flood */
+  for (int i = 0; i < MESSAGES; ++i) {
+    MPI_Sendrecv(out, 1, sparse, 0, 0, in, 1, sparse, 0, 0, WORLD, &status); /* site: flood */
   }
   lost = now() - begin;
   tell_loss();
 }
 
 static void polling(void) {
-  /* Many requests make each poll long beside the loop around it. */
-  enum { REQUESTS = 2000 };
-  static MPI_Request requests[REQUESTS];
+  MPI_Request request = MPI_REQUEST_NULL;
   int done = 0;
   if (rank == 1) {
     work(2 * SLOW_MS);
     MPI_Send(&done, 0, MPI_INT, 0, 0, WORLD);
     return;
   }
-  for (int i = 0; i < REQUESTS; ++i) requests[i] = MPI_REQUEST_NULL;
-  MPI_Irecv(&done, 0, MPI_INT, 1, 0, WORLD, &requests[REQUESTS - 1]);
+  MPI_Irecv(&done, 0, MPI_INT, 1, 0, WORLD, &request);
   const double begin = now();
-  while (!done) MPI_Testall(REQUESTS, requests, &done, MPI_STATUSES_IGNORE); /* site: poll */
+  while (!done) MPI_Test(&request, &done, MPI_STATUS_IGNORE); /* site: poll */
   lost = now() - begin;
   tell_loss();
 }

@@ -157,7 +157,8 @@ TEST(Waits, AProbeOrPollsWaitForTheMessageThatIsThenReceived) {
   script.call(0, "MPI_Probe", 10, 10, 51);
   script.call(0, "MPI_Recv", 11, 52, 53, {receives(1)});
   script.call(0, "MPI_Irecv", 12, 54, 55, {posts(1, 1)});
-  script.call(0, "MPI_Test", 13, 60, 160, {{.kind = Step::polls, .count = 1000, .busy = 75 * kMillisecond}});
+  script.call(0, "MPI_Test", 13, 60, 100, {{.kind = Step::polls, .count = 400, .busy = 35 * kMillisecond}});
+  script.call(0, "MPI_Test", 13, 110, 160, {{.kind = Step::polls, .count = 500, .busy = 40 * kMillisecond}});
   script.call(0, "MPI_Test", 13, 160, 161, {receives(1, 1)});
   script.call(1, "MPI_Send", 20, 50, 51, {sends(0)});
   script.call(1, "MPI_Send", 21, 156, 157, {sends(0)});

@@ -4,6 +4,13 @@
 
 namespace taushim {
 
+void Stall::extend(const Stall& later) {
+  const double busy =
+      share * static_cast<double>(end - begin) + later.share * static_cast<double>(later.end - later.begin);
+  end = later.end;
+  if (end != begin) share = busy / static_cast<double>(end - begin);
+}
+
 void BlockedCall::needs(WaitKind kind, const Arrival& arrival) {
   if (!needed || arrival.time > needed->arrival.time) needed = {kind, arrival};
 }

@@ -23,6 +23,8 @@ struct Stall {
   trace::Nanoseconds end = 0;
   /// The part of it spent in MPI, which is less than all in a run of polls.
   double share = 1;
+
+  void extend(const Stall& later);
 };
 
 /// A call that completed operations, and the latest arrivals that they depended on.

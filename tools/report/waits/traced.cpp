@@ -146,7 +146,12 @@ class WaitFinder {
     const std::optional<Nanoseconds> in_polls = std::exchange(thread.in_polls, {});
     const auto length = static_cast<double>(std::max<Nanoseconds>(at.time - at.entered, 1));
     const double share = in_polls ? std::min(1.0, static_cast<double>(*in_polls) / length) : 1;
-    if (in_polls || site.is_blocking_probe) thread.prelude = {site.id, at.entered, at.time, share};
+    if (in_polls && thread.prelude && thread.prelude->site == site.id) {
+      // One polling loop becomes several runs when a pause or another call breaks it.
+      thread.prelude->extend({site.id, at.entered, at.time, share});
+    } else if (in_polls || site.is_blocking_probe) {
+      thread.prelude = {site.id, at.entered, at.time, share};
+    }
     if (--thread.depth != 0) return;
     thread.history.add(
         {share < 0.5 ? Activity{site.id, site.id} : Activity{kNoSite, site.id, true}, at.entered, at.time});
