@@ -2,6 +2,7 @@
 
 Run by itself it makes as many kills as it is told: kills.py 500
 """
+import itertools
 import math
 import os
 import random
@@ -41,11 +42,11 @@ def phase_in(path):
 
 
 def kill_at_random(mpi, live, at_finalize, seed, folder):
-    """Returns what the kill hit, and the seconds of calls that it lost."""
+    """Returns what the kill hit, or None if the job ended first, and the seconds of calls that it lost."""
     chance = random.Random(seed)
     rounds = 50 if at_finalize else -1
     pause = 2000 if live == "snapshot" else chance.choice([0, 0, 50])
-    longest_delay = 0.25 if at_finalize else 2.5 if live == "snapshot" else 0.05
+    longest_delay = 0.1 if at_finalize else 2.5 if live == "snapshot" else 0.05
     delay = longest_delay * (chance.random() ** 3 if at_finalize else chance.random())
     victims = chance.choice([[0], [1], [0, 1]])
     how = chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV])
@@ -61,9 +62,10 @@ def kill_at_random(mpi, live, at_finalize, seed, folder):
                 os.kill(pid, how)
             except ProcessLookupError:
                 pass  # It finished first.
-        job.wait()
+        was_hit = job.wait() != 0
     job.status(lambda status: status["state"] != "running")
-    return check_remains(job.run, live, [Ledger(path) for path in ledgers])
+    hit, lost = check_remains(job.run, live, [Ledger(path) for path in ledgers])
+    return hit if was_hit else None, lost
 
 
 def check_remains(run, live, ledgers):
@@ -95,14 +97,17 @@ def check_remains(run, live, ledgers):
 
 def main(kills):
     hits, most_lost = Counter(), 0
-    for seed in range(kills):
+    seeds = itertools.count()
+    while hits.total() < kills:
+        seed = next(seeds)
         mpi, live = [OPEN_MPI, MPICH][seed % 2], "snapshot" if seed % 5 < 2 else "mapped"
         with tempfile.TemporaryDirectory() as folder:
             try:
                 hit, lost = kill_at_random(mpi, live, seed % 3 == 0, seed, Path(folder))
             except AssertionError as error:
                 raise AssertionError(f"seed {seed}") from error
-        hits[live, hit] += 1
+        if hit:
+            hits[live, hit] += 1
         most_lost = max(most_lost, lost)
     for (live, hit), count in sorted(hits.items()):
         print(f"{count:4} kills, {live}, in {hit}")

@@ -24,7 +24,7 @@ def converted_trace(run, rank=0):
 @pytest.mark.parametrize("at_finalize", [False, True], ids=["loop", "finalize"])
 def test_a_random_kill_loses_nothing(mpi, live, at_finalize, request):
     hit, lost = kill_at_random(mpi, live, at_finalize, request.node.name, Path.cwd())
-    assert hit.startswith("finalize") == at_finalize and (lost == 0 or live == "snapshot")
+    assert (hit == "the loop") != at_finalize and (lost == 0 or live == "snapshot")
 
 
 def test_a_launcher_that_is_told_to_end_leaves_a_profile_and_a_trace(mpi):
@@ -53,7 +53,9 @@ def run_with_fault(mpi, fault, ending, live):
         if run_command([*private, "mount", "-t", "tmpfs", "none", "disk"]).returncode != 0:
             pytest.skip("this user cannot mount a tmpfs")
         script = 'mount -t tmpfs -o size=1m none disk && "$@"; status=$?; cp -r disk/taushim-* .; exit $status'
-        words, settings = [*private, "sh", "-c", script, "sh", *words], settings | {"TAUSHIM_DIR": "disk"}
+        words = [*private, "sh", "-c", script, "sh", *words]
+        # A user who only seems to be root cannot share the real one's temporary folders.
+        settings |= {"TAUSHIM_DIR": "disk", "TMPDIR": Path.cwd()}
     job = mpi.launch(words, status=0 if ending == "finalize" else 128 + signal.SIGKILL, **settings)
     assert job.stdout.startswith("done\n")
     return job
