@@ -6,7 +6,7 @@ machine's drift cancels. Cells are the median over the rounds, then the middle h
 """
 
 import argparse
-import os
+import csv
 import random
 import re
 import shlex
@@ -15,11 +15,16 @@ import statistics
 import subprocess
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+from mpi_jobs import HERE, LAMMPS, figures_in, mpi_tool, run_in, with_shim
+
 FLOOR = "two_clock_reads"
 BARE = "bare"
+MODES: dict[str, list[str]] = {
+    "taushim": [], "tracing": ["TAU_TRACE=1"], "6 frames": ["TAU_CALLSITE_DEPTH=6"], "sampling": ["TAU_SAMPLING=1"],
+    "views at 100 ms": ["TAUSHIM_VIEW_PERIOD=100ms"]}
 
 Figures = dict[str, float]
 Round = dict[str, Figures]
@@ -27,7 +32,7 @@ Round = dict[str, Figures]
 
 def peer(text: str) -> tuple[str, list[str]]:
     name, _, prefix = text.partition("=")
-    if not name.strip() or not prefix.strip() or name.strip() == BARE:
+    if not name.strip() or not prefix.strip() or name.strip() in (BARE, *MODES):
         raise argparse.ArgumentTypeError(f"expected NAME=COMMAND_PREFIX, found {text!r}")
     return name.strip(), shlex.split(prefix)
 
@@ -46,44 +51,54 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def mpi_tool(name: str, mpi: str) -> str:
-    return shutil.which(f"{name}.{mpi}") or name
+@dataclass
+class Program:
+    words: list[str]
+    tools: list[str]
+    placement: tuple[str, ...] = ("-n", "2", "-bind-to", "core")
 
 
-def run_job(mpi: str, words: list[str]) -> Figures:
+def journal_bytes_per_call(build: Path, folder: str) -> Figures:
+    size = sum(path.stat().st_size for path in Path(folder).glob("taushim-*/data/*.journal"))
+    if size == 0:
+        return {}
+    # A journal's tail is in its rank's file.
+    size += sum(path.stat().st_size for path in Path(folder).glob("taushim-*/data/*.dat"))
+    table = run_in(folder, [str(build / "bin" / "taushim"), "report", "--format", "csv"])
+    return {"lammps_journal_bytes": size / sum(int(row["calls"]) for row in csv.DictReader(table.splitlines()))}
+
+
+def run_job(build: Path, command: list[str]) -> Figures:
     """Runs in a folder of its own, and returns the figures that the program prints."""
-    environment = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    command = [mpi_tool("mpirun", mpi), "-n", "2", "-bind-to", "core", *words]
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
-                              text=True, errors="replace", timeout=900, check=False)
+        output = run_in(folder, command)
         wall_time = time.perf_counter() - start
-    figures = {name: float(value) for name, value in re.findall(r"^callcost (\w+) (\S+)$", done.stdout, re.M)}
-    if loop := re.search(r"Loop time of (\S+)", done.stdout):
-        figures = {"lammps_loop": float(loop[1]), "lammps_wall": wall_time}
-    if done.returncode != 0 or not figures:
-        raise SystemExit(f"{shlex.join(command)} failed:\n{done.stdout}{done.stderr}")
-    return figures
+        if loop := re.search(r"Loop time of (\S+)", output):
+            return {"lammps_loop": float(loop[1]), "lammps_wall": wall_time} | journal_bytes_per_call(build, folder)
+    return figures_in(output)
 
 
-def programs_for(mpi: str, build: Path, with_lammps: bool) -> list[list[str]]:
+def programs_for(mpi: str, build: Path, peers: list[str], with_lammps: bool) -> list[Program]:
     folder = build / "programs" / mpi
-    programs = [[str(folder / "callcost")]]
+    usual = [BARE, "taushim"]
+    programs = [Program([str(folder / "callcost"), "20000"], [*usual, "tracing", "6 frames", *peers]),
+                Program([str(folder / "threadcost")], usual, ("-n", "1", "-bind-to", "none")),
+                Program([str(folder / "jobcost")], usual)]
     if compiler := shutil.which(mpi_tool("mpif90", mpi)):
         subprocess.run([compiler, "-O2", HERE / "callcost.f90", "-o", folder / "callcost-fortran"], check=True)
-        programs.append([str(folder / "callcost-fortran")])
+        programs.append(Program([str(folder / "callcost-fortran")], usual))
     # Debian's LAMMPS is built for Open MPI.
     if with_lammps and mpi == "openmpi" and shutil.which("lmp"):
-        programs.append(["lmp", "-in", str(HERE / "lammps-small.in"), "-log", "none"])
+        programs.append(Program(LAMMPS, [*usual, "tracing", "sampling", "views at 100 ms", *peers]))
     return programs
 
 
-def run_round(mpi: str, programs: list[list[str]], tools: dict[str, list[str]]) -> Round:
+def run_round(mpi: str, build: Path, programs: list[Program], tools: dict[str, list[str]]) -> Round:
     figures: Round = {name: {} for name in tools}
     for program in programs:
-        for name in random.sample(list(tools), len(tools)):
-            figures[name] |= run_job(mpi, tools[name] + program)
+        for name in random.sample(program.tools, len(program.tools)):
+            figures[name] |= run_job(build, [mpi_tool("mpirun", mpi), *program.placement, *tools[name], *program.words])
     return figures
 
 
@@ -92,22 +107,31 @@ def spread(values: list[float], digits: int) -> str:
     return f"{median:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
+def unit_of(probe: str) -> str:
+    units = {"_loop": "s", "_wall": "s", "_ms": "ms", "_mb": "MB", "_bytes": "B a call"}
+    return next((unit for suffix, unit in units.items() if probe.endswith(suffix)), "ns")
+
+
 def cell(rounds: list[Round], tool: str, probe: str) -> str:
-    if tool == BARE:
-        is_seconds = probe.startswith("lammps")
-        return spread([each[BARE][probe] for each in rounds], 2 if is_seconds else 1) + (" s" if is_seconds else " ns")
-    if probe.startswith("lammps"):
-        return "x" + spread([each[tool][probe] / each[BARE][probe] for each in rounds], 2)
-    return "+" + spread([(each[tool][probe] - each[BARE][probe]) / each[BARE][FLOOR] for each in rounds], 2)
+    unit = unit_of(probe)
+    if probe not in rounds[0][tool]:
+        return ""
+    if tool == BARE or probe not in rounds[0][BARE]:
+        return f"{spread([each[tool][probe] for each in rounds], 2 if unit == 's' else 1)} {unit}"
+    if unit == "s":
+        return "x" + spread([each[tool][probe] / each[BARE][probe] for each in rounds], 3)
+    if unit == "ns":
+        return "+" + spread([(each[tool][probe] - each[BARE][probe]) / each[BARE][FLOOR] for each in rounds], 2)
+    return f"+{spread([each[tool][probe] - each[BARE][probe] for each in rounds], 1)} {unit}"
 
 
 def print_table(mpi: str, rounds: list[Round]) -> None:
-    tools = list(rounds[0])
-    print(f"\n{mpi}, {len(rounds)} rounds. + is added cost in floors of {cell(rounds, BARE, FLOOR)}; x is a ratio.\n")
+    tools = [tool for tool, figures in rounds[0].items() if figures]
+    print(f"\n{mpi}, {len(rounds)} rounds. + is added cost, without a unit in floors of {cell(rounds, BARE, FLOOR)}; "
+          "x is a ratio.\n")
     print("| probe | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
-    for probe in rounds[0][BARE]:
-        if probe != FLOOR:
-            print(f"| {probe} | " + " | ".join(cell(rounds, tool, probe).replace("+-", "-") for tool in tools) + " |")
+    for probe in dict.fromkeys(probe for tool in tools for probe in rounds[0][tool] if probe != FLOOR):
+        print(f"| {probe} | " + " | ".join(cell(rounds, tool, probe).replace("+-", "-") for tool in tools) + " |", flush=True)
 
 
 def main() -> None:
@@ -116,12 +140,12 @@ def main() -> None:
     built = [mpi for mpi in ("openmpi", "mpich") if (build / "programs" / mpi / "callcost").exists()]
     if not built or not set(arguments.mpi or []) <= set(built):
         raise SystemExit(f"{build} has no callcost for that MPI; run scripts/build first")
-    shim = ["env", f"LD_PRELOAD={build / 'lib' / 'libtaushim.so'}"]
     for index, mpi in enumerate(arguments.mpi or built):
-        tools: dict[str, list[str]] = {BARE: [], "taushim": shim, "taushim tracing": [*shim, "TAU_TRACE=1"]}
-        tools |= dict(arguments.peer if index == 0 else [])
-        programs = programs_for(mpi, build, not arguments.no_lammps)
-        print_table(mpi, [run_round(mpi, programs, tools) for _ in range(arguments.rounds)])
+        peers = {name: ["env", "CALLCOST_NO_TIMERS=1", *prefix] for name, prefix in (arguments.peer if index == 0 else [])}
+        tools: dict[str, list[str]] = {BARE: []}
+        tools |= {name: with_shim(build, *settings) for name, settings in MODES.items()} | peers
+        programs = programs_for(mpi, build, list(peers), not arguments.no_lammps)
+        print_table(mpi, [run_round(mpi, build, programs, tools) for _ in range(arguments.rounds)])
 
 
 if __name__ == "__main__":

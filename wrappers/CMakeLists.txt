@@ -21,7 +21,6 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
     forms/claims.cpp
     library.cpp
     lifecycle.cpp
-    operation.cpp
     pending.cpp
     private_channel.cpp
     private_network.cpp
@@ -29,7 +28,8 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
   add_dependencies(taushim-${abi} taushim_generated)
   target_include_directories(taushim-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})
   target_compile_definitions(taushim-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  target_compile_options(taushim-${abi} PRIVATE -fno-plt)
+  # Packing neighbouring fields into vectors costs more than storing them.
+  target_compile_options(taushim-${abi} PRIVATE -fno-plt $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
   target_link_libraries(taushim-${abi} PRIVATE taushim-core taushim)
   set_target_properties(taushim-${abi} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   taushim_private_library(taushim-${abi} ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

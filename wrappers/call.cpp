@@ -66,6 +66,10 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   void* const next = next_definitions[through_pmpi ? TAUSHIM_CALLS + call : call];
   const bool is_expected =
       state.expected_call == call + 1 && !std::exchange(state.expected_call_arrived, true);
+  if (is_expected && this_thread_recorder() != nullptr) {
+    if (Site* const known = this_thread_recorder()->known_site(call, state.expected_caller))
+      return {known, next};
+  }
   ThreadRecorder* const thread = watching_thread();
   if (thread == nullptr) return {nullptr, next};
 

@@ -24,8 +24,9 @@ class Call {
   [[gnu::always_inline]] Call(std::uint32_t call, const void* caller, const void* stack)
       : stack_(reinterpret_cast<std::uintptr_t>(stack)) {
     ThreadRecorder* const thread = this_thread_recorder();
-    route_.site =
-        thread != nullptr && taushim_thread.expected_call == 0 ? thread->known_site(call, caller) : nullptr;
+    if (thread != nullptr && taushim_thread.expected_call == 0) [[likely]] {
+      route_.site = thread->known_site(call, caller);
+    }
     route_.next = next_definitions[call].load(std::memory_order_relaxed);
     if (route_.site == nullptr) [[unlikely]] {
       route_ = admit(call, caller, stack_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/record/thread_recorder.hpp"
@@ -54,10 +55,41 @@ struct Operation {
   }
 };
 
+inline std::uint64_t arrived_bytes(const Operation& operation, const MPI_Status& status) {
+  return operation.has(Operation::foreseen) ? operation.received : bytes_in(status);
+}
+
 // `request` is the journal's id of the request, or zero for an operation that ends with its call.
-void journal_start(Site& site, Operation operation, std::uint32_t request) noexcept;
-void journal_arrival(Site& site, Operation operation, std::uint32_t request,
-                     const MPI_Status& status) noexcept;
+[[gnu::always_inline]] inline void journal_start(Site& site, const Operation& operation,
+                                                 std::uint32_t request) {
+  ThreadRecorder& thread = *site.thread;
+  if (operation.has(Operation::collective)) {
+    return thread.journal_collective(site, request, operation.communicator, operation.peer,
+                                     operation.has(Operation::has_tau_size) ? operation.tau_size + 1 : 0,
+                                     operation.sent, operation.received);
+  }
+  if (operation.has(Operation::takes | Operation::fills))
+    return thread.journal_transfer(site, request, operation.sent, operation.received);
+  if (operation.has(Operation::sends))
+    thread.journal_message<journal::Type::send>(site, request, operation.communicator, operation.peer,
+                                                operation.tag, operation.sent);
+  if (operation.has(Operation::receives) && request != 0) {
+    thread.journal_message<journal::Type::receive_posted>(site, request, operation.communicator,
+                                                          operation.world_rank(operation.source),
+                                                          std::max(operation.source_tag, -1), 0);
+  }
+}
+
+[[gnu::always_inline]] inline void journal_arrival(Site& site, const Operation& operation,
+                                                   std::uint32_t request, const MPI_Status& status) {
+  const std::uint64_t bytes = arrived_bytes(operation, status);
+  if (!operation.has(Operation::receives)) return site.thread->journal_transfer(site, request, 0, bytes);
+  const bool foreseen = operation.has(Operation::foreseen);
+  site.thread->journal_message<journal::Type::receive>(
+      site, request, operation.communicator,
+      operation.world_rank(foreseen ? operation.source : status.MPI_SOURCE),
+      std::max(foreseen ? operation.source_tag : status.MPI_TAG, -1), bytes);
+}
 
 /// Credits `site` with all that is known of an operation once it has started.
 [[gnu::always_inline]] inline void record_start(Site& site, const Operation& operation,
@@ -72,10 +104,6 @@ void journal_arrival(Site& site, Operation operation, std::uint32_t request,
   if (operation.parts != 0 && thread.tracing()) [[unlikely]] {
     journal_start(site, operation, request);
   }
-}
-
-inline std::uint64_t arrived_bytes(const Operation& operation, const MPI_Status& status) {
-  return operation.has(Operation::foreseen) ? operation.received : bytes_in(status);
 }
 
 /// Credits `poster`, a site of this thread, with the message or file data that arrived in the call at `site`.

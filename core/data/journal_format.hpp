@@ -54,7 +54,7 @@ struct Detail {
 
 /// Calls `visit` on each field that a detail of its type stores, in stored order.
 template <class AnyDetail, class Visit>
-void for_each_field(AnyDetail& detail, Visit visit) {
+[[gnu::always_inline]] inline void for_each_field(AnyDetail& detail, Visit visit) {
   const Type type = detail.type;
   if (type == Type::polls || type == Type::event) {
     type == Type::polls ? visit(detail.polls) : visit(detail.event);

@@ -64,7 +64,10 @@ class JournalWriter {
  private:
   // The pointer is passed along, not kept in a member: a store through it could change any member.
   [[gnu::always_inline]] static char* put(char* at, std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+    while (value >= 0x80) [[unlikely]] {
+        *at++ = static_cast<char>(value | 0x80);
+        value >>= 7;
+      }
     *at = static_cast<char>(value);
     return at + 1;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -14,9 +15,10 @@ class PairIndex {
   [[nodiscard]] Value* find(std::uint64_t first, std::uint64_t second) const {
     for (std::size_t at = hash(first, second);; ++at) {
       const Slot& slot = slots_[at & mask_];
-      if ((slot.first == first && slot.second == second) || slot.value == nullptr) [[likely]] {
+      if (((slot.first ^ first) | (slot.second ^ second)) == 0) [[likely]] {
         return slot.value;
       }
+      if (slot.value == nullptr) return nullptr;
     }
   }
 
@@ -36,14 +38,14 @@ class PairIndex {
   }
 
  private:
-  struct Slot {
+  struct alignas(32) Slot {
     std::uint64_t first = 0;
     std::uint64_t second = 0;
     Value* value = nullptr;
   };
 
   static std::size_t hash(std::uint64_t first, std::uint64_t second) {
-    return ((first + second * 0x2545F4914F6CDD1DULL) * 0x9E3779B97F4A7C15ULL) >> 36;
+    return ((first ^ std::rotl(second, 21)) * 0x9E3779B97F4A7C15ULL) >> 40;
   }
 
   void place(const Slot& slot) {

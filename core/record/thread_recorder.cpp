@@ -176,6 +176,44 @@ bool ThreadRecorder::journal_instant(const Site& site) noexcept {
   return true;
 }
 
+template <journal::Type Kind>
+void ThreadRecorder::journal_message(const Site& site, std::uint32_t request, std::uint32_t communicator,
+                                     int peer, int tag, std::uint64_t bytes) noexcept {
+  journal(site, {.type = Kind,
+                 .peer = peer,
+                 .tag = tag,
+                 .communicator = communicator,
+                 .request = request,
+                 .sent = bytes,
+                 .received = bytes});
+}
+
+template void ThreadRecorder::journal_message<journal::Type::send>(const Site&, std::uint32_t, std::uint32_t,
+                                                                   int, int, std::uint64_t) noexcept;
+template void ThreadRecorder::journal_message<journal::Type::receive>(const Site&, std::uint32_t,
+                                                                      std::uint32_t, int, int,
+                                                                      std::uint64_t) noexcept;
+template void ThreadRecorder::journal_message<journal::Type::receive_posted>(const Site&, std::uint32_t,
+                                                                             std::uint32_t, int, int,
+                                                                             std::uint64_t) noexcept;
+
+void ThreadRecorder::journal_collective(const Site& site, std::uint32_t request, std::uint32_t communicator,
+                                        int root, std::uint64_t tau_size_plus_one, std::uint64_t sent,
+                                        std::uint64_t received) noexcept {
+  journal(site, {.type = journal::Type::collective,
+                 .peer = root,
+                 .communicator = communicator,
+                 .request = request,
+                 .sent = sent,
+                 .received = received,
+                 .tau_size_plus_one = tau_size_plus_one});
+}
+
+void ThreadRecorder::journal_transfer(const Site& site, std::uint32_t request, std::uint64_t sent,
+                                      std::uint64_t received) noexcept {
+  journal(site, {.type = journal::Type::transfer, .request = request, .sent = sent, .received = received});
+}
+
 format::Event* ThreadRecorder::event_record(const Timer& event, std::uint32_t context) {
   if (format::Event* const known = events_.find(event.id, context)) return known;
   const ErrnoScope keep_errno;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -72,7 +73,9 @@ class ThreadRecorder {
       return leave_slowly(site, start);
     }
     count_call(site, start, end);
-    if (site.mode == Site::Mode::traced) journal_call(site, start, end);
+    if (site.mode == Site::Mode::traced) [[unlikely]] {
+      journal_call(site, start, end);
+    }
   }
 
   /// Whether this poll goes untimed, in which case it has now begun and `leave_untimed_poll` ends it.
@@ -104,14 +107,14 @@ class ThreadRecorder {
   /// For a call whose start was read before its site was known.
   void add_finished_call(Site& site, Ticks start, Ticks end) noexcept;
 
-  void add_bytes(Site& site, format::Channel channel, std::uint64_t bytes) {
+  [[gnu::always_inline]] void add_bytes(Site& site, format::Channel channel, std::uint64_t bytes) {
     format::Sizes& sizes = sizes_of(site, channel);
     sizes.bytes.add(bytes);
     ++sizes.histogram[format::bucket_of(bytes)];
   }
 
   /// A point-to-point send. `peer` is a world rank, or negative for a process of another job.
-  void add_message(Site& site, int peer, std::uint64_t bytes) {
+  [[gnu::always_inline]] void add_message(Site& site, int peer, std::uint64_t bytes) {
     add_bytes(site, format::Channel::message_sent, bytes);
     if (peer >= 0) peer_of(site, peer).bytes.add(bytes);
   }
@@ -126,6 +129,16 @@ class ThreadRecorder {
   [[gnu::always_inline]] void journal(const Site& site, const journal::Detail& detail) {
     if (site.is_timed() || journal_instant(site)) journal_.detail(detail);
   }
+
+  // The same for the common types, with their fields in registers.
+  template <journal::Type Kind>
+  void journal_message(const Site& site, std::uint32_t request, std::uint32_t communicator, int peer, int tag,
+                       std::uint64_t bytes) noexcept;
+  void journal_collective(const Site& site, std::uint32_t request, std::uint32_t communicator, int root,
+                          std::uint64_t tau_size_plus_one, std::uint64_t sent,
+                          std::uint64_t received) noexcept;
+  void journal_transfer(const Site& site, std::uint32_t request, std::uint64_t sent,
+                        std::uint64_t received) noexcept;
 
   [[nodiscard]] Site* open_site() const { return open_; }
   [[nodiscard]] bool is_in_mpi_call() const { return open_ != nullptr && open_->timer.is_mpi(); }
@@ -161,23 +174,30 @@ class ThreadRecorder {
   }
 
   // The order keeps a rank that is killed in between from counting the call twice.
-  void count_call(Site& site, Ticks start, Ticks end) {
+  [[gnu::always_inline]] void count_call(Site& site, Ticks start, Ticks end) {
     format::Site& record = *site.record;
     // A thread that moves between unsynchronised counters can see time step back.
-    const Ticks spent = end > start ? end - start : 0;
+    const auto spent = static_cast<Ticks>(std::max<std::int64_t>(static_cast<std::int64_t>(end - start), 0));
     record.left = end;
     record.entered = 0;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     record.total += spent;
-    if (spent < record.shortest) record.shortest = spent;
-    if (spent > record.longest) record.longest = spent;
+    if (spent < record.shortest) [[unlikely]] {
+      record.shortest = spent;
+    }
+    if (spent > record.longest) [[unlikely]] {
+      record.longest = spent;
+    }
     ++record.calls;
     open_ = site.parent;
   }
 
   format::Sizes& sizes_of(Site& site, format::Channel channel) {
     format::Sizes* const sizes = site.sizes[static_cast<std::size_t>(channel)];
-    return sizes != nullptr ? *sizes : add_sizes(site, channel);
+    if (sizes != nullptr) [[likely]] {
+      return *sizes;
+    }
+    return add_sizes(site, channel);
   }
 
   format::Peer& peer_of(Site& site, int peer) {

@@ -10,18 +10,17 @@ namespace taushim {
 
 constinit bool records_size_in_wait = false;
 
-void Claim::end_without_arrival(Site& site, Site& poster, bool cancelled) const noexcept {
-  const Operation& operation = pending_.operation;
-  if (cancelled && operation.has(Operation::sends))
-    site.thread->retract_message(poster, operation.peer, operation.sent);
+void Claim::end_without_arrival(Site& site, Site& poster, bool cancelled, std::uint32_t request,
+                                std::uint64_t sent, int peer) noexcept {
+  if (cancelled && sent != kNoMessage) site.thread->retract_message(poster, peer, sent);
   if (site.thread->tracing() && poster.mode != Site::Mode::muted) {
-    site.thread->journal(site, {.type = cancelled ? journal::Type::cancelled : journal::Type::completed,
-                                .request = pending_.id});
+    site.thread->journal(
+        site, {.type = cancelled ? journal::Type::cancelled : journal::Type::completed, .request = request});
   }
 }
 
 bool Claim::look_before_free(MPI_Status& status) const noexcept {
-  if (!pending_.operation.has(Operation::receives | Operation::reads)) return true;
+  if (!operation_.has(Operation::receives | Operation::reads)) return true;
   const ErrnoScope keep_errno;
   int is_complete = 0;
   if (mpi.Request_get_status(request_, &is_complete, &status) == MPI_SUCCESS && is_complete != 0) return true;

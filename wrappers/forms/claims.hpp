@@ -26,29 +26,33 @@ class Claim {
       entry_ = nullptr;
       return false;
     }
-    pending_ = *entry_;
+    operation_ = entry_->operation;
+    poster_ = entry_->poster;
+    id_ = entry_->id;
     entry_->is_active = false;
     return true;
   }
 
   /// Whether the request is anything that a call could wait for.
   [[nodiscard]] bool is_needed() const { return entry_ != nullptr || is_distinct(request_); }
-  [[nodiscard]] const format::Need& need() const { return entry_ != nullptr ? pending_.need : kUnknownNeed; }
+  [[nodiscard]] const format::Need& need() const { return entry_ != nullptr ? entry_->need : kUnknownNeed; }
   void write_to(format::Waiting& waiting) const { Needs(need()).write_to(waiting); }
 
   /// Records the completion, once.
   [[gnu::always_inline]] void complete(const Call& call, const MPI_Status& status) {
     if (entry_ == nullptr) return;
     entry_ = nullptr;
-    Site& poster = call.thread().own(*pending_.poster);
-    const Operation& operation = pending_.operation;
+    Site& poster = call.thread().own(*poster_);
+    const Operation& operation = operation_;
     // Open MPI leaves this field unset in the status of a file operation.
     const bool cancelled = operation.has(Operation::sends | Operation::receives) && was_cancelled(status);
     if (cancelled || !operation.has(Operation::receives | Operation::reads)) {
-      if (cancelled || call.thread().tracing()) end_without_arrival(call.site(), poster, cancelled);
+      if (cancelled || call.thread().tracing())
+        end_without_arrival(call.site(), poster, cancelled, id_,
+                            operation.has(Operation::sends) ? operation.sent : kNoMessage, operation.peer);
       return;
     }
-    record_arrival(call.site(), poster, operation, pending_.id, status);
+    record_arrival(call.site(), poster, operation, id_, status);
     if (records_size_in_wait && operation.has(Operation::receives)) [[unlikely]] {
       call.thread().add_bytes(call.site(), format::Channel::received_in_wait,
                               arrived_bytes(operation, status));
@@ -65,12 +69,18 @@ class Claim {
   bool look_before_free(MPI_Status& status) const noexcept;
 
  private:
-  void end_without_arrival(Site& site, Site& poster, bool cancelled) const noexcept;
+  static constexpr std::uint64_t kNoMessage = UINT64_MAX;
+
+  // Takes no claim, so that one that lives in registers need not be stored for it.
+  static void end_without_arrival(Site& site, Site& poster, bool cancelled, std::uint32_t request,
+                                  std::uint64_t sent, int peer) noexcept;
 
   Pending* entry_;
   MPI_Request request_;
+  Site* poster_;
+  std::uint32_t id_;
   union {
-    Pending pending_;
+    Operation operation_;
   };
 };
 

@@ -38,7 +38,13 @@ int blocking(const Call& call, auto next, auto rule, auto needs, MPI_Status*& st
   Pending* const entry =
       operation.parts != 0 && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
   if (operation.has(Operation::collective)) need.number = operation.number;
-  if (entry != nullptr) *entry = {operation, need, &call.site(), entry->id, true, false};
+  if (entry != nullptr) [[likely]] {
+    entry->operation = operation;
+    entry->need = need;
+    entry->poster = &call.site();
+    entry->is_active = true;
+    entry->is_persistent = false;
+  }
   record_start(call.site(), operation, entry != nullptr ? entry->id : 0);
 }
 

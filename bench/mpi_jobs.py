@@ -1,0 +1,33 @@
+"""Runs the benchmarks' MPI jobs."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+LAMMPS = ["lmp", "-in", str(HERE / "lammps-small.in"), "-log", "none"]
+
+
+def mpi_tool(name: str, mpi: str) -> str:
+    return shutil.which(f"{name}.{mpi}") or name
+
+
+def with_shim(build: Path, *settings: str) -> list[str]:
+    return ["env", f"LD_PRELOAD={build / 'lib' / 'libtaushim.so'}", *settings]
+
+
+def run_in(folder: str, command: list[str]) -> str:
+    """Returns all that it prints."""
+    environment = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
+                          text=True, errors="replace", timeout=900, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"{shlex.join(command)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout + done.stderr
+
+
+def figures_in(output: str) -> dict[str, float]:
+    return {name: float(value) for name, value in re.findall(r"^callcost (\w+) (\S+)$", output, re.M)}
