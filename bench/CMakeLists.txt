@@ -9,3 +9,7 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
   endforeach()
   target_link_libraries(callcost-${abi} PRIVATE taushim-api)
 endforeach()
+
+add_subdirectory(merge)
+
+add_subdirectory(scale)

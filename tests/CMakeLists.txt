@@ -25,3 +25,5 @@ foreach(suite IN LISTS suites)
                                 --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS integration ENVIRONMENT "${environment}")
 endforeach()
+
+add_subdirectory(fuzz)

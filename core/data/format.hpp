@@ -55,7 +55,9 @@ struct Header {
   std::uint64_t sample_period_ns;
   /// With `outgrew_file`: calls that were recorded but are not in this file.
   std::uint64_t unsaved_calls;
-  std::array<std::uint64_t, 4> reserved;
+  /// How long the main thread was ready to run but had no CPU, in the measured interval; zero if unknown.
+  std::uint64_t without_cpu_ns;
+  std::array<std::uint64_t, 3> reserved;
 };
 static_assert(sizeof(Header) == 192);
 
@@ -334,13 +336,10 @@ struct Polls {
   std::uint32_t reserved;
   /// Those that the site's record counts and times.
   std::uint64_t timed;
-  /// Those that it lacks, since they were only counted.
+  /// Those that it does not count, and for which its total holds an estimate.
   std::uint64_t untimed;
-  /// The timed ones that were picked to stand for the untimed, and their time.
-  std::uint64_t picked;
-  Ticks picked_total;
 };
-static_assert(sizeof(Polls) == 48);
+static_assert(sizeof(Polls) == 32);
 
 /// One thread's values of one of the application's events. Followed by two texts: the name, and nothing.
 struct Event {

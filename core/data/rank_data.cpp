@@ -25,9 +25,9 @@ bool starts_or_ends_mpi(std::string_view timer) {
 
 bool RankData::is_outermost_mpi(const SiteData& site) const {
   for (std::uint32_t outer = site.parent; outer != 0; outer = sites.at(outer).parent) {
-    if (sites.at(outer).is_mpi) return false;
+    if (sites.at(outer).communicates()) return false;
   }
-  return site.is_mpi;
+  return site.communicates();
 }
 
 Ticks RankData::time_in_mpi() const {

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -38,6 +39,9 @@ struct SizeStatistics {
   format::Histogram histogram{};
 };
 
+/// The group of TAUg's own timers.
+constexpr std::string_view kGlobalViewGroup = "TAU_GLOBAL_VIEW";
+
 struct SiteData {
   std::uint32_t parent = 0;
   std::uint32_t thread = 0;
@@ -65,6 +69,8 @@ struct SiteData {
   std::map<format::Channel, SizeStatistics> sizes;
   std::map<int, format::Moments> sent_to;
 
+  /// A rank that waits for others inside TAUg is not computing either.
+  [[nodiscard]] bool communicates() const { return is_mpi || group == kGlobalViewGroup; }
   [[nodiscard]] format::Moments bytes(format::Channel channel) const;
   [[nodiscard]] std::uint64_t bytes_sent() const;
   [[nodiscard]] std::uint64_t bytes_received() const;
@@ -144,12 +150,14 @@ struct RankData {
   std::vector<SampleData> samples;
   /// CPU time for each sample; zero without sampling.
   double sample_seconds = 0;
+  /// Of `measured`, what the kernel says the main thread spent waiting for a CPU.
+  std::optional<double> seconds_without_cpu;
   Metadata metadata;
   /// Keys of the pairs that every rank of the job has.
   std::set<std::string> shared_keys;
   SymbolTable symbols;
 
-  /// Whether `site` is an MPI call that no other encloses.
+  /// Whether `site` communicates, and no other that does encloses it.
   [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
   /// Within `measured`, on the thread that spent the most.
   [[nodiscard]] Ticks time_in_mpi() const;

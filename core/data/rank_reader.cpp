@@ -86,6 +86,8 @@ class Parser {
     data_.dropped = header_.dropped + header_.unsaved_calls;
     data_.time = Timebase(header_.first_clock, header_.last_clock, header_.epoch_offset_ns);
     data_.time.align(header_.clock_offsets[0], header_.clock_offsets[1]);
+    if (header_.without_cpu_ns != 0)
+      data_.seconds_without_cpu = static_cast<double>(header_.without_cpu_ns) / 1e9;
     data_.last_known = last_known_;
     data_.init_end = header_.init_end;
     data_.finalize_begin = header_.finalize_begin;
@@ -228,9 +230,6 @@ class Parser {
     site.failed_polls = record.timed + record.untimed;
     site.calls += record.untimed;
     site.time_is_estimated = record.untimed != 0;
-    if (record.picked != 0)
-      site.inclusive +=
-          static_cast<Ticks>(format::Wide{record.picked_total} * record.untimed / record.picked);
   }
 
   void add_event(std::string_view record) {
@@ -270,7 +269,19 @@ RankData parse_rank_data(std::string_view block) {
 RankData read_rank_file(const Path& path) {
   constexpr std::size_t kLargestFile = std::size_t{1} << 30;
   try {
-    return parse_rank_data(read_file(path, kLargestFile));
+    RankData first = parse_rank_data(read_file(path, kLargestFile));
+    const auto has_tail = [](const ThreadData& thread) { return !thread.journal.bytes.empty(); };
+    if (first.sealed || std::none_of(first.threads.begin(), first.threads.end(), has_tail)) return first;
+    // A mapped file changes as we read. A tail is whole if no flush followed it, and a later read has all its
+    // sites.
+    RankData later = parse_rank_data(read_file(path, kLargestFile));
+    first.threads.resize(later.threads.size());
+    for (std::size_t id = 0; !later.sealed && id < later.threads.size(); ++id) {
+      JournalTail& tail = first.threads[id].journal;
+      if (tail.flushed != later.threads[id].journal.flushed) tail.bytes.clear();
+      later.threads[id].journal = std::move(tail);
+    }
+    return later;
   } catch (const FormatError& error) {
     throw FormatError(fmt::format("{}: {}", path.native(), error.what()));
   }

@@ -2,14 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/job/finalizer.hpp"
 #include "core/job/notices.hpp"
 #include "core/summary/job_summary.hpp"
 #include "core/tau/merged_profile.hpp"
 
 namespace taushim {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobPlan, merge_metadata, merged_profile, trace)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Notice, message, ranks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeAddress, module, build_id, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, function, file, line)
@@ -48,7 +46,6 @@ Value decode_value(std::string_view bytes) {
   template std::string encode_value(const Value&); \
   template Value decode_value(std::string_view)  // NOLINT(bugprone-macro-parentheses): a type.
 
-TAUSHIM_TRAVELS(JobPlan);
 TAUSHIM_TRAVELS(Metadata);
 TAUSHIM_TRAVELS(std::set<std::string>);
 TAUSHIM_TRAVELS(std::set<CodeAddress>);

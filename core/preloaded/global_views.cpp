@@ -54,7 +54,7 @@ using Communicators = Registered<std::vector<int>>;
 // Runs `step` under one of TAUg's own timers, and returns its status.
 template <class Step>
 int serve(const char* function, Step step) noexcept {
-  const void* const own_timer = timer(function, "", views::kOwnGroup.data());
+  const void* const own_timer = timer(function, "", kGlobalViewGroup.data());
   start(own_timer, nullptr);
   int status = TAUG_NO_ROOM;
   attempt("TAUg", [&] {

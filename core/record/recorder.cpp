@@ -12,6 +12,20 @@
 #include "core/record/loaded_modules.hpp"
 
 namespace taushim {
+namespace {
+
+// Since the process began; zero if the kernel does not count it.
+std::uint64_t main_thread_wait_for_cpu() noexcept {
+  const ErrnoScope keep_errno;
+  try {
+    const std::string times = read_file("/proc/self/schedstat");
+    return std::stoull(times.substr(times.find(' ')));
+  } catch (const std::exception&) {
+    return 0;
+  }
+}
+
+}  // namespace
 
 Recorder::Recorder(RecorderOptions options)
     : options_(std::move(options)), block_(options_.capacity), journal_files_(options_.journal_limit) {
@@ -120,6 +134,7 @@ void Recorder::mark_init_end(ThreadRecorder& thread) {
   store_whole(header.last_clock, read_clock_pair(options_.clock));
   const double seconds = Timebase(header.first_clock, header.last_clock, 0).seconds(1'000'000);
   ticks_per_millisecond_ = static_cast<Ticks>(1000 / seconds);
+  without_cpu_at_init_end_ = main_thread_wait_for_cpu();
   header.init_end = now();
 }
 
@@ -127,6 +142,8 @@ void Recorder::mark_finalize_begin() {
   const std::lock_guard lock(mutex_);
   end_pause();
   block_.header().finalize_begin = now();
+  if (const std::uint64_t so_far = main_thread_wait_for_cpu(); so_far != 0)
+    block_.header().without_cpu_ns = std::max<std::uint64_t>(1, so_far - without_cpu_at_init_end_);
 }
 
 bool Recorder::stamp_clock() {

@@ -132,6 +132,7 @@ class Recorder {
   std::vector<format::Communicator*> freed_communicators_;
   Alarms alarms_{kNever, kNever};
   Ticks paused_since_ = 0;
+  std::uint64_t without_cpu_at_init_end_ = 0;
 };
 
 }  // namespace taushim

@@ -11,7 +11,7 @@
 namespace taushim::views {
 namespace {
 
-constexpr Timer kRoundsTimer{format::kFirstApplicationTimer, "TAUg periodic views", kOwnGroup};
+constexpr Timer kRoundsTimer{format::kFirstApplicationTimer, "TAUg periodic views", kGlobalViewGroup};
 
 // A send can complete at once, so without this a busy receiver's queue would grow for as long as it is busy.
 constexpr std::uint64_t kRoundsBetweenBarriers = 64;

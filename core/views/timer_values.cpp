@@ -57,7 +57,7 @@ double earlier_value_of(const RankData& rank, std::string_view view, double seco
   for (const SiteData* site : innermost_open_sites(rank)) {
     const double open = std::min(seconds_ago, rank.time.seconds(rank.last_known - site->open_since));
     if (!is_builtin && is_named(*site, bare_name(view))) since_then += open;
-    if (is_builtin && (site->is_mpi || site->group == kOwnGroup)) since_then = std::max(since_then, open);
+    if (is_builtin && site->communicates()) since_then = std::max(since_then, open);
   }
   if (!is_builtin) return values_of(rank, view).exclusive_microseconds - since_then * 1e6;
   const double in_mpi = rank.time.seconds(rank.time_in_mpi()) - since_then;

@@ -8,8 +8,6 @@
 // What a view reads from a rank's data.
 namespace taushim::views {
 
-constexpr std::string_view kOwnGroup = "TAU_GLOBAL_VIEW";
-
 struct TimerValues {
   double exclusive_microseconds = 0;
   double inclusive_microseconds = 0;

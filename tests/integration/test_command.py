@@ -115,3 +115,12 @@ def test_a_synthetic_job_has_the_fault_that_was_planted():
     finding = report["findings"][0]
     assert finding["line"] == 88 and finding["ranks"] == [*range(64), *range(80, 100)]
     assert [row["rank"] for row in report["ranks"]] == list(range(100)) and len(report["sites"]) == 2000
+
+
+def test_a_stored_run_with_a_joint_data_file_opens_whole():
+    run = SOURCE / "tests" / "fixtures" / "format-1-joint"
+    report = Report(run)
+    assert report["complete"] and [report.counts(rank) for rank in range(3)] == [dict(MPI_Barrier=6)] * 3
+    assert {"recursive", "step void (void)"} <= {row["timer"] for row in report["timers"]}
+    assert 'solver: <last> & "best"' in output_of(COMMAND, "metadata", run, "--rank", 2)
+    assert "round 1 (last)" in output_of(COMMAND, "watch", run)

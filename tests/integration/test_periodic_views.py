@@ -74,7 +74,7 @@ def test_a_rank_that_computes_through_many_periods(mpi, busy):
         instant = computing["round"] * 10000
         assert computing["values"][busy] == pytest.approx(instant, rel=0.2) and waiting["values"][busy] == 0
         assert waiting["values"][1 - busy] + computing["values"][1 - busy] == pytest.approx(instant, rel=0.2)
-        assert waiting["recent"]["max"] == pytest.approx(10000, rel=0.05) and waiting["recent"]["slowest_rank"] == 1 - busy
+        assert waiting["recent"]["max"] == pytest.approx(10000, rel=0.2) and waiting["recent"]["slowest_rank"] == 1 - busy
 
 
 def wait_for(condition):

@@ -58,8 +58,8 @@ Survey survey_of(Run& run, std::size_t top_links) {
   SummaryBuilder builder;
   run.for_each_rank([&](const RankData& rank) {
     add_sites(survey, builder, rank, run.symbols());
-    survey.ranks.push_back(
-        {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi())});
+    survey.ranks.push_back({rank.rank, rank.time.seconds(rank.measured),
+                            rank.time.seconds(rank.time_in_mpi()), rank.seconds_without_cpu});
     survey.metadata.add(rank);
     survey.traffic.add(rank);
     survey.samples.add(rank, run.symbols(), builder.index());

@@ -17,6 +17,7 @@ struct RankTime {
   int rank;
   double measured;
   double mpi;
+  std::optional<double> without_cpu;
 
   [[nodiscard]] double compute() const { return measured - mpi; }
 };

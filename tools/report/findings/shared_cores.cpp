@@ -91,6 +91,11 @@ void find_shared_cores(Inquiry& inquiry, const WaitStates& estimate) {
       lost_by_rank[rank] = std::max(lost_by_rank[rank], crowd.share_lost() * busy[rank]);
     }
   }
+  // Ranks that sleep do not take turns, which the kernel knows.
+  for (const RankTime& time : inquiry.survey.ranks) {
+    if (const auto lost = lost_by_rank.find(time.rank); lost != lost_by_rank.end() && time.without_cpu)
+      lost->second = std::min(lost->second, *time.without_cpu);
+  }
   Finding finding{.kind = "shared_cores", .is_estimate = true};
   for (const auto& [rank, seconds] : lost_by_rank) {
     finding.ranks.push_back(rank);
@@ -103,7 +108,7 @@ void find_shared_cores(Inquiry& inquiry, const WaitStates& estimate) {
       fmt::format("{} up to {} of the run taking turns on shared cores.", ranks_that(finding.ranks, "spend"),
                   inquiry.share_of_run(finding.seconds, finding.ranks));
   finding.evidence =
-      fmt::format("On {}, {} may use only CPU{} {}{}. That costs {} if they never sleep.", worst.host,
+      fmt::format("On {}, {} may use only CPU{} {}{}. That costs up to {}.", worst.host,
                   name_ranks(worst.ranks), worst.cpus == 1 ? "" : "s", worst.cpu_list,
                   hosts.size() == 1 ? "" : "; ranks are crowded on " + counted(hosts.size(), "host"),
                   Inquiry::total(finding.seconds, finding.ranks));
