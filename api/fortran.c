@@ -111,8 +111,9 @@ static int fit(int status, const int* room, int* size) {
 }
 
 PROCEDURE(taug_register_view, TAUG_REGISTER_VIEW, const char* timer, int* view, int* status, int length) {
-  TEXT text = text_of(timer, length);
+  char* text = text_of(timer, length);
   *status = taug_register_view(text, view);
+  free(text);
 }
 
 PROCEDURE(taug_register_communicator, TAUG_REGISTER_COMMUNICATOR, const int* members, const int* size,

@@ -7,5 +7,6 @@
 const struct taushim_api* _Atomic linked_api;
 
 const struct taushim_api* link_to_shim(void) {
-  return taushim_open_api != NULL ? linked_api = taushim_open_api() : NULL;
+  if (taushim_open_api != NULL) linked_api = taushim_open_api();
+  return linked_api;
 }

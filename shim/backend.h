@@ -36,8 +36,8 @@ struct taushim_host {
 
 /* Returns where an entry should jump. `next` is the following definition of its name, and `is_shadowed` says
  * that another tool's MPI_ name comes before ours. May be called more than once for an entry. */
-typedef void* taushim_bind_function(unsigned entry, void* next,
-                                    bool is_shadowed);  // NOLINT(modernize-use-using)
+// NOLINTNEXTLINE(modernize-use-using)
+typedef void* taushim_bind_function(unsigned entry, void* next, bool is_shadowed);
 
 /* A back end's one export. Null if it cannot serve this library. */
 taushim_bind_function* taushim_open_backend(const struct taushim_host* host);

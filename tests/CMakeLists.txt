@@ -9,6 +9,11 @@ target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_D
                                               TAU_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/tau-samples")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit)
 
+# Those with threads, for ThreadSanitizer.
+add_executable(thread_tests EXCLUDE_FROM_ALL unit/collectives_test.cpp unit/recorder_test.cpp)
+target_link_libraries(thread_tests PRIVATE taushim_core GTest::gmock GTest::gtest_main)
+target_compile_options(thread_tests PRIVATE -O0)
+
 # Real jobs under each installed MPI. The Python on PATH may not be the one that has pytest.
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 set(TAUSHIM_OPENMPI5 ${PROJECT_SOURCE_DIR}/build/openmpi5 CACHE PATH "An Open MPI 5 to test with, if there is one")

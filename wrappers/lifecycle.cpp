@@ -67,7 +67,8 @@ void finish() {
   const bool can_talk = network != nullptr && !is_finalized();
   session().finish(can_talk);
   if (!can_talk) return;
-  if (session().settings().verbose) unless_it_throws([] { return say(network->traffic()), true; });
+  if (session().settings().verbose && network->control().size() > 1)
+    unless_it_throws([] { return say(network->traffic()), true; });
   network->close();
 }
 

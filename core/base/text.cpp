@@ -120,7 +120,7 @@ std::string readable_bytes(std::uint64_t bytes) {
   constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   std::size_t unit = 0;
   double value = static_cast<double>(bytes) / 1024;
-  for (; value >= 1024; value /= 1024) ++unit;
+  for (std::uint64_t whole = bytes / 1024; whole >= 1024; whole /= 1024, ++unit) value /= 1024;
   return fmt::format("{} {}", three_digits(value), kUnits.at(unit));
 }
 

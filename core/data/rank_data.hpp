@@ -71,6 +71,8 @@ struct SiteData {
 
   /// A rank that waits for others inside TAUg is not computing either.
   [[nodiscard]] bool communicates() const { return is_mpi || group == kGlobalViewGroup; }
+  /// A site may have bytes and no calls: its thread completed requests that another thread posted there.
+  [[nodiscard]] bool is_used_mpi() const { return is_mpi && (calls != 0 || !sizes.empty()); }
   [[nodiscard]] format::Moments bytes(format::Channel channel) const;
   [[nodiscard]] std::uint64_t bytes_sent() const;
   [[nodiscard]] std::uint64_t bytes_received() const;

@@ -138,7 +138,7 @@ Timer* handle_of(const char* typed, const char* type, const char* group) {
       return session().complain(
           kTopic, fmt::format("\"{}\" is not running here, so its stop is ignored", timer->name));
     if (running != thread.open_site()) {
-      session().complain(kTopic, fmt::format("\"{}\" is stopped while \"{}\" runs inside it, so both end",
+      session().complain(kTopic, fmt::format(R"("{}" is stopped while "{}" runs inside it, so both end)",
                                              timer->name, thread.open_site()->timer.name));
     }
     while (thread.open_site() != running->parent)

@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t kPaddedSize = 8;
 
 // A varint of fixed length, written by one store, so that it can be changed in place.
+// NOLINTNEXTLINE(readability-non-const-parameter): it is written through a cast.
 void put_padded(char* at, std::uint64_t value) {
   std::array<unsigned char, kPaddedSize> bytes{};
   for (std::size_t i = 0; i < kPaddedSize; ++i)

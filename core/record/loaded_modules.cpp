@@ -24,8 +24,8 @@ std::span<const Segment> segments_of(const dl_phdr_info& module) {
 
 template <class Item>
 const Item* at_address(std::uintptr_t address) {
-  return reinterpret_cast<const Item*>(
-      address);  // NOLINT(performance-no-int-to-ptr): the loader gives integers.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives integers.
+  return reinterpret_cast<const Item*>(address);
 }
 
 bool holds(const dl_phdr_info& module, const void* address) {

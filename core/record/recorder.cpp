@@ -45,9 +45,10 @@ ThreadRecorder* Recorder::begin_thread() noexcept {
 
 std::optional<std::uint32_t> Recorder::sampled_thread(pid_t kernel_id) {
   const std::lock_guard lock(mutex_);
-  for (auto thread = threads_.rbegin(); thread != threads_.rend(); ++thread) {
-    if (thread->record().kernel_id == static_cast<std::uint32_t>(kernel_id)) return thread->record().id;
-  }
+  const auto known = std::find_if(threads_.rbegin(), threads_.rend(), [&](ThreadRecorder& each) {
+    return each.record().kernel_id == static_cast<std::uint32_t>(kernel_id);
+  });
+  if (known != threads_.rend()) return known->record().id;
   ThreadRecorder* const thread = add_thread(kernel_id);
   if (thread == nullptr) return std::nullopt;
   sampled_threads_[kernel_id] = thread;

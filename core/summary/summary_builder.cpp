@@ -43,7 +43,7 @@ SummaryBuilder::SiteTally& SummaryBuilder::tally_of(std::uint32_t site) {
 void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols) {
   rank_sites_.clear();
   for (const auto& [unused, site] : rank.sites) {
-    if (!site.is_mpi || site.calls == 0) continue;
+    if (!site.is_used_mpi()) continue;
     const std::uint32_t id = index_.site_id(site, symbols);
     SiteTally& tally = tally_of(id);
     if (!tally.is_measured) continue;
@@ -55,6 +55,8 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
     totals = std::exchange(sites_[id].rank, {});
     sites_[id].job.merge(totals);
   }
+  // Calls that are left out have bytes alone.
+  std::erase_if(rank_sites_, [](const auto& site) { return site.totals.calls == 0; });
   for (Tally& function : functions_) function.job.merge(std::exchange(function.rank, {}));
 }
 

@@ -15,8 +15,8 @@ host=$1; shift
 exec env -i HOME="$HOME" PATH="$PATH" ASAN_OPTIONS="$ASAN_OPTIONS" unshare --uts sh -c "hostname $host; $*"
 """
 # Open MPI 5's daemons refuse the loopback interface, so the private network gets one more.
-NETWORK = """ip link set lo up && ip link add a type veth peer name b && ip address add 192.0.2.1/24 dev a &&
-ip link set a up && ip link set b up && exec "$@"
+NETWORK = """ip link set lo up && ip link add veth0 type veth peer name veth1 &&
+ip address add 192.0.2.1/24 dev veth0 && ip link set veth0 up && ip link set veth1 up && exec "$@"
 """
 
 

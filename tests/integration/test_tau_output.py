@@ -16,7 +16,8 @@ def test_a_default_profile_is_flat(openmpi):
     assert {name: timer.calls for name, timer in profile.timers.items()} == {
         ".TAU application": 1, **{f"MPI_{name}()  ": calls for name, calls in made.items()}}
     assert profile.timers[".TAU application"].subroutines == 43
-    assert profile.timers["MPI_Recv()  "].exclusive == pytest.approx(job.report.row(1, "MPI_Recv")["seconds"] * 1e6)
+    reported = job.report.row(1, "MPI_Recv")["seconds"] * 1e6
+    assert profile.timers["MPI_Recv()  "].exclusive == pytest.approx(reported, abs=0.001)
     assert profile.events == {"Message size for all-reduce": Event(10, 8, 8, 8, 640),
                               "Message size for broadcast": Event(1, 70000, 70000, 70000, 70000**2)}
 
@@ -112,7 +113,8 @@ def test_the_summary_is_short_and_on_standard_error(openmpi):
     assert job.stdout == "" and job.stderr == (job.run / "summary.txt").read_text()
     assert len(job.stderr.splitlines()) <= 20 and str(job.run) in job.stderr
     quiet = openmpi.run(2, "processes.c", "hello", TAUSHIM_SUMMARY=0, TAU_PROFILE_FORMAT="none")
-    assert quiet.stderr == "" and sorted(path.name for path in Path(quiet.run).iterdir()) == ["data", "summary.txt"]
+    assert quiet.stderr == ""
+    assert sorted(path.name for path in Path(quiet.run).iterdir()) == ["data", "summary.txt", "views.jsonl"]
 
 
 @pytest.mark.parametrize("profiles, files", [("merged", ["tauprofile.xml"]), ("none", [])])

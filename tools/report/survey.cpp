@@ -22,8 +22,10 @@ void add_sites(Survey& survey, SummaryBuilder& builder, const RankData& rank, co
         {rank.rank, static_cast<float>(seconds / static_cast<double>(site.totals.calls)), seconds});
   }
   for (const auto& [id, site] : rank.sites) {
-    if (!site.is_mpi || site.calls == 0 || site.sizes.empty()) continue;
-    Volume& payloads = survey.sites[builder.index().site_id(site, symbols)].payloads;
+    if (!site.is_mpi || site.sizes.empty()) continue;
+    const std::uint32_t indexed = builder.index().site_id(site, symbols);
+    if (indexed >= survey.sites.size()) continue;
+    Volume& payloads = survey.sites[indexed].payloads;
     for (const auto& [channel, sizes] : site.sizes) {
       if (channel != format::Channel::tau_collective) payloads.add(sizes.bytes);
     }

@@ -21,21 +21,20 @@ struct SiteSum {
 
   void add(const RankData& rank, const SiteData& site) {
     totals.add(rank, site);
-    shortest = std::min(shortest, site.shortest);
+    if (site.calls != 0) shortest = std::min(shortest, site.shortest);
     longest = std::max(longest, site.longest);
   }
 };
-
-bool is_called_mpi(const SiteData& site) { return site.is_mpi && site.calls != 0; }
 
 void call_rows(Report& report, const RowSink& sink) {
   report.run.for_each_rank([&](const RankData& rank) {
     std::map<std::string_view, SiteSum> sums;
     for (const auto& [id, site] : rank.sites) {
-      if (is_called_mpi(site)) sums[site.timer].add(rank, site);
+      if (site.is_used_mpi()) sums[site.timer].add(rank, site);
     }
     for (const auto& [function, sum] : sums) {
       const CallTotals& totals = sum.totals;
+      if (totals.calls == 0) continue;
       sink({number(rank.rank), function, totals.calls, Seconds{totals.seconds.sum}, totals.bytes_sent,
             totals.bytes_received, Seconds{rank.time.seconds(sum.shortest)},
             Seconds{rank.time.seconds(sum.longest)}, totals.failed_polls, flag(totals.time_is_estimated)});
@@ -59,7 +58,7 @@ void site_rows(Report& report, const RowSink& sink) {
   report.run.for_each_rank([&](const RankData& rank) {
     std::vector<std::pair<std::uint32_t, const SiteData*>> sites;
     for (const auto& [id, site] : rank.sites) {
-      if (is_called_mpi(site)) sites.emplace_back(index.site_id(site, report.run.symbols()), &site);
+      if (site.is_used_mpi()) sites.emplace_back(index.site_id(site, report.run.symbols()), &site);
     }
     // A running job may have new sites since the survey.
     if (positions.size() != index.sites()) positions = site_positions(index);
@@ -71,6 +70,7 @@ void site_rows(Report& report, const RowSink& sink) {
       sums[{positions[id], id, std::move(outer)}].add(rank, *site);
     }
     for (const auto& [key, sum] : sums) {
+      if (sum.totals.calls == 0) continue;
       const auto& [function, place] = index.site(std::get<1>(key));
       std::string stack;
       for (const Place& outer : std::get<2>(key))

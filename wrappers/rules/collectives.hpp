@@ -45,9 +45,8 @@ struct Blocks {
 template <class Counts, class Types>
 Blocks(Counts, Types) -> Blocks<Counts, Types>;
 
-inline bool is_in_place(const void* buffer) {
-  return buffer == MPI_IN_PLACE;
-}  // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+inline bool is_in_place(const void* buffer) { return buffer == MPI_IN_PLACE; }
 
 inline Operation collective_on(const Communicator& facts) {
   return {.parts = Operation::collective, .communicator = facts.id, .number = facts.count_collective()};
