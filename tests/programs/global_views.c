@@ -36,7 +36,7 @@ static void exchange(int view, int id, const int* members, int count, int patter
 
 static void patterns(void) {
   char name[] = "rhs";
-  int view = 0, members[MOST_RANKS], id = 0;
+  int view = 0, members[MOST_RANKS] = {0}, id = 0;
   TAU_REGISTER_VIEW(name, &view)
   name[0] = 'x';
   CHECK(view == 1);

@@ -16,8 +16,7 @@ static long long began;
 
 __attribute__((constructor)) static void begin(void) { began = read_kernel(CLOCK_MONOTONIC); }
 
-int clock_gettime(clockid_t clock,
-                  struct timespec* now) { /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+int clock_gettime(clockid_t clock, struct timespec* now) {
   Dl_info caller;
   const int is_ours =
       dladdr(__builtin_return_address(0), &caller) != 0 && strstr(caller.dli_fname, "libtaushim") != NULL;
