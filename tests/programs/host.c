@@ -13,6 +13,6 @@ int main(int argc, char** argv) {
     if (((int (*)(int*, char***))dlsym(library, "MPI_Init"))(NULL, NULL) != 0) return 2;
     if (((int (*)(void))dlsym(library, "MPI_Finalize"))() != 0) return 3;
   }
-  puts("host done");
+  fputs("host done\n", stdout); /* One write, even where MPICH has turned buffering off. */
   return 0;
 }
