@@ -7,6 +7,8 @@ target_link_libraries(unit_tests PRIVATE taushim_tools GTest::gmock GTest::gtest
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
                                               TAU_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/tau-samples")
+# Its frames must be those of optimised code.
+set_source_files_properties(unit/stacks_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit)
 
 # Those with threads, for ThreadSanitizer.

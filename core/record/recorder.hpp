@@ -23,7 +23,7 @@ namespace taushim {
 struct RecorderOptions {
   ClockSource clock = ClockSource::monotonic;
   std::size_t capacity = LiveBlock::default_capacity();
-  /// Above 1, every call is unwound.
+  /// Above 1, sites differ by their stacks.
   std::uint32_t stack_depth = 1;
   /// Each thread's journal buffer; zero for no journal.
   std::uint32_t journal_buffer = 0;

@@ -34,14 +34,7 @@ ThreadRecorder::~ThreadRecorder() = default;
 Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   if (!recorder_.is_recording()) return muted_site_;
   journal_open_call();
-  const Unwinder* const unwinder = timer.is_mpi() ? recorder_.unwinder() : nullptr;
-  if (unwinder != nullptr) {
-    const ErrnoScope keep_errno;
-    std::array<const void*, kMaxStackDepth> frames;  // NOLINT(*-member-init): filled below.
-    const std::size_t depth =
-        unwinder->stack_from(caller, {frames.data(), recorder_.stack_depth()}, inner_frames_);
-    return find_or_add_site(timer, {frames.data(), depth}, open_);
-  }
+  if (timer.is_mpi() && recorder_.unwinder() != nullptr) return site_of_stack(timer, caller);
   const auto key = reinterpret_cast<std::uintptr_t>(timer.is_mpi() ? caller : &timer);
   const std::uint64_t context = usual_context(open_, timer.is_mpi() ? timer.id : 0);
   if (Site* const usual = usual_sites_.find(key, context)) return *usual;
@@ -53,6 +46,18 @@ Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   } catch (const std::bad_alloc&) {
     // The site works all the same, through this slower way.
   }
+  return site;
+}
+
+[[gnu::noinline]] Site& ThreadRecorder::site_of_stack(const Timer& timer, const void* caller) noexcept {
+  const StackMemo::Key key{__builtin_frame_address(0), caller, usual_context(open_, timer.id)};
+  if (Site* const known = stack_memo_.find(key)) return *known;
+  const ErrnoScope keep_errno;
+  std::array<const void*, kMaxStackDepth> frames;  // NOLINT(*-member-init): filled below.
+  const std::size_t depth =
+      recorder_.unwinder()->stack_from(caller, {frames.data(), recorder_.stack_depth()}, inner_frames_);
+  Site& site = find_or_add_site(timer, {frames.data(), depth}, open_);
+  if (site.record != nullptr) stack_memo_.remember(key, site);
   return site;
 }
 

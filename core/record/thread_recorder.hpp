@@ -13,6 +13,7 @@
 #include "core/record/pair_index.hpp"
 #include "core/record/poll_sampler.hpp"
 #include "core/record/site.hpp"
+#include "core/record/stack_memo.hpp"
 
 namespace taushim {
 
@@ -214,6 +215,7 @@ class ThreadRecorder {
   format::Event* event_record(const Timer& event, std::uint32_t context);
   void leave_slowly(Site& site, Ticks start) noexcept;
   void end_call(Site& site, Ticks start, Ticks end);
+  Site& site_of_stack(const Timer& timer, const void* caller) noexcept;
   Site& counterpart_of(Site& other) noexcept;
   Site& find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent) noexcept;
   format::Sizes& add_sizes(Site& site, format::Channel channel) noexcept;
@@ -233,6 +235,7 @@ class ThreadRecorder {
   Recorder& recorder_;
   format::Thread& record_;
   std::deque<Site> site_storage_;
+  StackMemo stack_memo_;
   std::size_t inner_frames_ = 0;
 
   // Where unrecorded updates land, so that the hot path needs no branch for them.
