@@ -13,7 +13,7 @@ namespace taushim {
 extern std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions;
 
 /// The generated wrappers, by call.
-extern void* const kWrappers[TAUSHIM_CALLS];  // NOLINT(*-avoid-c-arrays): defined by generated code.
+extern const std::array<void*, TAUSHIM_CALLS> kWrappers;
 
 /// One MPI call on its way through a wrapper.
 ///
@@ -39,14 +39,14 @@ class Call {
   [[nodiscard]] ThreadRecorder& thread() const { return *route_.site->thread; }
 
   template <class Function = void, class... Arguments>
-  [[gnu::always_inline]] int next(Arguments... arguments) const {
+  [[nodiscard, gnu::always_inline]] int next(Arguments... arguments) const {
     using Pointer = std::conditional_t<std::is_void_v<Function>, int (*)(Arguments...), Function>;
     return reinterpret_cast<Pointer>(route_.next)(arguments...);
   }
 
   /// Counts `real` and times it, with none of our own work between the two clock reads.
   template <class Real>
-  [[gnu::always_inline]] int time(Real real, Moment moment = Moment::any) const {
+  [[nodiscard, gnu::always_inline]] int time(Real real, Moment moment = Moment::any) const {
     ThreadRecorder& recorder = thread();
     const Ticks start = recorder.enter(site(), stack_, moment);
     const int result = real();
@@ -57,20 +57,20 @@ class Call {
   /// For a call that moves data. The application has shown by it that this thread may use MPI now, which a
   /// call such as MPI_Initialized does not.
   template <class Real>
-  [[gnu::always_inline]] int communicate(Real real) const {
+  [[nodiscard, gnu::always_inline]] int communicate(Real real) const {
     return time(real, Moment::communicating);
   }
 
   /// For a call that may block. `needs` says on what, for those who ask while it does.
   template <class Needs, class Real>
-  [[gnu::always_inline]] int wait(const Needs& needs, Real real) const {
+  [[nodiscard, gnu::always_inline]] int wait(const Needs& needs, Real real) const {
     needs.write_to(thread().waiting_at(site()));
     return communicate(real);
   }
 
   /// For a call that sets `*found` to zero if nothing was complete.
   template <class Needs, class Real>
-  [[gnu::always_inline]] int poll(const Needs& needs, Real real, const int* found) const {
+  [[nodiscard, gnu::always_inline]] int poll(const Needs& needs, Real real, const int* found) const {
     ThreadRecorder& recorder = thread();
     if (recorder.enter_untimed_poll(site(), stack_)) {
       const int result = real();

@@ -127,7 +127,7 @@ def wrappers_source(calls: list[Call]) -> str:
         f"// {NOTICE}\n"
         '#include "wrappers/forms/forms.hpp"\n\n'
         f"namespace taushim {{\nnamespace {{\n\n{bodies}\n}}  // namespace\n\n"
-        f"void* const kWrappers[TAUSHIM_CALLS] = {{\n{rows}}};\n\n}}  // namespace taushim\n"
+        f"const std::array<void*, TAUSHIM_CALLS> kWrappers = {{\n{rows}}};\n\n}}  // namespace taushim\n"
     )
 
 

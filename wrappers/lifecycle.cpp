@@ -50,7 +50,8 @@ Metadata mpi_metadata() {
   if (mpi.Get_version(&major, &minor) == MPI_SUCCESS)
     pairs["MPI Standard Version"] = fmt::format("{}.{}", major, minor);
   if (!began_with_world) return pairs;
-  if (mpi.Get_processor_name(text.data(), &length) == MPI_SUCCESS) pairs["MPI Processor Name"] = text.data();
+  if (mpi.Get_processor_name(text.data(), &length) == MPI_SUCCESS)
+    pairs["MPI Processor Name"] = text.substr(0, text.find('\0'));
   int level = 0;
   if (mpi.Query_thread(&level) == MPI_SUCCESS) pairs["MPI Thread Level"] = thread_level_name(level);
   return pairs;

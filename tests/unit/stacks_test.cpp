@@ -26,7 +26,9 @@ struct Descent {
     asm volatile("" : : "r"(local) : "memory");  // Keeps the frame, and leaves its old contents alone.
   }
 
-  std::vector<const void*> expected() const { return {returns.rbegin(), returns.rbegin() + kDepth}; }
+  [[nodiscard]] std::vector<const void*> expected() const {
+    return {returns.rbegin(), returns.rbegin() + kDepth};
+  }
 };
 
 template <std::size_t Bytes>

@@ -19,7 +19,7 @@ inline bool is_set(const int* flag) { return *flag != 0; }
   }
 }
 
-int test(const Call& call, auto next, MPI_Request* request, auto flag, MPI_Status*& status) {
+int test(const Call& call, auto next, const MPI_Request* request, auto flag, MPI_Status*& status) {
   Claim claim;
   if (request == nullptr || !claim.take(*request)) return wait_or_poll(call, next, Needs(kUnknownNeed), flag);
   MPI_Status own{};
@@ -30,7 +30,7 @@ int test(const Call& call, auto next, MPI_Request* request, auto flag, MPI_Statu
   return result;
 }
 
-int wait(const Call& call, auto next, MPI_Request* request, MPI_Status*& status) {
+int wait(const Call& call, auto next, const MPI_Request* request, MPI_Status*& status) {
   return test(call, next, request, NoFlag(), status);
 }
 
@@ -39,7 +39,7 @@ int peek(const Call& call, auto next, MPI_Request request, const int* flag, MPI_
   return test(call, next, &request, flag, status);
 }
 
-int test_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index, auto flag,
+int test_any(const Call& call, auto next, int count, const MPI_Request* requests, const int* index, auto flag,
              MPI_Status*& status) {
   Claims claims(count, requests);
   MPI_Status own{};
@@ -50,14 +50,14 @@ int test_any(const Call& call, auto next, int count, MPI_Request* requests, cons
   return result;
 }
 
-int wait_any(const Call& call, auto next, int count, MPI_Request* requests, const int* index,
+int wait_any(const Call& call, auto next, int count, const MPI_Request* requests, const int* index,
              MPI_Status*& status) {
   return test_any(call, next, count, requests, index, NoFlag(), status);
 }
 
 inline bool filled_statuses(int result) { return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS; }
 
-int test_all(const Call& call, auto next, int count, MPI_Request* requests, auto flag,
+int test_all(const Call& call, auto next, int count, const MPI_Request* requests, auto flag,
              MPI_Status*& statuses) {
   Claims claims(count, requests);
   claims.need_statuses(statuses);
@@ -69,11 +69,11 @@ int test_all(const Call& call, auto next, int count, MPI_Request* requests, auto
   return result;
 }
 
-int wait_all(const Call& call, auto next, int count, MPI_Request* requests, MPI_Status*& statuses) {
+int wait_all(const Call& call, auto next, int count, const MPI_Request* requests, MPI_Status*& statuses) {
   return test_all(call, next, count, requests, NoFlag(), statuses);
 }
 
-int complete_some(const Call& call, auto next, int count, MPI_Request* requests, const int* completed,
+int complete_some(const Call& call, auto next, int count, const MPI_Request* requests, const int* completed,
                   const int* indices, auto flag, MPI_Status*& statuses) {
   Claims claims(count, requests);
   claims.need_statuses(statuses);
@@ -85,17 +85,17 @@ int complete_some(const Call& call, auto next, int count, MPI_Request* requests,
   return result;
 }
 
-int test_some(const Call& call, auto next, int count, MPI_Request* requests, const int* completed,
+int test_some(const Call& call, auto next, int count, const MPI_Request* requests, const int* completed,
               const int* indices, MPI_Status*& statuses) {
   return complete_some(call, next, count, requests, completed, indices, completed, statuses);
 }
 
-int wait_some(const Call& call, auto next, int count, MPI_Request* requests, const int* completed,
+int wait_some(const Call& call, auto next, int count, const MPI_Request* requests, const int* completed,
               const int* indices, MPI_Status*& statuses) {
   return complete_some(call, next, count, requests, completed, indices, NoFlag(), statuses);
 }
 
-int free_request(const Call& call, auto next, MPI_Request* request) {
+int free_request(const Call& call, auto next, const MPI_Request* request) {
   if (request == nullptr || !is_distinct(*request) || key_of(*request) == 0) return call.time(next);
   if (Pending* const entry = pending_requests.find(key_of(*request))) entry->is_persistent = false;
   Claim claim;

@@ -48,13 +48,13 @@ int blocking(const Call& call, auto next, auto rule, auto needs, MPI_Status*& st
   record_start(call.site(), operation, entry != nullptr ? entry->id : 0);
 }
 
-int nonblocking(const Call& call, auto next, auto rule, auto needs, MPI_Request* request) {
+int nonblocking(const Call& call, auto next, auto rule, auto needs, const MPI_Request* request) {
   const int result = call.communicate(next);
   if (result == MPI_SUCCESS) post(call, rule(), needs.last(), *request);
   return result;
 }
 
-int persistent(const Call& call, auto next, auto rule, auto needs, MPI_Request* request) {
+int persistent(const Call& call, auto next, auto rule, auto needs, const MPI_Request* request) {
   const int result = call.time(next);
   if (result != MPI_SUCCESS || !is_distinct(*request)) return result;
   const Operation operation = rule();
@@ -74,13 +74,15 @@ inline void restart(const Call& call, MPI_Request request) {
   record_start(call.site(), entry->operation, entry->id);
 }
 
-int start_all(const Call& call, auto next, int count, MPI_Request* requests) {
+int start_all(const Call& call, auto next, int count, const MPI_Request* requests) {
   const int result = call.communicate(next);
   for (int i = 0; result == MPI_SUCCESS && i < count; ++i) restart(call, requests[i]);
   return result;
 }
 
-int start(const Call& call, auto next, MPI_Request* request) { return start_all(call, next, 1, request); }
+int start(const Call& call, auto next, const MPI_Request* request) {
+  return start_all(call, next, 1, request);
+}
 
 int probe(const Call& call, auto next, int source, int tag, MPI_Comm comm) {
   return call.wait(Needs(receiving(source, tag, comm)), next);
@@ -98,13 +100,13 @@ inline void keep_match(int source, int tag, MPI_Comm comm, MPI_Message message) 
 }
 
 int try_match(const Call& call, auto next, int source, int tag, MPI_Comm comm, const int* flag,
-              MPI_Message* message) {
+              const MPI_Message* message) {
   const int result = try_probe(call, next, source, tag, comm, flag);
   if (result == MPI_SUCCESS && *flag != 0) keep_match(source, tag, comm, *message);
   return result;
 }
 
-int match(const Call& call, auto next, int source, int tag, MPI_Comm comm, MPI_Message* message) {
+int match(const Call& call, auto next, int source, int tag, MPI_Comm comm, const MPI_Message* message) {
   const int result = probe(call, next, source, tag, comm);
   if (result == MPI_SUCCESS) keep_match(source, tag, comm, *message);
   return result;
@@ -117,13 +119,13 @@ inline Operation matched_operation(const MPI_Message* message) {
   return entry != nullptr ? entry->operation : Operation{.parts = Operation::receives};
 }
 
-int receive_matched(const Call& call, auto next, MPI_Message* message, MPI_Status*& status) {
+int receive_matched(const Call& call, auto next, const MPI_Message* message, MPI_Status*& status) {
   const Operation operation = matched_operation(message);
   return blocking(
       call, next, [&] { return operation; }, Needs(kUnknownNeed), status);
 }
 
-int post_matched(const Call& call, auto next, MPI_Message* message, MPI_Request* request) {
+int post_matched(const Call& call, auto next, const MPI_Message* message, const MPI_Request* request) {
   const Operation operation = matched_operation(message);
   return nonblocking(
       call, next, [&] { return operation; }, Needs(kUnknownNeed), request);
