@@ -27,7 +27,7 @@ target_compile_options(
 set(TAUSHIM_SANITIZE "" CACHE STRING "Sanitizers for all but the shim, as for -fsanitize=")
 if(TAUSHIM_SANITIZE)
   target_compile_options(taushim_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TAUSHIM_SANITIZE} -fno-sanitize=vptr
-                                                   -fno-sanitize-recover=all -O1 -g1>)
+                                                   -fno-sanitize-recover=all -O0 -g1>)
   target_link_options(taushim_options INTERFACE $<$<LINK_LANGUAGE:CXX>:-fsanitize=${TAUSHIM_SANITIZE}>)
 endif()
 

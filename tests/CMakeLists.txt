@@ -23,7 +23,9 @@ set(environment TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_OPENMPI5=${TAUSHIM_OPE
 if(TAUSHIM_SANITIZE MATCHES address)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
-  list(APPEND environment TEST_SANITIZER_RUNTIME=${runtime})
+  add_library(start-sanitizer MODULE start_sanitizer.c)
+  target_link_options(start-sanitizer PRIVATE LINKER:-z,initfirst)
+  list(APPEND environment TEST_SANITIZER_RUNTIME=${runtime}:$<TARGET_FILE:start-sanitizer>)
 endif()
 file(GLOB suites CONFIGURE_DEPENDS integration/test_*.py)
 foreach(suite IN LISTS suites)

@@ -153,7 +153,7 @@ constexpr std::array kTable = {
     on_off<&Settings::callsite>("TAU_CALLSITE", "Add call-site rows to TAU profiles and traces."),
     count<&Settings::callsite_depth, 1, kMaxStackDepth>(
         "TAU_CALLSITE_DEPTH",
-        "Stack frames that tell sites apart, up to 64. Above 1, every call is unwound."),
+        "Stack frames that tell sites apart, up to 64. Above 1, each new stack is unwound."),
     on_off<&Settings::track_message>("TAU_TRACK_MESSAGE",
                                      "Add message sizes to TAU profiles and messages to TAU traces. Tracing "
                                      "turns it on unless you set it."),

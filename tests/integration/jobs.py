@@ -52,8 +52,9 @@ def output_of(*words, **options):
     return done.stdout
 
 
-def preload(*libraries):
-    return ":".join(str(library) for library in (RUNTIME, *libraries) if library)
+def preload(*libraries, ahead=()):
+    """Those `ahead` come before a sanitizer too, whose stand-ins would hide their callers."""
+    return ":".join(str(library) for library in (*ahead, RUNTIME, *libraries) if library)
 
 
 def line_of(source, label):

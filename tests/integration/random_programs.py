@@ -156,8 +156,8 @@ class Program:
         names = ["Bcast", "Reduce", "Allreduce", "Gather", "Gatherv", "Scatter", "Scatterv", "Allgather", "Allgatherv",
                  "Alltoall", "Alltoallv", "Alltoallw"]
         name = self.random.choice(names + ["Scan", "Exscan", "Reduce_scatter", "Reduce_scatter_block"] * (not is_inter))
-        plan = Plan(self.random, name, self.random.choice(self.types), local, remote)
         is_blocking = self.random.random() < 0.5
+        plan = Plan(self.random, name, self.random.choice(self.types), local, remote, is_blocking)
         for rank in sorted({*local, *remote}):
             arguments, sent, received = plan.part_of(rank)
             if is_blocking:
@@ -174,16 +174,18 @@ def array(values, kind="INTS"):
 class Plan:
     """One collective. `part_of` gives a rank's arguments, and the bytes that it sends and receives."""
 
-    def __init__(self, chance, name, kind, local, remote):
+    def __init__(self, chance, name, kind, local, remote, is_blocking):
         self.name, self.kind, self.local, self.remote = name, kind, local, remote
         self.in_place = local is remote and chance.random() < 0.4
         self.root, self.count = chance.choice(local), chance.randint(1, 20)
         everyone = sorted({*local, *remote})
         varies = name[-1] in "vw" or name == "Reduce_scatter"
         self.share = {rank: chance.randint(1, 20) if varies else self.count for rank in everyone}
+        # MPICH 4.0 aborts, also without the shim, on an MPI_Ialltoallw in place with types of different sizes.
+        kinds = BASIC if is_blocking or not self.in_place else [INT]
         # Symmetric, as an exchange in place must be.
         self.pair = {frozenset((a, b)): (chance.randint(1, 20) if varies else self.count,
-                                         chance.choice(BASIC) if name[-1] == "w" else kind)
+                                         chance.choice(kinds) if name[-1] == "w" else kind)
                      for a in everyone for b in everyone}
 
     def part_of(self, rank):

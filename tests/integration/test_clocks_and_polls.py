@@ -20,7 +20,7 @@ def test_a_skewed_drifting_clock_is_corrected(openmpi, skewed):
     """Over the run, the drift alone is 4 ms or more."""
     library = openmpi.library("skewed_clock.c", "libskewed.so")
     program = [openmpi.build("busy.c"), "ping_pong"]
-    ranks = [["env", f"LD_PRELOAD={preload(*[library] * (rank == skewed), SHIM)}", *program] for rank in (0, 1)]
+    ranks = [["env", f"LD_PRELOAD={preload(SHIM, ahead=[library] * (rank == skewed))}", *program] for rank in (0, 1)]
     words = [*openmpi.launcher(1), *ranks[0], ":", "-n", 1, *ranks[1]]
     assert min(latencies(openmpi.launch(words, TAU_TRACE=1, TAU_SYNCHRONIZE_CLOCKS=0), 2)) < -4_900_000
     corrected = sorted(latencies(openmpi.launch(words, TAU_TRACE=1), 2))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import Report, output_of
+from jobs import RUNTIME, Report, output_of
 from tau_files import Profile, Trace
 
 
@@ -72,6 +72,7 @@ def test_files_ignore_a_global_cpp_locale(openmpi, german):
     assert " 3000 " in job.stderr and "." in job.stderr.splitlines()[1].split("%")[0]
 
 
+@pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer cannot follow a throw in a C++ runtime that is loaded after it")
 @pytest.mark.parametrize("depth", [1, 6])
 def test_a_cpp_plugin_can_throw(mpi, depth):
     plugin = mpi.library("throwing.cpp", "throwing.so")
@@ -86,8 +87,9 @@ def test_a_rank_that_never_finalizes_leaves_its_data(mpi, live, scenario, barrie
     ranks = 2 if scenario == "abort_job" else 1
     bare = mpi.run(ranks, "processes.c", scenario, shim=(), status=None)
     job = mpi.run(ranks, "processes.c", scenario, status=None, TAUSHIM_LIVE=live)
-    # Hydra reports either the abort's code or the signal that it then sends.
-    assert job.status == bare.status or (mpi.name, scenario) == ("mpich", "abort_job")
+    # Hydra reports either the abort's code or the signal that it then sends. In Open MPI 4's launcher, a sanitizer
+    # may find a use after free of the launcher's own.
+    assert job.status == bare.status or scenario == "abort_job" and (mpi.name == "mpich" or RUNTIME)
     assert not job.report["complete"] and job.report.counts(ranks - 1)["MPI_Barrier"] == barriers
 
 

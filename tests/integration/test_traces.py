@@ -187,7 +187,7 @@ def test_the_applications_timers_and_events_show_in_every_format(openmpi):
 def test_no_receive_precedes_its_send_on_a_skewed_drifting_clock(openmpi, aligned):
     clock = openmpi.library("skewed_clock.c", "libskewed.so")
     program = [openmpi.build("traces.c"), "ping_pong"]
-    words = [*openmpi.launcher(1), *program, ":", "-n", 1, "env", f"LD_PRELOAD={preload(clock, SHIM)}", *program]
+    words = [*openmpi.launcher(1), *program, ":", "-n", 1, "env", f"LD_PRELOAD={preload(SHIM, ahead=[clock])}", *program]
     run = openmpi.launch(words, TAU_TRACE=1, TAU_SYNCHRONIZE_CLOCKS=int(aligned)).run
     if aligned:
         # Over the loop alone, the drift comes to 2 ms, which is past the tolerance.
