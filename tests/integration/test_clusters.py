@@ -1,6 +1,7 @@
 """Ranks on other nodes, ranks without the shim, and folders that cannot be used."""
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from tau_files import Profile, Trace
 AGENT = """#!/bin/sh
 while [ "${1#-}" != "$1" ]; do shift; done
 host=$1; shift
-exec env -i HOME="$HOME" PATH="$PATH" ASAN_OPTIONS="$ASAN_OPTIONS" unshare --uts sh -c "hostname $host; $*"
+exec env -i HOME="$HOME" PATH="$PATH" TMPDIR="$TMPDIR" ASAN_OPTIONS="$ASAN_OPTIONS" unshare --uts sh -c "hostname $host; $*"
 """
 # Open MPI 5's daemons refuse the loopback interface, so the private network gets one more.
 NETWORK = """ip link set lo up && ip link add veth0 type veth peer name veth1 &&
@@ -21,7 +22,14 @@ ip address add 192.0.2.1/24 dev veth0 && ip link set veth0 up && ip link set vet
 
 
 @pytest.fixture
-def two_nodes(mpi):
+def own_tmpdir():
+    """A user who is mapped to root cannot share the real root's session folders. Sockets need a short path."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
+@pytest.fixture
+def two_nodes(mpi, own_tmpdir):
     """The start of a command that launches on two hosts inside a network of its own."""
     private = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else []), "sh", "-c", NETWORK, "sh"]
     if shutil.which("ip") is None or run_command([*private, "true"]).returncode != 0:
@@ -29,7 +37,7 @@ def two_nodes(mpi):
     agent = Path("ssh").resolve()
     agent.write_text(AGENT)
     agent.chmod(0o755)
-    return private + [mpi.tool("mpirun")] + {
+    return private + ["env", f"TMPDIR={own_tmpdir}", mpi.tool("mpirun")] + {
         "openmpi": ["--mca", "plm_rsh_agent", agent, "--mca", "if_base_do_not_resolve", "1", "--mca", "btl", "self,tcp",
                     "--mca", "rtc", "^hwloc", "--host", "nodea,nodeb"],
         "openmpi5": ["--prtemca", "plm_ssh_agent", agent, "--prtemca", "prte_do_not_resolve", "1", "--mca", "btl",
