@@ -41,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parent / "build", help="the build folder")
     parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--calls", type=int, default=20000, help="in each timed loop of a call probe")
     parser.add_argument("--mpi", choices=["openmpi", "mpich"], action="append", help="default: each that is built")
     parser.add_argument("--no-lammps", action="store_true")
     parser.add_argument("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND_PREFIX",
@@ -48,6 +49,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("--rounds must be 2 or more")
+    if arguments.calls < 1:
+        parser.error("--calls must be 1 or more")
     return arguments
 
 
@@ -79,10 +82,10 @@ def run_job(build: Path, command: list[str]) -> Figures:
     return figures_in(output)
 
 
-def programs_for(mpi: str, build: Path, peers: list[str], with_lammps: bool) -> list[Program]:
+def programs_for(mpi: str, build: Path, peers: list[str], calls: int, with_lammps: bool) -> list[Program]:
     folder = build / "programs" / mpi
     usual = [BARE, "taushim"]
-    programs = [Program([str(folder / "callcost"), "20000"], [*usual, "tracing", "6 frames", *peers]),
+    programs = [Program([str(folder / "callcost"), str(calls)], [*usual, "tracing", "6 frames", *peers]),
                 Program([str(folder / "threadcost")], usual, ("-n", "1", "-bind-to", "none")),
                 Program([str(folder / "jobcost")], usual)]
     if compiler := shutil.which(mpi_tool("mpif90", mpi)):
@@ -144,7 +147,7 @@ def main() -> None:
         peers = {name: ["env", "CALLCOST_NO_TIMERS=1", *prefix] for name, prefix in (arguments.peer if index == 0 else [])}
         tools: dict[str, list[str]] = {BARE: []}
         tools |= {name: with_shim(build, *settings) for name, settings in MODES.items()} | peers
-        programs = programs_for(mpi, build, list(peers), not arguments.no_lammps)
+        programs = programs_for(mpi, build, list(peers), arguments.calls, not arguments.no_lammps)
         print_table(mpi, [run_round(mpi, build, programs, tools) for _ in range(arguments.rounds)])
 
 
