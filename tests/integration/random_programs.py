@@ -25,8 +25,8 @@ static int flag, index_, indices[16], left;
 class Program:
     """`calls`, `sent` and `received` are by rank and function; `messages` and `bytes` by sender and receiver."""
 
-    def __init__(self, seed, ranks, steps):
-        self.random, self.ranks = random.Random(seed), range(ranks)
+    def __init__(self, seed, ranks, steps, is_for_mpich):
+        self.random, self.ranks, self.is_for_mpich = random.Random(seed), range(ranks), is_for_mpich
         self.lines = [[] for _ in self.ranks]
         self.calls, self.sent, self.received, self.messages, self.bytes = (Counter() for _ in range(5))
         for _ in range(steps):
@@ -157,7 +157,9 @@ class Program:
                  "Alltoall", "Alltoallv", "Alltoallw"]
         name = self.random.choice(names + ["Scan", "Exscan", "Reduce_scatter", "Reduce_scatter_block"] * (not is_inter))
         is_blocking = self.random.random() < 0.5
-        plan = Plan(self.random, name, self.random.choice(self.types), local, remote, is_blocking)
+        # MPICH 4.0 aborts, also without the shim, on an MPI_Ialltoallw in place with types of different sizes.
+        kinds_in_place = [INT] if self.is_for_mpich and not is_blocking else BASIC
+        plan = Plan(self.random, name, self.random.choice(self.types), local, remote, kinds_in_place)
         for rank in sorted({*local, *remote}):
             arguments, sent, received = plan.part_of(rank)
             if is_blocking:
@@ -174,15 +176,14 @@ def array(values, kind="INTS"):
 class Plan:
     """One collective. `part_of` gives a rank's arguments, and the bytes that it sends and receives."""
 
-    def __init__(self, chance, name, kind, local, remote, is_blocking):
+    def __init__(self, chance, name, kind, local, remote, kinds_in_place):
         self.name, self.kind, self.local, self.remote = name, kind, local, remote
         self.in_place = local is remote and chance.random() < 0.4
         self.root, self.count = chance.choice(local), chance.randint(1, 20)
         everyone = sorted({*local, *remote})
         varies = name[-1] in "vw" or name == "Reduce_scatter"
         self.share = {rank: chance.randint(1, 20) if varies else self.count for rank in everyone}
-        # MPICH 4.0 aborts, also without the shim, on an MPI_Ialltoallw in place with types of different sizes.
-        kinds = BASIC if is_blocking or not self.in_place else [INT]
+        kinds = kinds_in_place if self.in_place else BASIC
         # Symmetric, as an exchange in place must be.
         self.pair = {frozenset((a, b)): (chance.randint(1, 20) if varies else self.count,
                                          chance.choice(kinds) if name[-1] == "w" else kind)

@@ -12,7 +12,7 @@ from tau_files import Trace
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_SEEDS", 3))))
 def test_random_program(mpi, seed):
     ranks = 2 + seed % 3
-    program = Program(seed, ranks, steps=40)
+    program = Program(seed, ranks, steps=40, is_for_mpich=mpi.name == "mpich")
     Path("random.c").write_text(program.source)
     tracing = seed % 2
     job = mpi.run(ranks, mpi.build(Path("random.c").resolve(), "-O0", "-w"), TAU_TRACE=tracing)

@@ -16,6 +16,7 @@ static long long began;
 
 __attribute__((constructor)) static void begin(void) { began = read_kernel(CLOCK_MONOTONIC); }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec* now) {
   Dl_info caller;
   const int is_ours =

@@ -7,5 +7,5 @@
     return MPI_SUCCESS;                                                                        \
   }
 
-SWALLOW(MPI_Send)
-SWALLOW(MPI_Ssend)
+SWALLOW(MPI_Send)  /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+SWALLOW(MPI_Ssend) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
