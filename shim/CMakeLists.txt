@@ -1,11 +1,11 @@
-add_library(taushim SHARED api.c dispatch.c entries.S launcher.c lookup.c notice.c)
+add_library(taushim SHARED api.c dispatch.c entries.S identify.c launcher.c lookup.c notice.c sanitizer.c unseen.c)
 add_dependencies(taushim taushim_generated)
 target_link_libraries(taushim PRIVATE taushim_options ${CMAKE_DL_LIBS})
 target_compile_definitions(taushim PRIVATE _GNU_SOURCE)
 # dlsym(RTLD_NEXT) goes by the return address, which must be in the shim.
 target_compile_options(taushim PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-optimize-sibling-calls>)
 target_link_options(taushim PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs
-                    LINKER:--as-needed)
+                    LINKER:-z,now LINKER:--as-needed)
 set_target_properties(taushim PROPERTIES C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${TAUSHIM_LIB_DIR})
 set_source_files_properties(entries.S PROPERTIES OBJECT_DEPENDS ${TAUSHIM_GENERATED_DIR}/entries.inc)
 install(TARGETS taushim LIBRARY DESTINATION lib)

@@ -10,7 +10,9 @@
 extern "C" {
 #endif
 
-/* The shim owns this because only a library loaded at start-up can have initial-exec thread-local storage. */
+/* The shim owns this because only a library loaded at start-up can have initial-exec thread-local storage.
+ * The libraries that it opens have none of their own: the loader would allocate that on first use, and end
+ * the process if it could not. */
 struct taushim_thread_state {
   /* The PMPI or Fortran entry that was just called. First, since entries.S stores it. */
   uint32_t entry;
@@ -20,6 +22,10 @@ struct taushim_thread_state {
   const void* expected_caller;
   bool expected_call_arrived;
   bool through_pmpi;
+  bool is_starting_or_ending;
+  uint32_t slow_paths;
+  /* The C++ runtime's record of the exceptions in flight. */
+  void* exceptions[2];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 extern __thread struct taushim_thread_state taushim_thread __attribute__((tls_model("initial-exec")));

@@ -11,8 +11,10 @@
 #include <string.h>
 
 #include "shim/backend.h"
+#include "shim/identify.h"
 #include "shim/lookup.h"
 #include "shim/notice.h"
+#include "shim/unseen.h"
 
 __attribute__((visibility("default"))) __thread struct taushim_thread_state taushim_thread;
 
@@ -41,19 +43,13 @@ static void* mpi_variable(const char* name) {
 
 static const struct taushim_host host = {mpi_function, mpi_variable, entry_name, entry_call};
 
-static const char* abi_of_library(void) {
-  if (mpi_function("ompi_mpi_comm_world") != NULL) return "openmpi";
-  if (mpi_function("MPIR_Dup_fn") != NULL) return "mpich";
-  return NULL;
-}
-
 /* Returns why it failed, or null. */
 static const char* load_backend(const void* mpi_definition) {
   mpi_library = library_holding(mpi_definition);
-  const char* abi = mpi_library == NULL ? NULL : abi_of_library();
-  if (abi == NULL) return "it is neither Open MPI nor of the MPICH ABI";
-
   const char* failure = NULL;
+  const char* abi = back_end_for(mpi_library, path_holding(mpi_definition), &failure);
+  if (abi == NULL) return failure;
+
   __typeof__(taushim_open_backend)* open_backend = load_part(abi, "taushim_open_backend", &failure);
   if (open_backend == NULL) return failure;
   backend = open_backend(&host);
@@ -69,11 +65,8 @@ static void find_backend(const void* next) {
   }
 }
 
-/* Only in a program that has MPI, so launchers and shells stay silent. */
 __attribute__((destructor)) static void say_if_never_called(void) {
-  if (backend == NULL && !is_unmeasured && is_verbose() && dlsym(RTLD_NEXT, "PMPI_Init") != NULL) {
-    say_once_per_job("no MPI calls seen in %s", program_invocation_short_name);
-  }
+  if (backend == NULL && !is_unmeasured) say_if_mpi_went_unseen();
 }
 
 /* Stand-ins for what no loaded library defines. A program finds such a name only by probing for it. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "shim/lookup.h"
+#include "shim/sanitizer.h"
 
 static bool starts_with(const char* text, const char* prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -44,6 +45,15 @@ static bool make_preload_absolute(void) {
   setenv("LD_PRELOAD", changed, 1);
   free(changed);
   return true;
+}
+
+/* For a program whose own __asan_default_options hides ours. The user's options come last, and so win. */
+static void allow_preload_under_sanitizer(void) {
+  const char* theirs = getenv("ASAN_OPTIONS");
+  char* options = NULL;
+  if (asprintf(&options, ALLOW_PRELOAD ":%s", theirs != NULL ? theirs : "") < 0) return;
+  setenv("ASAN_OPTIONS", options, 1);
+  free(options);
 }
 
 static bool file_lists_variables(const char* folder, const char* name) {
@@ -118,6 +128,7 @@ static void prepare(char* path, char** arguments) {
   if (!is_open_mpi_4 && !is_open_mpi_5 && strcmp(name, "mpiexec.hydra") != 0) return;
   if (!make_preload_absolute()) return;
   mark_launch();
+  allow_preload_under_sanitizer();
   if (is_open_mpi_4 && !user_may_list_variables(arguments, path)) forward_in_open_mpi_4();
   if (is_open_mpi_5) forward_in_open_mpi_5();
 }

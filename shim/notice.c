@@ -17,6 +17,11 @@ static const char* launcher_rank(void) {
   return NULL;
 }
 
+bool is_first_rank(void) {
+  const char* rank = launcher_rank();
+  return rank != NULL && strcmp(rank, "0") == 0;
+}
+
 bool is_verbose(void) {
   const char* setting = getenv("TAU_VERBOSE");
   char word[8];
@@ -26,16 +31,18 @@ bool is_verbose(void) {
 }
 
 void say_once_per_job(const char* format, ...) {
-  const char* rank = launcher_rank();
-  if (rank != NULL && strcmp(rank, "0") != 0) return;
+  if (launcher_rank() != NULL && !is_first_rank()) return;
   /* Writing to a pipe that nobody reads would raise SIGPIPE. */
   struct pollfd error_stream = {STDERR_FILENO, POLLOUT, 0};
   if (poll(&error_stream, 1, 0) < 0 || (error_stream.revents & (POLLERR | POLLHUP | POLLNVAL)) != 0) return;
 
-  char message[1024];
+  /* Not dprintf, which allocates. */
+  char line[1024] = "taushim: ";
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
+  vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
   va_end(arguments);
-  dprintf(STDERR_FILENO, "taushim: %s\n", message);
+  const size_t length = strlen(line);
+  line[length] = '\n';
+  if (write(STDERR_FILENO, line, length + 1) < 0) return;
 }

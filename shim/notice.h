@@ -4,5 +4,8 @@
 
 bool is_verbose(void);
 
+/* Whether a launcher says that this process is rank 0. */
+bool is_first_rank(void);
+
 /* Writes "taushim: ..." as one line to standard error, unless the launcher says that we are not rank 0. */
 __attribute__((format(printf, 1, 2))) void say_once_per_job(const char* format, ...);

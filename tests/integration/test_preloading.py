@@ -33,7 +33,7 @@ def test_other_programs_notice_nothing(mpi, bind_now):
 def test_the_shim_needs_only_libc_and_exports_only_mpi():
     assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", SHIM)) == ["libc.so.6"]
     others = {name for name in symbols(SHIM) if not re.match("P?MPIX?_|mpix?_|ps_tool_", name)}
-    assert others == {"taushim_open_api", "taushim_thread"}
+    assert others == {"taushim_open_api", "taushim_thread", "__asan_default_options"}
     api = BUILD / "lib" / "libtaushim-api.so"
     assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", api)) == ["libc.so.6"]
     assert all("tau" in name.lower() for name in symbols(api))
