@@ -63,11 +63,16 @@ constexpr Setting choice(std::string_view name, std::string_view meaning) {
           meaning};
 }
 
-void parse_trace_limit(Settings& settings, std::string_view text) {
-  constexpr std::uint64_t kRoomForOpeningAndClosing = 16384;
-  const std::uint64_t limit = parse_size(text);
-  if (limit < kRoomForOpeningAndClosing) throw std::invalid_argument("a size of 16K or more");
-  settings.trace_limit = limit;
+template <auto Field>
+constexpr Setting size_limit(std::string_view name, std::string_view meaning) {
+  return {name,
+          [](Settings& settings, std::string_view text) {
+            constexpr std::uint64_t kRoomForOpeningAndClosing = 16384;
+            const std::uint64_t limit = parse_size(text);
+            if (limit < kRoomForOpeningAndClosing) throw std::invalid_argument("a size of 16K or more");
+            settings.*Field = limit;
+          },
+          [](const Settings& settings) { return spell_size(settings.*Field); }, meaning};
 }
 
 void parse_job_id(Settings& settings, std::string_view text) {
@@ -127,15 +132,14 @@ constexpr std::array kTable = {
             "The run's name, in place of the launcher's id. A name used before gets `-2`, `-3` and so on."},
     on_off<&Settings::summary>("TAUSHIM_SUMMARY", "Print the summary to standard error when the job ends."),
     on_off<&Settings::all_ranks>(
-        "TAUSHIM_ALL_RANKS",
-        "Your word that every rank has the shim, which skips the roll call. If one lacks it, the job hangs."),
+        "TAUSHIM_ALL_RANKS", "Skips the check that every rank has the shim. If one lacks it, the job hangs."),
     choice<&Settings::live, kLiveModes>("TAUSHIM_LIVE",
                                         "How live data reaches its file: `mapped`, or a `snapshot` every few "
                                         "seconds. `auto` maps on local file "
                                         "systems that overwrite in place."),
     choice<&Settings::clock, kClocks>(
         "TAUSHIM_CLOCK",
-        "`auto` takes the cycle counter where its rate is constant; `monotonic` never does."),
+        "`auto` takes the cycle counter where the kernel trusts it; `monotonic` never does."),
     path<&Settings::conf>(
         "TAU_CONF",
         "A file of `SETTING=value` lines, which override the environment. If not set, `tau.conf` "
@@ -166,11 +170,10 @@ constexpr std::array kTable = {
     choice<&Settings::trace_layout, kTraceLayouts>(
         "TAUSHIM_TRACE_LAYOUT",
         "TAU's 24-byte records (`native`, `32-little`, `32-big`) or 32-byte ones (`64-little`, `64-big`)."),
-    Setting{"TAUSHIM_TRACE_LIMIT", parse_trace_limit,
-            [](const Settings& settings) { return spell_size(settings.trace_limit); },
-            "The most that a rank's journal, and its TAU trace, may each take. Past it the trace ends "
-            "validly and "
-            "says so; the profile goes on."},
+    size_limit<&Settings::trace_limit>(
+        "TAUSHIM_TRACE_LIMIT",
+        "The most that a rank's journal, and its TAU trace, may each take. Past it the trace ends "
+        "validly and says so; the profile goes on."),
     count<&Settings::max_records, 64, 4'000'000>("TAU_MAX_RECORDS",
                                                  "Each thread's trace buffer, in records of 8 bytes."),
     on_off<&Settings::synchronize_clocks>("TAU_SYNCHRONIZE_CLOCKS",
@@ -192,6 +195,13 @@ constexpr std::array kTable = {
         "TAUSHIM_VIEW_PATTERN",
         "Who learns a round's values: a group's first rank (`all-to-one`), everyone (`all-to-all`), or "
         "everyone the first rank's (`one-to-all`)."),
+    size_limit<&Settings::view_limit>("TAUSHIM_VIEW_LIMIT",
+                                      "The most that `views.jsonl` may take. Later rounds are thinned out so "
+                                      "that it covers the whole run."),
+    duration<&Settings::symbol_timeout, std::chrono::seconds, 1000>(
+        "TAUSHIM_SYMBOL_TIMEOUT",
+        "How long the job may spend finding the functions and lines of its sites. Past it, or with `off`, "
+        "`taushim report` finds them."),
     duration<&Settings::hang_after, std::chrono::seconds, 1000>(
         "TAUSHIM_HANG_AFTER", "A rank that sits this long in one call says so once on standard error."),
     on_off<&Settings::merge_metadata>("TAU_MERGE_METADATA",

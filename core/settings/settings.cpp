@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "core/base/text.hpp"
+#include "core/settings/shell_value.hpp"
 
 namespace taushim {
 namespace {
@@ -56,7 +57,9 @@ std::string suggestion_for(std::string_view name) {
 std::optional<std::string> complaint_about_unknown(std::string_view name, std::string_view value) {
   const std::string upper = upper_case(name);
   if (name == "TAUSHIM_LAUNCH") return {};  // The shim sets it inside the launcher.
-  if (upper.starts_with("TAUSHIM_"))
+  // Other names in lower case, such as tau_max, may well be the application's.
+  const auto is_meant = [&](const Setting& setting) { return setting.name == upper; };
+  if (upper.starts_with("TAUSHIM_") || std::ranges::any_of(setting_table(), is_meant))
     return fmt::format("{} is not a setting and is ignored{}", name, suggestion_for(name));
   if (!name.starts_with("TAU_") || std::count(kBuildVariables.begin(), kBuildVariables.end(), name) != 0)
     return {};
@@ -99,6 +102,10 @@ ParsedSettings parse_settings(const Environment& environment) {
                                               fallback.empty() ? "ignoring it" : "using " + fallback));
     }
   }
+  // No shell has seen a ~ that was quoted, or that came through a launcher's option.
+  for (std::string* path :
+       {&settings.dir, &settings.profile_dir, &settings.trace_dir, &settings.conf, &settings.select_file})
+    *path = with_home_expanded(*path, environment);
   settings.callpath_depth = std::max(settings.callpath_depth, 2U);
   settings.track_message |= settings.comm_matrix || (settings.trace && !chose_message_tracking);
   return parsed;

@@ -59,6 +59,10 @@ struct Settings {
   std::chrono::microseconds view_period = std::chrono::seconds(10);
   ViewGroups view_groups;
   ViewPattern view_pattern = ViewPattern::all_to_one;
+  std::uint64_t view_limit = std::uint64_t{256} << 20;
+
+  /// Zero to leave all names to the tools.
+  std::chrono::microseconds symbol_timeout = std::chrono::seconds(5);
 
   /// Zero for never.
   std::chrono::microseconds hang_after{};

@@ -1,6 +1,8 @@
 """Settings as users type and save them, in a real job."""
 from pathlib import Path
 
+import pytest
+
 from jobs import COMMAND, SOURCE, output_of, run_command
 
 
@@ -22,6 +24,32 @@ def test_files_saved_by_a_windows_editor(mpi):
     job = mpi.run(2, "messages.c", "ring", TAUSHIM_SUMMARY="on")
     assert job.stderr == "" and job.report.counts(0) == {"MPI_Isend": 10, "MPI_Recv": 10}
     assert job.report["complete"] and job.report["seconds"] > 0
+
+
+@pytest.mark.parametrize("typed, meant", [
+    ("~/runs", "{home}/runs"), ("$HOME/runs", "{home}/runs"), ('"${HOME}/my runs" # here', "{home}/my runs"),
+    ('"a#b"', "a#b"), ("a#b", "a#b"), ("a #b", "a"), ("'$HOME'", "$HOME"), ("a\\ b", "a b")])
+def test_a_value_in_a_file_is_read_as_a_shell_would(typed, meant):
+    Path("tau.conf").write_text(f"TAUSHIM_DIR={typed}\n")
+    home = {"HOME": str(Path.cwd() / "home")}
+    done = run_command([COMMAND, "env"], environment=home)
+    assert output_of("sh", "-c", ". ./tau.conf; echo $TAUSHIM_DIR", environment=home) == meant.format(home=home["HOME"]) + "\n"
+    assert f"TAUSHIM_DIR={meant.format(home=home['HOME'])}  (" in done.stdout and done.stderr == ""
+
+
+@pytest.mark.parametrize("typed, cause", [("$SCRATCH/runs", "SCRATCH"), ("$(pwd)/runs", "command"), ('"runs', '"')])
+def test_a_value_that_cannot_be_read_names_the_cause(typed, cause):
+    Path("tau.conf").write_text(f"TAUSHIM_DIR={typed}\n")
+    [line] = run_command([COMMAND, "env"]).stderr.splitlines()
+    assert line.startswith("taushim: tau.conf:1: ") and cause in line.split("; ignoring")[0]
+
+
+def test_a_job_follows_the_home_folder_and_names_a_setting_in_lower_case(mpi):
+    Path("tau.conf").write_text("TAUSHIM_DIR=~/runs\n")
+    Path("home").mkdir()
+    job = mpi.run(2, "processes.c", "hello", HOME=Path.cwd() / "home", tau_trace=1)
+    assert job.run.parent == Path.cwd() / "home" / "runs"
+    assert job.notices == ["taushim: tau_trace is not a setting and is ignored; did you mean TAU_TRACE?"]
 
 
 def test_env_shows_what_a_job_would_use():
