@@ -9,9 +9,38 @@
 #include <limits>
 
 #include "core/base/files.hpp"
+#include "core/base/text.hpp"
 
 namespace taushim {
 namespace {
+
+#if defined(__x86_64__)
+constexpr std::string_view kCounterSource = "tsc";
+
+bool counter_has_constant_rate() {
+  constexpr unsigned kPowerLeaf = 0x80000007;
+  constexpr unsigned kInvariantBit = 1U << 8;
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  return __get_cpuid(kPowerLeaf, &eax, &ebx, &ecx, &edx) != 0 && (edx & kInvariantBit) != 0;
+}
+#elif defined(__aarch64__)
+constexpr std::string_view kCounterSource = "arch_sys_counter";
+bool counter_has_constant_rate() { return true; }
+#else
+constexpr std::string_view kCounterSource = "none that we can read";
+bool counter_has_constant_rate() { return false; }
+#endif
+
+// `current` is empty where /sys cannot be read.
+bool kernel_trusts_counter(std::string_view current, std::string_view available) {
+  if (current == kCounterSource) return true;
+  if (current.empty()) return counter_has_constant_rate();
+  // A guest prefers its hypervisor's clock, which is made from the counter. Had the kernel rejected the
+  // counter, it would not list it as available.
+  const bool is_from_hypervisor = current == "kvm-clock" || current.starts_with("hyperv_clocksource_tsc");
+  return is_from_hypervisor && counter_has_constant_rate() &&
+         std::ranges::count(split(available, ' '), kCounterSource) != 0;
+}
 
 std::int64_t nanoseconds_of(clockid_t clock) {
   timespec now{};
@@ -48,21 +77,11 @@ std::uint64_t monotonic_nanoseconds() { return static_cast<std::uint64_t>(nanose
 std::int64_t epoch_nanoseconds() { return nanoseconds_of(CLOCK_REALTIME); }
 
 ClockSource best_clock_source() {
-#if defined(__x86_64__)
-  constexpr unsigned kPowerLeaf = 0x80000007;
-  constexpr unsigned kInvariantBit = 1U << 8;
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  if (__get_cpuid(kPowerLeaf, &eax, &ebx, &ecx, &edx) != 0 && (edx & kInvariantBit) != 0) {
-    return ClockSource::cycle_counter;
-  }
-  // Hypervisors often hide the bit; a kernel that keeps its own time by the counter has checked it.
-  const auto kernel_clock = try_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-  return kernel_clock == "tsc\n" ? ClockSource::cycle_counter : ClockSource::monotonic;
-#elif defined(__aarch64__)
-  return ClockSource::cycle_counter;
-#else
-  return ClockSource::monotonic;
-#endif
+  const Path folder = "/sys/devices/system/clocksource/clocksource0";
+  const std::string current = try_read_file(folder / "current_clocksource").value_or("");
+  const std::string available = try_read_file(folder / "available_clocksource").value_or("");
+  return kernel_trusts_counter(trim(current), trim(available)) ? ClockSource::cycle_counter
+                                                               : ClockSource::monotonic;
 }
 
 ClockPair read_clock_pair(ClockSource source) {

@@ -28,7 +28,8 @@ inline Ticks read_clock(ClockSource source) {
   return source == ClockSource::cycle_counter ? read_cycle_counter() : monotonic_nanoseconds();
 }
 
-/// The cycle counter where it runs at one rate through sleep states, else the monotonic clock.
+/// The cycle counter where the kernel trusts it, else the monotonic clock. The kernel checks what we cannot:
+/// that the counter keeps its rate, and agrees between cores.
 ClockSource best_clock_source();
 
 /// One instant on both clocks. Two pairs give the tick rate, so no calibration pause is needed.
