@@ -31,7 +31,7 @@ class Reader final : public Handle {
  public:
   Reader(const Path& trace, const Path& table)
       : records_(trace, tau::RecordReader::Descriptor::kept), table_(absolute(table)) {
-    const File readable(table, O_RDONLY | O_NONBLOCK);
+    const File readable(table, O_RDONLY);
   }
 
   bool subtracts_first_time = true;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,9 +17,16 @@ void throw_file_error(std::string_view action, const Path& path) {
   throw std::system_error(cause, std::generic_category(), fmt::format("cannot {} {}", action, path.native()));
 }
 
-File::File(Path path, int flags)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) throw_file_error((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path_);
+// Without O_NONBLOCK, opening a pipe would wait for a writer that may never come.
+File::File(Path path, int flags) : path_(std::move(path)) {
+  const bool reads = (flags & O_ACCMODE) == O_RDONLY;
+  descriptor_ = TEMP_FAILURE_RETRY(::open(path_.c_str(), flags | O_CLOEXEC | (reads ? O_NONBLOCK : 0), 0666));
+  if (descriptor_ < 0) throw_file_error(reads ? "read" : "write", path_);
+  if (struct stat status{}; reads && fstat(descriptor_, &status) == 0 && S_ISFIFO(status.st_mode)) {
+    ::close(descriptor_);
+    throw std::system_error(ESPIPE, std::generic_category(),
+                            path_.native() + ": not a regular file, but a pipe");
+  }
 }
 
 File::~File() {
@@ -57,7 +65,7 @@ std::string read_file(const Path& path, std::size_t limit) {
   std::string bytes;
   // Files under /proc report no size, so the buffer grows until a read falls short.
   for (std::size_t used = 0; used == bytes.size();) {
-    const std::size_t room = std::max<std::size_t>(used, 16384);
+    const std::size_t room = std::max<std::size_t>(used, 4000);
     bytes.resize(used + room);
     const std::size_t got = file.read(bytes.data() + used, room);
     used += got;

@@ -16,7 +16,7 @@ using Path = std::filesystem::path;
 /// An open file. Every failure throws an error that names the path and the cause.
 class File {
  public:
-  /// `flags` are open(2)'s; close-on-exec is always added.
+  /// `flags` are open(2)'s; close-on-exec is always added. A pipe is refused for reading.
   File(Path path, int flags);
   File(const File&) = delete;
   File& operator=(const File&) = delete;

@@ -96,7 +96,7 @@ void JournalReader::refill() {
   std::size_t got = 0;
   if (from_file) {
     try {
-      File file(facts_->file, O_RDONLY | O_NONBLOCK);
+      File file(facts_->file, O_RDONLY);
       file.seek(fetched_);
       got = file.read(window.data() + kept, wanted);
       if (got < wanted) shortfall_ = "it is cut short";

@@ -15,9 +15,8 @@ RecordReader::RecordReader(Path path, Descriptor descriptor) : path_(std::move(p
   if (descriptor == Descriptor::kept) kept_ = file;
 }
 
-// Without O_NONBLOCK, opening a pipe would wait for its writer.
 std::shared_ptr<File> RecordReader::open() const {
-  return kept_ ? kept_ : std::make_shared<File>(path_, O_RDONLY | O_NONBLOCK);
+  return kept_ ? kept_ : std::make_shared<File>(path_, O_RDONLY);
 }
 
 std::uint64_t RecordReader::file_size() const {

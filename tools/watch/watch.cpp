@@ -48,7 +48,7 @@ class Follower {
   void for_each_new_row(const std::function<void(const ViewRow&)>& visit) {
     constexpr std::size_t kLongestLine = 64 << 20;
     if (!exists(path_)) return;
-    File file(path_, O_RDONLY | O_NONBLOCK);
+    File file(path_, O_RDONLY);
     file.seek(offset_);
     std::string text, part(1 << 16, '\0');
     while (const std::size_t got = file.read(part.data(), part.size())) {

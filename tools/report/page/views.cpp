@@ -87,7 +87,8 @@ ViewHistory read_view_history(const Path& file, int world_size) {
       return false;
     }
   };
-  std::ifstream in(file);
+  std::ifstream in;
+  if (std::error_code ignored; is_regular_file(file, ignored)) in.open(file);
   for (std::string line; std::getline(in, line);) {
     if (!add_line(line) && !in.eof()) ++history.bad_lines;
   }
