@@ -22,7 +22,7 @@ struct taushim_thread_state {
   const void* expected_caller;
   bool expected_call_arrived;
   bool through_pmpi;
-  bool is_starting_or_ending;
+  uint8_t starts_and_ends;
   uint32_t slow_paths;
   /* The C++ runtime's record of the exceptions in flight. */
   void* exceptions[2];  // NOLINT(modernize-avoid-c-arrays)

@@ -19,7 +19,9 @@ target_compile_options(thread_tests PRIVATE -O0)
 # Real jobs under each installed MPI. The Python on PATH may not be the one that has pytest.
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 set(TAUSHIM_OPENMPI5 ${PROJECT_SOURCE_DIR}/build/openmpi5 CACHE PATH "An Open MPI 5 to test with, if there is one")
-set(environment TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_OPENMPI5=${TAUSHIM_OPENMPI5} PYTHONDONTWRITEBYTECODE=1)
+set(TAUSHIM_MPICH5 ${PROJECT_SOURCE_DIR}/build/mpich5 CACHE PATH "An MPICH 5 to test with, if there is one")
+set(environment TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_OPENMPI5=${TAUSHIM_OPENMPI5} TEST_MPICH5=${TAUSHIM_MPICH5}
+                PYTHONDONTWRITEBYTECODE=1)
 if(TAUSHIM_SANITIZE MATCHES address)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
                   OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -1,6 +1,6 @@
 # All but the command line, which the unit tests and benchmarks use too.
-add_library(taushim_tools STATIC env.cpp launcher.cpp run.cpp)
-target_link_libraries(taushim_tools PUBLIC taushim_core)
+add_library(taushim_tools STATIC env.cpp launcher.cpp resolver.cpp run.cpp)
+target_link_libraries(taushim_tools PUBLIC taushim_core PkgConfig::LIBDW)
 
 add_executable(taushim-command main.cpp)
 target_link_libraries(taushim-command PRIVATE taushim_tools CLI11::CLI11)

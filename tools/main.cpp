@@ -1,9 +1,13 @@
 #include <CLI/CLI.hpp>
+#include <iostream>
+#include <iterator>
 
 #include "core/base/guest.hpp"
+#include "core/job/codec.hpp"
 #include "tools/commands.hpp"
 #include "tools/env.hpp"
 #include "tools/launcher.hpp"
+#include "tools/resolver.hpp"
 
 namespace taushim {
 namespace {
@@ -29,6 +33,14 @@ struct EnvCommand {
   }
 };
 
+// For a running job, which sends addresses and reads their names in the form that its ranks use.
+void find_names_for_job() {
+  StandardOutput out;
+  const std::string request(std::istreambuf_iterator<char>(std::cin), {});
+  out.write(encode_value(resolve_addresses(decode_value<std::set<CodeAddress>>(request))));
+  out.finish();
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Profiles and traces MPI programs without recompiling them.", "taushim");
   app.set_version_flag("--version", "taushim " TAUSHIM_VERSION);
@@ -41,6 +53,7 @@ int run_command_line(int argc, char** argv) {
   add_trace_commands(app);
   EnvCommand env;
   env.add_to(app);
+  app.add_subcommand("symbols")->group("")->callback(find_names_for_job);
 
   // The command is the user's, so none of its words may be taken for one of our options.
   std::vector<std::string> words(argv + 1, argv + argc);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <condition_variable>
 #include <future>
 #include <mutex>
@@ -12,22 +11,16 @@
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "core/data/launch_file.hpp"
 #include "core/data/rank_file.hpp"
 #include "core/data/run_layout.hpp"
 #include "core/job/metadata_merge.hpp"
-#include "core/symbols/resolver.hpp"
+#include "tools/resolver.hpp"
 
 namespace taushim {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <class Number>
-std::optional<Number> whole_number(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 fs::directory_iterator entries_of(const Path& folder) {
   std::error_code error;
@@ -39,13 +32,6 @@ fs::directory_iterator entries_of(const Path& folder) {
 bool is_run(const Path& folder) {
   std::error_code ignored;
   return fs::exists(layout::launch_file(folder), ignored);
-}
-
-// From the file's contents, since copying a run changes its dates.
-std::int64_t start_of(const Path& run) {
-  const std::string text = try_read_file(layout::launch_file(run)).value_or("");
-  const auto lines = lines_of(text);
-  return lines.size() < 2 ? 0 : whole_number<std::int64_t>(lines[1]).value_or(0);
 }
 
 Path find_run(const Path& path) {
@@ -109,7 +95,8 @@ std::optional<Path> newest_run_at(const Path& path) {
   std::optional<std::pair<std::int64_t, Path>> newest;
   for (const fs::directory_entry& entry : entries_of(path)) {
     if (entry.path().filename().native().starts_with('.') || !is_run(entry)) continue;
-    newest = std::max(newest, std::optional(std::pair(start_of(entry), entry.path())));
+    // By the launch file, since copying a run changes its dates.
+    newest = std::max(newest, std::optional(std::pair(LaunchFile::of(entry).start, entry.path())));
   }
   return newest ? std::optional(newest->second.lexically_normal()) : std::nullopt;
 }

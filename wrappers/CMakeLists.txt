@@ -14,6 +14,7 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
   add_library(
     taushim-${abi} MODULE
     ${generated_wrappers}
+    ${PROJECT_SOURCE_DIR}/core/preloaded/language_support.cpp
     call.cpp
     communicators.cpp
     datatypes.cpp
@@ -21,6 +22,9 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
     forms/claims.cpp
     library.cpp
     lifecycle.cpp
+    mpi_metadata.cpp
+    mpi_modules.cpp
+    own_requests.cpp
     pending.cpp
     private_channel.cpp
     private_network.cpp

@@ -1,37 +1,31 @@
 #include "wrappers/call.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/base/guest.hpp"
 #include "core/job/session.hpp"
 #include "core/record/loaded_modules.hpp"
+#include "wrappers/mpi_modules.hpp"
 #include "wrappers/thread_caches.hpp"
 
 namespace taushim {
 namespace {
 
-bool is_part_of_mpi(const void* code) {
-  constexpr std::array<std::string_view, 8> kPrefixes = {"libmpi.",      "libmpi_", "libmpich", "libmpifort",
-                                                         "libopen-pal.", "libmca_", "libompi",  "mca_"};
-  const std::string module = locate_code(code).module;
-  const std::string name = Path(module).filename();
-  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
-                     [&](auto prefix) { return name.starts_with(prefix); }) ||
-         module == locate_code(reinterpret_cast<const void*>(mpi.Comm_rank)).module;
-}
-
-// Null if measurement has ended or there is no room for this thread.
+// Null if measurement has ended, there is no room for this thread, or a signal has interrupted our own work.
 ThreadRecorder* watching_thread() {
+  if (taushim_thread.slow_paths != 0) return nullptr;
   Session* const session = Session::instance();
   if (session == nullptr || session->recorder().is_stopped()) return nullptr;
   ThreadRecorder* const thread = recorder_of_this_thread(session->recorder());
   if (thread == nullptr || thread->mpi_caches != nullptr) return thread;
   const ErrnoScope keep_errno;
-  thread->mpi_caches = new (std::nothrow) ThreadCaches;
-  if (thread->mpi_caches != nullptr) return thread;
-  session->recorder().count_drop();
-  return nullptr;
+  try {
+    thread->mpi_caches = new ThreadCaches;
+    return thread;
+  } catch (const std::bad_alloc&) {
+    session->recorder().count_drop();
+    return nullptr;
+  }
 }
 
 Site& site_of(ThreadRecorder& thread, std::uint32_t call, const void* caller) {
@@ -71,7 +65,12 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
       return {known, next};
   }
   ThreadRecorder* const thread = watching_thread();
-  if (thread == nullptr) return {nullptr, next};
+  if (thread == nullptr) {
+    // While MPI starts or ends, it is the library that calls, on behalf of our own work.
+    if (state.slow_paths != 0 && state.starts_and_ends == 0 && state.recorder != nullptr)
+      Session::instance()->recorder().count_drop();
+    return {nullptr, next};
+  }
 
   thread->close_abandoned_calls(stack);
   const bool is_inside_mpi = state.expected_call != 0 || thread->is_in_mpi_call();

@@ -5,7 +5,9 @@
 #include <mutex>
 #include <numeric>
 #include <optional>
+#include <shared_mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "core/base/guest.hpp"
 #include "core/job/session.hpp"
@@ -23,7 +25,9 @@ struct Origin {
 
 // No MPI function is called under the lock: a thread in a callback holds the library's and may want ours.
 struct Registry {
-  MPI_Group world_group{};
+  /// Held for reading while `world_group` is in use. Readers never wait for one another.
+  std::shared_mutex group_mutex;
+  MPI_Group world_group = mpi.group_null;
   int keyval = MPI_KEYVAL_INVALID;
   bool is_tracing = false;
   std::mutex mutex;
@@ -36,10 +40,13 @@ struct Registry {
 
 constinit Registry* registry = nullptr;
 constinit std::atomic<std::uint64_t> generation = 1;
+constinit std::atomic<std::uintptr_t> anchor = 0;
 
 // An attribute's delete callback hears of every free, also by PMPI_Comm_free, before the handle is reused.
 int forget(MPI_Comm comm, int /*keyval*/, void* /*value*/, void* /*state*/) noexcept {
+  const ErrnoScope keep_errno;
   const std::lock_guard lock(registry->mutex);
+  if (anchor == key_of(comm)) anchor = 0;
   const auto entry = registry->known.extract(key_of(comm));
   if (entry && entry.mapped().record != nullptr)
     Session::instance()->recorder().free_communicator(*entry.mapped().record);
@@ -91,7 +98,8 @@ RankMap translate(MPI_Comm comm, decltype(mpi.Comm_group) get_group, int size) {
   std::iota(members.begin(), members.end(), 0);
   std::vector<int> world_ranks(members.size(), MPI_UNDEFINED);
   MPI_Group group{};
-  if (get_group(comm, &group) == MPI_SUCCESS) {
+  const std::shared_lock lock(registry->group_mutex);
+  if (registry->world_group != mpi.group_null && get_group(comm, &group) == MPI_SUCCESS) {
     // Duplicates share their group, which spares Open MPI a search for each member.
     if (group == registry->world_group) {
       world_ranks = members;
@@ -104,9 +112,16 @@ RankMap translate(MPI_Comm comm, decltype(mpi.Comm_group) get_group, int size) {
   return RankMap(world_ranks);
 }
 
+const RankMap* kept(RankMap map) {
+  if (const RankMap* const shared = RankMap::shared(std::move(map))) return shared;
+  Session::instance()->recorder().add_note(
+      "the job made too many different groups, so messages on the later ones have no peers",
+      NoteKind::hides_calls);
+  return RankMap::shared(RankMap(format::RankRun{}));
+}
+
 const RankMap* peers_of(MPI_Comm comm, const Communicator& facts) {
-  return RankMap::shared(
-      translate(comm, facts.is_inter ? mpi.Comm_remote_group : mpi.Comm_group, facts.peer_count));
+  return kept(translate(comm, facts.is_inter ? mpi.Comm_remote_group : mpi.Comm_group, facts.peer_count));
 }
 
 // Never zero or the world's key.
@@ -131,7 +146,7 @@ void add_record(MPI_Comm comm, Origin origin, Communicator& facts) {
                                                    : RankMap(format::RankRun{});
   const RankMap remote =
       facts.is_inter ? translate(comm, mpi.Comm_remote_group, whole ? facts.peer_count : 1) : local;
-  if (whole) facts.peers = RankMap::shared(remote);
+  if (whole) facts.peers = kept(remote);
   const int own_first = local.world_rank(0), other_first = remote.world_rank(0);
   const format::Communicator record{
       .side = own_first > other_first ? 1U : 0U,
@@ -165,7 +180,8 @@ Communicator shared_facts(MPI_Comm comm, bool with_ranks) {
   facts = entry->second;
   lock.unlock();
   // MPI_COMM_SELF is never reused, and the order of its attributes matters at finalize.
-  if (is_new && comm != mpi.self) mpi.Comm_set_attr(comm, registry->keyval, nullptr);
+  if (is_new && comm != mpi.self && registry->keyval != MPI_KEYVAL_INVALID)
+    mpi.Comm_set_attr(comm, registry->keyval, nullptr);
   return facts;
 }
 
@@ -210,16 +226,57 @@ int do_not_copy(MPI_Comm /*comm*/, int /*keyval*/, void* /*state*/, void* /*in*/
   return MPI_SUCCESS;
 }
 
-void begin(MPI_Group group, int rank, int size, bool is_tracing) {
+void begin(int rank, int size, bool is_tracing) {
   const RankMap* const everyone = RankMap::shared(RankMap(format::RankRun{0, 1, size}));
-  auto* const made = new Registry{.world_group = group, .is_tracing = is_tracing};
-  mpi.Comm_create_keyval(do_not_copy, forget, &made->keyval, nullptr);
+  auto* const made = new Registry{.is_tracing = is_tracing};
   made->origins[key_of(mpi.self)] = {mix(0, rank), 0};
   format::Communicator* const record = Session::instance()->recorder().add_communicator(
       {.key = format::kWorldKey, .handle = key_of(mpi.world), .rank = rank, .size = size}, everyone->runs(),
       {});
   world = {.peers = everyone, .record = record, .rank = rank, .size = size, .peer_count = size};
   registry = made;
+}
+
+void use_group(MPI_Group group) noexcept {
+  if (registry != nullptr) {
+    std::unique_lock lock(registry->group_mutex);
+    const bool is_usable = group != mpi.group_null;
+    std::swap(group, registry->world_group);
+    lock.unlock();
+    if (is_usable && registry->keyval == MPI_KEYVAL_INVALID)
+      mpi.Comm_create_keyval(do_not_copy, forget, &registry->keyval, nullptr);
+  }
+  if (group != mpi.group_null) mpi.Group_free(&group);
+}
+
+void release() noexcept {
+  use_group(mpi.group_null);
+  if (registry == nullptr) return;
+  if (registry->keyval != MPI_KEYVAL_INVALID) mpi.Comm_free_keyval(&registry->keyval);
+  const std::lock_guard lock(registry->mutex);
+  for (const auto& [handle, facts] : registry->known) {
+    if (facts.record != nullptr) Session::instance()->recorder().free_communicator(*facts.record);
+  }
+  registry->known.clear();
+  ++generation;
+}
+
+bool is_whole_job(MPI_Group group) noexcept {
+  if (registry == nullptr || group == mpi.group_null) return false;
+  const std::shared_lock lock(registry->group_mutex);
+  int size = 0, likeness = MPI_UNEQUAL;
+  return registry->world_group != mpi.group_null && mpi.Group_size(group, &size) == MPI_SUCCESS &&
+         size == world.size && mpi.Group_compare(group, registry->world_group, &likeness) == MPI_SUCCESS &&
+         likeness == MPI_IDENT;
+}
+
+void set_anchor(MPI_Comm comm) noexcept { anchor = key_of(comm); }
+
+bool is_anchor(MPI_Comm comm) noexcept { return anchor == key_of(comm); }
+
+bool has_other_than(MPI_Comm comm) noexcept {
+  const std::lock_guard lock(registry->mutex);
+  return registry->known.size() > registry->known.count(key_of(comm));
 }
 
 void note_child(MPI_Comm parent, MPI_Comm made, bool is_ready) noexcept {
@@ -239,7 +296,9 @@ void note_assembled(MPI_Comm made) noexcept {
     // A sum, so that both sides of an intercommunicator get the same.
     std::uint64_t members = digest_of(translate(made, mpi.Comm_group, facts.size));
     if (facts.is_inter) members += digest_of(translate(made, mpi.Comm_remote_group, facts.peer_count));
+    constexpr std::size_t kMostSets = 65536;
     const std::lock_guard lock(registry->mutex);
+    if (registry->assembled.size() >= kMostSets && !registry->assembled.contains(members)) return Origin();
     return Origin{mix(members, static_cast<std::int64_t>(++registry->assembled[members])), 0};
   });
 }

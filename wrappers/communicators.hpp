@@ -39,8 +39,22 @@ namespace communicators {
 
 extern Communicator world;
 
-/// `group` holds every process of the job, in rank order; it is kept.
-void begin(MPI_Group group, int rank, int size, bool is_tracing);
+void begin(int rank, int size, bool is_tracing);
+
+/// `group` holds every process of the job, in rank order, and is ours to free. It takes the place of the
+/// last, which must not outlive the session that it came from.
+void use_group(MPI_Group group) noexcept;
+/// Frees all that we hold of MPI's, and forgets every communicator. A library that is started again has lost
+/// them, and a strict session refuses to end while they live.
+void release() noexcept;
+
+/// Whether `group` is the whole job, in rank order.
+bool is_whole_job(MPI_Group group) noexcept;
+/// One communicator can be marked. The mark goes when it is freed, since its handle may serve another.
+void set_anchor(MPI_Comm comm) noexcept;
+bool is_anchor(MPI_Comm comm) noexcept;
+/// Whether the application has a communicator besides `comm` that it made itself.
+bool has_other_than(MPI_Comm comm) noexcept;
 
 /// MPI_COMM_NULL_COPY_FN, which in Open MPI is a symbol of the library.
 int do_not_copy(MPI_Comm comm, int keyval, void* state, void* in, void* out, int* copy) noexcept;

@@ -24,7 +24,10 @@ bool load_library(const taushim_host& host) {
   mpi.self = MPI_COMM_SELF;
   mpi.comm_null = MPI_COMM_NULL;
   mpi.info_null = MPI_INFO_NULL;
+  mpi.group_null = MPI_GROUP_NULL;
   mpi.byte = MPI_BYTE;
+  mpi.uint64 = MPI_UINT64_T;
+  mpi.max = MPI_MAX;
   mpi.errors_return = MPI_ERRORS_RETURN;
   mpi.no_op = MPI_NO_OP;
   mpi.request_null = MPI_REQUEST_NULL;

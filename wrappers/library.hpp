@@ -16,12 +16,14 @@ using Word = std::uintptr_t;
 
 // clang-format off
 #define TAUSHIM_MPI_FUNCTIONS(X) \
-  X(Cart_shift) X(Cartdim_get) X(Comm_create_keyval) X(Comm_dup) X(Comm_free) X(Comm_group) X(Comm_rank) \
-  X(Comm_remote_group) X(Comm_set_attr) X(Comm_remote_size) X(Comm_set_errhandler) X(Comm_size) X(Comm_test_inter) \
-  X(Dist_graph_neighbors_count) X(Finalized) X(Get_library_version) X(Get_processor_name) \
-  X(Get_version) X(Graph_neighbors_count) X(Group_free) X(Group_rank) X(Group_size) X(Group_translate_ranks) \
-  X(Initialized) X(Probe) X(Query_thread) X(Recv) X(Request_get_status) X(Ssend) X(Topo_test) \
-  X(Comm_split) X(Comm_split_type) X(Iallgather) X(Ibarrier) X(Ibcast) X(Igather) X(Test) X(Type_get_envelope) X(Type_size_x)
+  X(Cancel) X(Cart_shift) X(Cartdim_get) X(Comm_create_keyval) X(Comm_dup) X(Comm_free) X(Comm_free_keyval) \
+  X(Comm_get_errhandler) X(Comm_group) X(Comm_rank) X(Comm_remote_group) X(Comm_remote_size) X(Comm_set_attr) \
+  X(Comm_set_errhandler) X(Comm_size) X(Comm_split) X(Comm_split_type) X(Comm_test_inter) \
+  X(Dist_graph_neighbors_count) X(Errhandler_free) X(Finalized) X(Get_library_version) X(Get_processor_name) \
+  X(Get_version) X(Graph_neighbors_count) X(Group_compare) X(Group_free) X(Group_rank) X(Group_size) \
+  X(Group_translate_ranks) X(Iallgather) X(Iallreduce) X(Ibarrier) X(Ibcast) X(Igather) X(Initialized) X(Iprobe) \
+  X(Irecv) X(Isend) X(Issend) X(Query_thread) X(Request_free) X(Request_get_status) X(Test) X(Topo_test) \
+  X(Type_get_envelope) X(Type_size_x) X(Wait)
 // clang-format on
 
 /// The library's own PMPI functions, which no tool sees, and its predefined handles.
@@ -34,9 +36,12 @@ struct Library {
   MPI_Comm world;
   MPI_Comm self;
   MPI_Comm comm_null;
+  MPI_Group group_null;
   MPI_Datatype byte;
+  MPI_Datatype uint64;
   MPI_Errhandler errors_return;
   MPI_Op no_op;
+  MPI_Op max;
   MPI_Info info_null;
   MPI_Request request_null;
   MPI_Message message_no_proc;

@@ -2,83 +2,166 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
-#include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 
 #include "core/base/guest.hpp"
-#include "core/base/text.hpp"
 #include "core/job/exchange.hpp"
 #include "core/job/session.hpp"
 #include "wrappers/forms/claims.hpp"
+#include "wrappers/mpi_metadata.hpp"
+#include "wrappers/mpi_modules.hpp"
 #include "wrappers/private_network.hpp"
 
 namespace taushim::lifecycle {
 namespace {
 
-// The first call that starts MPI begins the measurement, be it MPI_Init or MPI_Session_init.
-enum class Stage : std::uint8_t { waiting, starting, running };
+// Nothing here allocates, since a failure on one rank would leave the others waiting.
+struct State {
+  std::mutex mutex;
+  bool has_folder = false;
+  bool has_begun = false;
+  /// From MPI_Init to our safe point in MPI_Finalize. With a session open, MPICH 4.0 puts that off until the
+  /// last session ends.
+  bool has_world = false;
+  bool has_left_finalize = false;
+  int open_sessions = 0;
+  /// As many of them as fit, oldest first. Without the world model, the job's group comes from the first.
+  std::array<SessionHandle, 32> sessions{};
+  std::size_t known_sessions = 0;
+  /// The name of the one meeting that sessions get; empty until then.
+  std::array<char, 17> session_meeting{};
+  bool has_shown_summary = false;
 
-constinit std::atomic<Stage> stage = Stage::waiting;
-constinit thread_local bool under_way = false;
-constinit thread_local bool is_the_starter = false;
-constinit bool began_with_world = false;
-constinit std::atomic<int> open_sessions = 0;
-constinit PrivateNetwork* network = nullptr;
+  /// Null unless the ranks may communicate. One that came from a session lasts as long as the
+  /// application's communicator that it was copied from, its anchor, keeps the ranks connected.
+  PrivateNetwork* network = nullptr;
+  std::optional<SessionHandle> network_session;
+  alignas(PrivateNetwork) std::array<std::array<std::byte, sizeof(PrivateNetwork)>, 2> network_storage{};
+};
+
+constinit State state;
+
+class Locked {
+  GuestScope guest_;
+  std::lock_guard<std::mutex> lock_{state.mutex};
+};
 
 // The wrappers call us only while there is one.
 Session& session() { return *Session::instance(); }
 
-std::string_view thread_level_name(int level) {
-  if (level == MPI_THREAD_SINGLE) return "MPI_THREAD_SINGLE";
-  if (level == MPI_THREAD_FUNNELED) return "MPI_THREAD_FUNNELED";
-  return level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED" : "MPI_THREAD_MULTIPLE";
+void choose_folder(Meeting meeting) {
+  std::exchange(state.has_folder, true) ? session().expect(meeting) : session().before_init(meeting);
 }
 
-Metadata mpi_metadata() {
-  Metadata pairs;
-  // Larger than any member of either ABI asks for, whichever header we were built with.
-  std::string text(16384, '\0');
-  int length = 0;
-  if (mpi.Get_library_version(text.data(), &length) == MPI_SUCCESS) {
-    pairs["MPI Library Version"] =
-        trim(replace_all(std::string(split(text.c_str(), '\n').front()), "\t", " "));
+// Null if MPI is not open.
+MPI_Group group_of_job() {
+  using FromSet = int (*)(SessionHandle, const char*, MPI_Group*);
+  MPI_Group group = mpi.group_null;
+  if (state.has_world) return mpi.Comm_group(mpi.world, &group) == MPI_SUCCESS ? group : mpi.group_null;
+  if (state.known_sessions == 0) return group;
+  const auto from_set = reinterpret_cast<FromSet>(mpi.host->mpi_function("PMPI_Group_from_session_pset"));
+  return from_set != nullptr && from_set(state.sessions[0], "mpi://WORLD", &group) == MPI_SUCCESS
+             ? group
+             : mpi.group_null;
+}
+
+// After a call that has started MPI. False if the job's ranks are not known.
+bool learn_job() {
+  MPI_Group everyone = group_of_job();
+  if (!state.has_begun) {
+    if (everyone == mpi.group_null) return false;
+    int rank = 0, size = 0;
+    mpi.Group_rank(everyone, &rank);
+    mpi.Group_size(everyone, &size);
+    records_size_in_wait = session().settings().track_message;
+    if (!unless_it_throws([&] { return communicators::begin(rank, size, session().settings().trace), true; }))
+      session().recorder().count_drop();
+    const Metadata metadata =
+        unless_it_throws([] { return mpi_metadata(state.has_world); }).value_or(Metadata());
+    session().after_init(rank, size, metadata, open_site_of_this_thread);
+    state.has_begun = true;
   }
-  int major = 0, minor = 0;
-  if (mpi.Get_version(&major, &minor) == MPI_SUCCESS)
-    pairs["MPI Standard Version"] = fmt::format("{}.{}", major, minor);
-  if (!began_with_world) return pairs;
-  if (mpi.Get_processor_name(text.data(), &length) == MPI_SUCCESS)
-    pairs["MPI Processor Name"] = text.substr(0, text.find('\0'));
-  int level = 0;
-  if (mpi.Query_thread(&level) == MPI_SUCCESS) pairs["MPI Thread Level"] = thread_level_name(level);
-  return pairs;
+  communicators::use_group(everyone);
+  return true;
 }
 
-bool is_finalized() {
-  int flag = 0;
-  return mpi.Finalized(&flag) != MPI_SUCCESS || flag != 0;
+// `comm` has just been made by every rank of the job.
+bool open_network(MPI_Comm comm, Meeting meeting) {
+  MpiDoorbells bells(comm, session().abort_flag());
+  if (!session().meet(meeting, bells)) return false;
+  const format::Header& job = session().recorder().block().header();
+  state.network = new (state.network_storage[meeting.is_world() ? 1 : 0].data())
+      PrivateNetwork(comm, job.rank, job.world_size, session().abort_flag());
+  session().begin_teamwork(*state.network, meeting);
+  return true;
 }
 
-void finish() {
+void close_network() {
+  if (state.network == nullptr) return;
+  session().end_teamwork();
+  if (session().settings().verbose && state.network->control().size() > 1)
+    unless_it_throws([] { return say(state.network->traffic()), true; });
+  state.network->close();
+  state.network = nullptr;
+  state.network_session.reset();
+}
+
+void note_unseen_calls() {
+  unless_it_throws([] {
+    for (const std::string& library : libraries_that_bypass_shim()) {
+      session().recorder().add_note(fmt::format("no MPI calls were seen from {}, which goes past the shim, "
+                                                "as a plugin opened with RTLD_DEEPBIND does",
+                                                library),
+                                    NoteKind::hides_calls);
+    }
+    return true;
+  });
+}
+
+void write_results(Session::Ending ending) {
   if (session().recorder().is_stopped()) return;
-  if (ThreadRecorder* const thread = this_thread_recorder()) thread->close_open_calls();
-  const bool can_talk = network != nullptr && !is_finalized();
-  session().finish(can_talk);
-  if (!can_talk) return;
-  if (session().settings().verbose && network->control().size() > 1)
-    unless_it_throws([] { return say(network->traffic()), true; });
-  network->close();
+  ThreadRecorder* const thread = this_thread_recorder();
+  if (ending == Session::Ending::final && thread != nullptr) thread->close_open_calls();
+  note_unseen_calls();
+  state.has_shown_summary |= state.network != nullptr && session().settings().summary;
+  session().finish(ending);
+  close_network();
+}
+
+// The summary has been shown while MPI was still in use, or before it was started again.
+void say_that_run_goes_on() {
+  if (std::exchange(state.has_shown_summary, false) && session().recorder().block().header().rank == 0)
+    say("MPI is still in use after the summary above; `taushim report` covers the whole run");
+}
+
+void end_world() {
+  if (!std::exchange(state.has_world, false)) return;
+  if (state.open_sessions == 0) return write_results(Session::Ending::final);
+  write_results(Session::Ending::provisional);
+  communicators::use_group(group_of_job());
 }
 
 // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, latest first. Ours was set first, so by now the
 // application's callbacks have done their communication, and MPI still works.
 int at_safe_point(MPI_Comm /*comm*/, int /*keyval*/, void* /*value*/, void* /*state*/) noexcept {
-  const GuestScope guest;
-  finish();
+  const Locked locked;
+  end_world();
   return MPI_SUCCESS;
+}
+
+void after_ending(ThreadRecorder& thread) {
+  if (state.has_begun && state.open_sessions != 0) {
+    say_that_run_goes_on();
+    session().start_run(thread);
+  } else if (state.has_world && state.has_left_finalize) {
+    // The safe point never came, and it is too late to communicate.
+    session().end_teamwork();
+    state.network = nullptr;
+    end_world();
+  }
 }
 
 void ask_for_safe_point() {
@@ -88,101 +171,144 @@ void ask_for_safe_point() {
   }
 }
 
-void before_start(bool with_world) {
-  under_way = true;
-  Stage expected = Stage::waiting;
-  is_the_starter = stage.compare_exchange_strong(expected, Stage::starting);
-  if (!is_the_starter) return;
-  began_with_world = with_world;
-  session().before_init(with_world);
-}
-
-void begin(ThreadRecorder& thread, MPI_Group everyone) {
-  int rank = 0, size = 0;
-  mpi.Group_rank(everyone, &rank);
-  mpi.Group_size(everyone, &size);
-  records_size_in_wait = session().settings().track_message;
-  const Metadata metadata = unless_it_throws([&] {
-                              communicators::begin(everyone, rank, size, session().settings().trace);
-                              return mpi_metadata();
-                            }).value_or(Metadata());
-  if (session().after_init(rank, size, metadata, open_site_of_this_thread)) {
-    // Static storage, since a failed allocation on one rank would leave the others waiting.
-    alignas(PrivateNetwork) static std::array<std::byte, sizeof(PrivateNetwork)> storage;
-    network = new (storage.data()) PrivateNetwork(rank, size);
-    if (!network->is_open()) network = nullptr;
-  }
-  if (began_with_world) ask_for_safe_point();
-  session().begin(thread, network);
-  stage = Stage::running;
-}
-
-// MPI-4, which the header that we were built with may lack. A session is a handle like a communicator.
-bool group_of_job(const void* session_handle, MPI_Group& group) {
-  using Function = int (*)(MPI_Comm, const char*, MPI_Group*);
-  const auto from_set = reinterpret_cast<Function>(mpi.host->mpi_function("PMPI_Group_from_session_pset"));
-  return from_set != nullptr &&
-         from_set(*static_cast<const MPI_Comm*>(session_handle), "mpi://WORLD", &group) == MPI_SUCCESS;
-}
-
 }  // namespace
 
-void before_init() noexcept { before_start(true); }
+void enter() noexcept {
+  ++taushim_thread.starts_and_ends;
+  session().recorder().begin_start_or_end();
+}
+
+void leave() noexcept {
+  session().recorder().end_start_or_end();
+  --taushim_thread.starts_and_ends;
+}
+
+void before_init() noexcept {
+  const Locked locked;
+  choose_folder({Meeting::kWorld});
+}
 
 void after_init(ThreadRecorder& thread, bool succeeded) noexcept {
-  const GuestScope guest;
+  const Locked locked;
   // A serial stand-in for MPI, linked ahead of the real one, succeeds without starting it.
   int is_initialized = 0;
-  MPI_Group everyone{};
-  if (is_the_starter && succeeded && mpi.Initialized(&is_initialized) == MPI_SUCCESS && is_initialized != 0 &&
-      mpi.Comm_group(mpi.world, &everyone) == MPI_SUCCESS) {
-    begin(thread, everyone);
-  }
-  under_way = false;
+  if (!succeeded || state.has_world || mpi.Initialized(&is_initialized) != MPI_SUCCESS || is_initialized == 0)
+    return;
+  state.has_world = true;
+  if (!learn_job()) return;
+  close_network();
+  open_network(mpi.world, {Meeting::kWorld});
+  ask_for_safe_point();
+  session().start_run(thread);
 }
 
 void before_finalize() noexcept {
-  under_way = true;
-  if (began_with_world) session().recorder().mark_finalize_begin();
+  const Locked locked;
+  if (state.has_world) session().recorder().mark_finalize_begin();
 }
 
-void after_finalize(bool succeeded) noexcept {
-  const GuestScope guest;
-  if (succeeded && began_with_world) finish();  // Only if the safe point never came.
-  under_way = false;
+void after_finalize(ThreadRecorder& thread, bool succeeded) noexcept {
+  const Locked locked;
+  state.has_left_finalize |= succeeded;
+  if (succeeded) after_ending(thread);
 }
 
-void before_session_init() noexcept { before_start(false); }
+void before_session_init() noexcept {
+  const Locked locked;
+  if (!state.has_folder) choose_folder({});
+}
 
-void after_session_init(ThreadRecorder& thread, const void* session_handle) noexcept {
-  const GuestScope guest;
-  MPI_Group everyone{};
-  if (session_handle != nullptr) ++open_sessions;
-  if (is_the_starter && session_handle != nullptr && group_of_job(session_handle, everyone)) {
-    begin(thread, everyone);
-    // Another session may always follow, so only the end of the process ends the measurement.
-    std::atexit([] {
-      if (open_sessions == 0) session().finish(false);
-    });
+void after_session_init(ThreadRecorder& thread, SessionHandle handle) noexcept {
+  const Locked locked;
+  if (state.known_sessions < state.sessions.size()) state.sessions[state.known_sessions++] = handle;
+  const bool was_open = state.open_sessions++ != 0 || state.has_world;
+  if (was_open || !learn_job()) return;
+  say_that_run_goes_on();
+  session().start_run(thread);
+}
+
+void before_session_finalize(const SessionHandle* handle) noexcept {
+  const Locked locked;
+  auto* const end = state.sessions.begin() + state.known_sessions;
+  auto* const found = handle == nullptr ? end : std::find(state.sessions.begin(), end, *handle);
+  const bool may_be_unknown = static_cast<std::size_t>(state.open_sessions) > state.known_sessions;
+  if (found == end && !may_be_unknown) return;
+  if (found != end) {
+    std::copy(found + 1, end, found);
+    --state.known_sessions;
   }
-  under_way = false;
+  const bool is_last = --state.open_sessions == 0 && !state.has_world;
+  if (!state.has_begun) return;
+  if (state.open_sessions == 0 && state.has_world && state.has_left_finalize)
+    session().recorder().mark_finalize_begin();
+  // Ending a session is collective over its communicators, so the ranks may wait for each other here.
+  if (is_last || (handle != nullptr && state.network_session == *handle)) {
+    session().recorder().mark_finalize_begin();
+    write_results(Session::Ending::provisional);
+  }
+  if (is_last) return communicators::release();
+  if (found == state.sessions.begin() && !state.has_world) communicators::use_group(group_of_job());
 }
 
-void before_session_finalize() noexcept {
-  under_way = true;
-  if (--open_sessions == 0 && !began_with_world) session().recorder().mark_finalize_begin();
+void after_session_finalize(ThreadRecorder& thread) noexcept {
+  const Locked locked;
+  after_ending(thread);
 }
 
-void after_session_finalize() noexcept { under_way = false; }
+bool before_comm_from_group(MPI_Group group, const char* tag) noexcept {
+  const Locked locked;
+  // With one session open, that is the one whose end will keep the ranks together.
+  if (state.has_world || state.open_sessions != 1 || state.session_meeting[0] != '\0' || tag == nullptr ||
+      !communicators::is_whole_job(group)) {
+    return false;
+  }
+  if (!unless_it_throws(
+          [&] { return digest(tag).copy(state.session_meeting.data(), state.session_meeting.size() - 1); }))
+    return false;
+  state.network_session = state.sessions[0];
+  session().expect({state.session_meeting.data()});
+  return true;
+}
 
-bool is_under_way() noexcept { return under_way; }
+void after_comm_from_group(MPI_Comm made) noexcept {
+  enter();
+  {
+    const Locked locked;
+    if (made != mpi.comm_null && open_network(made, {state.session_meeting.data()})) {
+      communicators::set_anchor(made);
+    } else {
+      state.network_session.reset();
+    }
+  }
+  leave();
+}
 
-void checkpoint() noexcept { session().checkpoint(); }
+void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
+  const Locked locked;
+  if (state.network_session == std::nullopt || state.network == nullptr || !communicators::is_anchor(comm))
+    return;
+  // From here on the ranks may go their own ways, so it is the last chance to merge. If they have other
+  // communicators the run is far from over, and a summary of it so far would mislead.
+  enter();
+  if (largest_of(state.network->control(), communicators::has_other_than(comm) ? 1 : 0) == 0) {
+    session().recorder().mark_finalize_begin();
+    write_results(Session::Ending::provisional);
+    session().start_run(thread);
+  } else {
+    if (session().recorder().block().header().rank == 0)
+      say("the job's first communicator is disconnected before the others, so the merge and the summary are "
+          "skipped; `taushim report` reads all ranks");
+    close_network();
+  }
+  leave();
+}
+
+void before_abort() noexcept { session().checkpoint_for_exit(); }
 
 void control(int level) noexcept {
   if (level == 0) session().recorder().pause();
   if (level == 1) session().recorder().resume();
-  if (level == 2) checkpoint();
+  if (level == 2) session().checkpoint();
 }
 
 }  // namespace taushim::lifecycle

@@ -1,25 +1,42 @@
 #pragma once
 
 #include "core/record/thread_recorder.hpp"
+#include "wrappers/library.hpp"
 
 /// What happens around the calls that start and end MPI.
+///
+/// The run begins when the first MPI_Init or MPI_Session_init returns. It ends when the call begins that
+/// closes the last of what is open. Calls in between that start or end a part of MPI, the tools interface
+/// too, are no part of it.
 namespace taushim::lifecycle {
+
+/// MPI-4's MPI_Session, which the header that we were built with may lack. It is a handle like this one.
+using SessionHandle = MPI_Comm;
+
+/// Around every call that starts or ends a part of MPI, and around what follows below for that call.
+void enter() noexcept;
+void leave() noexcept;
+/// Whether this thread is between those two.
+inline bool is_under_way() noexcept { return taushim_thread.starts_and_ends != 0; }
 
 void before_init() noexcept;
 void after_init(ThreadRecorder& thread, bool succeeded) noexcept;
 void before_finalize() noexcept;
-void after_finalize(bool succeeded) noexcept;
+void after_finalize(ThreadRecorder& thread, bool succeeded) noexcept;
 
 void before_session_init() noexcept;
-/// `session` points to the new handle, or is null if the call failed.
-void after_session_init(ThreadRecorder& thread, const void* session) noexcept;
-void before_session_finalize() noexcept;
-void after_session_finalize() noexcept;
+void after_session_init(ThreadRecorder& thread, SessionHandle session) noexcept;
+/// `session` is as the application gave it.
+void before_session_finalize(const SessionHandle* session) noexcept;
+void after_session_finalize(ThreadRecorder& thread) noexcept;
 
-/// Whether this thread is between one of the pairs above.
-bool is_under_way() noexcept;
+/// Returns whether the ranks will meet on this communicator, in which case `after_comm_from_group` must
+/// follow.
+bool before_comm_from_group(MPI_Group group, const char* tag) noexcept;
+void after_comm_from_group(MPI_Comm made) noexcept;
+void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept;
 
-void checkpoint() noexcept;
+void before_abort() noexcept;
 /// MPI_Pcontrol: 0 pauses, 1 resumes, 2 brings the data file up to date.
 void control(int level) noexcept;
 

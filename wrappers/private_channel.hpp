@@ -2,17 +2,16 @@
 
 #include "core/data/format.hpp"
 #include "core/job/transport.hpp"
-#include "wrappers/library.hpp"
+#include "wrappers/own_requests.hpp"
 
 namespace taushim {
 
-/// Our own copy of MPI_COMM_WORLD, on which no message can meet one of the application's.
+/// Our own copy of a communicator of the whole job, on which no message can meet one of the application's.
 class PrivateChannel final : public Transport {
  public:
   /// Collective, so only if every rank has the shim.
-  PrivateChannel(int rank, int size) noexcept;
+  PrivateChannel(MPI_Comm parent, int rank, int size, AbortFlag& abort) noexcept;
 
-  [[nodiscard]] bool is_open() const { return is_open_; }
   void close() noexcept;
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -28,10 +27,18 @@ class PrivateChannel final : public Transport {
   [[nodiscard]] std::string traffic() const;
 
  private:
-  MPI_Comm comm_{};
+  /// A message travels in pieces that every library sends eagerly. For a larger one it would have the
+  /// receiver read the sender's memory, which the kernel refuses once a rank has dropped its privileges. UCX
+  /// then ends the job, whatever the error handler. The first piece begins with the length of the whole.
+  using Piece = std::array<char, 2048>;
+
+  bool send_pieces(int to, int tag, std::string_view bytes, Piece& piece) const noexcept;
+
+  Piece control_piece_{};
+  MPI_Comm comm_ = mpi.comm_null;
   int rank_;
   int size_;
-  bool is_open_;
+  AbortFlag& abort_;
   format::Moments sent_;
   format::Moments received_;
 };

@@ -36,6 +36,12 @@ const RankMap* RankMap::shared(RankMap map) {
   static auto* const mutex = new std::mutex;
   static auto* const maps = new std::set<RankMap>;
   const std::lock_guard lock(*mutex);
+  if (const auto known = maps->find(map); known != maps->end()) return &*known;
+  constexpr std::size_t kMostBytes = std::size_t{32} << 20;
+  constexpr std::size_t kBytesAroundAMap = 128;
+  static std::size_t bytes = 0;
+  if (bytes > kMostBytes && (map.only_.count != 0 || !map.listed_.empty())) return nullptr;
+  bytes += kBytesAroundAMap + map.listed_.size() * sizeof(int);
   return &*maps->insert(std::move(map)).first;
 }
 

@@ -16,6 +16,7 @@ class RankMap {
   explicit RankMap(format::RankRun only) : only_(only) {}
 
   /// Equal maps share one object, which lives as long as the process: a receive may outlive its communicator.
+  /// Null once they take 32 MiB, unless the map is empty.
   static const RankMap* shared(RankMap map);
 
   /// `journal::kNoRank` for a wildcard, MPI_PROC_NULL or a member from another job.

@@ -31,15 +31,20 @@ constexpr std::string_view kCounterSource = "none that we can read";
 bool counter_has_constant_rate() { return false; }
 #endif
 
-// `current` is empty where /sys cannot be read.
-bool kernel_trusts_counter(std::string_view current, std::string_view available) {
+// Nothing where /sys cannot be read.
+std::optional<bool> kernel_trusts_counter() {
+  const Path folder = "/sys/devices/system/clocksource/clocksource0";
+  const auto chosen = try_read_file(folder / "current_clocksource");
+  if (!chosen) return std::nullopt;
+  const std::string_view current = trim(*chosen);
   if (current == kCounterSource) return true;
-  if (current.empty()) return counter_has_constant_rate();
   // A guest prefers its hypervisor's clock, which is made from the counter. Had the kernel rejected the
   // counter, it would not list it as available.
   const bool is_from_hypervisor = current == "kvm-clock" || current.starts_with("hyperv_clocksource_tsc");
-  return is_from_hypervisor && counter_has_constant_rate() &&
-         std::ranges::count(split(available, ' '), kCounterSource) != 0;
+  if (!is_from_hypervisor || !counter_has_constant_rate()) return false;
+  const auto available = try_read_file(folder / "available_clocksource");
+  if (!available) return std::nullopt;
+  return std::ranges::count(split(trim(*available), ' '), kCounterSource) != 0;
 }
 
 std::int64_t nanoseconds_of(clockid_t clock) {
@@ -74,15 +79,18 @@ Bracket read_together(Outer outer, Inner inner) {
 
 std::uint64_t monotonic_nanoseconds() { return static_cast<std::uint64_t>(nanoseconds_of(CLOCK_MONOTONIC)); }
 
+std::uint64_t thread_cpu_nanoseconds() {
+  return static_cast<std::uint64_t>(nanoseconds_of(CLOCK_THREAD_CPUTIME_ID));
+}
+
 std::int64_t epoch_nanoseconds() { return nanoseconds_of(CLOCK_REALTIME); }
 
 ClockSource best_clock_source() {
-  const Path folder = "/sys/devices/system/clocksource/clocksource0";
-  const std::string current = try_read_file(folder / "current_clocksource").value_or("");
-  const std::string available = try_read_file(folder / "available_clocksource").value_or("");
-  return kernel_trusts_counter(trim(current), trim(available)) ? ClockSource::cycle_counter
-                                                               : ClockSource::monotonic;
+  return kernel_trusts_counter().value_or(counter_has_constant_rate()) ? ClockSource::cycle_counter
+                                                                       : ClockSource::monotonic;
 }
+
+bool has_kernel_rejected_counter() { return !kernel_trusts_counter().value_or(true); }
 
 ClockPair read_clock_pair(ClockSource source) {
   if (source == ClockSource::monotonic) {

@@ -22,6 +22,8 @@ inline Ticks read_cycle_counter() {
 }
 
 std::uint64_t monotonic_nanoseconds();
+/// What the calling thread has used.
+std::uint64_t thread_cpu_nanoseconds();
 std::int64_t epoch_nanoseconds();
 
 inline Ticks read_clock(ClockSource source) {
@@ -31,6 +33,8 @@ inline Ticks read_clock(ClockSource source) {
 /// The cycle counter where the kernel trusts it, else the monotonic clock. The kernel checks what we cannot:
 /// that the counter keeps its rate, and agrees between cores.
 ClockSource best_clock_source();
+/// False where the kernel cannot be asked.
+bool has_kernel_rejected_counter();
 
 /// One instant on both clocks. Two pairs give the tick rate, so no calibration pause is needed.
 struct ClockPair {

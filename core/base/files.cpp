@@ -29,6 +29,16 @@ File::File(Path path, int flags) : path_(std::move(path)) {
   }
 }
 
+File File::adopt(int descriptor, const char* name) {
+  if (descriptor < 0) throw_file_error("make", name);
+  try {
+    return {descriptor, name};
+  } catch (const std::bad_alloc&) {
+    ::close(descriptor);
+    throw;
+  }
+}
+
 File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
@@ -85,6 +95,12 @@ std::optional<std::string> try_read_file(const Path& path) {
   } catch (const std::system_error&) {
     return std::nullopt;
   }
+}
+
+Path folder_from(const Path& start, const Path& typed) {
+  // With a slash at its end, GCC 12's library would crash if it ran out of memory while appending a name.
+  Path folder = (start / typed).lexically_normal();
+  return folder.has_filename() ? folder : folder.parent_path();
 }
 
 void make_folders(const Path& path) {

@@ -18,6 +18,8 @@ class File {
  public:
   /// `flags` are open(2)'s; close-on-exec is always added. A pipe is refused for reading.
   File(Path path, int flags);
+  /// Takes over a descriptor, or throws if it is negative. `name` is for errors.
+  static File adopt(int descriptor, const char* name);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -33,6 +35,8 @@ class File {
   void close();
 
  private:
+  File(int descriptor, Path name) : path_(std::move(name)), descriptor_(descriptor) {}
+
   Path path_;
   int descriptor_;
 };
@@ -40,6 +44,9 @@ class File {
 /// Throws if the file is longer than `limit`.
 std::string read_file(const Path& path, std::size_t limit = SIZE_MAX);
 std::optional<std::string> try_read_file(const Path& path);
+
+/// The folder that a user means by `typed` when in `start`.
+Path folder_from(const Path& start, const Path& typed);
 
 void make_folders(const Path& path);
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <exception>
 
 #include "core/base/text.hpp"
@@ -16,7 +17,14 @@ constexpr std::array kWriteSignals = {SIGPIPE, SIGXFSZ};
 
 }  // namespace
 
+// Inside an application, core/preloaded/language_support.cpp takes its place.
+[[gnu::weak]] std::uint32_t& slow_paths_of_this_thread() noexcept {
+  static constinit thread_local std::uint32_t count = 0;
+  return count;
+}
+
 GuestScope::GuestScope() : errno_(errno) {
+  ++slow_paths_of_this_thread();
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
   std::feholdexcept(&floating_point_);
   std::fesetround(FE_TONEAREST);
@@ -42,11 +50,15 @@ GuestScope::~GuestScope() {
   std::fesetenv(&floating_point_);
   pthread_setcancelstate(cancel_state_, nullptr);
   errno = errno_;
+  --slow_paths_of_this_thread();
 }
 
-ErrnoScope::ErrnoScope() : errno_(errno) {}
+ErrnoScope::ErrnoScope() : errno_(errno) { ++slow_paths_of_this_thread(); }
 
-ErrnoScope::~ErrnoScope() { errno = errno_; }
+ErrnoScope::~ErrnoScope() {
+  errno = errno_;
+  --slow_paths_of_this_thread();
+}
 
 SignalsBlocked::SignalsBlocked() {
   sigset_t all;
@@ -69,7 +81,13 @@ void say(std::string_view message) noexcept {
   try {
     write_to_stderr("taushim: " + printable(message) + "\n");
   } catch (const std::exception&) {
-    write_to_stderr("taushim: out of memory\n");
+    // There is no memory to spell it out in.
+    std::array<char, 256> line{"taushim: "};
+    char* end = line.data() + std::strlen(line.data());
+    for (const char letter : message.substr(0, line.size() / 2))
+      *end++ = letter >= ' ' && letter <= '~' ? letter : '?';
+    *end++ = '\n';
+    write_to_stderr({line.data(), end});
   }
 }
 

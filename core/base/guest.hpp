@@ -2,10 +2,15 @@
 
 #include <cfenv>
 #include <csignal>
+#include <cstdint>
 #include <string_view>
 
 // How our code behaves inside somebody else's process.
 namespace taushim {
+
+/// How many of the two scopes below the calling thread is inside. It may hold one of our locks then, so a
+/// call that arrives meanwhile, from a signal handler, must not be recorded.
+std::uint32_t& slow_paths_of_this_thread() noexcept;
 
 /// While one lives, our work cannot disturb the calling thread. It leaves errno and the floating-point
 /// state as they were, takes no floating-point trap or cancellation, and swallows the SIGPIPE or SIGXFSZ

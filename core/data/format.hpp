@@ -57,7 +57,11 @@ struct Header {
   std::uint64_t unsaved_calls;
   /// How long the main thread was ready to run but had no CPU, in the measured interval; zero if unknown.
   std::uint64_t without_cpu_ns;
-  std::array<std::uint64_t, 3> reserved;
+  /// The same in all files of a run and in its launch file; zero if unknown.
+  std::uint64_t run_id;
+  /// Time between `init_end` and `finalize_begin` in further calls that start or end MPI.
+  Ticks starting_and_ending;
+  std::uint64_t reserved;
 };
 static_assert(sizeof(Header) == 192);
 
@@ -79,6 +83,7 @@ enum class Kind : std::uint32_t {
   event,
   samples,
   process,
+  note,
 };
 
 struct RecordHeader {
@@ -271,8 +276,8 @@ struct RankRun {
 /// The key of MPI_COMM_WORLD.
 constexpr std::uint64_t kWorldKey = 1;
 
-/// While tracing, it is followed by the local group's runs and then the remote one's. Otherwise it has none,
-/// and the record of a freed communicator serves a later one.
+/// While tracing, it is followed by the local group's runs and then the remote one's. The record of a freed
+/// communicator serves a later one; while tracing, it first moves to the rank's file of communicators.
 struct Communicator {
   static constexpr Kind kKind = Kind::communicator;
   RecordHeader header;
@@ -389,5 +394,15 @@ struct Process {
   std::uint32_t reserved;
 };
 static_assert(sizeof(Process) == 40);
+
+/// Something that reports should say about the measurement. Followed by two texts: a sentence, and nothing.
+struct Note {
+  static constexpr Kind kKind = Kind::note;
+  RecordHeader header;
+  /// Nonzero if MPI calls went unseen, so that the run cannot be called healthy.
+  std::uint32_t hides_calls;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Note) == 20);
 
 }  // namespace taushim::format

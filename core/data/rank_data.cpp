@@ -20,7 +20,18 @@ std::uint64_t SiteData::bytes_received() const {
 }
 
 bool starts_or_ends_mpi(std::string_view timer) {
-  return timer == "MPI_Init" || timer == "MPI_Init_thread" || timer == "MPI_Finalize";
+  constexpr std::array<std::string_view, 7> kCalls = {
+      "MPI_Init",          "MPI_Init_thread", "MPI_Finalize", "MPI_Session_init", "MPI_Session_finalize",
+      "MPI_T_init_thread", "MPI_T_finalize"};
+  return std::ranges::find(kCalls, timer) != kCalls.end();
+}
+
+bool RankData::is_in_run(const SiteData& site) const {
+  for (std::uint32_t outer = site.parent; outer != 0; outer = sites.at(outer).parent) {
+    if (starts_or_ends_mpi(sites.at(outer).timer)) return false;
+  }
+  const bool ended_before = site.open_since == 0 && site.last_left != 0 && site.last_left <= init_end;
+  return !ended_before && !starts_or_ends_mpi(site.timer);
 }
 
 bool RankData::is_outermost_mpi(const SiteData& site) const {
@@ -31,14 +42,17 @@ bool RankData::is_outermost_mpi(const SiteData& site) const {
 }
 
 Ticks RankData::time_in_mpi() const {
-  std::vector<Ticks> by_thread(threads.size());
+  std::vector<Ticks> inside(threads.size()), outside(threads.size());
   for (const auto& [id, site] : sites) {
-    if (is_outermost_mpi(site) && site.timer != "MPI_Finalize") by_thread[site.thread] += site.inclusive;
+    if (is_outermost_mpi(site) && site.timer != "MPI_Finalize")
+      (is_in_run(site) ? inside : outside)[site.thread] += site.inclusive;
   }
   Ticks most = 0;
   for (std::size_t thread = 0; thread < threads.size(); ++thread) {
-    const Ticks before = std::min(by_thread[thread], threads[thread].in_calls_before_init_end);
-    most = std::max(most, by_thread[thread] - before);
+    // What the sites outside the run do not explain was spent at sites that were used again later.
+    const Ticks before = threads[thread].in_calls_before_init_end;
+    const Ticks early_part = before - std::min(before, outside[thread]);
+    most = std::max(most, inside[thread] - std::min(inside[thread], early_part));
   }
   return std::min(most, measured);
 }

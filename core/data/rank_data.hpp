@@ -3,6 +3,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -32,7 +33,14 @@ struct SourceLocation {
 };
 
 using SymbolTable = std::map<CodeAddress, SourceLocation>;
+/// Looks addresses up in their files. One whose file cannot be read gets no entry.
+using FindNames = std::function<SymbolTable(const std::set<CodeAddress>&)>;
 using Metadata = std::map<std::string, std::string>;
+
+/// What a note means for the verdict on a run.
+enum class NoteKind : std::uint8_t { remark, hides_calls };
+/// By their sentences.
+using Notes = std::map<std::string, NoteKind>;
 
 struct SizeStatistics {
   format::Moments bytes;
@@ -78,7 +86,8 @@ struct SiteData {
   [[nodiscard]] std::uint64_t bytes_received() const;
 };
 
-/// MPI_Init, MPI_Finalize and their kin, which bound the measured interval.
+/// MPI_Init, MPI_Finalize and their kin for sessions and the tools interface. Their time is no part of the
+/// run.
 bool starts_or_ends_mpi(std::string_view timer);
 
 struct JournalTail {
@@ -135,6 +144,7 @@ struct RankData {
   bool inherits_metadata = false;
   bool outgrew_file = false;
   std::uint64_t dropped = 0;
+  std::uint64_t run_id = 0;
   format::Process process{};
   Timebase time;
   /// The latest instant that the file tells of.
@@ -142,8 +152,10 @@ struct RankData {
   /// Zero where it has not come.
   Ticks init_end = 0;
   Ticks finalize_begin = 0;
-  /// From the end of MPI_Init to the start of MPI_Finalize or the last known time, less pauses.
+  /// The run: from `init_end` to `finalize_begin` or the last known time, less `paused` and less the calls in
+  /// between that start or end MPI.
   Ticks measured = 0;
+  Ticks paused = 0;
   std::vector<ThreadData> threads;
   std::map<std::uint32_t, SiteData> sites;
   /// By the journal's id.
@@ -158,7 +170,11 @@ struct RankData {
   /// Keys of the pairs that every rank of the job has.
   std::set<std::string> shared_keys;
   SymbolTable symbols;
+  Notes notes;
 
+  /// False for calls that start or end MPI, for calls inside those, and for a site that was last used before
+  /// the run began.
+  [[nodiscard]] bool is_in_run(const SiteData& site) const;
   /// Whether `site` communicates, and no other that does encloses it.
   [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
   /// Within `measured`, on the thread that spent the most.

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <optional>
 
+#include "core/data/launch_file.hpp"
 #include "core/data/rank_file.hpp"
 #include "core/data/run_layout.hpp"
 
@@ -20,9 +21,22 @@ std::optional<int> rank_named_by(std::string_view name) {
   return error == std::errc() && end == name.end() ? std::optional(rank) : std::nullopt;
 }
 
+// A rank that uses MPI again after the joint file was written keeps a file of its own.
+bool holds_later_data(const std::shared_ptr<const Path>& path, const format::Header& joint) {
+  if (!path) return false;
+  try {
+    format::Header own{};
+    return File(*path, O_RDONLY).read(reinterpret_cast<char*>(&own), sizeof own) == sizeof own &&
+           own.first_clock.ticks == joint.first_clock.ticks && own.last_clock.ticks > joint.last_clock.ticks;
+  } catch (const std::system_error&) {
+    return false;  // The job has just removed it.
+  }
+}
+
 }  // namespace
 
 RankFiles::RankFiles(const Path& run) {
+  if (const LaunchFile launch = LaunchFile::of(run); !launch.launch_id.empty()) run_id_ = launch.run_id;
   const Path folder = layout::data_folder(run);
   std::error_code error;
   const std::filesystem::directory_iterator entries(folder, error);
@@ -48,7 +62,7 @@ void RankFiles::index_joint_file(const Path& path) {
       throw FormatError(
           fmt::format("{}: damaged: rank {} is not whole at byte {}", path.native(), rank, offset));
     }
-    places_[rank] = {shared_path, offset, header.used};
+    if (!holds_later_data(places_[rank].file, header)) places_[rank] = {shared_path, offset, header.used};
     world_size = header.world_size;
     offset += header.used;
   }
@@ -62,7 +76,15 @@ std::vector<int> RankFiles::ranks() const {
 }
 
 RankData RankFiles::read(int rank) const {
-  const Place& place = places_.at(rank);
+  RankData data = read_at(places_.at(rank), rank);
+  // With TAUSHIM_ALL_RANKS, the parts of the joint file may come from ranks with folders of their own.
+  if (data.run_id != run_id_.value_or(data.run_id) && places_.at(rank).size == 0)
+    throw FormatError(
+        fmt::format("{}: it belongs to another run; move it out of this one", path_of(rank).native()));
+  return data;
+}
+
+RankData RankFiles::read_at(const Place& place, int rank) {
   if (place.size == 0) return read_rank_file(*place.file);
   File file(*place.file, O_RDONLY);
   file.seek(place.offset);

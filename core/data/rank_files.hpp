@@ -20,7 +20,8 @@ class RankFiles {
   [[nodiscard]] bool contains(int rank) const { return places_.contains(rank); }
   [[nodiscard]] const Path& path_of(int rank) const { return *places_.at(rank).file; }
 
-  /// As it stands now. Any thread may call this. Throws an error that names the file.
+  /// As it stands now. Any thread may call this. Throws an error that names the file, also for one
+  /// that another run wrote.
   [[nodiscard]] RankData read(int rank) const;
 
  private:
@@ -32,7 +33,10 @@ class RankFiles {
   };
 
   void index_joint_file(const Path& path);
+  static RankData read_at(const Place& place, int rank);
 
+  /// Nothing if the launch file cannot be read.
+  std::optional<std::uint64_t> run_id_;
   std::map<int, Place> places_;
 };
 

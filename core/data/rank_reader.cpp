@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/data/communicator_reader.hpp"
 #include "core/data/rank_file.hpp"
 #include "core/data/record_bytes.hpp"
 #include "core/data/record_walk.hpp"
@@ -72,6 +73,7 @@ class Parser {
       case Kind::event: return add_event(record);
       case Kind::samples: return add_samples(record);
       case Kind::process: return add(take<format::Process>(record));
+      case Kind::note: return add_note(record);
       default: return;
     }
   }
@@ -93,7 +95,12 @@ class Parser {
     data_.finalize_begin = header_.finalize_begin;
     data_.sample_seconds = static_cast<double>(header_.sample_period_ns) / 1e9;
     const Ticks end = header_.finalize_begin != 0 ? header_.finalize_begin : last_known_;
-    data_.measured = header_.init_end == 0 ? 0 : since(header_.paused, since(header_.init_end, end));
+    data_.measured =
+        header_.init_end == 0
+            ? 0
+            : since(header_.paused, since(header_.starting_and_ending, since(header_.init_end, end)));
+    data_.paused = header_.paused;
+    data_.run_id = header_.run_id;
     for (ThreadData& thread : data_.threads)
       thread.end = std::max(thread.start, thread.end != 0 ? thread.end : last_known_);
     for (auto& [id, site] : data_.sites) {
@@ -202,21 +209,19 @@ class Parser {
   }
 
   void add_communicator(std::string_view record) {
-    CommunicatorData communicator{.facts = take<format::Communicator>(record)};
-    const auto take_runs = [&](std::uint32_t runs, std::int64_t members, auto& into) {
-      for (std::uint32_t i = 0; i < runs; ++i) {
-        const format::RankRun run = into.emplace_back(take<format::RankRun>(record));
-        const std::int64_t last = run.first + std::int64_t{run.stride} * (run.count - std::int64_t{1});
-        members -= run.count;
-        if (run.count < 1 || members < 0 || std::min<std::int64_t>(run.first, last) < -1 ||
-            std::max<std::int64_t>(run.first, last) >= header_.world_size) {
-          throw_damaged("a communicator's member is not a rank of the job");
-        }
-      }
-    };
-    take_runs(communicator.facts.local_runs, communicator.facts.size, communicator.local);
-    take_runs(communicator.facts.remote_runs, communicator.facts.remote_size, communicator.remote);
-    data_.communicators[communicator.facts.id] = communicator;
+    try {
+      CommunicatorData communicator = parse_communicator(record, header_.world_size);
+      data_.communicators[communicator.facts.id] = std::move(communicator);
+    } catch (const FormatError&) {
+      // A running job may be halfway through reusing the record.
+      if ((header_.flags & format::sealed) != 0) throw;
+    }
+  }
+
+  void add_note(std::string_view record) {
+    const auto fixed = take<format::Note>(record);
+    data_.notes.emplace(take_texts(fixed, record).first,
+                        fixed.hides_calls != 0 ? NoteKind::hides_calls : NoteKind::remark);
   }
 
   void add(const format::Waiting& record) {

@@ -18,9 +18,16 @@ inline Path data_folder(const Path& run) { return run / "data"; }
 inline Path views_file(const Path& run) { return run / "views.jsonl"; }
 inline Path summary_file(const Path& run) { return run / "summary.txt"; }
 
-/// Holds the id of the launch that owns the folder, then its start in nanoseconds since the epoch, a line
-/// each.
+/// Says whose the folder is; see `LaunchFile`.
 inline Path launch_file(const Path& run) { return data_folder(run) / "launch"; }
+
+/// See `RollCall`.
+inline Path roll_folder(const Path& run, std::uint64_t run_id) {
+  return data_folder(run) / fmt::format("roll-{:016x}", run_id);
+}
+
+/// See `AbortFlag`.
+inline Path abort_file(const Path& run) { return data_folder(run) / "messages-failed"; }
 
 inline Path rank_file(const Path& run, int rank) {
   return data_folder(run) / fmt::format("{}{}{}", kRankPrefix, rank, kRankSuffix);
@@ -31,6 +38,11 @@ inline Path joint_rank_file(const Path& run) { return data_folder(run) / "ranks.
 
 inline Path journal_file(const Path& run, int rank, std::uint32_t thread) {
   return data_folder(run) / fmt::format("{}{}.thread-{}.journal", kRankPrefix, rank, thread);
+}
+
+/// The records of communicators that a traced rank has freed, one after another.
+inline Path communicators_file(const Path& run, int rank) {
+  return data_folder(run) / fmt::format("{}{}.communicators", kRankPrefix, rank);
 }
 
 }  // namespace taushim::layout

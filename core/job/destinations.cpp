@@ -19,7 +19,7 @@ Destinations Destinations::prepare(const Path& run, const Path& start_folder, co
   const auto choose = [&](bool wanted, const std::string& chosen, std::string_view variable) {
     if (!wanted || chosen.empty()) return run;
     const auto folder = notices.attempt(fmt::format("{} is ignored", variable), [&] {
-      Path path = (start_folder / chosen).lexically_normal();
+      Path path = folder_from(start_folder, chosen);
       make_folders(path);
       if (access(path.c_str(), W_OK | X_OK) != 0) throw_file_error("write in", path);
       return path;

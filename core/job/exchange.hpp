@@ -27,12 +27,16 @@ auto unless_it_throws(Make make) noexcept -> std::optional<decltype(make())> {
 
 namespace tree {
 
-/// Calls `visit` for each child of this rank, nearest first.
+/// Calls `visit` for each child of a rank, nearest first.
+template <class Visit>
+void for_each_child(std::int64_t rank, int size, Visit visit) {
+  for (std::int64_t step = 1; (rank & step) == 0 && rank + step < size; step *= 2)
+    visit(static_cast<int>(rank + step));
+}
+
 template <class Visit>
 void for_each_child(const Transport& peers, Visit visit) {
-  const std::int64_t rank = peers.rank();
-  for (std::int64_t step = 1; (rank & step) == 0 && rank + step < peers.size(); step *= 2)
-    visit(static_cast<int>(rank + step));
+  for_each_child(peers.rank(), peers.size(), visit);
 }
 
 inline int parent_of(int rank) { return rank & (rank - 1); }

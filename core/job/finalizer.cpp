@@ -8,8 +8,8 @@
 #include "core/job/exchange.hpp"
 #include "core/job/job_trace.hpp"
 #include "core/job/metadata_merge.hpp"
+#include "core/job/name_finder.hpp"
 #include "core/summary/summary_text.hpp"
-#include "core/symbols/resolver.hpp"
 #include "core/tau/merged_profile.hpp"
 
 namespace taushim {
@@ -30,9 +30,12 @@ class Finalizer {
         peers_(peers),
         notices_(notices) {}
 
-  void run() noexcept {
+  void run(Writing writing) noexcept {
     notices_.attempt("a rank's results are lost", [&] { read_own_data(); });
-    if (is_root() && has_whole_job()) destinations_.set_earlier_files_aside(settings_, notices_);
+    if (writing == Writing::first && is_root() && has_whole_job())
+      notices_.attempt("earlier files stay",
+                       [&] { destinations_.set_earlier_files_aside(settings_, notices_); });
+    const bool keeps_joint_files = writing == Writing::after_merge && !has_whole_job();
     const bool text_profiles = settings_.profile && settings_.profile_format == ProfileFormat::profile;
     const JobPlan own_plan{settings_.merge_metadata,
                            settings_.profile && settings_.profile_format == ProfileFormat::merged,
@@ -51,15 +54,20 @@ class Finalizer {
     // Ranks that cannot merge write a file each, which ParaProf opens just as well.
     if (plan.merged_profile && has_whole_job()) {
       write_merged_profile();
-    } else if (settings_.profile && settings_.profile_format != ProfileFormat::none) {
+    } else if (text_profiles || (own_plan.merged_profile && !keeps_joint_files)) {
       notices_.attempt("no TAU profile", [&] { write_text_profiles(); });
     }
-    if (plan.trace || settings_.trace)
+    if ((plan.trace || settings_.trace) && (!keeps_joint_files || settings_.trace_format == TraceFormat::tau))
       write_job_trace(data_, symbols_, settings_, destinations_, peers_, notices_, plan.trace);
 
     if (!has_whole_job()) return;
     notices_.say_once_per_job(peers_);
-    if (is_root()) notices_.attempt("no summary", [&] { publish(summary.value()); });
+    if (is_root())
+      notices_.attempt("no summary", [&] {
+        if (!summary) throw std::runtime_error("a rank could not send its part");
+        // A job of one rank is whole each time that MPI ends.
+        publish(*summary, writing == Writing::first || peers_.size() > 1);
+      });
   }
 
  private:
@@ -73,21 +81,42 @@ class Finalizer {
     data_.metadata.emplace("Ending Timestamp", std::to_string(end_microseconds_));
   }
 
-  // Rank 0 opens each file once for the whole job, and stores what it finds.
+  // Rank 0 has each file opened once for the whole job, and stores what is found.
   void resolve_symbols() noexcept {
+    constexpr std::string_view kNoNames = "names of sites are left to `taushim report`";
+    NameFinder finder(settings_.symbol_timeout);
     const auto addresses = reduce(peers_, unless_it_throws([&] { return data_.addresses(); }),
                                   [](auto& into, auto from) { into.merge(from); });
     std::optional<SymbolTable> resolved;
-    if (is_root())
-      resolved =
-          notices_.attempt("sites have no names", [&] { return resolve_addresses(addresses.value()); });
-    symbols_ = broadcast(peers_, std::move(resolved)).value_or(SymbolTable());
-    notices_.attempt("sites have no names", [&] {
+    if (is_root() && settings_.symbol_timeout.count() != 0) {
+      resolved = notices_.attempt(kNoNames, [&] {
+        if (!addresses) throw std::runtime_error("a rank could not send its addresses");
+        return with_own_files_settled(finder.find(*addresses), *addresses);
+      });
+    }
+    resolved = broadcast(peers_, std::move(resolved));
+    if (!resolved) return;
+    symbols_ = std::move(*resolved);
+    notices_.attempt(kNoNames, [&] {
       // What is left lies in files that only this rank's node has.
-      data_.symbols = resolve_missing(data_.addresses(), symbols_);
+      std::set<CodeAddress> missing = data_.addresses();
+      std::erase_if(missing, [&](const CodeAddress& address) { return symbols_.contains(address); });
+      data_.symbols = with_own_files_settled(finder.find(missing), missing);
       symbols_.insert(data_.symbols.begin(), data_.symbols.end());
       if (is_root()) data_.symbols = symbols_;
     });
+  }
+
+  // A file that this rank loaded and that gives no names here gives none anywhere. Empty entries say so.
+  [[nodiscard]] SymbolTable with_own_files_settled(SymbolTable found,
+                                                   const std::set<CodeAddress>& asked) const {
+    std::set<std::pair<std::string, std::string>> loaded;
+    for (const CodeAddress& own : data_.addresses()) loaded.emplace(own.module, own.build_id);
+    for (const CodeAddress& address : asked) {
+      if (!found.contains(address) && loaded.contains({address.module, address.build_id}))
+        found.try_emplace(address);
+    }
+    return found;
   }
 
   void merge_metadata_and_seal_root(bool wants_merge) noexcept {
@@ -220,11 +249,11 @@ class Finalizer {
     return text + " (see `taushim report`)";
   }
 
-  void publish(const JobSummary& summary) const {
+  void publish(const JobSummary& summary, bool is_news) const {
     MemoryOutput out;
     write_summary(out, summary, where_files_are());
     const std::string text = out.take();
-    if (settings_.summary) write_to_stderr(text);
+    if (settings_.summary && is_news) write_to_stderr(text);
     if (!destinations_.run.empty()) write_file(layout::summary_file(destinations_.run), text);
   }
 
@@ -242,8 +271,9 @@ class Finalizer {
 }  // namespace
 
 void write_results(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
-                   const Destinations& destinations, Transport& peers, Notices& notices) noexcept {
-  Finalizer(live_block, changes, settings, destinations, peers, notices).run();
+                   const Destinations& destinations, Transport& peers, Notices& notices,
+                   Writing writing) noexcept {
+  Finalizer(live_block, changes, settings, destinations, peers, notices).run(writing);
 }
 
 }  // namespace taushim

@@ -27,9 +27,17 @@ struct MetadataChanges {
   std::optional<MetadataMerge> early_merge;
 };
 
+/// With sessions, MPI may end more than once.
+enum class Writing : std::uint8_t {
+  first,
+  again,
+  after_merge,  ///< A rank that is alone now leaves the files of the whole job as they are.
+};
+
 /// Turns a rank's finished live block into all of its results. Collective over `peers`, which is the whole
 /// job or this rank alone. No failure, here or on another rank, skips a step of the communication.
 void write_results(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
-                   const Destinations& destinations, Transport& peers, Notices& notices) noexcept;
+                   const Destinations& destinations, Transport& peers, Notices& notices,
+                   Writing writing) noexcept;
 
 }  // namespace taushim

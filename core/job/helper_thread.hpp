@@ -1,10 +1,11 @@
 #pragma once
 
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <functional>
-#include <mutex>
-#include <thread>
 #include <vector>
 
 namespace taushim {
@@ -28,15 +29,24 @@ class HelperThread {
   /// Waits for a chore that is under way.
   ~HelperThread();
 
+  /// Has the first chore done now, and waits for that at most `patience`. Safe in a signal handler.
+  void hurry(std::chrono::milliseconds patience) noexcept;
+
  private:
+  using Instant = std::chrono::steady_clock::time_point;
+
   void work() noexcept;
+  void perform(std::size_t chore) noexcept;
 
   std::vector<Chore> chores_;
-  std::vector<std::chrono::steady_clock::time_point> due_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool stopping_ = false;
-  std::thread thread_;
+  std::vector<Instant> due_;
+  // Semaphores, since a signal handler may use neither a mutex nor a condition variable.
+  sem_t wake_{};
+  sem_t done_{};
+  std::atomic<std::uint64_t> hurries_asked_ = 0;
+  std::atomic<std::uint64_t> hurries_done_ = 0;
+  std::atomic<bool> stopping_ = false;
+  pthread_t thread_{};
 };
 
 }  // namespace taushim

@@ -5,10 +5,8 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "core/base/text.hpp"
 #include "core/job/exchange.hpp"
-#include "core/job/job_trace_helper.hpp"
-#include "core/record/loaded_modules.hpp"
+#include "core/job/helper_program.hpp"
 #include "core/tau/trace_export.hpp"
 
 namespace taushim {
@@ -29,12 +27,6 @@ std::uint64_t journal_bytes_of_job(const RankData& rank, Transport& peers) noexc
   return bytes;
 }
 
-// This library is <prefix>/lib/taushim/libtaushim-core.so.
-Path command_path() {
-  const Path library = locate_code(reinterpret_cast<const void*>(&journal_bytes_of_job)).module;
-  return library.parent_path().parent_path().parent_path() / "bin" / "taushim";
-}
-
 // TRACEDIR may hold an earlier run's.
 Path unused_trace_path(const Path& folder, TraceFormat format) {
   const bool is_otf2 = format == TraceFormat::otf2;
@@ -53,16 +45,12 @@ void convert_run(const Destinations& destinations, TraceFormat format, std::stri
   const Path output = unused_trace_path(destinations.traces, format);
   // Far more than a conversion takes, so that only one that is stuck meets it.
   const std::chrono::seconds patience(120 + bytes / 250'000);
-  const std::string said = run_helper({command_path(), "convert", "--to", std::string(format_name), "--quiet",
-                                       "-o", output, "--", destinations.run},
-                                      patience);
-  std::vector<std::string_view> lines = lines_of(said);
-  std::erase(lines, "");
-  for (std::string_view& line : lines) {
-    if (line.starts_with("taushim: ")) line.remove_prefix(line.find(' ') + 1);
-  }
-  if (!exists(output))
-    throw std::runtime_error(lines.empty() ? "the converter died" : std::string(lines.back()));
+  const std::vector<std::string> lines =
+      run_helper({command_path(), "convert", "--to", std::string(format_name), "--quiet", "-o", output, "--",
+                  destinations.run},
+                 patience)
+          .messages();
+  if (!exists(output)) throw std::runtime_error(lines.empty() ? "the converter died" : lines.back());
   for (const std::string_view line : lines) notices.add(line);
 }
 

@@ -14,12 +14,7 @@
 namespace taushim {
 namespace {
 
-// The same on every node and build, which std::hash does not promise. Open MPI's key is not ours to store.
-std::string digest(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const Bytef*>(text.data());
-  return fmt::format("{:08x}{:08x}", crc32_z(0, bytes, text.size()), adler32_z(1, bytes, text.size()));
-}
-
+// A digest, since Open MPI's key is not ours to store.
 Launch launch_from(std::string_view facts, std::string_view batch_job, bool id_repeats = false) {
   std::string id = digest(facts);
   std::string name = fmt::format("{}{}{:.8}", batch_job, batch_job.empty() ? "" : "-", id);
@@ -50,6 +45,13 @@ std::string hydra_job() {
 }
 
 }  // namespace
+
+std::string digest(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const Bytef*>(text.data());
+  return fmt::format("{:08x}{:08x}", crc32_z(0, bytes, text.size()), adler32_z(1, bytes, text.size()));
+}
+
+std::uint64_t unique_number() { return std::stoull(unique_launch().id, nullptr, 16) | 1; }
 
 std::optional<Launch> identify_launch(const Environment& environment) {
   const auto get = [&](std::string_view name) { return value_of(environment, name); };

@@ -23,4 +23,10 @@ std::optional<Launch> identify_launch(const Environment& environment);
 /// A launch that no other process shares.
 Launch unique_launch();
 
+/// A number that no other process draws, and not zero.
+std::uint64_t unique_number();
+
+/// Sixteen hexadecimal digits that are the same on every node and build, which std::hash does not promise.
+std::string digest(std::string_view text);
+
 }  // namespace taushim

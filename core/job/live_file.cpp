@@ -11,6 +11,7 @@
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
 #include "core/data/run_layout.hpp"
+#include "core/job/name_finder.hpp"
 #include "core/status/hang_watch.hpp"
 
 namespace taushim {
@@ -65,21 +66,26 @@ void LiveFile::start_helper(const Settings& settings) {
                       return beat();
                     }});
   if (settings.hang_after.count() != 0) {
+    const FindNames find_names = [finder = NameFinder(settings.symbol_timeout)](
+                                     const auto& addresses) mutable { return finder.try_to_find(addresses); };
     chores.push_back(
-        {settings.hang_after, [watch = status::HangWatch(recorder_, run_, settings.hang_after)]() mutable {
-           return watch.look();
-         }});
+        {settings.hang_after, [watch = status::HangWatch(recorder_, run_, settings.hang_after,
+                                                         find_names)]() mutable { return watch.look(); }});
   }
   try {
     helper_ = std::make_unique<HelperThread>(std::move(chores));
-  } catch (const std::system_error& error) {
-    if (snapshots_.has_written()) throw std::system_error(error.code(), "cannot start a thread");
+  } catch (const std::system_error&) {
+    if (snapshots_.has_written()) throw;
+    if (settings.hang_after.count() != 0)
+      recorder_.add_note("no thread could be started to watch for a hang");
     if (process_ != nullptr) process_->beat_ms = 0;
   }
 }
 
 std::chrono::milliseconds LiveFile::beat() const {
-  return snapshots_.has_written() ? Snapshots::interval_for(world_size_) : kMappedBeat;
+  return snapshots_.has_written()
+             ? std::max(Snapshots::interval_for(world_size_), snapshots_.affordable_interval())
+             : kMappedBeat;
 }
 
 void LiveFile::bring_up_to_date() noexcept {
@@ -91,6 +97,11 @@ void LiveFile::bring_up_to_date() noexcept {
   }
 }
 
+void LiveFile::bring_up_to_date_for_exit() noexcept {
+  // Without a helper the file is mapped, and lacks only the time.
+  helper_ ? helper_->hurry(kExitPatience) : static_cast<void>(recorder_.stamp_clock());
+}
+
 void LiveFile::hand_over() noexcept {
   bring_up_to_date();
   const std::lock_guard lock(mutex_);
@@ -98,6 +109,8 @@ void LiveFile::hand_over() noexcept {
 }
 
 void LiveFile::note_process() {
+  if (beat() > std::max(kMappedBeat, Snapshots::interval_for(world_size_)))
+    recorder_.add_note("live data was saved less often, to keep its cost under 1% of the run");
   if (process_ == nullptr) return;
   if (process_->beat_ms != 0)
     std::atomic_ref(process_->beat_ms).store(static_cast<std::uint32_t>(beat().count()));

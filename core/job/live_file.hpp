@@ -23,8 +23,12 @@ class LiveFile {
   LiveFile& operator=(const LiveFile&) = delete;
   ~LiveFile() { hand_over(); }
 
-  /// For a process that may be about to end.
   void bring_up_to_date() noexcept;
+
+  /// The same on the way out of the process, which may be from a signal handler that interrupted anything.
+  /// The calling thread neither allocates nor locks, and waits for the helper thread at most `kExitPatience`.
+  void bring_up_to_date_for_exit() noexcept;
+  static constexpr std::chrono::milliseconds kExitPatience{2000};
 
   /// Brings the file up to date and then leaves it alone, so that the final one can take its place.
   void hand_over() noexcept;

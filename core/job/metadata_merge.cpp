@@ -35,6 +35,8 @@ MetadataMerge MetadataMerge::run(Transport& peers, const Metadata& own) noexcept
 Metadata restore_metadata(const RankData& rank, const RankData& rank_zero) {
   Metadata full = rank.metadata;
   if (!rank.inherits_metadata) return full;
+  // Rank 0 has used MPI again since the merge, and no longer marks what was shared.
+  if (rank_zero.shared_keys.empty()) full.insert(rank_zero.metadata.begin(), rank_zero.metadata.end());
   for (const std::string& key : rank_zero.shared_keys) full.emplace(key, rank_zero.metadata.at(key));
   return full;
 }

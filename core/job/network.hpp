@@ -18,7 +18,8 @@ class RoundChannel {
   /// `learnt` has room for what the pattern gives this rank. Both must last until `is_done`.
   virtual void start_round(ViewPattern pattern, std::span<const double> own,
                            std::span<double> learnt) noexcept = 0;
-  virtual void start_barrier() noexcept = 0;
+  /// Turns `number` into the largest of the group's. It must last until `is_done`.
+  virtual void start_maximum(std::uint64_t& number) noexcept = 0;
   virtual bool is_done() noexcept = 0;
 };
 
@@ -33,11 +34,15 @@ class Network {
   virtual void send_tagged(int to, int tag, std::string_view bytes) noexcept = 0;
   virtual std::string receive_tagged(int from, int tag) noexcept = 0;
 
-  /// Collective; once. Ranks with the same `group` share the channel, or with none, the ranks of each node.
-  virtual RoundChannel* open_rounds(std::optional<int> group) noexcept = 0;
+  /// Collective; once. The channel of this rank's group, or null without `groups`.
+  virtual RoundChannel* open_rounds(std::optional<ViewGroups> groups) noexcept = 0;
 
   /// A barrier on the control channel that does not block: the first call joins it.
   virtual bool has_everyone_arrived() noexcept = 0;
+
+  /// Whether one of our messages has failed on some rank, after which none is sent and none arrives. A loop
+  /// that waits gives the start of its wait, as for `AbortFlag`.
+  virtual bool has_failed(std::optional<std::uint64_t> waiting_since_ns = {}) noexcept = 0;
 };
 
 }  // namespace taushim

@@ -43,7 +43,9 @@ void Notices::add_failure(std::string_view consequence, const std::exception& ca
   try {
     add(consequence, fmt::format("{}: {}", consequence, cause.what()));
   } catch (const std::exception&) {
-    say(consequence);
+    std::array<char, 128> line{};
+    const auto written = fmt::format_to_n(line.data(), line.size(), "{}: out of memory", consequence);
+    say({line.data(), std::min(written.size, line.size())});
   }
 }
 

@@ -39,7 +39,7 @@ Session* Session::instance() noexcept {
     try {
       auto* const made = new Session;
       pthread_atfork(nullptr, nullptr, [] { instance()->recorder().abandon(); });
-      std::atexit([] { instance()->checkpoint(); });
+      std::atexit([] { instance()->checkpoint_for_exit(); });
       return made;
     } catch (const std::exception&) {
       Notices notices;
@@ -75,83 +75,118 @@ RecorderOptions Session::recorder_options() {
   return options;
 }
 
-void Session::claim_folder(const Launch& launch) {
-  folder_ = notices_.attempt(kNoFiles, [&] {
-    const Launch named{launch.id, settings_.job_id.empty() ? launch.name : settings_.job_id,
-                       launch.id_repeats};
-    return claim_run_folder((start_folder_ / settings_.dir).lexically_normal(), named);
-  });
+void Session::prepare_destinations() noexcept {
+  const std::optional<RunFolder>& folder = rendezvous_.folder();
   notices_.attempt(kNoFiles, [&] {
-    destinations_ =
-        Destinations::prepare(folder_ ? folder_->path : Path(), start_folder_, settings_, notices_);
+    destinations_ = Destinations::prepare(folder ? folder->path : Path(), start_folder_, settings_, notices_);
+    if (!folder) return;
+    recorder_.block().header().run_id = folder->run_id;
+    abort_flag_.keep_in(layout::abort_file(folder->path));
+    if (folder->made_here) destinations_.set_earlier_files_aside(settings_, notices_);
   });
-  if (folder_ && folder_->made_here) destinations_.set_earlier_files_aside(settings_, notices_);
 }
 
-void Session::before_init(bool wants_to_communicate) noexcept {
+void Session::before_init(Meeting meeting) noexcept {
   const GuestScope guest;
-  wants_to_communicate_ = wants_to_communicate;
   threads_before_init_ = status::count_threads();
-  notices_.attempt(kNoFiles, [&] {
-    launch_ = identify_launch(environment_);
-    if (!launch_ && !settings_.job_id.empty()) launch_ = Launch{settings_.job_id, settings_.job_id, true};
-    if (!launch_) return;
-    claim_folder(*launch_);
-    if (folder_ && wants_to_communicate && !settings_.all_ranks) roll_call_.emplace(folder_->path);
-  });
+  notices_.attempt(kNoFiles, [&] { rendezvous_.begin(environment_, start_folder_, meeting); });
+  if (rendezvous_.launch()) prepare_destinations();
 }
 
-void Session::attach_file(int rank) {
-  const Path path = layout::rank_file(destinations_.run, rank);
+void Session::attach_file() {
+  const Path path = layout::rank_file(destinations_.run, rank_);
   if (access(path.c_str(), F_OK) == 0) {
     destinations_ = {};
     throw std::runtime_error(
         fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
   }
-  recorder_.journal_files().open_in(destinations_.run, rank);
+  if (!notices_.attempt("the trace is lost",
+                        [&] { recorder_.journal_files().open_in(destinations_.run, rank_); }))
+    recorder_.block().disown_journals();
   live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_, threads_before_init_);
 }
 
-bool Session::after_init(int rank, int world_size, const Metadata& mpi_metadata,
+void Session::start_sampling() noexcept {
+  if (!settings_.sampling || sampler_) return;
+  notices_.attempt("TAU_SAMPLING is ignored", [&] {
+    sampler_ = std::make_unique<Sampler>(recorder_, settings_.sample_period, find_open_site_);
+  });
+}
+
+void Session::after_init(int rank, int world_size, const Metadata& mpi_metadata,
                          capture::FindOpenSite find_open_site) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
+  rank_ = rank;
   world_size_ = world_size;
-  const bool signed_by_all =
-      roll_call_ &&
-      notices_.attempt("no roll call", [&] { return roll_call_->everyone_signed(rank, world_size); })
-          .value_or(false);
-  const bool everyone = wants_to_communicate_ && (settings_.all_ranks || signed_by_all || world_size == 1);
-
+  find_open_site_ = find_open_site;
+  recorder_.set_rank(rank, world_size);
   notices_.attempt("no metadata", [&] {
-    recorder_.set_rank(rank, world_size);
     const format::Header& header = recorder_.block().header();
     const Timebase time(header.first_clock, header.last_clock, header.epoch_offset_ns);
     recorder_.add_metadata(mpi_metadata);
     recorder_.add_metadata(collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
-    if (!launch_) claim_folder(unique_launch());
   });
-  if (settings_.sampling) {
-    notices_.attempt("TAU_SAMPLING is ignored", [&] {
-      sampler_ = std::make_unique<Sampler>(recorder_, settings_.sample_period, find_open_site);
-    });
+  if (!rendezvous_.launch()) {
+    notices_.attempt(kNoFiles, [&] { rendezvous_.ensure_folder(start_folder_); });
+    prepare_destinations();
   }
-  if (folder_) notices_.attempt("a rank's live data is not saved", [&] { attach_file(rank); });
-
-  if (!everyone) notices_.attempt("no summary", [&] { explain_solitude(world_size); });
-  // Other ranks' complaints nearly always repeat rank 0's; those that do not are said at the end.
-  if (!everyone) notices_.take(complaints_);
-  if (everyone && rank == 0) complaints_.say_all();
-  say_notices(notices_);
-  notices_.take(complaints_);
-  return everyone;
+  start_sampling();
+  if (!destinations_.run.empty()) notices_.attempt("a rank's live data is not saved", [&] { attach_file(); });
+  if (destinations_.run.empty())
+    notices_.attempt(kNoFiles, [&] { recorder_.journal_files().close("there is no folder to hold it"); });
 }
 
-void Session::begin(ThreadRecorder& thread, Network* network) noexcept {
-  if (network == nullptr) return recorder_.mark_init_end(thread);
-  teamwork_.emplace(*network, recorder_);
-  teamwork_->begin(thread, settings_, destinations_.run,
-                   [this](std::string_view cause) { complain("rounds of views are lost", cause); });
+void Session::expect(Meeting meeting) noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  rendezvous_.expect(meeting);
+}
+
+bool Session::meet(Meeting meeting, Doorbells& bells) noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  const bool has_everyone = rendezvous_.meet(meeting, rank_, world_size_, bells);
+  say_start_up_notices(has_everyone);
+  return has_everyone;
+}
+
+// Other ranks' complaints nearly always repeat rank 0's; those that do not are said at the end.
+void Session::say_start_up_notices(bool has_everyone) noexcept {
+  if (!has_everyone) notices_.take(complaints_);
+  if (has_everyone && rank_ == 0) complaints_.say_all();
+  say_notices(notices_);
+  notices_.take(complaints_);
+}
+
+void Session::begin_teamwork(Network& network, Meeting meeting) noexcept {
+  Teamwork& team = teams_[meeting.is_world() ? 1 : 0].emplace(network, recorder_);
+  team.begin(settings_, meeting.is_world(), destinations_.run,
+             [this](std::string_view cause) { complain("rounds of views are lost", cause); });
+  teamwork_ = &team;
+}
+
+void Session::start_run(ThreadRecorder& thread) noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  if (recorder_.block().header().init_end == 0) {
+    // With sessions, the meeting is yet to come.
+    if (rank_ == 0) complaints_.say_all();
+    recorder_.mark_init_end(thread);
+  } else if (recorder_.block().header().finalize_begin != 0) {
+    recorder_.reopen_run();
+    start_sampling();
+    if (!live_file_ && !destinations_.run.empty()) {
+      notices_.attempt("a rank's live data is not saved", [&] {
+        // The mapped file has given way to the sealed one, and other threads may be recording.
+        Settings settings = settings_;
+        settings.live = LiveMode::snapshot;
+        live_file_ =
+            std::make_unique<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_), settings);
+      });
+    }
+  }
+  if (Teamwork* const team = teamwork_) team->start_views();
 }
 
 Path Session::profile_folder() {
@@ -200,66 +235,76 @@ RankData Session::read_back() {
 }
 
 void Session::merge_metadata_now() {
-  if (teamwork() == nullptr) return;
+  Teamwork* const team = teamwork();
+  if (team == nullptr) return;
   const Metadata own = unless_it_throws([&] { return read_back().metadata; }).value_or(Metadata());
   const std::lock_guard lock(mutex_);
   if (!metadata_changes_.early_merge)
-    metadata_changes_.early_merge = MetadataMerge::run(teamwork_->network().control(), own);
+    metadata_changes_.early_merge = MetadataMerge::run(team->network().control(), own);
 }
 
-void Session::explain_solitude(int world_size) {
-  if (world_size == 1 || !wants_to_communicate_) return;
-  if (!launch_) {
-    notices_.add(
-        "this launcher gives no job id, so each rank writes a folder of its own; set TAUSHIM_JOB_ID to a "
-        "name for the run");
-  } else if (roll_call_) {
-    notices_.add(
-        "merge skipped",
-        fmt::format(
-            "not every rank has the shim and can write to {}, so the merge and the summary are skipped; "
-            "`taushim report` reads the ranks that are there",
-            destinations_.run.native()));
-  }
-}
-
-void Session::say_notices(Notices& notices) {
+void Session::say_notices(Notices& notices) noexcept {
   if (world_size_ == 1) return notices.say_all();
   // Without an id, the ranks of a node still share the launcher's daemon as their parent.
   const pid_t parent = getppid();
-  notices.say_once_per_node(launch_ ? std::string_view(launch_->id) : format::bytes_of(parent));
+  const std::optional<Launch>& launch = rendezvous_.launch();
+  notices.say_once_per_node(launch ? std::string_view(launch->id) : format::bytes_of(parent));
 }
 
 void Session::checkpoint() noexcept {
   if (getpid() != process_ || recorder_.is_stopped()) return;
   const GuestScope guest;
-  // An exit from a signal handler or another thread must not wait for work that will never end.
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (lock && live_file_) live_file_->bring_up_to_date();
 }
 
-void Session::finish(bool still_works) noexcept {
+void Session::checkpoint_for_exit() noexcept {
+  if (getpid() != process_ || recorder_.is_stopped()) return;
+  const GuestScope guest;
+  // The lock's holder may be the thread that a signal has interrupted.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && live_file_) live_file_->bring_up_to_date_for_exit();
+}
+
+void Session::finish(Ending ending) noexcept {
+  // A program may open and close sessions in a loop. The live file still has all of that.
+  constexpr int kMostRewrites = 8;
   if (getpid() != process_) return;
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   if (recorder_.is_stopped() || world_size_ == 0) return;
+  Teamwork* const team = teamwork_.exchange(nullptr);
+  std::atomic_ref(recorder_.block().header().flags) |= format::finalized;
+  if (ending == Ending::provisional && team == nullptr && results_written_ >= kMostRewrites)
+    return recorder_.add_note(
+        "MPI ended more than 8 times, and TAU's files cover only the first 8 unless MPI_Finalize came later");
+
   if (sampler_ && Sampler::has_stepped_aside())
     notices_.add("sampling ended early, when the application took SIGURG");
   sampler_.reset();
-  recorder_.stop();
-  Teamwork* const team = still_works && teamwork_ ? &*teamwork_ : nullptr;
-  std::atomic_ref(recorder_.block().header().flags) |= format::finalized;
+  if (!recorder_.has_trusted_clock())
+    recorder_.add_note("the kernel rejected the cycle counter while the job ran, so times may be wrong",
+                       NoteKind::hides_calls);
+  ending == Ending::final ? recorder_.stop() : static_cast<void>(recorder_.stamp_clock());
   if (live_file_) live_file_->hand_over();
   if (team != nullptr) team->end();
+  if (team == nullptr && ending == Ending::provisional && world_size_ != 1) rendezvous_.leave();
+  notices_.take(complaints_);
 
   const auto block = notices_.attempt("a rank's results are lost", [&] {
     if (const auto cause = recorder_.journal_files().failure())
       notices_.add("trace", "the trace ends early: " + *cause);
     return recorder_.block().copy();
   });
+  const Writing writing = has_merged_             ? Writing::after_merge
+                          : results_written_ != 0 ? Writing::again
+                                                  : Writing::first;
+  has_merged_ |= team != nullptr;
   Alone alone;
-  write_results(block ? std::string_view(*block) : std::string_view(), metadata_changes_, settings_,
-                destinations_, team != nullptr ? team->network().control() : alone, notices_);
+  write_results(
+      block ? std::string_view(*block) : std::string_view(), metadata_changes_, settings_, destinations_,
+      team != nullptr && !abort_flag_.is_raised() ? team->network().control() : alone, notices_, writing);
+  ++results_written_;
   say_notices(notices_);
   live_file_.reset();  // Only now, since it also watches for a hang in the steps above.
 }

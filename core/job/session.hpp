@@ -7,13 +7,12 @@
 #include <optional>
 
 #include "core/base/environment.hpp"
+#include "core/job/abort_flag.hpp"
 #include "core/job/destinations.hpp"
 #include "core/job/finalizer.hpp"
-#include "core/job/launch.hpp"
 #include "core/job/live_file.hpp"
 #include "core/job/notices.hpp"
-#include "core/job/roll_call.hpp"
-#include "core/job/run_folder.hpp"
+#include "core/job/rendezvous.hpp"
 #include "core/job/teamwork.hpp"
 #include "core/record/recorder.hpp"
 #include "core/sampling/sampler.hpp"
@@ -30,18 +29,27 @@ class Session {
   Recorder& recorder() { return recorder_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
-  /// Chooses the run's folder and, if the ranks will want to communicate, signs the roll.
-  void before_init(bool wants_to_communicate) noexcept;
-
-  /// Puts the data in its file. Returns whether every rank has the shim, which all of them agree on.
-  bool after_init(int rank, int world_size, const Metadata& mpi_metadata,
+  /// Before the first call that starts MPI: chooses the run's folder, and signs the roll.
+  void before_init(Meeting meeting) noexcept;
+  /// After the first that succeeds: puts the data in its file.
+  void after_init(int rank, int world_size, const Metadata& mpi_metadata,
                   capture::FindOpenSite find_open_site) noexcept;
 
-  /// Ends the start-up. Collective over `network`, which is null if the ranks must not communicate.
-  void begin(ThreadRecorder& thread, Network* network) noexcept;
+  /// As `Rendezvous::expect` and `meet`.
+  void expect(Meeting meeting) noexcept;
+  bool meet(Meeting meeting, Doorbells& bells) noexcept;
+  /// Collective over `network`, after a meeting of all ranks. Periodic views need the world model, where a
+  /// thread that communicates may surely use our communicators as well.
+  void begin_teamwork(Network& network, Meeting meeting) noexcept;
+  /// The network is about to close.
+  void end_teamwork() noexcept { teamwork_ = nullptr; }
+
+  /// Ends the start-up. The run begins, or goes on if results have been written before.
+  void start_run(ThreadRecorder& thread) noexcept;
 
   /// Null unless the ranks may communicate now.
-  Teamwork* teamwork() { return teamwork_ && !recorder_.is_stopped() ? &*teamwork_ : nullptr; }
+  Teamwork* teamwork() { return recorder_.is_stopped() ? nullptr : teamwork_.load(); }
+  AbortFlag& abort_flag() { return abort_flag_; }
   [[nodiscard]] bool is_in_forked_child() const { return getpid() != process_; }
   /// Empty until MPI_Init has ended.
   Path profile_folder();
@@ -55,19 +63,24 @@ class Session {
   /// The recorder's, with the latest metadata.
   RankData read_back();
 
-  /// Brings the file up to date, for a process that may end without MPI_Finalize.
+  /// Brings the file up to date.
   void checkpoint() noexcept;
+  /// The same on the way out of the process. It neither allocates nor waits without a limit.
+  void checkpoint_for_exit() noexcept;
 
-  /// Ends measurement and writes the results; once. It communicates only if MPI `still_works`.
-  void finish(bool still_works) noexcept;
+  /// Whether recording ends with the results, or goes on since another session may follow.
+  enum class Ending : std::uint8_t { final, provisional };
+  /// Writes the results, together with the other ranks if there is teamwork, which it ends.
+  void finish(Ending ending) noexcept;
 
  private:
   Session();
   RecorderOptions recorder_options();
-  void claim_folder(const Launch& launch);
-  void attach_file(int rank);
-  void say_notices(Notices& notices);
-  void explain_solitude(int world_size);
+  void prepare_destinations() noexcept;
+  void attach_file();
+  void start_sampling() noexcept;
+  void say_start_up_notices(bool has_everyone) noexcept;
+  void say_notices(Notices& notices) noexcept;
 
   const pid_t process_;
   const Environment environment_;
@@ -78,19 +91,23 @@ class Session {
   Recorder recorder_;
 
   std::mutex mutex_;
-  std::optional<Launch> launch_;
-  std::optional<RunFolder> folder_;
-  std::optional<RollCall> roll_call_;
+  Rendezvous rendezvous_{settings_, notices_};
+  AbortFlag abort_flag_;
   Destinations destinations_;
   std::unique_ptr<LiveFile> live_file_;
   std::unique_ptr<Sampler> sampler_;
-  std::optional<Teamwork> teamwork_;
+  capture::FindOpenSite find_open_site_ = nullptr;
+  /// For a session and for the world. They stay, since other threads may be looking at them.
+  std::array<std::optional<Teamwork>, 2> teams_;
+  std::atomic<Teamwork*> teamwork_ = nullptr;
   MetadataChanges metadata_changes_;
   std::size_t metadata_bytes_ = 0;
   std::mutex complaints_mutex_;
   std::set<std::string, std::less<>> complained_of_;
-  bool wants_to_communicate_ = false;
+  int results_written_ = 0;
+  bool has_merged_ = false;
   std::uint32_t threads_before_init_ = 0;
+  int rank_ = 0;
   int world_size_ = 0;
 };
 

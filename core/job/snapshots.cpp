@@ -16,6 +16,7 @@ std::chrono::milliseconds Snapshots::interval_for(int world_size) {
 }
 
 void Snapshots::write() {
+  const std::uint64_t cpu_before = thread_cpu_nanoseconds();
   const std::string copy = block_.copy();
   std::string_view records = copy;
   const auto header = format::take<format::Header>(records);
@@ -27,6 +28,7 @@ void Snapshots::write() {
     throw;
   }
   saved_ = {header, calls};
+  last_cost_ = std::chrono::nanoseconds(thread_cpu_nanoseconds() - cpu_before);
 }
 
 // In place, which needs no more room on the disk.

@@ -19,6 +19,11 @@ class Snapshots {
   /// If it throws, the last snapshot stays, and says how many calls it lacks.
   void write();
 
+  /// The spacing at which snapshots like the last take 1% of a core.
+  [[nodiscard]] std::chrono::milliseconds affordable_interval() const {
+    return std::chrono::duration_cast<std::chrono::milliseconds>(100 * last_cost_);
+  }
+
   [[nodiscard]] bool has_written() const { return saved_.has_value(); }
 
  private:
@@ -32,6 +37,7 @@ class Snapshots {
   const LiveBlock& block_;
   Path path_;
   std::optional<Saved> saved_;
+  std::chrono::nanoseconds last_cost_{};
 };
 
 }  // namespace taushim

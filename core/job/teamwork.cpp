@@ -19,30 +19,32 @@ Metadata joint_settings_of(const Settings& settings) {
 
 }  // namespace
 
-void Teamwork::begin(ThreadRecorder& thread, const Settings& own, const Path& run,
+void Teamwork::begin(const Settings& own, bool allows_views, const Path& run,
                      const views::PeriodicViews::Complain& complain) noexcept {
   Transport& peers = network_.control();
   const auto typed = broadcast(peers, unless_it_throws([&] { return joint_settings_of(own); }));
   const auto plan = unless_it_throws([&] {
     return parse_settings({typed.value().begin(), typed->end()}).settings;
   });
-  // Each step is taken by every rank or by none.
-  const auto all_have = [&](bool has_it) { return largest_of(peers, has_it ? 0 : 1) == 0; };
-  if (all_have(plan.has_value())) {
-    synchronizes_clocks_ = plan->trace && plan->synchronize_clocks;
-    synchronize_clocks(0);
-    if (plan->view_period.count() != 0) {
-      if (RoundChannel* const channel =
-              network_.open_rounds(views::PeriodicViews::group_of(peers.rank(), plan->view_groups))) {
-        views_ = unless_it_throws([&] {
-                   return std::make_unique<views::PeriodicViews>(recorder_, network_, *channel, *plan, run,
-                                                                 complain);
-                 }).value_or(nullptr);
-      }
-      if (!all_have(views_ != nullptr)) views_.reset();
+  if (allows_views) {
+    const bool wants_views = plan && plan->view_period.count() != 0;
+    // Every rank takes this step whatever has failed, since it blocks.
+    if (RoundChannel* const channel =
+            network_.open_rounds(wants_views ? std::optional(plan->view_groups) : std::nullopt)) {
+      views_ = unless_it_throws([&] {
+                 return std::make_unique<views::PeriodicViews>(recorder_, network_, *channel, *plan, run,
+                                                               complain);
+               }).value_or(nullptr);
     }
   }
-  recorder_.mark_init_end(thread);
+  // Later steps are taken by every rank or by none.
+  const std::uint64_t lack = largest_of(peers, !plan ? 2 : !views_ ? 1 : 0);
+  if (lack != 0 || network_.has_failed()) views_.reset();
+  synchronizes_clocks_ = lack < 2 && plan && plan->trace && plan->synchronize_clocks;
+  synchronize_clocks(0);
+}
+
+void Teamwork::start_views() noexcept {
   if (views_) views_->start();
 }
 
@@ -57,7 +59,7 @@ void Teamwork::synchronize_clocks(std::size_t occasion) noexcept {
   const std::int64_t offset = measure_clock_offset(network_.control(), [&header] {
     return static_cast<std::int64_t>(monotonic_nanoseconds()) + header.epoch_offset_ns;
   });
-  header.clock_offsets[occasion] = {recorder_.now(), offset};
+  if (!network_.has_failed()) header.clock_offsets[occasion] = {recorder_.now(), offset};
 }
 
 }  // namespace taushim

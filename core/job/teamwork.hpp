@@ -13,10 +13,11 @@ class Teamwork {
  public:
   Teamwork(Network& network, Recorder& recorder) : network_(network), recorder_(recorder) {}
 
-  /// Ends with the end of MPI_Init.
-  void begin(ThreadRecorder& thread, const Settings& own, const Path& run,
+  void begin(const Settings& own, bool allows_views, const Path& run,
              const views::PeriodicViews::Complain& complain) noexcept;
-  /// Once recording has stopped.
+  /// Once the run has begun. Not collective, and only the first call counts.
+  void start_views() noexcept;
+  /// Once the run has ended.
   void end() noexcept;
 
   Network& network() { return network_; }

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "core/base/text.hpp"
+#include "core/job/name_finder.hpp"
 #include "core/preloaded/api.hpp"
 #include "core/preloaded/this_thread.hpp"
-#include "core/symbols/resolver.hpp"
 #include "core/tau/profile_xml.hpp"
 
 namespace taushim::api {
@@ -19,7 +19,8 @@ struct Dump {
 
   Dump() {
     if (folder.empty()) throw std::runtime_error("the run has no folder, as is so before MPI_Init");
-    if (session().settings().callsite || !rank.samples.empty()) symbols = resolve_addresses(rank.addresses());
+    if (session().settings().callsite || !rank.samples.empty())
+      symbols = NameFinder(session().settings().symbol_timeout).try_to_find(rank.addresses());
   }
 
   [[nodiscard]] tau::Profile profile_of(std::uint32_t thread) const {

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <utility>
+
 #include "core/base/guest.hpp"
 #include "core/data/run_layout.hpp"
 
@@ -11,6 +13,26 @@ void JournalFiles::open_in(const Path& run, int rank) {
   const std::lock_guard lock(mutex_);
   run_ = run;
   rank_ = rank;
+  is_closed_ = true;  // A journal must not go on past a hole.
+  for (const auto& [thread, bytes] : std::exchange(held_, {})) write(thread, 0, bytes);
+  is_closed_ = false;
+}
+
+void JournalFiles::hold(std::uint32_t thread, std::string_view bytes) {
+  constexpr std::size_t kMostBytes = std::size_t{64} << 20;
+  if (held_bytes_ + bytes.size() > kMostBytes) throw std::runtime_error("it passed 64 MiB before MPI_Init");
+  held_[thread].append(bytes);
+  held_bytes_ += bytes.size();
+}
+
+void JournalFiles::write(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) const {
+  const Path path = thread == kCommunicators ? layout::communicators_file(run_, rank_)
+                                             : layout::journal_file(run_, rank_, thread);
+  // A file that was removed is not made again, as it would start with a hole.
+  File file(path, offset == 0 ? O_WRONLY | O_CREAT : O_WRONLY);
+  file.seek(offset);
+  file.write(bytes);
+  file.close();
 }
 
 bool JournalFiles::store(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) noexcept {
@@ -20,14 +42,12 @@ bool JournalFiles::store(std::uint32_t thread, std::uint64_t offset, std::string
   if (is_closed_) return false;
   try {
     try {
-      if (run_.empty()) throw std::runtime_error("there is no folder to hold it");
-      const Path path = layout::journal_file(run_, rank_, thread);
-      lock.unlock();
-      // A file that was removed is not made again, as it would start with a hole.
-      File file(path, offset == 0 ? O_WRONLY | O_CREAT : O_WRONLY);
-      file.seek(offset);
-      file.write(bytes);
-      file.close();
+      if (run_.empty()) {
+        hold(thread, bytes);
+      } else {
+        lock.unlock();
+        write(thread, offset, bytes);
+      }
       return true;
     } catch (const std::runtime_error& error) {
       if (!lock.owns_lock()) lock.lock();
@@ -42,6 +62,7 @@ bool JournalFiles::store(std::uint32_t thread, std::uint64_t offset, std::string
 void JournalFiles::close(std::string cause) {
   const std::lock_guard lock(mutex_);
   is_closed_ = true;
+  held_.clear();
   if (taken_ != 0) failure_ = std::move(cause);
 }
 

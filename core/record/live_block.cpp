@@ -118,6 +118,8 @@ void LiveBlock::map_to(const Path& path) {
 
 std::string LiveBlock::copy() const { return copy_live_records(base_, used_, has_journals_); }
 
+std::string LiveBlock::copy_times() const { return copy_live_times(base_, used_); }
+
 void LiveBlock::count_unsaved_calls() {
   if (const std::size_t filed = filed_; filed != 0)
     header().unsaved_calls = calls_in_records({base_ + filed, used_ - filed});

@@ -34,6 +34,8 @@ class LiveBlock {
 
   /// All records, including any that the file had no room for. Any thread may call this; it takes no lock.
   [[nodiscard]] std::string copy() const;
+  /// As `copy_live_times` gives them.
+  [[nodiscard]] std::string copy_times() const;
 
   /// Makes later copies say that the trace is lost, because the files that held its beginning are.
   void disown_journals() { has_journals_ = false; }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <deque>
 
 #include "core/data/record_bytes.hpp"
+#include "core/record/pair_index.hpp"
 
 namespace taushim {
 namespace {
@@ -46,6 +48,25 @@ Record live_record(const char* place) {
   return record;
 }
 
+format::Header live_header(const char* block) {
+  auto header = live_record<format::Header>(block);
+  header.last_clock = live_clock(block + offsetof(format::Header, last_clock));
+  return header;
+}
+
+void append_live(std::string& copy, const char* record, std::size_t size) {
+  copy.resize(copy.size() + size);
+  copy_backwards(record, size, copy.data() + copy.size() - size);
+}
+
+// A copy is whole, whatever the mapped file lacks.
+std::string with_header(std::string copy, format::Header header) {
+  header.used = copy.size();
+  header.flags &= ~format::outgrew_file;
+  header.unsaved_calls = 0;
+  return std::move(copy.replace(0, sizeof header, format::bytes_of(header)));
+}
+
 std::string copy_of_journal(const char* place, bool with_entries) {
   auto journal = live_record<format::Journal>(place);
   const std::uint64_t held = journal.committed - std::min(journal.flushed, journal.committed);
@@ -73,8 +94,7 @@ void store_whole(ClockPair& place, ClockPair value) {
 }
 
 std::string copy_live_records(const char* block, const std::atomic<std::size_t>& used, bool with_journals) {
-  auto header = live_record<format::Header>(block);
-  header.last_clock = live_clock(block + offsetof(format::Header, last_clock));
+  const format::Header header = live_header(block);
   std::string copy(sizeof header, '\0');
   // The length is read anew each time, since a journal that was just copied may name a site that was just
   // added.
@@ -83,15 +103,46 @@ std::string copy_live_records(const char* block, const std::atomic<std::size_t>&
     if (record.kind == format::Kind::journal) {
       copy += copy_of_journal(block + at, with_journals);
     } else {
-      copy.resize(copy.size() + record.size);
-      copy_backwards(block + at, record.size, copy.data() + copy.size() - record.size);
+      append_live(copy, block + at, record.size);
     }
     at += record.size;
   }
-  header.used = copy.size();
-  header.flags &= ~format::outgrew_file;
-  header.unsaved_calls = 0;
-  return std::move(copy.replace(0, sizeof header, format::bytes_of(header)));
+  return with_header(std::move(copy), header);
+}
+
+std::string copy_live_times(const char* block, std::size_t used) {
+  const format::Header header = live_header(block);
+  std::string copy(sizeof header, '\0');
+  std::deque<format::Site> sums;
+  PairIndex<format::Site> index;
+  std::vector<std::uint32_t> new_ids = {0};
+  for (std::size_t at = sizeof header; at < used;) {
+    const auto record = live_record<format::RecordHeader>(block + at);
+    if (record.kind == format::Kind::thread || record.kind == format::Kind::timer)
+      append_live(copy, block + at, record.size);
+    if (record.kind == format::Kind::site) {
+      const auto site = live_record<format::Site>(block + at);
+      const std::uint32_t parent = new_ids[site.parent];
+      const bool ended_before_run = site.entered == 0 && site.left <= header.init_end;
+      const std::uint64_t where = std::uint64_t{site.thread} << 32 | parent;
+      const std::uint64_t what = std::uint64_t{site.timer} << 2 | (ended_before_run ? 3 : 1);
+      format::Site* sum = index.find(where, what);
+      if (sum == nullptr) {
+        const auto id = static_cast<std::uint32_t>(sums.size() + 1);
+        sum = &sums.emplace_back(
+            format::Site{.id = id, .parent = parent, .thread = site.thread, .timer = site.timer});
+        index.insert(where, what, sum);
+      }
+      new_ids.push_back(sum->id);
+      sum->entered = std::max(sum->entered, site.entered);
+      sum->left = std::max(sum->left, site.left);
+      sum->calls += site.calls;
+      sum->total += site.total;
+    }
+    at += record.size;
+  }
+  for (const format::Site& sum : sums) copy += format::encode(sum);
+  return with_header(std::move(copy), header);
 }
 
 std::uint64_t calls_in_records(std::string_view records) {

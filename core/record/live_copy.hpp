@@ -18,6 +18,10 @@ void store_whole(ClockPair& place, ClockPair value);
 /// length.
 std::string copy_live_records(const char* block, const std::atomic<std::size_t>& used, bool with_journals);
 
+/// A small block with the same time in each timer: sites that differ only by their place are one, and records
+/// other than threads, timers and sites are left out.
+std::string copy_live_times(const char* block, std::size_t used);
+
 /// The calls that have ended at the sites among `records`, which may be live.
 std::uint64_t calls_in_records(std::string_view records);
 

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <exception>
 #include <functional>
-#include <optional>
 #include <span>
 
 #include "core/base/files.hpp"
@@ -36,26 +35,59 @@ bool holds(const dl_phdr_info& module, const void* address) {
   });
 }
 
-// Runs `visit` while the loader's lock keeps the module loaded. No exception may pass through the loader.
-void visit_module_holding(const void* address, const std::function<void(const dl_phdr_info&)>& visit) {
+// Runs `visit` on each module until it returns true, while the loader's lock keeps them loaded. No exception
+// may pass through the loader.
+void visit_modules(const std::function<bool(const dl_phdr_info&)>& visit) {
   struct Search {
-    const void* address;
-    const std::function<void(const dl_phdr_info&)>& visit;
+    const std::function<bool(const dl_phdr_info&)>& visit;
     std::exception_ptr failure;
-  } search{address, visit, nullptr};
+  } search{visit, nullptr};
   dl_iterate_phdr(
       [](dl_phdr_info* module, std::size_t, void* argument) {
         auto& wanted = *static_cast<Search*>(argument);
-        if (!holds(*module, wanted.address)) return 0;
         try {
-          wanted.visit(*module);
+          return wanted.visit(*module) ? 1 : 0;
         } catch (const std::exception&) {
           wanted.failure = std::current_exception();
+          return 1;
         }
-        return 1;
       },
       &search);
   if (search.failure) std::rethrow_exception(search.failure);
+}
+
+template <class Visit>
+void visit_module_holding(const void* address, Visit visit) {
+  visit_modules([&](const dl_phdr_info& module) {
+    if (!holds(module, address)) return false;
+    visit(module);
+    return true;
+  });
+}
+
+// Calls `visit(symbol, slot)` for each of a module's relocations that names a symbol.
+template <class Visit>
+void for_each_reference(const dl_phdr_info& module, Visit visit) {
+  const auto segments = segments_of(module);
+  const auto dynamic = std::ranges::find(segments, ElfW(Word){PT_DYNAMIC}, &Segment::p_type);
+  // glibc relocates the addresses in the dynamic section in place, if it can write there.
+  if (dynamic == segments.end() || (dynamic->p_flags & PF_W) == 0) return;
+  const auto tag = [&](ElfW(Sxword) wanted) -> std::uintptr_t {
+    for (auto* entry = at_address<ElfW(Dyn)>(module.dlpi_addr + dynamic->p_vaddr); entry->d_tag != DT_NULL;
+         ++entry) {
+      if (entry->d_tag == wanted) return entry->d_un.d_val;
+    }
+    return 0;
+  };
+  const auto* symbols = at_address<ElfW(Sym)>(tag(DT_SYMTAB));
+  const auto* names = at_address<char>(tag(DT_STRTAB));
+  for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
+    for (const ElfW(Rela) & relocation :
+         std::span(at_address<ElfW(Rela)>(tag(table)), tag(size) / sizeof(ElfW(Rela)))) {
+      if (const auto index = ELF64_R_SYM(relocation.r_info); index != 0)
+        visit(std::string_view(names + symbols[index].st_name), module.dlpi_addr + relocation.r_offset);
+    }
+  }
 }
 
 std::string build_id_of(const dl_phdr_info& module) {
@@ -122,31 +154,33 @@ AddressRange extent_of_module(const void* address) {
 }
 
 bool module_refers_to(const void* address, std::string_view symbol) {
-  // It stays valid afterwards: code that is on the stack cannot be unloaded.
-  std::optional<dl_phdr_info> module;
-  visit_module_holding(address, [&](const dl_phdr_info& found) { module = found; });
-  if (!module) return false;
-  const auto segments = segments_of(*module);
-  const auto dynamic =
-      std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_DYNAMIC; });
-  if (dynamic == segments.end()) return false;
-  const auto tag = [&](ElfW(Sxword) wanted) -> std::uintptr_t {
-    for (auto* entry = at_address<ElfW(Dyn)>(module->dlpi_addr + dynamic->p_vaddr); entry->d_tag != DT_NULL;
-         ++entry) {
-      if (entry->d_tag == wanted) return entry->d_un.d_val;
-    }
-    return 0;
-  };
-  // glibc relocates the addresses in the dynamic section in place.
-  const auto* symbols = at_address<ElfW(Sym)>(tag(DT_SYMTAB));
-  const auto* names = at_address<char>(tag(DT_STRTAB));
-  const auto refers_in = [&](ElfW(Sxword) table, ElfW(Sxword) size) {
-    const std::span relocations(at_address<ElfW(Rela)>(tag(table)), tag(size) / sizeof(ElfW(Rela)));
-    return std::any_of(relocations.begin(), relocations.end(), [&](const ElfW(Rela) & relocation) {
-      return names + symbols[ELF64_R_SYM(relocation.r_info)].st_name == symbol;
+  bool refers = false;
+  visit_module_holding(address, [&](const dl_phdr_info& module) {
+    for_each_reference(module, [&](std::string_view name, std::uintptr_t) { refers |= name == symbol; });
+  });
+  return refers;
+}
+
+std::vector<Import> imports_of_all_modules(bool (*is_wanted)(std::string_view)) {
+  std::vector<Import> imports;
+  visit_modules([&](const dl_phdr_info& module) {
+    for_each_reference(module, [&](std::string_view symbol, std::uintptr_t slot) {
+      if (slot % sizeof(void*) == 0 && is_wanted(symbol))
+        imports.push_back({module.dlpi_name, std::string(symbol), *at_address<const void*>(slot)});
     });
-  };
-  return refers_in(DT_JMPREL, DT_PLTRELSZ) || refers_in(DT_RELA, DT_RELASZ);
+    return false;
+  });
+  return imports;
+}
+
+std::size_t thread_local_bytes() {
+  std::size_t bytes = 0;
+  visit_modules([&](const dl_phdr_info& module) {
+    for (const Segment& segment : segments_of(module))
+      bytes += segment.p_type == PT_TLS ? segment.p_memsz + segment.p_align : 0;
+    return false;
+  });
+  return bytes;
 }
 
 }  // namespace taushim

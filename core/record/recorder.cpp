@@ -28,7 +28,11 @@ std::uint64_t main_thread_wait_for_cpu() noexcept {
 }  // namespace
 
 Recorder::Recorder(RecorderOptions options)
-    : options_(std::move(options)), block_(options_.capacity), journal_files_(options_.journal_limit) {
+    : options_(std::move(options)),
+      block_(options_.capacity),
+      journal_files_(options_.journal_limit),
+      communicators_(block_, is_tracing() ? &journal_files_ : nullptr),
+      journal_room_(options_.capacity / 2) {
   if (options_.stack_depth > 1) unwinder_.emplace();
   format::Header& header = block_.header();
   header.world_size = 1;
@@ -76,26 +80,39 @@ ThreadRecorder* Recorder::add_thread(pid_t kernel_id) noexcept {
             : append(format::Thread{
                   .id = id, .kernel_id = static_cast<std::uint32_t>(kernel_id), .start = now()});
   if (record == nullptr) return nullptr;
-  format::Journal* journal = nullptr;
-  if (const std::uint32_t buffer = options_.journal_buffer; buffer != 0) {
-    journal = append(format::Journal{.thread = id, .capacity = buffer}, buffer);
-    journal != nullptr ? journal_files_.reserve(buffer) : count_drop();
-  }
   try {
     ended_threads_.reserve(threads_.size() + 1);  // So that `end_thread` cannot fail.
-    ThreadRecorder& thread = threads_.emplace_back(*this, *record, journal);
+    ThreadRecorder& thread = threads_.emplace_back(*this, *record, is_tracing() ? add_journal(id) : nullptr);
     thread.divert(diverts_threads());
     thread.set_alarms(alarms_);
     return &thread;
   } catch (const std::bad_alloc&) {
-    record->header.kind = format::Kind::padding;
+    // Its record stays, and has the id that the next thread would get.
     full_ = true;
     return nullptr;
   }
 }
 
+// Buffers shrink as their share of the block runs out, so that thousands of threads get one.
+format::Journal* Recorder::add_journal(std::uint32_t thread) noexcept {
+  constexpr std::size_t kSmallest = 4096;
+  const auto size = static_cast<std::uint32_t>(
+      std::min<std::size_t>(options_.journal_buffer, std::max(kSmallest, journal_room_ / (thread + 2))));
+  format::Journal* const journal =
+      size <= journal_room_ ? append(format::Journal{.thread = thread, .capacity = size}, size) : nullptr;
+  if (journal != nullptr) {
+    journal_room_ -= size;
+    journal_files_.reserve(size);
+  } else {
+    if (append(format::Journal{.thread = thread, .truncated = 1}) == nullptr) count_drop();
+    add_note("some threads were not traced, for lack of memory; their calls are in the profile");
+  }
+  return journal;
+}
+
 void Recorder::end_thread(ThreadRecorder& thread) noexcept {
   if (is_stopped()) return;
+  const ErrnoScope keep_errno;
   thread.close_abandoned_calls(std::numeric_limits<std::uintptr_t>::max());
   const std::lock_guard lock(mutex_);
   thread.record().end = now();
@@ -104,21 +121,37 @@ void Recorder::end_thread(ThreadRecorder& thread) noexcept {
 
 void Recorder::change_state(State next) noexcept {
   if (is_stopped()) return;
+  const ErrnoScope keep_errno;
   const std::lock_guard lock(mutex_);
   if (state_ == next || is_stopped()) return;
-  end_pause();
-  if (next == State::paused) paused_since_ = now();
+  account_for_time_off();
   if (next == State::stopped) store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
   state_ = next;
   for (ThreadRecorder& thread : threads_) thread.divert(diverts_threads());
 }
 
-void Recorder::end_pause() {
+void Recorder::count_starts_and_ends(int change) noexcept {
+  if (is_stopped()) return;
+  const ErrnoScope keep_errno;
+  const std::lock_guard lock(mutex_);
+  account_for_time_off();
+  starts_and_ends_ += change;
+}
+
+// Before any change in what the time is spent on.
+void Recorder::account_for_time_off() {
   format::Header& header = block_.header();
-  const Ticks since = std::exchange(paused_since_, 0);
-  if (since != 0 && header.init_end != 0 && header.finalize_begin == 0) {
-    header.paused += now() - std::max(since, header.init_end);
+  if (header.init_end == 0) return;
+  const Ticks until = std::max(now(), accounted_until_);
+  const Ticks elapsed = until - std::exchange(accounted_until_, until);
+  if (state_ == State::paused) {
+    paused_ += elapsed;
+  } else if (starts_and_ends_ > 0) {
+    starting_and_ending_ += elapsed;
   }
+  if (header.finalize_begin != 0) return;
+  header.paused = paused_;
+  header.starting_and_ending = starting_and_ending_;
 }
 
 void Recorder::set_rank(int rank, int world_size) {
@@ -136,15 +169,31 @@ void Recorder::mark_init_end(ThreadRecorder& thread) {
   const double seconds = Timebase(header.first_clock, header.last_clock, 0).seconds(1'000'000);
   ticks_per_millisecond_ = static_cast<Ticks>(1000 / seconds);
   without_cpu_at_init_end_ = main_thread_wait_for_cpu();
-  header.init_end = now();
+  header.init_end = accounted_until_ = now();
 }
 
 void Recorder::mark_finalize_begin() {
+  const GuestScope guest;
   const std::lock_guard lock(mutex_);
-  end_pause();
+  account_for_time_off();
   block_.header().finalize_begin = now();
   if (const std::uint64_t so_far = main_thread_wait_for_cpu(); so_far != 0)
     block_.header().without_cpu_ns = std::max<std::uint64_t>(1, so_far - without_cpu_at_init_end_);
+}
+
+void Recorder::reopen_run() {
+  const std::lock_guard lock(mutex_);
+  std::atomic_ref(block_.header().flags) &= ~format::finalized;
+  block_.header().finalize_begin = 0;
+  account_for_time_off();
+}
+
+bool Recorder::has_trusted_clock() const noexcept {
+  try {
+    return options_.clock != ClockSource::cycle_counter || !has_kernel_rejected_counter();
+  } catch (const std::exception&) {
+    return true;
+  }
 }
 
 bool Recorder::stamp_clock() {
@@ -163,35 +212,26 @@ format::Communicator* Recorder::add_communicator(format::Communicator facts,
                                                  std::span<const format::RankRun> local,
                                                  std::span<const format::RankRun> remote) {
   if (is_stopped()) return nullptr;
-  const std::lock_guard lock(mutex_);
-  if (!freed_communicators_.empty()) {
-    format::Communicator* const record = freed_communicators_.back();
-    freed_communicators_.pop_back();
-    facts.header = record->header;
-    facts.id = record->id;
-    return &(*record = facts);
-  }
-  std::string runs;
-  if (is_tracing()) {
-    facts.local_runs = static_cast<std::uint32_t>(local.size());
-    facts.remote_runs = static_cast<std::uint32_t>(remote.size());
-    runs.append(format::bytes_of(local)).append(format::bytes_of(remote));
-  }
-  facts.id = communicators_++;
-  auto* const record = static_cast<format::Communicator*>(block_.append(format::encode(facts, runs)));
+  format::Communicator* const record = communicators_.add(facts, local, remote);
   if (record == nullptr) count_drop();
   return record;
 }
 
 void Recorder::free_communicator(format::Communicator& record) noexcept {
-  if (is_stopped()) return;
-  const std::lock_guard lock(mutex_);
-  record.handle = 0;
+  if (!is_stopped() && !communicators_.free(record))
+    add_note("the trace lacks the members of some communicators");
+}
+
+void Recorder::add_note(std::string_view sentence, NoteKind kind) noexcept {
+  const ErrnoScope keep_errno;
+  const std::lock_guard lock(notes_mutex_);
+  if (notes_.contains(sentence)) return;
   try {
-    // Only a journal refers to it from now on, and a job may make any number.
-    if (!is_tracing()) freed_communicators_.push_back(&record);
+    const format::Note note{.hides_calls = kind == NoteKind::hides_calls ? 1U : 0U};
+    if (block_.append(format::encode(note, sentence, "")) == nullptr) throw std::bad_alloc();
+    notes_.emplace(sentence);
   } catch (const std::bad_alloc&) {
-    // It just goes unused.
+    if (kind == NoteKind::hides_calls) count_drop();
   }
 }
 
@@ -199,6 +239,14 @@ RankData Recorder::read_back() {
   std::unique_lock lock(mutex_);
   if (!is_stopped()) store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
   const std::string block = block_.copy();
+  lock.unlock();
+  return parse_rank_data(block);
+}
+
+RankData Recorder::read_back_times() {
+  std::unique_lock lock(mutex_);
+  if (!is_stopped()) store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
+  const std::string block = block_.copy_times();
   lock.unlock();
   return parse_rank_data(block);
 }
@@ -266,10 +314,15 @@ format::Site* Recorder::add_site(std::uint32_t thread, std::uint32_t parent, con
   return record;
 }
 
-Site::Mode Recorder::mode_of(const Timer& timer) const {
-  if (options_.excludes && options_.excludes(timer.name)) return Site::Mode::excluded;
+Site::Mode Recorder::mode_of(const Timer& timer, bool has_journal) {
+  if (options_.excludes && options_.excludes(timer.name)) {
+    if (timer.is_mpi())
+      add_note("TAU_SELECT_FILE left out some MPI calls, whose time counts as computing",
+               NoteKind::hides_calls);
+    return Site::Mode::excluded;
+  }
   if (options_.clock != ClockSource::cycle_counter) return Site::Mode::detailed;
-  if (!is_tracing()) return Site::Mode::plain;
+  if (!has_journal) return Site::Mode::plain;
   return timer.is_mpi() ? Site::Mode::traced : Site::Mode::detailed;
 }
 

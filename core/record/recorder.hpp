@@ -13,6 +13,7 @@
 
 #include "core/data/rank_data.hpp"
 #include "core/data/record_bytes.hpp"
+#include "core/record/communicator_records.hpp"
 #include "core/record/journal_files.hpp"
 #include "core/record/live_block.hpp"
 #include "core/record/thread_recorder.hpp"
@@ -25,7 +26,7 @@ struct RecorderOptions {
   std::size_t capacity = LiveBlock::default_capacity();
   /// Above 1, sites differ by their stacks.
   std::uint32_t stack_depth = 1;
-  /// Each thread's journal buffer; zero for no journal.
+  /// Each thread's journal buffer, while there is room; zero for no journal.
   std::uint32_t journal_buffer = 0;
   std::uint64_t journal_limit = UINT64_MAX;
   /// Which timers to leave out, by name.
@@ -62,6 +63,11 @@ class Recorder {
   void set_rank(int rank, int world_size);
   void mark_init_end(ThreadRecorder& thread);
   void mark_finalize_begin();
+  /// MPI is in use again after `mark_finalize_begin`, so the run goes on.
+  void reopen_run();
+  /// Around a call that starts or ends MPI in the middle of the run, whose time is no part of it.
+  void begin_start_or_end() noexcept { count_starts_and_ends(+1); }
+  void end_start_or_end() noexcept { count_starts_and_ends(-1); }
   /// Improves the tick rate, and moves the last known time. Gives up, and returns false, sooner than wait.
   bool stamp_clock();
 
@@ -72,9 +78,13 @@ class Recorder {
                                          std::span<const format::RankRun> remote);
   void free_communicator(format::Communicator& record) noexcept;
   void count_drop() noexcept;
+  /// For the summary and the reports; once for each sentence.
+  void add_note(std::string_view sentence, NoteKind kind = NoteKind::remark) noexcept;
 
   /// All that is recorded so far, with open calls counted up to now.
   RankData read_back();
+  /// Much quicker, with only the time of each timer: no places, sizes, events or metadata.
+  RankData read_back_times();
 
   /// `listener` runs on a thread that finds an alarm due, inside one of the application's calls.
   void listen(std::function<void(ThreadRecorder&, Moment)> listener) { listener_ = std::move(listener); }
@@ -84,6 +94,8 @@ class Recorder {
   [[nodiscard]] Ticks ticks_per_millisecond() const {
     return ticks_per_millisecond_.load(std::memory_order_relaxed);
   }
+  /// False if the kernel no longer trusts the clock that we chose.
+  [[nodiscard]] bool has_trusted_clock() const noexcept;
   [[nodiscard]] bool is_tracing() const { return options_.journal_buffer != 0; }
   [[nodiscard]] Ticks now() const { return read_clock(options_.clock); }
   LiveBlock& block() { return block_; }
@@ -103,17 +115,20 @@ class Recorder {
   format::Site* add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,
                          std::span<const void* const> frames);
   std::optional<format::Frame> frame_of(const CodeAddress& address);
-  [[nodiscard]] Site::Mode mode_of(const Timer& timer) const;
+  format::Journal* add_journal(std::uint32_t thread) noexcept;
+  [[nodiscard]] Site::Mode mode_of(const Timer& timer, bool has_journal);
   [[nodiscard]] const Unwinder* unwinder() const { return unwinder_ ? &*unwinder_ : nullptr; }
   [[nodiscard]] std::size_t stack_depth() const { return options_.stack_depth; }
   [[nodiscard]] bool diverts_threads() const { return !is_recording(); }
   void ring(ThreadRecorder& thread, Moment moment) const { listener_(thread, moment); }
   void change_state(State next) noexcept;
-  void end_pause();
+  void count_starts_and_ends(int change) noexcept;
+  void account_for_time_off();
 
   RecorderOptions options_;
   LiveBlock block_;
   JournalFiles journal_files_;
+  CommunicatorRecords communicators_;
   std::optional<Unwinder> unwinder_;
   std::atomic<State> state_ = State::recording;
   std::atomic<bool> full_ = false;
@@ -128,11 +143,18 @@ class Recorder {
   std::set<std::uint32_t> timers_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> modules_;
   std::uint32_t sites_ = 0;
-  std::uint32_t communicators_ = 0;
-  std::vector<format::Communicator*> freed_communicators_;
+  /// What is left of the block's share for journals.
+  std::size_t journal_room_;
   Alarms alarms_{kNever, kNever};
-  Ticks paused_since_ = 0;
+  int starts_and_ends_ = 0;
+  /// Time since the run began that is no part of it, up to `accounted_until_`.
+  Ticks paused_ = 0;
+  Ticks starting_and_ending_ = 0;
+  Ticks accounted_until_ = 0;
   std::uint64_t without_cpu_at_init_end_ = 0;
+
+  std::mutex notes_mutex_;
+  std::set<std::string, std::less<>> notes_;
 };
 
 }  // namespace taushim

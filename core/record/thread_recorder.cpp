@@ -86,7 +86,7 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
                                                    .parent = parent,
                                                    .thread = this,
                                                    .id = record->id,
-                                                   .mode = recorder_.mode_of(timer),
+                                                   .mode = recorder_.mode_of(timer, tracing()),
                                                    .timer = timer,
                                                    .frames = {frames.begin(), frames.end()}});
       sites_.insert(key, context, &site);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,12 @@ struct ViewGroups {
   Kind kind = Kind::world;
   /// The number of groups for `stride`, and their size for `block`.
   std::uint32_t number = 1;
+
+  /// Nothing for a node's group, which only MPI can find.
+  [[nodiscard]] std::optional<int> group_of(int rank) const {
+    if (kind == Kind::node) return std::nullopt;
+    return kind == Kind::block ? rank / static_cast<int>(number) : rank % static_cast<int>(number);
+  }
 };
 
 constexpr std::uint32_t kMaxStackDepth = 64;

@@ -39,11 +39,15 @@ bool claim_description(const Path& run, double since) {
 }  // namespace
 
 HangWatch::Seconds HangWatch::look() {
+  const std::uint64_t cpu_before = thread_cpu_nanoseconds();
   recorder_.stamp_clock();
   const RankData data = parse_rank_data(recorder_.block().copy());
   RankState rank =
       state_of(data, std::max(data.last_known, recorder_.now()), earlier_ ? &*earlier_ : nullptr);
   rank.presence = Presence::running;
+  // Looking takes at most 1% of a core.
+  const double least_pause =
+      std::max(kShortestPauseSeconds, static_cast<double>(thread_cpu_nanoseconds() - cpu_before) / 1e7);
 
   const std::optional<double> spoken_of = std::exchange(stuck_since_, std::nullopt);
   double pause = patience_.count();
@@ -63,12 +67,12 @@ HangWatch::Seconds HangWatch::look() {
   // By then every rank's file shows enough of the wait for a verdict.
   if (stuck_since_) pause = kSettledSeconds + 2 * data.process.beat_ms / 1e3;
   earlier_ = std::move(rank);
-  return Seconds(std::max(pause, kShortestPauseSeconds));
+  return Seconds(std::max(pause, least_pause));
 }
 
 void HangWatch::say_stuck(RankState rank, const ThreadState& thread) {
   rank.threads = {thread};
-  name_places(rank, symbols_);
+  name_places(rank, symbols_, find_names_);
   say_lines(state_lines({rank}, {}, false));
 }
 
@@ -76,7 +80,7 @@ void HangWatch::describe_job(int rank, int world_size, double stuck_since) const
   if (world_size == 1 || !claim_description(run_, stuck_since)) return;
   if (world_size > kLargestJobDescribed)
     return say(fmt::format("to see who is waited for, run `taushim status {}`", run_.native()));
-  const JobState job = look_at(run_, world_size);
+  const JobState job = look_at(run_, world_size, find_names_);
   const Diagnosis diagnosis = diagnose(job);
   std::vector<std::string> lines = {fmt::format("the job as rank {} finds it:", rank)};
   for (const auto& part :

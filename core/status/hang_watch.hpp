@@ -17,8 +17,8 @@ class HangWatch {
  public:
   using Seconds = std::chrono::duration<double>;
 
-  HangWatch(Recorder& recorder, Path run, Seconds patience)
-      : recorder_(recorder), run_(std::move(run)), patience_(patience) {}
+  HangWatch(Recorder& recorder, Path run, Seconds patience, FindNames find_names)
+      : recorder_(recorder), run_(std::move(run)), patience_(patience), find_names_(std::move(find_names)) {}
 
   /// Returns how long until it should look again.
   Seconds look();
@@ -30,6 +30,7 @@ class HangWatch {
   Recorder& recorder_;
   Path run_;
   Seconds patience_;
+  FindNames find_names_;
   std::optional<RankState> earlier_;
   std::set<std::pair<std::string, std::optional<CodeAddress>>> said_;
   /// When the wait began that this rank last spoke of, until the job has been described.

@@ -41,8 +41,11 @@ bool JobState::is_live() const {
   });
 }
 
-JobStateBuilder::JobStateBuilder(int world_size, double now, const JobState* earlier)
-    : now_(now), earlier_(earlier), traffic_(static_cast<std::size_t>(world_size)) {
+JobStateBuilder::JobStateBuilder(int world_size, double now, const JobState* earlier, FindNames find_names)
+    : now_(now),
+      earlier_(earlier),
+      find_names_(std::move(find_names)),
+      traffic_(static_cast<std::size_t>(world_size)) {
   job_.ranks.reserve(traffic_.size());
   for (int rank = 0; rank < world_size; ++rank) job_.ranks.push_back({.rank = rank});
 }
@@ -54,7 +57,7 @@ void JobStateBuilder::add(const RankData& data) {
   rank.silence = now_ - rank.known_until;
   rank.presence = presence_of(data, rank, earlier);
   symbols_.insert(data.symbols.begin(), data.symbols.end());
-  name_places(rank, symbols_);
+  name_places(rank, symbols_, find_names_);
   for (const format::Communicator& each : std::exchange(rank.communicators, {}))
     job_.groups[{each.key, each.side}][each.rank] = {data.rank, each.collectives};
   for (const auto& [peer, bytes] : data.sent_to())
@@ -85,13 +88,13 @@ JobState JobStateBuilder::finish() {
   return std::move(job_);
 }
 
-JobState look_at(const Path& run, int world_size, const JobState* earlier) {
+JobState look_at(const Path& run, int world_size, const FindNames& find_names, const JobState* earlier) {
   constexpr int kLargestJob = 1 << 22;
   if (world_size > kLargestJob)
     throw std::runtime_error(
         fmt::format("{} claims {} ranks, which is too many to show", run.native(), world_size));
   const RankFiles files(run);
-  JobStateBuilder builder(world_size, static_cast<double>(epoch_nanoseconds()) / 1e9, earlier);
+  JobStateBuilder builder(world_size, static_cast<double>(epoch_nanoseconds()) / 1e9, earlier, find_names);
   for (const int rank : files.ranks()) {
     if (rank < 0 || rank >= world_size) continue;
     try {

@@ -31,7 +31,7 @@ struct JobState {
 class JobStateBuilder {
  public:
   /// `now` is in seconds since the epoch. `earlier` is a look at the same job some seconds before, or null.
-  JobStateBuilder(int world_size, double now, const JobState* earlier);
+  JobStateBuilder(int world_size, double now, const JobState* earlier, FindNames find_names = {});
 
   void add(const RankData& data);
   void add_unreadable(int rank, std::string cause);
@@ -45,12 +45,14 @@ class JobStateBuilder {
 
   double now_;
   const JobState* earlier_;
+  FindNames find_names_;
   JobState job_;
   std::vector<Traffic> traffic_;
   SymbolTable symbols_;
 };
 
 /// Reads a run's files as they stand. A file that cannot be read spoils that rank alone.
-JobState look_at(const Path& run, int world_size, const JobState* earlier = nullptr);
+JobState look_at(const Path& run, int world_size, const FindNames& find_names,
+                 const JobState* earlier = nullptr);
 
 }  // namespace taushim::status

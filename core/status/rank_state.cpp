@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/symbols/resolver.hpp"
-
 namespace taushim::status {
 namespace {
 
@@ -200,10 +198,11 @@ RankState state_of(const RankData& data, Ticks now, const RankState* earlier) {
   return rank;
 }
 
-void name_places(RankState& rank, SymbolTable& symbols) {
+void name_places(RankState& rank, SymbolTable& symbols, const FindNames& find_names) {
   for (ThreadState& thread : rank.threads) {
     if (!thread.address) continue;
-    symbols.merge(resolve_missing({*thread.address}, symbols));
+    if (find_names && !symbols.contains(*thread.address)) symbols.merge(find_names({*thread.address}));
+    symbols.try_emplace(*thread.address);
     thread.place = place_of(*thread.address, symbols);
   }
 }

@@ -100,7 +100,7 @@ struct RankState {
 /// needs other ranks' data are left out. `earlier` is a look at the same rank some seconds before, or null.
 RankState state_of(const RankData& data, Ticks now, const RankState* earlier);
 
-/// Gives each thread its place. Names that `symbols` lacks are looked up in the program, and added.
-void name_places(RankState& rank, SymbolTable& symbols);
+/// Gives each thread its place. Names that `symbols` lacks are looked up, and added.
+void name_places(RankState& rank, SymbolTable& symbols, const FindNames& find_names);
 
 }  // namespace taushim::status

@@ -56,6 +56,7 @@ void TimerTotals::merge(const TimerTotals& other) {
   calls += other.calls;
   exclusive.merge(other.exclusive);
   inclusive.merge(other.inclusive);
+  is_ours |= other.is_ours;
 }
 
 void EventTotals::merge(const EventTotals& other) {
@@ -72,6 +73,7 @@ std::map<std::string, TimerTotals> timers_of(const RankData& rank) {
     if (site.is_mpi || site.calls == 0) continue;
     TimerTotals& totals = timers[site.timer];
     totals.calls += site.calls;
+    totals.is_ours = site.group == kGlobalViewGroup;
     add_ticks(totals.exclusive, rank, site.exclusive);
     add_ticks(totals.inclusive, rank, is_inside_itself(rank, site) ? 0 : site.inclusive);
   }
@@ -105,6 +107,10 @@ void JobSummary::merge(const JobSummary& other) {
   measured.merge(other.measured);
   mpi.merge(other.mpi);
   compute.merge(other.compute);
+  share_base += other.share_base;
+  overlapping_ranks += other.overlapping_ranks;
+  inconsistent_ranks += other.inconsistent_ranks;
+  notes.insert(other.notes.begin(), other.notes.end());
   for (const auto& [name, totals] : other.calls) calls[name].merge(totals);
   for (const auto& [site, totals] : other.sites) sites[site].merge(totals);
   for (const auto& [name, totals] : other.timers) timers[name].merge(totals);

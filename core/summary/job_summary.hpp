@@ -47,6 +47,8 @@ struct TimerTotals {
   Spread exclusive;
   /// A timer inside itself counts once.
   Spread inclusive;
+  /// True for TAUg's.
+  bool is_ours = false;
 
   void merge(const TimerTotals& other);
 };
@@ -86,7 +88,15 @@ struct JobSummary {
   Spread measured;
   Spread mpi;
   Spread compute;
-  /// MPI calls alone, without MPI_Init and MPI_Finalize, which lie outside the measured time.
+  /// What shares of the run are taken of: each rank's `measured`, or its time in MPI calls where that is
+  /// more, as when several of its threads are in MPI at once.
+  double share_base = 0;
+  /// Ranks whose threads together spent longer in MPI than the run took.
+  int overlapping_ranks = 0;
+  /// Ranks on which one thread did, which cannot be true.
+  int inconsistent_ranks = 0;
+  Notes notes;
+  /// MPI calls that lie in the run.
   std::map<std::string, CallTotals> calls;
   std::map<CallSite, CallTotals> sites;
   std::map<std::string, TimerTotals> timers;

@@ -1,11 +1,32 @@
 #include "core/summary/summary_builder.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/base/files.hpp"
 
 namespace taushim {
+namespace {
+
+// The report's own check of its arithmetic: a share of the run must never pass 100%.
+JobSummary check_shares(const RankData& rank) {
+  // Clock readings at the two ends of a call and of the run are not taken at quite the same instants.
+  constexpr double kSlack = 1.001;
+  std::vector<double> by_thread(rank.threads.size());
+  for (const auto& [id, site] : rank.sites) {
+    if (site.is_mpi && rank.is_in_run(site)) by_thread[site.thread] += rank.time.seconds(site.exclusive);
+  }
+  const double run = rank.time.seconds(rank.measured);
+  const double in_calls = std::accumulate(by_thread.begin(), by_thread.end(), 0.0);
+  const bool is_inconsistent =
+      std::ranges::any_of(by_thread, [&](double seconds) { return seconds > run * kSlack; });
+  return {.share_base = std::max(run, in_calls),
+          .overlapping_ranks = !is_inconsistent && in_calls > run * kSlack ? 1 : 0,
+          .inconsistent_ranks = is_inconsistent ? 1 : 0};
+}
+
+}  // namespace
 
 std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& rank,
                                                               const SymbolTable& symbols) {
@@ -25,8 +46,10 @@ std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& ra
        .measured = seconds(rank.measured),
        .mpi = seconds(in_mpi),
        .compute = seconds(rank.measured - in_mpi),
+       .notes = rank.notes,
        .timers = timers_of(rank),
        .events = events_of(rank)});
+  job_.merge(check_shares(rank));
   add_calls(rank, symbols);
   return rank_sites_;
 }
@@ -34,7 +57,7 @@ std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& ra
 SummaryBuilder::SiteTally& SummaryBuilder::tally_of(std::uint32_t site) {
   while (sites_.size() <= site) {
     const std::string& function = index_.site(static_cast<std::uint32_t>(sites_.size())).function;
-    sites_.push_back({{}, function_ids_.id_of(function), !starts_or_ends_mpi(function)});
+    sites_.push_back({{}, function_ids_.id_of(function)});
     functions_.resize(function_ids_.size());
   }
   return sites_[site];
@@ -46,7 +69,7 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
     if (!site.is_used_mpi()) continue;
     const std::uint32_t id = index_.site_id(site, symbols);
     SiteTally& tally = tally_of(id);
-    if (!tally.is_measured) continue;
+    if (!rank.is_in_run(site)) continue;
     if (tally.rank.seconds.ranks == 0) rank_sites_.push_back({id, {}});
     tally.rank.add(rank, site);
     functions_[tally.function].rank.add(rank, site);

@@ -31,7 +31,6 @@ class SummaryBuilder {
   };
   struct SiteTally : Tally {
     std::uint32_t function = 0;
-    bool is_measured = false;
   };
 
   SiteTally& tally_of(std::uint32_t site);

@@ -14,7 +14,7 @@ constexpr std::string_view kTimeHeadings = "of run       min      mean       max
 std::string time_columns(const JobSummary& summary, const Spread& seconds, std::uint64_t calls,
                          bool is_estimate) {
   const std::string share =
-      fmt::format("{}{:.1f}%", is_estimate ? "~" : "", percent(seconds.sum, summary.measured.sum));
+      fmt::format("{}{:.1f}%", is_estimate ? "~" : "", percent(seconds.sum, summary.share_base));
   return fmt::format("{:>6} {:>9} {:>9} {:>9} {:>12}", share,
                      readable_seconds(seconds.least_of(summary.ranks)),
                      readable_seconds(seconds.mean_of(summary.ranks)), readable_seconds(seconds.most), calls);
@@ -23,6 +23,8 @@ std::string time_columns(const JobSummary& summary, const Spread& seconds, std::
 std::string time_columns(const JobSummary& summary, const CallTotals& totals) {
   return time_columns(summary, totals.seconds, totals.calls, totals.time_is_estimated);
 }
+
+std::string count_of_ranks(int count) { return counted(static_cast<std::uint64_t>(count), "rank"); }
 
 std::string bytes_column(std::uint64_t bytes) { return bytes == 0 ? "-" : readable_bytes(bytes); }
 
@@ -79,12 +81,17 @@ void write_top_sites(Output& out, const JobSummary& summary, std::size_t rows) {
   }
 }
 
+std::string label_of_timer(const std::string& name, const TimerTotals& totals) {
+  return totals.is_ours ? name + " (taushim's own)" : name;
+}
+
 void write_top_timers(Output& out, const JobSummary& summary, std::size_t rows) {
   out.print("{} {:>10}  timer (exclusive time per rank)\n", kTimeHeadings, "inclusive");
   for (const auto* entry : costliest(summary.timers, rows)) {
     const auto& [name, totals] = *entry;
     out.print("{} {:>10}  {}\n", time_columns(summary, totals.exclusive, totals.calls, false),
-              readable_seconds(totals.inclusive.mean_of(summary.ranks)), printable(name));
+              readable_seconds(totals.inclusive.mean_of(summary.ranks)),
+              printable(label_of_timer(name, totals)));
   }
 }
 
@@ -97,19 +104,45 @@ void write_top_events(Output& out, const JobSummary& summary, std::size_t rows) 
   }
 }
 
-std::vector<std::string> losses_of(const JobSummary& summary) {
-  const auto ranks = [](int count) { return counted(static_cast<std::uint64_t>(count), "rank"); };
-  std::vector<std::string> losses;
-  if (summary.dropped != 0) {
-    losses.push_back(fmt::format("{} calls, messages or requests could not be recorded", summary.dropped));
-  }
+std::vector<std::string> blind_spots_of(const JobSummary& summary) {
+  std::vector<std::string> spots;
+  if (summary.dropped != 0)
+    spots.push_back(fmt::format("{} calls, messages or requests could not be recorded", summary.dropped));
   if (summary.outgrown_files != 0) {
-    losses.push_back(fmt::format("the data file of {} could not grow, so later sites are missing",
-                                 ranks(summary.outgrown_files)));
+    spots.push_back(fmt::format("the data file of {} could not grow, so later sites are missing",
+                                count_of_ranks(summary.outgrown_files)));
+  }
+  if (summary.inconsistent_ranks != 0) {
+    spots.push_back(
+        fmt::format("the figures of {} do not add up: one thread's MPI calls took longer than the run",
+                    count_of_ranks(summary.inconsistent_ranks)));
+  }
+  for (const auto& [sentence, kind] : summary.notes) {
+    if (kind == NoteKind::hides_calls) spots.push_back(sentence);
+  }
+  if (summary.calls.empty() && spots.empty()) {
+    spots.emplace_back(
+        "no MPI calls were seen between MPI_Init and MPI_Finalize. If there were any, they came from a "
+        "plugin opened with RTLD_DEEPBIND, went by PMPI names, or were left out by a select file or "
+        "MPI_Pcontrol");
+  }
+  return spots;
+}
+
+std::vector<std::string> losses_of(const JobSummary& summary) {
+  std::vector<std::string> losses = blind_spots_of(summary);
+  if (summary.overlapping_ranks != 0) {
+    losses.push_back(
+        fmt::format("threads of {} were in MPI at once, so shares are of {} in all, not of the run's {}",
+                    count_of_ranks(summary.overlapping_ranks), readable_seconds(summary.share_base),
+                    readable_seconds(summary.measured.sum)));
+  }
+  for (const auto& [sentence, kind] : summary.notes) {
+    if (kind == NoteKind::remark) losses.push_back(sentence);
   }
   if (summary.truncated_traces != 0) {
-    losses.push_back(
-        fmt::format("the trace of {} ends early; the profile is complete", ranks(summary.truncated_traces)));
+    losses.push_back(fmt::format("the trace of {} ends early; the profile is complete",
+                                 count_of_ranks(summary.truncated_traces)));
   }
   if (std::any_of(summary.calls.begin(), summary.calls.end(),
                   [](auto& call) { return call.second.time_is_estimated; })) {
@@ -121,7 +154,9 @@ std::vector<std::string> losses_of(const JobSummary& summary) {
 
 void write_summary(Output& out, const JobSummary& summary, std::string_view files) {
   constexpr std::size_t kLinesForListsAndNotes = 16;
-  const std::vector<std::string> losses = losses_of(summary);
+  constexpr std::size_t kMostNotes = 8;
+  std::vector<std::string> losses = losses_of(summary);
+  losses.resize(std::min(losses.size(), kMostNotes));
   const auto [calls, sites, timers, events] = rows_within(
       kLinesForListsAndNotes - losses.size(),
       std::array{summary.calls.size(), summary.sites.size(), summary.timers.size(), summary.events.size()});
@@ -130,7 +165,7 @@ void write_summary(Output& out, const JobSummary& summary, std::string_view file
   if (sites != 0) write_top_sites(out, summary, sites);
   if (timers != 0) write_top_timers(out, summary, timers);
   if (events != 0) write_top_events(out, summary, events);
-  for (const std::string& loss : losses) out.print("Note: {}\n", loss);
+  for (const std::string& loss : losses) out.print("Note: {}\n", printable(loss));
   out.print("{}\n", printable(files));
 }
 

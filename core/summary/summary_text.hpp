@@ -18,7 +18,13 @@ void write_top_sites(Output& out, const JobSummary& summary, std::size_t rows);
 void write_top_timers(Output& out, const JobSummary& summary, std::size_t rows);
 void write_top_events(Output& out, const JobSummary& summary, std::size_t rows);
 
-/// What the measurement lost or only estimated, a sentence each.
+/// A timer's name, marked if it is not the application's.
+std::string label_of_timer(const std::string& name, const TimerTotals& totals);
+
+/// Why a fault might not show in the figures, a sentence each. A run that has any is never called healthy.
+std::vector<std::string> blind_spots_of(const JobSummary& summary);
+
+/// Those, and all else that the measurement lost or only estimated.
 std::vector<std::string> losses_of(const JobSummary& summary);
 
 /// At most 20 lines. `files` says where the results are.

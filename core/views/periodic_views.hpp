@@ -6,6 +6,7 @@
 
 #include "core/job/network.hpp"
 #include "core/record/recorder.hpp"
+#include "core/views/pace.hpp"
 #include "core/views/readings.hpp"
 #include "core/views/round_log.hpp"
 
@@ -16,6 +17,9 @@ namespace taushim::views {
 /// Round n holds every rank's values n periods after MPI_Init. A rank reads them at its first clock reading
 /// past that instant, and takes off what has run since, so they are right however long it was busy. It posts
 /// them, one round at a time, when it next communicates.
+///
+/// Where that would cost a rank too much, it reads only every so many rounds, and lets the values in between
+/// grow evenly. Its group soon agrees to leave those rounds out.
 class PeriodicViews {
  public:
   using Complain = std::function<void(std::string_view)>;
@@ -24,11 +28,9 @@ class PeriodicViews {
   PeriodicViews(Recorder& recorder, Network& network, RoundChannel& channel, const Settings& plan,
                 const Path& run, Complain complain);
 
-  /// The group that `Network::open_rounds` takes.
-  static std::optional<int> group_of(int rank, ViewGroups groups);
-
+  /// Only the first call counts.
   void start() noexcept;
-  /// Collective, once recording has stopped. Keeps the rounds going until every rank is here, and adds a last
+  /// Collective, once the run has ended. Keeps the rounds going until every rank is here, and adds a last
   /// one.
   void finish() noexcept;
 
@@ -43,7 +45,11 @@ class PeriodicViews {
   Readings::Values values_at(const RankData& rank, double seconds_ago);
   /// Returns whether nothing is left to do for now.
   bool advance() noexcept;
+  [[nodiscard]] std::uint64_t next_to_read() const;
+  [[nodiscard]] std::uint64_t next_to_post() const;
+  [[nodiscard]] std::uint64_t stride_to_catch_up() const;
   void learn() noexcept;
+  void log(const Round& round);
 
   Recorder& recorder_;
   Network& network_;
@@ -54,6 +60,7 @@ class PeriodicViews {
   const std::optional<int> group_;
   const Complain complain_;
   std::optional<RoundLog> log_;
+  LogBudget log_budget_;
 
   std::mutex mutex_;
   std::uint64_t start_ns_ = 0;
@@ -63,8 +70,16 @@ class PeriodicViews {
   std::vector<double> own_;
   Round incoming_;
   Round latest_;
-  enum class InFlight : std::uint8_t { nothing, round, barrier } in_flight_ = InFlight::nothing;
+  Round last_logged_;
+  enum class InFlight : std::uint8_t { nothing, round, stride } in_flight_ = InFlight::nothing;
+  /// The number of the last round that was posted, and how many were.
   std::uint64_t posted_ = 0;
+  std::uint64_t posts_ = 0;
+  Pace pace_;
+  /// The group posts the rounds whose numbers are multiples of this.
+  std::uint64_t group_stride_ = 1;
+  std::uint64_t proposed_stride_ = 1;
+  bool is_finishing_ = false;
   std::uint64_t final_round_ = 0;
   std::uint64_t pause_ns_ = 0;
   std::uint64_t next_try_ns_ = 0;

@@ -30,17 +30,23 @@ class Readings {
   [[nodiscard]] bool empty() const { return runs_.empty() && repeats_ == 0; }
   [[nodiscard]] std::uint64_t added() const { return added_; }
 
-  /// Turns the previous round's values at `into` into the next one's.
-  void take(double* into) noexcept {
-    if (repeats_ != 0) {
-      --repeats_;
-      return;
+  /// Turns the previous round's values at `into` into those of `rounds` rounds later, which must be here.
+  void take(double* into, std::uint64_t rounds = 1) noexcept {
+    const std::uint64_t repeated = std::min(repeats_, rounds);
+    repeats_ -= repeated;
+    for (rounds -= repeated; rounds != 0;) {
+      Run& run = runs_.front();
+      const std::uint64_t taken = std::min(rounds, run.rounds);
+      for (std::size_t i = 0; i < run.first.size(); ++i) {
+        const double step =
+            run.rounds == 1 ? 0 : (run.last[i] - run.first[i]) / static_cast<double>(run.rounds - 1);
+        into[i] = taken == run.rounds && taken > 1 ? run.last[i]
+                                                   : run.first[i] + step * static_cast<double>(taken - 1);
+        run.first[i] = into[i] + step;
+      }
+      rounds -= taken;
+      if ((run.rounds -= taken) == 0) runs_.pop_front();
     }
-    Run& run = runs_.front();
-    std::copy(run.first.begin(), run.first.end(), into);
-    if (--run.rounds == 0) return runs_.pop_front();
-    for (std::size_t i = 0; i < run.first.size(); ++i)
-      run.first[i] += (run.last[i] - run.first[i]) / static_cast<double>(run.rounds);
   }
 
  private:

@@ -1,6 +1,6 @@
 import pytest
 
-from jobs import MPICH, OPEN_MPI, OPEN_MPI_5
+from jobs import MPICH, MPICH_5, OPEN_MPI, OPEN_MPI_5
 
 
 def installed(mpi):
@@ -37,3 +37,13 @@ def openmpi5():
 @pytest.fixture
 def mpich():
     return installed(MPICH)
+
+
+@pytest.fixture
+def mpich5():
+    return installed(MPICH_5)
+
+
+@pytest.fixture(params=[MPICH, MPICH_5, OPEN_MPI_5], ids=lambda mpi: mpi.name)
+def sessions(request):
+    return installed(request.param)

@@ -178,3 +178,6 @@ OPEN_MPI_5 = Mpi("openmpi5", os.environ.get("TEST_OPENMPI5", str(SOURCE / "build
                  ("--oversubscribe", "--bind-to", "none"),
                  {"OMPI_MCA_btl": "self,sm,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_pml": "ob1",
                   "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"})
+MPICH_5_FOLDER = os.environ.get("TEST_MPICH5", str(SOURCE / "build" / "mpich5"))
+MPICH_5 = Mpi("mpich5", MPICH_5_FOLDER + "/bin/{}", ("-localhost", "127.0.0.1"),
+              {"MPICH_CC": "gcc", "LD_RUN_PATH": MPICH_5_FOLDER + "/lib", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"})

@@ -112,11 +112,11 @@ def test_a_limit_too_small_for_a_mapping_leaves_snapshots(mpich):
 
 @pytest.mark.skipif(bool(RUNTIME) or not shutil.which("prlimit"), reason="needs a limit on the address space")
 def test_a_table_that_overflows_counts_what_it_drops(openmpi):
-    # Under a limit on the address space the tables have 48 MiB, of which the trace buffers take nearly all.
-    job = openmpi.launch(["prlimit", f"--as={64 << 30}", openmpi.build("no_room.c"), "many_stacks", 11], TAU_TRACE=1,
-                         TAU_MAX_RECORDS=3_130_000, TAU_CALLSITE_DEPTH=14)
+    # Under a limit on the address space the tables have 48 MiB.
+    job = openmpi.launch(["prlimit", f"--as={64 << 30}", openmpi.build("no_room.c"), "many_stacks", 17], TAU_PROFILE=0,
+                         TAU_CALLSITE_DEPTH=20)
     recorded, dropped = job.report.counts(0)["MPI_Barrier"], job.report["dropped"]
-    assert job.stdout == "done\n" and 0 < recorded < 2049 <= recorded + dropped
+    assert job.stdout == "done\n" and 0 < recorded < 2**17 + 1 <= recorded + dropped
     assert f"{dropped} calls" in job.stderr
 
 

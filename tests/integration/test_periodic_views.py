@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import statistics
 import subprocess
 import time
@@ -24,7 +25,7 @@ def series_of(run_folder):
         rows = series.setdefault((row["view"], row["group"]), [])
         before = rows[-1]["values"] if rows else [0] * len(row["ranks"])
         recent = [now - then for now, then in zip(row["values"], before, strict=True)]
-        assert row["round"] == len(rows) + 1 and min(recent) >= 0
+        assert row["round"] > (rows[-1]["round"] if rows else 0) and min(recent) >= 0
         for key, values in (("total", row["values"]), ("recent", recent)):
             mean, figures = statistics.mean(values), row[key]
             assert [figures["min"], figures["mean"], figures["max"]] == pytest.approx([min(values), mean, max(values)], abs=0.01)
@@ -32,7 +33,9 @@ def series_of(run_folder):
             assert mean < 10 or figures["imbalance"] == pytest.approx(max(values) / mean, abs=0.001)
         rows.append(row)
     assert all([row["final"] for row in rows] == [False] * (len(rows) - 1) + [True] for rows in series.values())
-    assert len({len(rows) for rows in series.values()}) == 1
+    assert len({rows[-1]["round"] for rows in series.values()}) == 1
+    if not re.search("gathered less often|leaves rounds out", (run_folder / "summary.txt").read_text()):
+        assert all(len(rows) == rows[-1]["round"] for rows in series.values())
     return series
 
 
@@ -70,11 +73,15 @@ def test_groups_and_patterns(openmpi, ranks, groups, pattern, expected):
 def test_a_rank_that_computes_through_many_periods(mpi, busy):
     """Each round has the values of its own instant, though the ranks could read them only afterwards."""
     series = series_of(run(mpi, 2, "one_busy", busy, period="10ms").run)
-    for computing, waiting in list(zip(series["compute", 0], series["mpi", 0]))[20:80]:
+    rows = list(zip(series["compute", 0], series["mpi", 0]))
+    middle = [(before[0]["round"], *row) for before, row in zip(rows, rows[1:]) if 10 < row[0]["round"] <= 80]
+    assert len(middle) >= 4
+    for previous, computing, waiting in middle:
         instant = computing["round"] * 10000
         assert computing["values"][busy] == pytest.approx(instant, rel=0.2) and waiting["values"][busy] == 0
         assert waiting["values"][1 - busy] + computing["values"][1 - busy] == pytest.approx(instant, rel=0.2)
-        assert waiting["recent"]["max"] == pytest.approx(10000, rel=0.2) and waiting["recent"]["slowest_rank"] == 1 - busy
+        assert waiting["recent"]["max"] == pytest.approx(instant - previous * 10000, rel=0.2)
+        assert waiting["recent"]["slowest_rank"] == 1 - busy
 
 
 def wait_for(condition):
@@ -101,6 +108,19 @@ def test_ranks_that_finalize_far_apart_while_somebody_watches(mpi, late):
     assert len(rows) > 10 and rows[-1]["total"]["slowest_rank"] == late and rows[-1]["recent"]["min"] == 0
     assert watch.returncode == 0 and len(seen) == 2 * len(rows)
     assert seen[0].startswith("round 1 at 20.0 ms, group 0, mpi: min ") and "(last)" in seen[-1]
+
+
+def test_the_log_stays_within_its_limit_and_reaches_the_end(mpi):
+    job = run(mpi, 2, "one_busy", 0, period="10ms", TAUSHIM_VIEW_LIMIT="16K")
+    rounds = [row["round"] for row in series_of(job.run)["mpi", 0]]
+    assert (job.run / "views.jsonl").stat().st_size <= 16384 and "TAUSHIM_VIEW_LIMIT" in job.stderr
+    assert rounds[-1] >= 100 and any(40 < number < 100 for number in rounds)
+
+
+def test_the_timer_of_the_rounds_is_listed_as_ours(mpi):
+    job = run(mpi, 2, "ring")
+    assert {(row["timer"], row["owner"]) for row in job.report["timers"]} == {("TAUg periodic views", "taushim")}
+    assert "TAUg periodic views (taushim's own)" in job.stderr
 
 
 def test_rank_zero_decides(openmpi):

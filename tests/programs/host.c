@@ -4,8 +4,12 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#ifndef MODE
+#define MODE RTLD_LOCAL
+#endif
+
 int main(int argc, char** argv) {
-  void* library = argc > 1 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : NULL;
+  void* library = argc > 1 ? dlopen(argv[1], RTLD_NOW | MODE) : NULL;
   if (library == NULL) return 1;
   if (argc == 2) {
     ((void (*)(void))dlsym(library, "whole_job"))();

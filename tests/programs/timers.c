@@ -140,5 +140,35 @@ static void perfstubs(void) {
   TOOL(void, finalize, void)();
 }
 
-MAIN(SCENARIO(NULL, nested), SCENARIO(start, mismatched), SCENARIO(start, threads_and_a_child),
-     SCENARIO(start, early_merge), SCENARIO(NULL, perfstubs))
+/* Of the whole API, and with no check of what it measured. */
+static void one_of_each(void) {
+  const char *names[] = {"step"}, **metrics, **listed;
+  double **exclusive, **inclusive;
+  int *calls, *children, metric_count, count;
+  TAU_METADATA("solver", "first")
+  TAU_START("main");
+  start();
+  step();
+  TAU_TRIGGER_EVENT("queue", 1.5);
+  TAU_STOP("never started");
+  TAU_GET_FUNC_VALS(names, 1, exclusive, inclusive, calls, children, metrics, metric_count)
+  TAU_GET_FUNC_NAMES(listed, count)
+  TAU_PROFILE_SNAPSHOT("one")
+  TAU_DB_DUMP()
+  MPI_Finalize();
+  TAU_STOP("main");
+}
+
+static void before_init(void) {
+  for (int i = 0; i < 100000; ++i) {
+    TAU_START("early");
+    TAU_STOP("early");
+  }
+  start();
+  barriers(1);
+  MPI_Finalize();
+}
+
+MAIN(SCENARIO(NULL, nested), SCENARIO(NULL, before_init), SCENARIO(NULL, one_of_each),
+     SCENARIO(start, mismatched), SCENARIO(start, threads_and_a_child), SCENARIO(start, early_merge),
+     SCENARIO(NULL, perfstubs))

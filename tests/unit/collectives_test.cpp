@@ -94,11 +94,14 @@ TEST(RollCall, RanksThatRaceGetOneFolderAndOneVerdict) {
     const int world_size = 6 + launch % 2;
     std::barrier mpi_init(6);
     on_each_rank(6, [&](Transport& peers) {
-      const Path folder = claim_run_folder(parent.path(), {"id", "name", true}).path;
-      RollCall roll(folder);
+      const auto own_id = static_cast<std::uint64_t>(100 * launch + peers.rank());
+      RunFolder folder =
+          claim_run_folder(SharedFiles::real(), {parent.path(), {"id", "name", true}, own_id, "world"});
       mpi_init.arrive_and_wait();
-      EXPECT_EQ(roll.everyone_signed(peers.rank(), world_size), world_size == 6);
-      EXPECT_EQ(folder.filename(), launch == 1 ? "taushim-name" : "taushim-name-" + std::to_string(launch));
+      EXPECT_EQ(folder.roll->take(peers.rank(), world_size),
+                world_size == 6 ? RollCall::Verdict::all : RollCall::Verdict::some);
+      EXPECT_EQ(folder.path.filename(),
+                launch == 1 ? "taushim-name" : "taushim-name-" + std::to_string(launch));
     });
   }
 }

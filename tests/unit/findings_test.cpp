@@ -179,8 +179,41 @@ TEST(Findings, OnlyAWholeRunOfSomeLengthIsCalledHealthy) {
   EXPECT_THAT(job.report().diagnosis.verdict, HasSubstr("healthy"));
   job[1].finalized = false;
   EXPECT_THAT(job.report().diagnosis.verdict, HasSubstr("incomplete"));
-  EXPECT_THAT(MadeUpJob(2, 0.01).report().diagnosis.verdict, HasSubstr("too short"));
+  MadeUpJob brief(1, 0.01);
+  brief.call(0, "MPI_Allreduce", 10, 0.001);
+  EXPECT_THAT(brief.report().diagnosis.verdict, HasSubstr("too short"));
   EXPECT_THAT(MadeUpJob(2, 0).report().diagnosis.findings, IsEmpty());
+}
+
+TEST(Findings, WhatWasNotSeenIsNeverHealthy) {
+  const auto verdict_with = [](const std::function<void(MadeUpJob&)>& change) {
+    MadeUpJob job(1, 10);
+    job.call(0, "MPI_Barrier", 1, 0.01);
+    change(job);
+    const Report report = job.report();
+    EXPECT_EQ(report.diagnosis.is_healthy, report.diagnosis.verdict.find("healthy") != std::string::npos);
+    return report.diagnosis.verdict;
+  };
+  EXPECT_THAT(verdict_with([](MadeUpJob&) {}), HasSubstr("healthy"));
+  EXPECT_THAT(verdict_with([](MadeUpJob& job) { job[0].sites.clear(); }),
+              HasSubstr("No verdict: no MPI calls were seen"));
+  EXPECT_THAT(verdict_with([](MadeUpJob& job) { job[0].sites[1].timer = "MPI_Comm_rank"; }),
+              HasSubstr("No verdict: no MPI calls that communicate"));
+  EXPECT_THAT(verdict_with([](MadeUpJob& job) { job[0].dropped = 3; }), HasSubstr("No verdict: 3 calls"));
+  EXPECT_THAT(verdict_with([](MadeUpJob& job) { job[0].notes["it was dark"] = NoteKind::hides_calls; }),
+              HasSubstr("No verdict: it was dark"));
+  EXPECT_THAT(verdict_with([](MadeUpJob& job) { job.call(0, "MPI_Recv", 2, 30); }),
+              HasSubstr("No verdict: the figures of 1 rank do not add up"));
+}
+
+TEST(Findings, ThreadsInMpiAtOnceShareTheRun) {
+  MadeUpJob job(1, 10);
+  job[0].threads.resize(3);
+  for (std::uint32_t thread = 0; thread < 3; ++thread) job.call(0, "MPI_Recv", 1, 8).thread = thread;
+  MemoryOutput out;
+  write_text_report(out, job.report());
+  EXPECT_THAT(out.take(),
+              testing::AllOf(HasSubstr("100.0%    24.0 s"), HasSubstr("shares are of 24.0 s in all")));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
-#include "core/job/job_trace_helper.hpp"
+#include "core/job/helper_program.hpp"
 
 namespace taushim {
 namespace {
@@ -10,8 +10,11 @@ namespace {
 using std::chrono::milliseconds;
 
 TEST(JobHelper, GivesWhatItSaidAndLeavesNoChild) {
-  EXPECT_EQ(run_helper({"/bin/sh", "-c", "echo ignored; echo \"said$HOME\" >&2"}, milliseconds(60000)),
-            "said\n");
+  const std::string input(1 << 20, 'x');
+  const HelperOutput done =
+      run_helper({"/bin/sh", "-c", "/bin/cat; echo \"said$HOME\" >&2"}, milliseconds(60000), input);
+  EXPECT_EQ(done.errors, "said\n");
+  EXPECT_TRUE(done.output == input);
   EXPECT_EQ(waitpid(-1, nullptr, WNOHANG | __WALL), -1);
 }
 

@@ -44,7 +44,7 @@ MadeUpJob job_with_timers() {
 
 TEST(Tables, TheApplicationsTimersAndEventsStandApartFromMpi) {
   const MadeUpJob job = job_with_timers();
-  EXPECT_EQ(csv_of(job, "timers"), "0,'=step,3,5.000000000,6.000000000\n");
+  EXPECT_EQ(csv_of(job, "timers"), "0,'=step,3,5.000000000,6.000000000,application\n");
   EXPECT_EQ(csv_of(job, "events"), "0,depth,4,8,-3,2,5\n");
   EXPECT_THAT(csv_of(job, "calls") + csv_of(job, "sites"), Not(HasSubstr("step")));
   EXPECT_EQ(csv_of(job, "ranks"), "0,,10.000000000,1.000000000,1,1,0\n");

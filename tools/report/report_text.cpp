@@ -10,7 +10,7 @@ namespace taushim {
 namespace {
 
 void write_findings(Output& out, const Diagnosis& diagnosis) {
-  out.print("\n{}\n", diagnosis.verdict);
+  out.print("\n{}\n", printable(diagnosis.verdict));
   int number = 0;
   for (const Finding& finding : diagnosis.findings) {
     out.print("{}. {}\n   {}: {}\n   Next: {}\n", ++number, printable(finding.text),
@@ -28,7 +28,7 @@ void write_waits(Output& out, const Report& report) {
   for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), report.top))) {
     const std::string cause = describe(group.cause, survey.index);
     out.print("{:5.1f}% {:>9}  {:<14}  {} in {} for rank {}{}{}\n",
-              percent(group.seconds, survey.summary.measured.sum), readable_total(group.seconds),
+              percent(group.seconds, survey.summary.share_base), readable_total(group.seconds),
               name_of(group.kind), name_ranks(group.ranks), printable(survey.index.site(group.site).where()),
               group.late_rank,
               group.seconds_for_late_rank < 0.995 * group.seconds
@@ -106,7 +106,6 @@ void write_text_report(Output& out, const Report& report) {
   for (const std::string& note : survey.notes) out.print("Note: {}\n", printable(note));
   write_findings(out, report.diagnosis);
   write_waits(out, report);
-  if (summary.calls.empty()) out.write("\nThe program made no MPI call between MPI_Init and MPI_Finalize.\n");
 
   const auto write_list = [&](auto write_top, std::size_t length) {
     if (length == 0) return;

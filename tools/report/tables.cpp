@@ -150,7 +150,7 @@ void timer_rows(Report& report, const RowSink& sink) {
   report.run.for_each_rank([&](const RankData& rank) {
     for (const auto& [name, totals] : timers_of(rank)) {
       sink({number(rank.rank), name, totals.calls, Seconds{totals.exclusive.sum},
-            Seconds{totals.inclusive.sum}});
+            Seconds{totals.inclusive.sum}, std::string_view(totals.is_ours ? "taushim" : "application")});
     }
   });
 }
@@ -197,7 +197,7 @@ constexpr std::array<Table, 9> kTables = {{
      "kind,rank,function,file,line,late_rank,seconds,estimated,count,caller,late_activity,after_function,"
      "after_file,after_line,before_function,before_file,before_line",
      wait_rows, true},
-    {"timers", "rank,timer,calls,seconds,inclusive_seconds", timer_rows},
+    {"timers", "rank,timer,calls,seconds,inclusive_seconds,owner", timer_rows},
     {"events", "rank,event,count,sum,min,mean,max", event_rows},
     {"samples", "rank,function,file,line,samples,seconds,mpi_call,address", sample_rows},
 }};

@@ -1,4 +1,5 @@
 #include "tools/commands.hpp"
+#include "tools/resolver.hpp"
 
 #include <algorithm>
 #include <thread>
@@ -56,11 +57,11 @@ struct StatusCommand {
 
   void execute() const {
     const Run opened = open_run(run);
-    status::JobState job = status::look_at(opened.folder(), opened.world_size());
+    status::JobState job = status::look_at(opened.folder(), opened.world_size(), resolve_addresses);
     status::Diagnosis diagnosis = status::diagnose(job);
     if (const double pause = std::min(wait, pause_before_second_look(job, diagnosis)); pause > 0) {
       std::this_thread::sleep_for(std::chrono::duration<double>(pause));
-      job = status::look_at(opened.folder(), opened.world_size(), &job);
+      job = status::look_at(opened.folder(), opened.world_size(), resolve_addresses, &job);
       diagnosis = status::diagnose(job);
     }
     const auto out = open_output(output);

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/base/text.hpp"
+#include "core/data/communicator_reader.hpp"
 #include "core/data/journal_reader.hpp"
 #include "core/data/run_layout.hpp"
 #include "core/tau/names.hpp"
@@ -102,12 +103,10 @@ struct ByKeyAndMembers {
 };
 
 bool has_gaps(const RankData& rank) {
-  const Ticks end = rank.finalize_begin != 0 ? rank.finalize_begin : rank.last_known;
-  const bool was_paused = rank.init_end != 0 && rank.init_end + rank.measured < end;
   const bool lost_a_thread =
       rank.threads.size() > 1 && std::any_of(rank.threads.begin(), rank.threads.end(),
                                              [](auto& each) { return each.journal.truncated; });
-  return was_paused || lost_a_thread || rank.dropped != 0 || rank.outgrew_file;
+  return rank.paused != 0 || lost_a_thread || rank.dropped != 0 || rank.outgrew_file;
 }
 
 class RunLoader {
@@ -143,13 +142,13 @@ class RunLoader {
           sites_({site.timer, site.group, site.is_mpi, place_of(site, run_.symbols()), tau::timer_name(site),
                   wants_call_sites ? tau::call_site_name(site, run_.symbols()) : ""}));
     }
-    for (const auto& [id, data] : rank.communicators) {
-      if (data.local.empty()) continue;
+    for_each_communicator(rank, run_.folder(), [&](const CommunicatorData& data) {
+      if (data.local.empty()) return;
       Communicator shared{data.facts.key, data.local, data.remote};
       if (!shared.second.empty() && std::is_lt(compare_groups(shared.second, shared.first)))
         std::swap(shared.first, shared.second);
-      ids.communicators[id] = communicators_(shared);
-    }
+      ids.communicators[data.facts.id] = communicators_(shared);
+    });
     for (const EventData& event : rank.events) {
       if (event.values.context == 0) ids.counters[event.values.id] = counters_({event.name});
     }
@@ -199,9 +198,9 @@ Trace trace_of(Run& run, const std::vector<int>& ranks) {
       cut_short.push_back(location.rank);
   }
   if (!cut_short.empty()) {
-    trace.warnings.push_back(
-        fmt::format("the trace ends early on {} {}: it met TAUSHIM_TRACE_LIMIT or a full disk",
-                    cut_short.size() == 1 ? "rank" : "ranks", number_ranges(cut_short)));
+    trace.warnings.push_back(fmt::format(
+        "the trace ends early on {} {}: it met TAUSHIM_TRACE_LIMIT, a full disk or a lack of memory",
+        cut_short.size() == 1 ? "rank" : "ranks", number_ranges(cut_short)));
   }
   return trace;
 }

@@ -30,6 +30,7 @@ struct Diagnosis {
   std::vector<Finding> findings;
   /// One sentence on the whole.
   std::string verdict;
+  bool is_healthy = false;
 };
 
 /// `waits` are the trace's or the same as `estimate`.

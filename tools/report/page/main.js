@@ -43,7 +43,7 @@ function findingsSection(data) {
   if (data.findings.length === 0) {
     return section(
         'findings', 'Findings', '',
-        html('p', {class: data.complete ? 'verdict healthy' : 'verdict'}, data.verdict));
+        html('p', {class: data.healthy ? 'verdict healthy' : 'verdict'}, data.verdict));
   }
   const items = data.findings.map((finding) => findingItem(finding, data.seconds * data.worldSize));
   return section(
@@ -120,7 +120,7 @@ function sectionsOf(data) {
     data.sites && section('sites', 'Sites', perRank, callTable(data, data.sites)),
     data.timers.total > 0 &&
         section(
-            'timers', 'Timers', `The application\u2019s own, in exclusive time. ${perRank}`,
+            'timers', 'Timers', `In exclusive time. ${perRank}`,
             timerTable(data)),
     data.events.total > 0 &&
         section('events', 'Events', 'The application\u2019s own, over all ranks.', eventTable(data.events)),

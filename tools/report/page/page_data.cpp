@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/summary/ranking.hpp"
+#include "core/summary/summary_text.hpp"
 #include "tools/report/page/views.hpp"
 #include "tools/report/report_json.hpp"
 #include "tools/report/wording.hpp"
@@ -203,9 +204,11 @@ Json page_data_of(const Report& report) {
           {"hosts", survey.metadata.values_of("Hostname").size()},
           {"seconds", summary.measured.most},
           {"rankSeconds", summary.measured.sum},
+          {"shareBase", summary.share_base},
           {"mpiSeconds", summary.mpi.sum},
           {"efficiency", json_of(summary.efficiency())},
           {"complete", summary.complete()},
+          {"healthy", report.diagnosis.is_healthy},
           {"notes", notes},
           {"verdict", report.diagnosis.verdict},
           {"findings", findings_of(report)},
@@ -222,7 +225,8 @@ Json page_data_of(const Report& report) {
                         : Json()},
           {"timers", page_list(summary.timers,
                                [&](auto& name, const TimerTotals& totals) {
-                                 Json row = time_row(name, totals.exclusive, totals.calls, ranks);
+                                 Json row = time_row(label_of_timer(name, totals), totals.exclusive,
+                                                     totals.calls, ranks);
                                  row["inclusive"] = totals.inclusive.mean_of(ranks);
                                  return row;
                                })},

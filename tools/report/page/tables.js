@@ -86,7 +86,7 @@ const numberColumn = (title, key, format) => ({title, key, show: (row) => format
 const nameColumn = (title) => ({title, key: (row) => row.name, show: (row) => html('code', {}, row.name)});
 
 /** @type {(data: PageData) => (row: {seconds: number}) => number} */
-const shareOfRun = (data) => (row) => row.seconds / (data.rankSeconds || 1);
+const shareOfRun = (data) => (row) => row.seconds / (data.shareBase || 1);
 
 /** @type {Column<TimeRow>[]} */
 const TIME_COLUMNS = [

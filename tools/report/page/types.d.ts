@@ -145,9 +145,11 @@ interface PageData {
   hosts: number;
   seconds: number;
   rankSeconds: number;
+  shareBase: number;
   mpiSeconds: number;
   efficiency: {parallel: number; load_balance: number; communication: number};
   complete: boolean;
+  healthy: boolean;
   notes: string[];
   verdict: string;
   findings: Finding[];

@@ -1,4 +1,4 @@
-#include "core/symbols/resolver.hpp"
+#include "tools/resolver.hpp"
 
 #include <cxxabi.h>
 #include <dwarf.h>
@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
-#include <span>
+#include <optional>
 
 #include "core/base/files.hpp"
 
@@ -29,7 +29,7 @@ std::string demangled(const char* name) {
   return plain ? plain.get() : name;
 }
 
-// libdw's standard finder would also ask a debuginfod server, from inside the user's job.
+// libdw's standard finder would also ask a debuginfod server, while the user's job waits.
 int find_debug_file_locally(Dwfl_Module* module, void** user, const char* name, Dwarf_Addr base,
                             const char* file, const char* link, GElf_Word link_crc, char** found) noexcept {
   const int by_build_id = dwfl_build_id_find_debuginfo(module, user, name, base, file, link, link_crc, found);
@@ -80,49 +80,69 @@ const char* text_attribute(Dwarf_Die& entry, unsigned name) {
   return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
 }
 
-// The innermost function, inlined or not, since that is the one that the line belongs to.
-void name_from_scopes(Dwarf_Die& unit, Dwarf_Addr address, SourceLocation& location) {
-  Dwarf_Die* found = nullptr;
-  const int count = dwarf_getscopes(&unit, address, &found);
-  const Malloced<Dwarf_Die> owner(count > 0 ? found : nullptr, std::free);
-  for (Dwarf_Die& scope : std::span(found, static_cast<std::size_t>(std::max(count, 0)))) {
-    const int tag = dwarf_tag(&scope);
-    if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine) continue;
-    const char* const linkage_name = text_attribute(scope, DW_AT_linkage_name);
-    if (linkage_name != nullptr && std::strncmp(linkage_name, "_Z", 2) == 0) {
-      location.function = demangled(linkage_name);
-    } else if (const char* const name = text_attribute(scope, DW_AT_name)) {
-      location.function = name;
+// Calls `visit` for each of `locations` in the code of a unit or a scope, and returns whether there was any.
+template <class Visit>
+bool for_each_inside(Dwarf_Die& scope, Dwarf_Addr bias, Locations& locations, Visit visit) {
+  bool has_any = false;
+  Dwarf_Addr base = 0, start = 0, end = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(&scope, next, &base, &start, &end)) > 0;) {
+    if (start == 0) continue;  // Code that the linker discarded.
+    for (auto at = locations.lower_bound(start + bias); at != locations.end() && at->first < end + bias;
+         ++at) {
+      visit(at->first - bias, at->second);
+      has_any = true;
     }
-    return;
+  }
+  return has_any;
+}
+
+std::string name_of_function(Dwarf_Die& function) {
+  const char* const linkage_name = text_attribute(function, DW_AT_linkage_name);
+  if (linkage_name != nullptr && std::strncmp(linkage_name, "_Z", 2) == 0) return demangled(linkage_name);
+  const char* const name = text_attribute(function, DW_AT_name);
+  return name != nullptr ? name : "";
+}
+
+// One walk for all addresses, since libdw's own lookup walks the unit for each. Inner scopes come later, so
+// the innermost function stays, inlined or not: that is the one that the line belongs to.
+void name_from_scopes(Dwarf_Die& unit, Dwarf_Addr bias, Locations& locations) {
+  for (std::vector<Dwarf_Die> parents = {unit}; !parents.empty();) {
+    Dwarf_Die scope = parents.back();
+    parents.pop_back();
+    for (int status = dwarf_child(&scope, &scope); status == 0; status = dwarf_siblingof(&scope, &scope)) {
+      const int tag = dwarf_tag(&scope);
+      const bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+      std::optional<std::string> name;
+      const bool has_code =
+          (is_function || tag == DW_TAG_lexical_block) &&
+          for_each_inside(scope, bias, locations, [&](Dwarf_Addr, SourceLocation& location) {
+            if (!name) name = is_function ? name_of_function(scope) : "";
+            if (!name->empty()) location.function = *name;
+          });
+      if (has_code || tag == DW_TAG_namespace || tag == DW_TAG_module) parents.push_back(scope);
+    }
   }
 }
 
-void describe_from_unit(Dwarf_Die& unit, Dwarf_Addr address, SourceLocation& location) {
+void find_line(Dwarf_Die& unit, Dwarf_Addr address, SourceLocation& location) {
   Dwarf_Line* const line = dwarf_getsrc_die(&unit, address);
   const char* const file = line == nullptr ? nullptr : dwarf_linesrc(line, nullptr, nullptr);
   int number = 0;
-  if (file != nullptr && dwarf_lineno(line, &number) == 0 && number > 0) {
-    const char* const folder = text_attribute(unit, DW_AT_comp_dir);
-    const bool can_anchor = folder != nullptr && folder[0] == '/';
-    location.file = (can_anchor ? Path(folder) / file : Path(file)).lexically_normal();
-    location.line = static_cast<std::uint32_t>(number);
-  }
-  name_from_scopes(unit, address, location);
+  if (file == nullptr || dwarf_lineno(line, &number) != 0 || number <= 0) return;
+  const char* const folder = text_attribute(unit, DW_AT_comp_dir);
+  const bool can_anchor = folder != nullptr && folder[0] == '/';
+  location.file = (can_anchor ? Path(folder) / file : Path(file)).lexically_normal();
+  location.line = static_cast<std::uint32_t>(number);
 }
 
 // Asks each unit for its ranges, because clang writes no .debug_aranges, which libdw's own lookup needs.
 void describe_from_dwarf(Dwfl_Module* module, Locations& locations) {
   Dwarf_Addr bias = 0;
   for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
-    Dwarf_Addr base = 0, start = 0, end = 0;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;) {
-      if (start == 0) continue;  // Code that the linker discarded.
-      for (auto at = locations.lower_bound(start + bias); at != locations.end() && at->first < end + bias;
-           ++at) {
-        describe_from_unit(*unit, at->first - bias, at->second);
-      }
-    }
+    const auto add_line = [&](Dwarf_Addr address, SourceLocation& location) {
+      find_line(*unit, address, location);
+    };
+    if (for_each_inside(*unit, bias, locations, add_line)) name_from_scopes(*unit, bias, locations);
   }
 }
 

@@ -1,0 +1,102 @@
+"""Where the run begins and ends, however MPI does; and no verdict on what was not seen."""
+import re
+from pathlib import Path
+
+import pytest
+
+from jobs import COMMAND, RUNTIME, output_of
+from tau_files import Profile, Trace
+
+
+def shares_in(text):
+    return [float(share) for share in re.findall(r"([\d.]+)%", text)]
+
+
+def check_arithmetic(job, least_seconds):
+    text = output_of(COMMAND, "report", job.run)
+    assert max(shares_in(text)) <= 100 and max(shares_in(job.stderr), default=0) <= 100 and "add up" not in text
+    assert not re.search("MPI_Session_(init|finalize)|MPI_T_", text + job.stderr)
+    for row in job.report["ranks"]:
+        assert row["seconds"] - row["mpi_seconds"] >= least_seconds
+
+
+def run_sessions(mpi, scenario, **settings):
+    if scenario in ("one_after_another", "then_world") and mpi.name != "mpich5":
+        # MPICH 4.0 cannot start again after its last session has ended, and Open MPI 5 often crashes when it does.
+        for _ in range(3):
+            if mpi.run(2, "sessions.c", scenario, shim=(), status=None).status != 0:
+                pytest.skip("this MPI cannot run the program by itself")
+        for _ in range(5):
+            job = mpi.run(2, "sessions.c", scenario, status=None, **settings)
+            assert "MPI_Comm_set_attr" not in job.stderr and "libtaushim-core" not in job.stderr
+            if job.status == 0:
+                return job
+    return mpi.run(2, "sessions.c", scenario, **settings)
+
+
+def test_the_tools_interface_lies_outside_the_run(mpi):
+    job = mpi.run(1, "awkward.c", "tools_interface")
+    check_arithmetic(job, 0.02)
+    assert job.report["efficiency"]["parallel"] > 0.5 and job.report.counts(0)["MPI_T_cvar_get_num"] == 100000
+
+
+@pytest.mark.parametrize("scenario", ["one", "disconnected", "strict"])
+def test_a_job_with_a_session_alone_gets_the_merge_and_the_summary(sessions, scenario):
+    job = run_sessions(sessions, scenario, TAU_PROFILE_FORMAT="merged", TAU_TRACE=1)
+    check_arithmetic(job, 0.02)
+    assert job.notices == [] and job.stderr.count(" on 2 ranks") == 1 and job.report["complete"]
+    assert [path.name for path in job.run.glob("*profile*")] == ["tauprofile.xml"]
+    for rank in range(2):
+        assert job.report.counts(rank).items() >= {"MPI_Barrier": 2, "MPI_Session_finalize": 1}.items()
+        assert Trace(job.run, rank).calls["MPI_Barrier"] == 2
+    output_of(COMMAND, "trace", "check", job.run)
+
+
+@pytest.mark.parametrize("scenario", ["one_after_another", "overlapping", "then_world", "around_world", "inside_world"])
+def test_every_use_of_mpi_is_in_one_run(sessions, scenario):
+    job = run_sessions(sessions, scenario)
+    check_arithmetic(job, 0.04)
+    assert job.report["complete"] and " on 2 ranks" in job.stderr and job.report["dropped"] == 0
+    assert all("still in use after the summary" in notice for notice in job.notices)
+    assert scenario == "around_world" or bool(job.notices) == (scenario in ("one_after_another", "overlapping"))
+    for rank in range(2):
+        assert job.report.counts(rank)["MPI_Barrier"] == 4
+        assert Profile(job.run / f"profile.{rank}.0.0").timers["MPI_Barrier()  "].calls == 4
+    assert job.report["metadata"]["shared"]["Executable"].endswith("sessions")
+
+
+def test_sessions_that_never_span_the_job_say_why_there_is_no_summary(sessions):
+    job = run_sessions(sessions, "never_together")
+    [notice] = job.notices
+    assert "no communicator of the whole job" in notice and job.report["complete"]
+
+
+def test_a_trace_that_fills_its_buffer_before_mpi_init_is_whole(mpi):
+    job = mpi.run(1, mpi.instrumented("timers.c"), "before_init", TAU_TRACE=1)
+    assert job.notices == [] and job.report["notes"] == []
+    assert Trace(job.run, 0).calls.items() >= {"early": 100000, "MPI_Barrier": 1}.items()
+
+
+@pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer refuses RTLD_DEEPBIND")
+@pytest.mark.parametrize("own_barriers, ending, cause", [
+    (0, [], "from opened.so"), (1, [], "from opened.so"), (0, ["unload"], "RTLD_DEEPBIND")])
+def test_a_plugin_that_goes_past_the_shim_gets_no_verdict(mpi, own_barriers, ending, cause):
+    plugin = mpi.library("library.c", "opened.so", "-DBARRIER=opened_barrier")
+    # Without -fPIC the program has its own copy of MPI_COMM_WORLD, which such a plugin does not see.
+    job = mpi.run(1, mpi.build("awkward.c", "-fPIC"), "deep_plugin", plugin, own_barriers, *ending)
+    verdict = job.report["verdict"]
+    assert verdict.startswith("No verdict: no MPI calls were seen") and cause in verdict and cause in job.stderr
+
+
+@pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer refuses RTLD_DEEPBIND")
+def test_a_job_that_goes_past_the_shim_altogether_is_told(mpi):
+    plugin = mpi.library("library.c", "opened.so", "-DBARRIER=opened_barrier")
+    job = mpi.run(2, mpi.build("host.c", "-DMODE=RTLD_DEEPBIND", compiler="cc"), plugin)
+    assert job.stdout == "host done\n" * 2
+    assert job.runs and job.report.counts(0) == {"MPI_Barrier": 1} or "no MPI calls were seen" in job.stderr
+
+
+def test_calls_that_are_left_out_get_no_verdict(openmpi):
+    Path("list").write_text("BEGIN_EXCLUDE_LIST\nMPI_Allreduce\nEND_EXCLUDE_LIST\n")
+    job = openmpi.run(1, "awkward.c", "bit_of_everything", TAU_SELECT_FILE="list")
+    assert job.report["verdict"].startswith("No verdict: TAU_SELECT_FILE left out")

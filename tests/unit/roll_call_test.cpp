@@ -1,0 +1,149 @@
+// The choice of the run's folder and the roll call, on simulated clusters.
+#include <gtest/gtest.h>
+
+#include "core/job/run_folder.hpp"
+#include "tests/unit/simulated_cluster.hpp"
+
+namespace taushim::simulation {
+namespace {
+
+struct Rank {
+  bool has_shim = true;
+  Microseconds delay = 0;
+  std::string meeting = "world";
+
+  Path folder;
+  RollCall::Verdict verdict = RollCall::Verdict::some;
+  bool communicates = false;
+  std::set<int> rings;
+};
+
+class Bells final : public Doorbells {
+ public:
+  Bells(World& world, std::vector<Rank>& ranks, int own) : world_(world), ranks_(ranks), own_(own) {}
+  void ring(int rank) noexcept override { ranks_[rank].rings.insert(own_); }
+  bool has_rung(int rank) noexcept override { return ranks_[own_].rings.contains(rank); }
+  void answer(int rank) noexcept override {
+    while (ranks_[own_].rings.erase(rank) == 0) world_.sleep(20'000);
+  }
+
+ private:
+  World& world_;
+  std::vector<Rank>& ranks_;
+  int own_;
+};
+
+class Cluster {
+ public:
+  explicit Cluster(std::uint64_t seed) : world(seed) {
+    for (auto count = 1 + world.below(4); count != 0; --count) nodes.emplace_back(world, root, faults);
+  }
+
+  /// False if it hangs.
+  bool launch(std::vector<Rank>& ranks, bool init_synchronizes) {
+    const int size = static_cast<int>(ranks.size());
+    int arrived = 0;
+    return world.run(size, [&](int number) {
+      Rank& rank = ranks[number];
+      Client& files = nodes[number % nodes.size()];
+      world.sleep(rank.delay);
+      std::optional<RunFolder> folder;
+      try {
+        if (rank.has_shim)
+          folder = claim_run_folder(files, {"/", {"id", "job", id_repeats}, ++processes_, rank.meeting});
+      } catch (const std::system_error&) {
+        // The rank runs without files.
+      }
+      for (++arrived; init_synchronizes && arrived < size;) world.sleep(50'000);
+      if (folder) rank.folder = folder->path;
+      if (!folder || !folder->roll) return;
+      if (world.chance(percent_breaking)) files.breaks_at = world.now() + world.below(20'000);
+      Bells bells(world, ranks, number);
+      rank.verdict = folder->roll->take(number, size);
+      rank.communicates = spread_verdict(rank.verdict, number, size, bells, files);
+    });
+  }
+
+  World world;
+  Handle root = std::make_shared<Inode>();
+  Faults faults;
+  std::deque<Client> nodes;
+  bool id_repeats = false;
+  int percent_breaking = 0;
+
+ private:
+  std::uint64_t processes_ = 0;
+};
+
+struct Tally {
+  int together = 0;
+  int alone = 0;
+  int saved_by_a_ring = 0;
+};
+
+void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
+  World& world = cluster.world;
+  std::vector<Rank> ranks(2 + world.below(world.chance(2) ? 62 : 6));
+  for (Rank& rank : ranks) rank.delay = world.below(world.chance(20) ? kSecond : 2000);
+  const bool lacks_shim = world.chance(20), meets_elsewhere = world.chance(5),
+             init_synchronizes = world.chance(85);
+  ranks[world.below(std::ssize(ranks))].has_shim = !lacks_shim;
+  if (meets_elsewhere) ranks[world.below(std::ssize(ranks))].meeting = "other";
+  cluster.faults.percent_failing = is_last && world.chance(50) ? 1 + static_cast<int>(world.below(15)) : 0;
+  cluster.percent_breaking = is_last && world.chance(20) ? 20 : 0;
+  const bool is_first = cluster.root->entries.empty();
+
+  ASSERT_TRUE(cluster.launch(ranks, init_synchronizes)) << "it hangs";
+  const bool is_together = ranks[0].communicates;
+  ++(is_together ? tally.together : tally.alone);
+  for (const Rank& rank : ranks) {
+    // Our first collective would hang if only some ranks joined it.
+    ASSERT_EQ(rank.communicates, is_together);
+    ASSERT_TRUE(rank.rings.empty()) << "the application would get a message of ours";
+    ASSERT_TRUE(!is_together || rank.folder == ranks[0].folder);
+    tally.saved_by_a_ring += is_together && rank.verdict == RollCall::Verdict::unknown ? 1 : 0;
+  }
+  const bool has_faults =
+      cluster.faults.percent_failing != 0 || cluster.percent_breaking != 0 || cluster.faults.is_stubborn;
+  if (!has_faults && !lacks_shim && !meets_elsewhere && init_synchronizes &&
+      (is_first || cluster.id_repeats)) {
+    ASSERT_TRUE(is_together) << "caches and late ranks alone must not cost the merge";
+  }
+}
+
+TEST(RollCall, NoneOfTenThousandSchedulesHangs) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "a sanitizer cannot follow the simulated processes";
+#endif
+  Tally tally;
+  for (std::uint64_t seed = 1; seed <= 10'000; ++seed) {
+    SCOPED_TRACE(seed);
+    Cluster cluster(seed);
+    cluster.faults = {.cache_time = cluster.world.chance(80) ? 60 * kSecond : 0,
+                      .is_stubborn = cluster.world.chance(10)};
+    cluster.id_repeats = cluster.world.chance(50);
+    if (cluster.world.chance(20)) {
+      ASSERT_NO_FATAL_FAILURE(check_launch(cluster, false, tally));
+    }
+    ASSERT_NO_FATAL_FAILURE(check_launch(cluster, true, tally));
+  }
+  EXPECT_GT(tally.together, 4000);
+  EXPECT_GT(tally.alone, 3000);
+  EXPECT_GT(tally.saved_by_a_ring, 20);
+}
+
+TEST(RollCall, OneProcessMaySignForItsNode) {
+  for (const int world_size : {64, 65}) {
+    Cluster cluster(1);
+    int arrived = 0;
+    cluster.world.run(2, [&](int node) {
+      RunFolder folder = claim_run_folder(cluster.nodes[0], {"/", {"id", "job"}, node + 1UL, "world", 32});
+      for (++arrived; arrived < 2;) cluster.world.sleep(1000);
+      EXPECT_EQ(folder.roll->take(32 * node, world_size),
+                world_size == 64 ? RollCall::Verdict::all : RollCall::Verdict::some);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace taushim::simulation
