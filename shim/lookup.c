@@ -90,5 +90,6 @@ void* load_part(const char* part, const char* function, const char** failure) {
   free(path);
   void* definition = library == NULL ? NULL : dlsym(library, function);
   if (definition == NULL) *failure = dlerror();
+  if (definition == NULL && *failure == NULL) *failure = "out of memory";
   return definition;
 }

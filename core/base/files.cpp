@@ -1,5 +1,6 @@
 #include "core/base/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -95,6 +97,17 @@ std::optional<std::string> try_read_file(const Path& path) {
   } catch (const std::system_error&) {
     return std::nullopt;
   }
+}
+
+std::set<std::string> names_in(const Path& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
+  if (!entries) throw_file_error("read the folder", folder);
+  std::set<std::string> names;
+  for (errno = 0; const dirent* const entry = readdir(entries.get()); errno = 0) {
+    if (entry->d_name[0] != '.') names.emplace(entry->d_name);
+  }
+  if (errno != 0) throw_file_error("read the folder", folder);
+  return names;
 }
 
 Path folder_from(const Path& start, const Path& typed) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -44,6 +45,9 @@ class File {
 /// Throws if the file is longer than `limit`.
 std::string read_file(const Path& path, std::size_t limit = SIZE_MAX);
 std::optional<std::string> try_read_file(const Path& path);
+
+/// Those that are not hidden. The standard library's iterator would end the process if memory ran out.
+std::set<std::string> names_in(const Path& folder);
 
 /// The folder that a user means by `typed` when in `start`.
 Path folder_from(const Path& start, const Path& typed);

@@ -38,14 +38,12 @@ bool holds_later_data(const std::shared_ptr<const Path>& path, const format::Hea
 RankFiles::RankFiles(const Path& run) {
   if (const LaunchFile launch = LaunchFile::of(run); !launch.launch_id.empty()) run_id_ = launch.run_id;
   const Path folder = layout::data_folder(run);
-  std::error_code error;
-  const std::filesystem::directory_iterator entries(folder, error);
-  if (error) throw std::system_error(error, "cannot read the folder " + folder.native());
-  for (const std::filesystem::directory_entry& entry : entries) {
-    if (const auto rank = rank_named_by(entry.path().filename().native()))
-      places_[*rank].file = std::make_shared<const Path>(entry.path());
+  for (const std::string& name : names_in(folder)) {
+    if (const auto rank = rank_named_by(name))
+      places_[*rank].file = std::make_shared<const Path>(folder / name);
   }
-  if (exists(layout::joint_rank_file(run), error)) index_joint_file(layout::joint_rank_file(run));
+  if (std::error_code ignored; exists(layout::joint_rank_file(run), ignored))
+    index_joint_file(layout::joint_rank_file(run));
 }
 
 void RankFiles::index_joint_file(const Path& path) {

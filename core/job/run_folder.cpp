@@ -16,8 +16,6 @@
 namespace taushim {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::optional<LaunchFile> owner_of(SharedFiles& files, const Path& folder) {
   std::string text;
   return files.read(layout::launch_file(folder), text) == 0 ? std::optional(LaunchFile::parse(text))
@@ -110,8 +108,8 @@ RunFolder claim_run_folder(SharedFiles& files, const FolderRequest& request) {
 
 Path set_earlier_files_aside(const Path& folder, TauFiles kind) {
   std::vector<Path> earlier;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (is_tau_file(entry.path(), kind)) earlier.push_back(entry.path());
+  for (const std::string& name : names_in(folder)) {
+    if (is_tau_file(name, kind)) earlier.push_back(folder / name);
   }
   if (earlier.empty()) return {};
   Path aside;

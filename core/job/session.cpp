@@ -36,6 +36,10 @@ Settings read_settings(const Environment& environment, Notices& complaints) {
 Session* Session::instance() noexcept {
   static Session* const session = []() noexcept -> Session* {
     const GuestScope guest;
+    // Exceptions need malloc, or the reserve that the runtime took from it a moment ago.
+    void* volatile const probe = std::malloc(1024);
+    if (probe == nullptr) return say("the program runs unmeasured: out of memory"), nullptr;
+    std::free(probe);
     try {
       auto* const made = new Session;
       pthread_atfork(nullptr, nullptr, [] { instance()->recorder().abandon(); });

@@ -1,13 +1,11 @@
 #include "core/job/shared_files.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <memory>
 #include <system_error>
 #include <thread>
 
@@ -45,12 +43,7 @@ class RealFiles final : public SharedFiles {
   }
 
   int list(const Path& folder, std::set<std::string>& names) override {
-    const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
-    if (!entries) return errno;
-    for (errno = 0; const dirent* const entry = readdir(entries.get()); errno = 0) {
-      if (entry->d_name[0] != '.') names.emplace(entry->d_name);
-    }
-    return errno;
+    return error_thrown_by([&] { names.merge(names_in(folder)); });
   }
 
   int read(const Path& path, std::string& contents) override {

@@ -14,7 +14,11 @@ namespace taushim {
 Unwinder::Unwinder() {
   void* const library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
   void* const function = library == nullptr ? nullptr : dlsym(library, "unw_backtrace");
-  if (function == nullptr) throw std::runtime_error(std::string("cannot load libunwind: ") + dlerror());
+  if (function == nullptr) {
+    const char* const cause = dlerror();
+    throw std::runtime_error(std::string("cannot load libunwind: ") +
+                             (cause != nullptr ? cause : "out of memory"));
+  }
   backtrace_ = reinterpret_cast<int (*)(void**, int)>(function);
 }
 

@@ -66,8 +66,7 @@ Sampler::~Sampler() {
 void Sampler::follow_threads() {
   std::set<pid_t> living;
   if (!has_stepped_aside()) {
-    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task"))
-      living.insert(std::stoi(entry.path().filename()));
+    for (const std::string& name : names_in("/proc/self/task")) living.insert(std::stoi(name));
   }
   std::erase_if(timers_, [&](const auto& timer) {
     const bool has_ended = !living.contains(timer.first);
