@@ -6,8 +6,10 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ DESTINATION include)
 
 # Programs link this, so it needs libc alone, whatever the build's type and sanitizers.
 add_library(taushim-api SHARED cxx.cpp fortran.c link.c tau.c taug.c)
-target_include_directories(taushim-api PRIVATE ${PROJECT_SOURCE_DIR} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-                                                                            $<INSTALL_INTERFACE:include>)
+taushim_headers(api)
+target_link_libraries(taushim-api PRIVATE api_headers)
+target_include_directories(taushim-api PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:include>)
 target_compile_definitions(taushim-api INTERFACE PROFILING_ON)
 target_compile_options(taushim-api PRIVATE -O2 -Wall -Wextra -fno-semantic-interposition $<$<BOOL:${TAUSHIM_WERROR}>:-Werror>)
 target_link_options(taushim-api PRIVATE LINKER:--as-needed LINKER:-Bsymbolic-functions)

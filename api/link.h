@@ -2,7 +2,7 @@
  * that is linked with the real TAU keeps it. */
 #pragma once
 
-#include "shim/api_table.h"
+#include "api/table.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(parts parts.cpp)
-target_link_libraries(parts PRIVATE taushim_core benchmark::benchmark_main)
+target_link_libraries(parts PRIVATE core_runtime_record benchmark::benchmark_main)
 
 foreach(abi IN LISTS TAUSHIM_ABIS)
   foreach(probe callcost jobcost threadcost)

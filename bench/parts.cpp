@@ -1,8 +1,8 @@
 // The parts of the hot path and of trace writing, each on its own. Compare them with two_clock_reads.
 #include <benchmark/benchmark.h>
 
-#include "core/record/recorder.hpp"
-#include "core/tau/trace_record.hpp"
+#include "core/format/tau/trace_record.hpp"
+#include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
 namespace {

@@ -17,7 +17,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 option(TAUSHIM_WERROR "Treat compiler warnings as errors" OFF)
 
 add_library(taushim_options INTERFACE)
-target_include_directories(taushim_options INTERFACE ${PROJECT_SOURCE_DIR} ${TAUSHIM_GENERATED_DIR})
+target_include_directories(taushim_options INTERFACE ${TAUSHIM_GENERATED_DIR})
 target_compile_definitions(taushim_options INTERFACE TAUSHIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(
   taushim_options

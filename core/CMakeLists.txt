@@ -1,20 +1,30 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER sources EXCLUDE REGEX /core/preloaded/)
-add_library(taushim_core_objects OBJECT ${sources})
+taushim_component(core/base LINKS ${CMAKE_DL_LIBS})
+target_include_directories(core_base_headers SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
+target_link_libraries(core_base_headers INTERFACE taushim_options fmt::fmt-header-only Threads::Threads)
 
-add_library(taushim_core_headers INTERFACE)
-target_include_directories(taushim_core_headers SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
-target_link_libraries(taushim_core_headers INTERFACE taushim_options fmt::fmt-header-only Threads::Threads)
-target_link_libraries(taushim_core_objects PUBLIC taushim_core_headers nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
+taushim_component(core/format USES core/base LINKS ZLIB::ZLIB)
+add_dependencies(core_format taushim_generated)
 
-# For the tools, tests and benchmarks.
-add_library(taushim_core STATIC)
-target_link_libraries(taushim_core PUBLIC taushim_core_objects)
+taushim_component(core/runtime/record USES core/format)
+taushim_component(core/runtime/helpers USES core/runtime/record)
+taushim_component(core/runtime/observe USES core/runtime/helpers)
+taushim_component(core/runtime/messages USES core/format)
+taushim_component(core/runtime/views USES core/runtime/record core/runtime/messages LINKS nlohmann_json::nlohmann_json)
+taushim_component(core/runtime/job USES core/runtime/observe core/runtime/views)
 
-# For the back ends and the API. What is in preloaded/ needs the shim.
-file(GLOB sources CONFIGURE_DEPENDS preloaded/*.cpp)
-add_library(taushim-core SHARED ${sources})
+# These two need the shim, so unlike the folders above they are in no test or benchmark.
+taushim_component(core/runtime/heap USES core/base shim)
 # Its callers must reach the heap through the loader, where a test can refuse them.
-set_source_files_properties(preloaded/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(taushim-core PRIVATE taushim_core_objects taushim INTERFACE taushim_core_headers)
+set_source_files_properties(runtime/heap/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+taushim_component(core/runtime/api USES core/runtime/job shim)
+
+# What a rank loads. It is made of the objects, since the symbols of archives are hidden from the back ends.
+add_library(taushim-core SHARED)
+foreach(folder base format runtime_record runtime_helpers runtime_observe runtime_messages runtime_views runtime_job
+               runtime_heap runtime_api)
+  target_sources(taushim-core PRIVATE $<TARGET_OBJECTS:core_${folder}>)
+endforeach()
+set_target_properties(taushim-core PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(taushim-core PRIVATE core_base_headers ZLIB::ZLIB ${CMAKE_DL_LIBS} taushim
+                      INTERFACE core_runtime_api_headers core_runtime_heap_headers)
 taushim_private_library(taushim-core ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,6 +1,7 @@
+taushim_headers(shim api)
 add_library(taushim SHARED api.c dispatch.c entries.S identify.c launcher.c lookup.c notice.c sanitizer.c unseen.c)
 add_dependencies(taushim taushim_generated)
-target_link_libraries(taushim PRIVATE taushim_options ${CMAKE_DL_LIBS})
+target_link_libraries(taushim PRIVATE shim_headers taushim_options ${CMAKE_DL_LIBS})
 target_compile_definitions(taushim PRIVATE _GNU_SOURCE)
 # dlsym(RTLD_NEXT) goes by the return address, which must be in the shim.
 target_compile_options(taushim PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-optimize-sibling-calls>)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "shim/api_table.h"
+#include "api/table.h"
 #include "shim/lookup.h"
 #include "shim/notice.h"
 

@@ -1,14 +1,45 @@
-# All but the command line, which the unit tests and benchmarks use too.
-add_library(taushim_tools STATIC env.cpp launcher.cpp resolver.cpp run.cpp)
-target_link_libraries(taushim_tools PUBLIC taushim_core PkgConfig::LIBDW)
+find_package(pugixml REQUIRED)
+option(TAUSHIM_OTF2 "Write OTF2, if its library is found" ON)
+if(TAUSHIM_OTF2)
+  pkg_check_modules(OTF2 IMPORTED_TARGET GLOBAL otf2>=3.0)
+endif()
+if(TAUSHIM_OTF2 AND OTF2_FOUND)
+  set(otf2_library PkgConfig::OTF2)
+  set(unused_otf2_sources absent)
+else()
+  set(unused_otf2_sources "(archive|definitions|events)")
+endif()
 
-add_executable(taushim-command main.cpp)
-target_link_libraries(taushim-command PRIVATE taushim_tools CLI11::CLI11)
+taushim_component(tools/analysis USES core/format LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
+
+# Apart from the other formats, since the Ttf library needs these and nothing else of the tools.
+taushim_component(tools/formats/tau_records USES core/format)
+taushim_component(tools/formats USES tools/analysis tools/formats/tau_records LINKS pugixml::pugixml ZLIB::ZLIB ${otf2_library}
+                  EXCEPT "/tau_records/|/otf2/${unused_otf2_sources}.cpp$")
+
+include(render/page/embed.cmake)
+taushim_component(tools/render USES tools/analysis)
+target_link_libraries(tools_render PUBLIC nlohmann_json::nlohmann_json)
+
+taushim_headers(tools/cli tools/formats tools/render)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER sources EXCLUDE REGEX /job_helper.cpp$)
+add_executable(taushim-command ${sources})
+target_link_libraries(taushim-command PRIVATE tools_cli_headers tools_formats tools_render CLI11::CLI11)
 target_link_options(taushim-command PRIVATE LINKER:--gc-sections)
 set_target_properties(taushim-command PROPERTIES OUTPUT_NAME taushim RUNTIME_OUTPUT_DIRECTORY ${TAUSHIM_BIN_DIR})
 install(TARGETS taushim-command RUNTIME DESTINATION bin)
 
-add_subdirectory(report)
-add_subdirectory(status)
-add_subdirectory(trace)
-add_subdirectory(watch)
+# Reading a large job is mostly small allocations, and glibc's allocator doubles its time.
+find_library(MIMALLOC_LIBRARY mimalloc)
+if(MIMALLOC_LIBRARY AND NOT TAUSHIM_SANITIZE)
+  target_link_libraries(taushim-command PRIVATE ${MIMALLOC_LIBRARY})
+endif()
+
+# Every job starts this, so it lies with the libraries and loads few others. Like them it has its own C++ runtime,
+# since it gets the job's LD_LIBRARY_PATH, which may lead to an older one.
+add_executable(taushim-helper cli/job_helper.cpp)
+target_link_libraries(taushim-helper PRIVATE tools_render)
+target_link_options(taushim-helper PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+set_target_properties(taushim-helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TAUSHIM_LIB_DIR}/taushim)
+install(TARGETS taushim-helper RUNTIME DESTINATION lib/taushim)

@@ -7,8 +7,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/tau/event_table.hpp"
-#include "core/tau/trace_reader.hpp"
+#include "core/format/tau/event_table.hpp"
+#include "tools/formats/tau_records/event_table_reader.hpp"
+#include "tools/formats/tau_records/record_decoding.hpp"
+#include "tools/formats/tau_records/trace_reader.hpp"
 #include "ttf/handle.hpp"
 
 namespace taushim::ttf {

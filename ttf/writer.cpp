@@ -6,8 +6,8 @@
 #include <memory>
 #include <set>
 
-#include "core/tau/event_table.hpp"
-#include "core/tau/trace_record.hpp"
+#include "core/format/tau/event_table.hpp"
+#include "core/format/tau/trace_record.hpp"
 #include "ttf/handle.hpp"
 
 namespace taushim::ttf {

@@ -1,25 +1,19 @@
-set(generated_wrappers ${TAUSHIM_GENERATED_DIR}/wrappers.cpp)
-add_custom_command(
-  OUTPUT ${generated_wrappers} ${TAUSHIM_GENERATED_DIR}/entries.inc ${TAUSHIM_GENERATED_DIR}/entry_counts.h
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${CMAKE_CURRENT_SOURCE_DIR}/calls.table
-          ${TAUSHIM_GENERATED_DIR}
-  DEPENDS generate.py calls.table)
-add_custom_target(taushim_generated DEPENDS ${generated_wrappers})
-
 # These frames lie between the application and its callbacks; call.hpp says why they have no exception tables.
 set_source_files_properties(${generated_wrappers} entry_points.cpp PROPERTIES COMPILE_OPTIONS
                                                                               "-fno-exceptions;-fasynchronous-unwind-tables")
 
+taushim_headers(wrappers)
+set_source_files_properties(${generated_wrappers} PROPERTIES GENERATED ON)
 foreach(abi IN LISTS TAUSHIM_ABIS)
   add_library(
     taushim-${abi} MODULE
     ${generated_wrappers}
-    ${PROJECT_SOURCE_DIR}/core/preloaded/language_support.cpp
+    ${PROJECT_SOURCE_DIR}/core/runtime/heap/language_support.cpp
     call.cpp
     communicators.cpp
     datatypes.cpp
     entry_points.cpp
-    forms/claims.cpp
+    forms/tracked_requests.cpp
     library.cpp
     lifecycle.cpp
     mpi_metadata.cpp
@@ -31,10 +25,10 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
     rank_map.cpp)
   add_dependencies(taushim-${abi} taushim_generated)
   target_include_directories(taushim-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})
-  target_compile_definitions(taushim-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_compile_definitions(taushim-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX TAUSHIM_ABI_HEADER="wrappers/abi/${abi}.hpp")
   # Packing neighbouring fields into vectors costs more than storing them.
   target_compile_options(taushim-${abi} PRIVATE -fno-plt $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
-  target_link_libraries(taushim-${abi} PRIVATE taushim-core taushim)
+  target_link_libraries(taushim-${abi} PRIVATE wrappers_headers taushim-core taushim)
   set_target_properties(taushim-${abi} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   taushim_private_library(taushim-${abi} ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endforeach()

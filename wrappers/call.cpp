@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
-#include "core/job/session.hpp"
-#include "core/record/loaded_modules.hpp"
+#include "core/runtime/job/process_measurement.hpp"
+#include "core/runtime/record/loaded_modules.hpp"
 #include "wrappers/mpi_modules.hpp"
 #include "wrappers/thread_caches.hpp"
 
@@ -14,16 +14,16 @@ namespace {
 // Null if measurement has ended, there is no room for this thread, or a signal has interrupted our own work.
 ThreadRecorder* watching_thread() {
   if (taushim_thread.slow_paths != 0) return nullptr;
-  Session* const session = Session::instance();
-  if (session == nullptr || session->recorder().is_stopped()) return nullptr;
-  ThreadRecorder* const thread = recorder_of_this_thread(session->recorder());
+  ProcessMeasurement* const measurement = ProcessMeasurement::instance();
+  if (measurement == nullptr || measurement->recorder().is_stopped()) return nullptr;
+  ThreadRecorder* const thread = recorder_of_this_thread(measurement->recorder());
   if (thread == nullptr || thread->mpi_caches != nullptr) return thread;
   const ErrnoScope keep_errno;
   try {
     thread->mpi_caches = new ThreadCaches;
     return thread;
   } catch (const std::bad_alloc&) {
-    session->recorder().count_drop();
+    measurement->recorder().count_drop();
     return nullptr;
   }
 }
@@ -68,7 +68,7 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   if (thread == nullptr) {
     // While MPI starts or ends, it is the library that calls, on behalf of our own work.
     if (state.slow_paths != 0 && state.starts_and_ends == 0 && state.recorder != nullptr)
-      Session::instance()->recorder().count_drop();
+      ProcessMeasurement::instance()->recorder().count_drop();
     return {nullptr, next};
   }
 
@@ -79,13 +79,13 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
 }
 
 Ticks start_of_finished_call() noexcept {
-  return watching_thread() == nullptr ? 0 : Session::instance()->recorder().now();
+  return watching_thread() == nullptr ? 0 : ProcessMeasurement::instance()->recorder().now();
 }
 
 void record_finished_call(std::uint32_t call, const void* caller, const void* stack, Ticks start) noexcept {
   ThreadRecorder* const thread = watching_thread();
   if (thread == nullptr) return;
-  const Ticks end = Session::instance()->recorder().now();
+  const Ticks end = ProcessMeasurement::instance()->recorder().now();
   thread->close_abandoned_calls(key_of(stack));
   thread->add_finished_call(site_of(*thread, call, caller), start == 0 ? end : start, end);
 }

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/preloaded/this_thread.hpp"
+#include "core/runtime/api/this_thread.hpp"
 #include "wrappers/library.hpp"
 
 namespace taushim {
@@ -61,23 +61,23 @@ class Call {
     return time(real, Moment::communicating);
   }
 
-  /// For a call that may block. `needs` says on what, for those who ask while it does.
-  template <class Needs, class Real>
-  [[nodiscard, gnu::always_inline]] int wait(const Needs& needs, Real real) const {
-    needs.write_to(thread().waiting_at(site()));
+  /// For a call that may block. `targets` says on what, for those who ask while it does.
+  template <class WaitTargets, class Real>
+  [[nodiscard, gnu::always_inline]] int wait(const WaitTargets& targets, Real real) const {
+    targets.write_to(thread().waiting_at(site()));
     return communicate(real);
   }
 
   /// For a call that sets `*found` to zero if nothing was complete.
-  template <class Needs, class Real>
-  [[nodiscard, gnu::always_inline]] int poll(const Needs& needs, Real real, const int* found) const {
+  template <class WaitTargets, class Real>
+  [[nodiscard, gnu::always_inline]] int poll(const WaitTargets& targets, Real real, const int* found) const {
     ThreadRecorder& recorder = thread();
     if (recorder.enter_untimed_poll(site(), stack_)) {
       const int result = real();
       recorder.leave_untimed_poll(site(), result == MPI_SUCCESS && *found == 0);
       return result;
     }
-    needs.write_to(recorder.waiting_at(site()));
+    targets.write_to(recorder.waiting_at(site()));
     const Ticks start = recorder.enter(site(), stack_, Moment::communicating);
     const int result = real();
     recorder.leave_poll(site(), start, result == MPI_SUCCESS && *found == 0);

@@ -1,20 +1,6 @@
 #include "wrappers/datatypes.hpp"
 
 namespace taushim::type_cache {
-namespace {
-
-bool is_predefined(MPI_Datatype type) {
-#if defined(OPEN_MPI)
-  int integers = 0, addresses = 0, types = 0, combiner = 0;
-  return mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner) == MPI_SUCCESS &&
-         combiner == MPI_COMBINER_NAMED;
-#else
-  // MPI_Type_get_envelope would raise an error on a type made with large counts.
-  return static_cast<std::uint32_t>(type) >> 30 == 1;
-#endif
-}
-
-}  // namespace
 
 constinit std::array<std::atomic<std::uint64_t>, 512> words{};
 

@@ -1,4 +1,4 @@
-"""Makes the shim's entry points and the back ends' wrappers from calls.table.
+"""Makes the shim's entry points, the back ends' wrappers and the core's list of call kinds from calls.table.
 
 Usage: generate.py TABLE OUTPUT_FOLDER
 """
@@ -52,6 +52,8 @@ NOTICE = "Generated from calls.table by generate.py."
 @dataclass(frozen=True)
 class Call:
     name: str
+    mode: str
+    operation: str
     form: str
     rule: str
     roles: tuple[str, ...]
@@ -78,25 +80,26 @@ def read_table(path: Path) -> list[Call]:
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
         if not line.strip() or line.startswith("#"):
             continue
-        name, body, *words = line.split()
+        name, kind, body, *words = line.split()
+        mode, _, operation = ("returns:none" if kind == "-" else kind).partition(":")
         form, _, rule = body.partition(":")
         roles = tuple(word for word in words if word not in ("+c", "..."))
         if unknown := [role for role in roles if role not in ROLES]:
             raise SystemExit(f"{path}:{number}: unknown role {unknown[0]}")
         names = [name, name + "_c"] if "+c" in words else [name]
-        calls += [Call(each, form, rule, roles, "..." in words) for each in names]
+        calls += [Call(each, mode, operation, form, rule, roles, "..." in words) for each in names]
     return calls
 
 
-def needs_of(call: Call, read: list[tuple[str, str]]) -> str:
+def wait_targets_of(call: Call, read: list[tuple[str, str]]) -> str:
     """What a call with a rule may wait for: a message for each rank with a tag, or else its communicator's members."""
     comm = next((name for role, name in read if role == "comm"), None)
     if comm is None:
-        return "Needs(kUnknownNeed)"
+        return "WaitTargets(kUnknownTarget)"
     envelopes = [f"{rank}, {tag}, {comm}" for (_, rank), (role, tag) in zip(read, read[1:]) if role == "tag"]
-    directions = ["receiving"] if call.rule.startswith("receive") else ["sending", "receiving"]
+    directions = ["receiving"] if call.operation == "receive" else ["sending", "receiving"]
     messages = [f"{direction}({envelope})" for direction, envelope in zip(directions, envelopes)]
-    return f"Needs({', '.join(messages) or f'joining({comm})'})"
+    return f"WaitTargets({', '.join(messages) or f'joining({comm})'})"
 
 
 def wrapper(call: Call, index: int) -> str:
@@ -107,7 +110,7 @@ def wrapper(call: Call, index: int) -> str:
     read = [(role, name) for role, name in zip(call.roles, names) if role != "_"]
     if call.rule:
         for_rule = ", ".join(name for role, name in read if role not in FORM_ROLES)
-        passed = [f"[&] {{ return rules::{call.rule}({for_rule}); }}", needs_of(call, read)]
+        passed = [f"[&] {{ return rules::{call.rule}({for_rule}); }}", wait_targets_of(call, read)]
         passed += [name for role, name in read if role in FORM_ROLES]
     else:
         passed = [name for _, name in read]
@@ -154,11 +157,22 @@ def counts_header(calls: list[Call]) -> str:
     )
 
 
+def kind_rows(calls: list[Call]) -> str:
+    """Sorted without regard to case, since TAU's profiles of Fortran programs may spell a name in capitals."""
+    plain = {call.name for call in calls}
+    rows = []
+    for call in sorted(calls, key=lambda each: each.name.upper()):
+        base = call.name.removesuffix("_c") if call.name.removesuffix("_c") in plain else call.name
+        rows.append(f'{{"{call.name}", {{"{base}", CallMode::{call.mode}, CallOperation::{call.operation}}}}},\n')
+    return f"// {NOTICE}\n" + "".join(rows)
+
+
 def main(table: str, folder: str) -> None:
     calls = [call for call in read_table(Path(table)) if call.form != "pass"]
     output = Path(folder)
     output.mkdir(parents=True, exist_ok=True)
     (output / "wrappers.cpp").write_text(wrappers_source(calls), encoding="utf-8")
+    (output / "call_kinds.inc").write_text(kind_rows(calls), encoding="utf-8")
     (output / "entries.inc").write_text(entry_list(calls), encoding="utf-8")
     (output / "entry_counts.h").write_text(counts_header(calls), encoding="utf-8")
 

@@ -14,12 +14,8 @@ bool load_library(const taushim_host& host) {
   mpi.name = reinterpret_cast<decltype(mpi.name)>(need(host.mpi_function("PMPI_" #name)));
   TAUSHIM_MPI_FUNCTIONS(TAUSHIM_LOAD)
 
-#if defined(OPEN_MPI)
-  // Open MPI's predefined handles are the addresses of variables, which mpi.h takes through this macro.
-#undef OMPI_PREDEFINED_GLOBAL
-#define OMPI_PREDEFINED_GLOBAL(type, variable) static_cast<type>(need(host.mpi_variable(#variable)))
-  mpi.request_empty = OMPI_PREDEFINED_GLOBAL(MPI_Request, ompi_request_empty);
-#endif
+  const auto find_variable = [&](const char* name) { return need(host.mpi_variable(name)); };
+  mpi.request_empty = empty_request(find_variable);
   mpi.world = MPI_COMM_WORLD;
   mpi.self = MPI_COMM_SELF;
   mpi.comm_null = MPI_COMM_NULL;

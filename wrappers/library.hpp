@@ -45,7 +45,7 @@ struct Library {
   MPI_Info info_null;
   MPI_Request request_null;
   MPI_Message message_no_proc;
-  /// Open MPI's one request for every operation that is complete from the start.
+  /// In a library that has one request for every operation that is complete from the start.
   MPI_Request request_empty;
 
   const taushim_host* host;
@@ -65,32 +65,7 @@ std::uintptr_t key_of(Handle handle) {
   }
 }
 
-// The fields of a status are part of each ABI. Reading them is exact past 2 GiB and costs no call.
-#if defined(OPEN_MPI)
-
-constexpr bool kIsOpenMpi = true;
-
-inline std::uint64_t bytes_in(const MPI_Status& status) { return status._ucount; }
-inline bool was_cancelled(const MPI_Status& status) { return status._cancelled != 0; }
-
-/// False for the null request, and for handles that many complete operations share.
-inline bool is_distinct(MPI_Request request) {
-  return request != mpi.request_null && request != mpi.request_empty;
-}
-
-#else
-
-constexpr bool kIsOpenMpi = false;
-
-inline std::uint64_t bytes_in(const MPI_Status& status) {
-  const std::uint64_t high = static_cast<std::uint32_t>(status.count_hi_and_cancelled) >> 1;
-  return high << 32 | static_cast<std::uint32_t>(status.count_lo);
-}
-inline bool was_cancelled(const MPI_Status& status) { return (status.count_hi_and_cancelled & 1) != 0; }
-
-/// The top two bits of a handle are 0 for null and 1 for a built-in, which many complete operations share.
-inline bool is_distinct(MPI_Request request) { return static_cast<std::uint32_t>(request) >> 30 > 1; }
-
-#endif
-
 }  // namespace taushim
+
+// What differs between ABIs. The build names the header, one of those in wrappers/abi/.
+#include TAUSHIM_ABI_HEADER

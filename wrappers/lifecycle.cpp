@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
-#include "core/job/exchange.hpp"
-#include "core/job/session.hpp"
-#include "wrappers/forms/claims.hpp"
+#include "core/runtime/job/process_measurement.hpp"
+#include "core/runtime/messages/exchange.hpp"
+#include "wrappers/forms/tracked_requests.hpp"
 #include "wrappers/mpi_metadata.hpp"
 #include "wrappers/mpi_modules.hpp"
 #include "wrappers/private_network.hpp"
@@ -50,10 +50,10 @@ class Locked {
 };
 
 // The wrappers call us only while there is one.
-Session& session() { return *Session::instance(); }
+ProcessMeasurement& measurement() { return *ProcessMeasurement::instance(); }
 
 void choose_folder(Meeting meeting) {
-  std::exchange(state.has_folder, true) ? session().expect(meeting) : session().before_init(meeting);
+  std::exchange(state.has_folder, true) ? measurement().expect(meeting) : measurement().before_init(meeting);
 }
 
 // Null if MPI is not open.
@@ -76,12 +76,13 @@ bool learn_job() {
     int rank = 0, size = 0;
     mpi.Group_rank(everyone, &rank);
     mpi.Group_size(everyone, &size);
-    records_size_in_wait = session().settings().track_message;
-    if (!unless_it_throws([&] { return communicators::begin(rank, size, session().settings().trace), true; }))
-      session().recorder().count_drop();
+    records_size_in_wait = measurement().settings().track_message;
+    if (!unless_it_throws(
+            [&] { return communicators::begin(rank, size, measurement().settings().trace), true; }))
+      measurement().recorder().count_drop();
     const Metadata metadata =
         unless_it_throws([] { return mpi_metadata(state.has_world); }).value_or(Metadata());
-    session().after_init(rank, size, metadata, open_site_of_this_thread);
+    measurement().after_init(rank, size, metadata, open_site_of_this_thread);
     state.has_begun = true;
   }
   communicators::use_group(everyone);
@@ -90,19 +91,19 @@ bool learn_job() {
 
 // `comm` has just been made by every rank of the job.
 bool open_network(MPI_Comm comm, Meeting meeting) {
-  MpiDoorbells bells(comm, session().abort_flag());
-  if (!session().meet(meeting, bells)) return false;
-  const format::Header& job = session().recorder().block().header();
+  MpiVerdictMessages messages(comm, measurement().abort_flag());
+  if (!measurement().meet(meeting, messages)) return false;
+  const format::Header& job = measurement().recorder().block().header();
   state.network = new (state.network_storage[meeting.is_world() ? 1 : 0].data())
-      PrivateNetwork(comm, job.rank, job.world_size, session().abort_flag());
-  session().begin_teamwork(*state.network, meeting);
+      PrivateNetwork(comm, job.rank, job.world_size, measurement().abort_flag());
+  measurement().begin_collective_services(*state.network, meeting);
   return true;
 }
 
 void close_network() {
   if (state.network == nullptr) return;
-  session().end_teamwork();
-  if (session().settings().verbose && state.network->control().size() > 1)
+  measurement().end_collective_services();
+  if (measurement().settings().verbose && state.network->control().size() > 1)
     unless_it_throws([] { return say(state.network->traffic()), true; });
   state.network->close();
   state.network = nullptr;
@@ -112,35 +113,36 @@ void close_network() {
 void note_unseen_calls() {
   unless_it_throws([] {
     for (const std::string& library : libraries_that_bypass_shim()) {
-      session().recorder().add_note(fmt::format("no MPI calls were seen from {}, which goes past the shim, "
-                                                "as a plugin opened with RTLD_DEEPBIND does",
-                                                library),
-                                    NoteKind::hides_calls);
+      measurement().recorder().add_note(
+          fmt::format("no MPI calls were seen from {}, which goes past the shim, "
+                      "as a plugin opened with RTLD_DEEPBIND does",
+                      library),
+          NoteKind::hides_calls);
     }
     return true;
   });
 }
 
-void write_results(Session::Ending ending) {
-  if (session().recorder().is_stopped()) return;
+void write_results(ProcessMeasurement::Ending ending) {
+  if (measurement().recorder().is_stopped()) return;
   ThreadRecorder* const thread = this_thread_recorder();
-  if (ending == Session::Ending::final && thread != nullptr) thread->close_open_calls();
+  if (ending == ProcessMeasurement::Ending::final && thread != nullptr) thread->close_open_calls();
   note_unseen_calls();
-  state.has_shown_summary |= state.network != nullptr && session().settings().summary;
-  session().finish(ending);
+  state.has_shown_summary |= state.network != nullptr && measurement().settings().summary;
+  measurement().finish(ending);
   close_network();
 }
 
 // The summary has been shown while MPI was still in use, or before it was started again.
 void say_that_run_goes_on() {
-  if (std::exchange(state.has_shown_summary, false) && session().recorder().block().header().rank == 0)
+  if (std::exchange(state.has_shown_summary, false) && measurement().recorder().block().header().rank == 0)
     say("MPI is still in use after the summary above; `taushim report` covers the whole run");
 }
 
 void end_world() {
   if (!std::exchange(state.has_world, false)) return;
-  if (state.open_sessions == 0) return write_results(Session::Ending::final);
-  write_results(Session::Ending::provisional);
+  if (state.open_sessions == 0) return write_results(ProcessMeasurement::Ending::final);
+  write_results(ProcessMeasurement::Ending::provisional);
   communicators::use_group(group_of_job());
 }
 
@@ -155,10 +157,10 @@ int at_safe_point(MPI_Comm /*comm*/, int /*keyval*/, void* /*value*/, void* /*st
 void after_ending(ThreadRecorder& thread) {
   if (state.has_begun && state.open_sessions != 0) {
     say_that_run_goes_on();
-    session().start_run(thread);
+    measurement().start_run(thread);
   } else if (state.has_world && state.has_left_finalize) {
     // The safe point never came, and it is too late to communicate.
-    session().end_teamwork();
+    measurement().end_collective_services();
     state.network = nullptr;
     end_world();
   }
@@ -175,11 +177,11 @@ void ask_for_safe_point() {
 
 void enter() noexcept {
   ++taushim_thread.starts_and_ends;
-  session().recorder().begin_start_or_end();
+  measurement().recorder().begin_start_or_end();
 }
 
 void leave() noexcept {
-  session().recorder().end_start_or_end();
+  measurement().recorder().end_start_or_end();
   --taushim_thread.starts_and_ends;
 }
 
@@ -199,12 +201,12 @@ void after_init(ThreadRecorder& thread, bool succeeded) noexcept {
   close_network();
   open_network(mpi.world, {Meeting::kWorld});
   ask_for_safe_point();
-  session().start_run(thread);
+  measurement().start_run(thread);
 }
 
 void before_finalize() noexcept {
   const Locked locked;
-  if (state.has_world) session().recorder().mark_finalize_begin();
+  if (state.has_world) measurement().recorder().mark_finalize_begin();
 }
 
 void after_finalize(ThreadRecorder& thread, bool succeeded) noexcept {
@@ -224,7 +226,7 @@ void after_session_init(ThreadRecorder& thread, SessionHandle handle) noexcept {
   const bool was_open = state.open_sessions++ != 0 || state.has_world;
   if (was_open || !learn_job()) return;
   say_that_run_goes_on();
-  session().start_run(thread);
+  measurement().start_run(thread);
 }
 
 void before_session_finalize(const SessionHandle* handle) noexcept {
@@ -240,11 +242,11 @@ void before_session_finalize(const SessionHandle* handle) noexcept {
   const bool is_last = --state.open_sessions == 0 && !state.has_world;
   if (!state.has_begun) return;
   if (state.open_sessions == 0 && state.has_world && state.has_left_finalize)
-    session().recorder().mark_finalize_begin();
+    measurement().recorder().mark_finalize_begin();
   // Ending a session is collective over its communicators, so the ranks may wait for each other here.
   if (is_last || (handle != nullptr && state.network_session == *handle)) {
-    session().recorder().mark_finalize_begin();
-    write_results(Session::Ending::provisional);
+    measurement().recorder().mark_finalize_begin();
+    write_results(ProcessMeasurement::Ending::provisional);
   }
   if (is_last) return communicators::release();
   if (found == state.sessions.begin() && !state.has_world) communicators::use_group(group_of_job());
@@ -266,7 +268,7 @@ bool before_comm_from_group(MPI_Group group, const char* tag) noexcept {
           [&] { return digest(tag).copy(state.session_meeting.data(), state.session_meeting.size() - 1); }))
     return false;
   state.network_session = state.sessions[0];
-  session().expect({state.session_meeting.data()});
+  measurement().expect({state.session_meeting.data()});
   return true;
 }
 
@@ -291,11 +293,11 @@ void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
   // communicators the run is far from over, and a summary of it so far would mislead.
   enter();
   if (largest_of(state.network->control(), communicators::has_other_than(comm) ? 1 : 0) == 0) {
-    session().recorder().mark_finalize_begin();
-    write_results(Session::Ending::provisional);
-    session().start_run(thread);
+    measurement().recorder().mark_finalize_begin();
+    write_results(ProcessMeasurement::Ending::provisional);
+    measurement().start_run(thread);
   } else {
-    if (session().recorder().block().header().rank == 0)
+    if (measurement().recorder().block().header().rank == 0)
       say("the job's first communicator is disconnected before the others, so the merge and the summary are "
           "skipped; `taushim report` reads all ranks");
     close_network();
@@ -303,12 +305,12 @@ void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
   leave();
 }
 
-void before_abort() noexcept { session().checkpoint_for_exit(); }
+void before_abort() noexcept { measurement().checkpoint_for_exit(); }
 
 void control(int level) noexcept {
-  if (level == 0) session().recorder().pause();
-  if (level == 1) session().recorder().resume();
-  if (level == 2) session().checkpoint();
+  if (level == 0) measurement().recorder().pause();
+  if (level == 1) measurement().recorder().resume();
+  if (level == 2) measurement().checkpoint();
 }
 
 }  // namespace taushim::lifecycle

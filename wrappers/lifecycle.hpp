@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/record/thread_recorder.hpp"
+#include "core/runtime/record/thread_recorder.hpp"
 #include "wrappers/library.hpp"
 
 /// What happens around the calls that start and end MPI.

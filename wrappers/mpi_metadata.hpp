@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/data/rank_data.hpp"
+#include "core/format/rank_data.hpp"
 
 namespace taushim {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/base/files.hpp"
-#include "core/record/loaded_modules.hpp"
+#include "core/runtime/record/loaded_modules.hpp"
 #include "wrappers/library.hpp"
 
 namespace taushim {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/record/thread_recorder.hpp"
+#include "core/runtime/record/thread_recorder.hpp"
 #include "wrappers/communicators.hpp"
 
 namespace taushim {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/job/abort_flag.hpp"
+#include "core/runtime/messages/abort_flag.hpp"
 #include "wrappers/library.hpp"
 
 // Our own use of MPI. No error of it may end the job, and none may leave another rank waiting for ever.

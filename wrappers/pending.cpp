@@ -1,7 +1,7 @@
 #include "wrappers/pending.hpp"
 
 #include "core/base/guest.hpp"
-#include "core/job/session.hpp"
+#include "core/runtime/job/process_measurement.hpp"
 
 namespace taushim {
 
@@ -41,7 +41,7 @@ Pending* PendingTable::add(std::uintptr_t handle) noexcept {
   } catch (const std::bad_alloc&) {
     // Counted below.
   }
-  Session::instance()->recorder().count_drop();
+  ProcessMeasurement::instance()->recorder().count_drop();
   return nullptr;
 }
 

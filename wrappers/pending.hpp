@@ -11,7 +11,7 @@ namespace taushim {
 /// An operation that a later call will finish.
 struct Pending {
   Operation operation;
-  format::Need need{};
+  format::WaitTarget target{};
   Site* poster = nullptr;
   /// Never zero, and unique among live handles.
   std::uint32_t id = 0;

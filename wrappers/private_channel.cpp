@@ -7,7 +7,7 @@
 #include <cstring>
 #include <new>
 
-#include "core/job/exchange.hpp"
+#include "core/runtime/messages/exchange.hpp"
 
 namespace taushim {
 namespace {

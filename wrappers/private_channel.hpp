@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/data/format.hpp"
-#include "core/job/transport.hpp"
+#include "core/format/records.hpp"
+#include "core/runtime/messages/transport.hpp"
 #include "wrappers/own_requests.hpp"
 
 namespace taushim {

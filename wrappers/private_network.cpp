@@ -6,8 +6,8 @@
 namespace taushim {
 namespace {
 
-// Any tag would do, since a ring comes before all of the application's messages.
-constexpr int kRingTag = 32749;
+// Any tag would do, since this message comes before all of the application's messages.
+constexpr int kVerdictTag = 32749;
 
 // A request that failed is over too, so that nobody waits for it.
 bool is_over(MPI_Request& request, AbortFlag& abort) {
@@ -19,27 +19,27 @@ bool is_over(MPI_Request& request, AbortFlag& abort) {
 
 }  // namespace
 
-void MpiDoorbells::ring(int rank) noexcept {
+void MpiVerdictMessages::send(int rank) noexcept {
   const ErrorsReturned errors(comm_);
   MPI_Request request = mpi.request_null;
-  if (succeeded(mpi.Isend("", 0, mpi.byte, rank, kRingTag, comm_, &request), abort_))
+  if (succeeded(mpi.Isend("", 0, mpi.byte, rank, kVerdictTag, comm_, &request), abort_))
     mpi.Request_free(&request);
 }
 
-bool MpiDoorbells::has_rung(int rank) noexcept {
+bool MpiVerdictMessages::has_arrived(int rank) noexcept {
   const ErrorsReturned errors(comm_);
   int is_there = 0;
   MPI_Status status{};
-  return mpi.Iprobe(rank, kRingTag, comm_, &is_there, &status) == MPI_SUCCESS && is_there != 0;
+  return mpi.Iprobe(rank, kVerdictTag, comm_, &is_there, &status) == MPI_SUCCESS && is_there != 0;
 }
 
-void MpiDoorbells::answer(int rank) noexcept {
+void MpiVerdictMessages::receive(int rank) noexcept {
   const ErrorsReturned errors(comm_);
   MPI_Status status{};
-  if (receive_own({}, rank, kRingTag, comm_, status, abort_)) return;
-  // The application must not get the ring, so even after a failure it is looked for a while longer.
+  if (receive_own({}, rank, kVerdictTag, comm_, status, abort_)) return;
+  // The application must not get our message, so even after a failure it is looked for a while longer.
   for (int tries = 0; tries < 1000; ++tries) {
-    if (has_rung(rank) && receive_own({}, rank, kRingTag, comm_, status, abort_)) return;
+    if (has_arrived(rank) && receive_own({}, rank, kVerdictTag, comm_, status, abort_)) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "core/job/network.hpp"
-#include "core/job/roll_call.hpp"
+#include "core/runtime/job/roll_call.hpp"
+#include "core/runtime/messages/network.hpp"
 #include "wrappers/private_channel.hpp"
 
 namespace taushim {
 
-/// The rings of the roll call, on a communicator that the application has not been given yet.
-class MpiDoorbells final : public Doorbells {
+/// The messages of the roll call, on a communicator that the application has not been given yet.
+class MpiVerdictMessages final : public VerdictMessages {
  public:
-  MpiDoorbells(MPI_Comm comm, AbortFlag& abort) noexcept : comm_(comm), abort_(abort) {}
+  MpiVerdictMessages(MPI_Comm comm, AbortFlag& abort) noexcept : comm_(comm), abort_(abort) {}
 
-  void ring(int rank) noexcept override;
-  bool has_rung(int rank) noexcept override;
-  void answer(int rank) noexcept override;
+  void send(int rank) noexcept override;
+  bool has_arrived(int rank) noexcept override;
+  void receive(int rank) noexcept override;
 
  private:
   MPI_Comm comm_;

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "core/data/format.hpp"
-#include "core/data/journal_format.hpp"
+#include "core/format/journal_format.hpp"
+#include "core/format/records.hpp"
 
 namespace taushim {
 

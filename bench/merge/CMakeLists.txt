@@ -1,2 +1,2 @@
 add_executable(make-traces make_traces.cpp)
-target_link_libraries(make-traces PRIVATE taushim_core)
+target_link_libraries(make-traces PRIVATE core_format)

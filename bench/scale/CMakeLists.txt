@@ -1,2 +1,2 @@
 add_executable(synthesize synthesize.cpp)
-target_link_libraries(synthesize PRIVATE taushim_core CLI11::CLI11)
+target_link_libraries(synthesize PRIVATE core_runtime_job CLI11::CLI11)

@@ -7,10 +7,10 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
-#include "core/data/rank_file.hpp"
-#include "core/data/record_bytes.hpp"
-#include "core/data/run_layout.hpp"
-#include "core/settings/settings.hpp"
+#include "core/format/rank_file.hpp"
+#include "core/format/record_bytes.hpp"
+#include "core/format/run_layout.hpp"
+#include "core/format/settings/settings.hpp"
 
 namespace taushim {
 namespace {
@@ -40,7 +40,7 @@ struct Job {
 
 Ticks ticks_of(double seconds) { return static_cast<Ticks>(seconds * 1e9); }
 
-CodeAddress address_at(std::uint64_t number) {
+Frame address_at(std::uint64_t number) {
   return {"/opt/models/ocean/4.2/bin/ocean", "4f1c2a9be07d35d8c6a1f0e2b7d94c83a5e6f701",
           0x10000 + 64 * number};
 }

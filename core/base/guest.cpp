@@ -17,7 +17,7 @@ constexpr std::array kWriteSignals = {SIGPIPE, SIGXFSZ};
 
 }  // namespace
 
-// Inside an application, core/preloaded/language_support.cpp takes its place.
+// Inside an application, core/runtime/heap/language_support.cpp takes its place.
 [[gnu::weak]] std::uint32_t& slow_paths_of_this_thread() noexcept {
   static constinit thread_local std::uint32_t count = 0;
   return count;

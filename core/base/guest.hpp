@@ -3,6 +3,8 @@
 #include <cfenv>
 #include <csignal>
 #include <cstdint>
+#include <exception>
+#include <optional>
 #include <string_view>
 
 // How our code behaves inside somebody else's process.
@@ -53,6 +55,16 @@ class SignalsBlocked {
  private:
   sigset_t mask_{};
 };
+
+/// The result of `make`, or nothing if it throws.
+template <class Make>
+auto unless_it_throws(Make make) noexcept -> std::optional<decltype(make())> {
+  try {
+    return make();
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
 
 /// Writes to standard error past the application's stdio buffers.
 void write_to_stderr(std::string_view text) noexcept;

@@ -10,14 +10,15 @@
 
 #include "core/base/output.hpp"
 #include "core/base/text.hpp"
-#include "core/data/journal_reader.hpp"
-#include "core/data/rank_file.hpp"
-#include "core/data/record_walk.hpp"
-#include "core/settings/sources.hpp"
+#include "core/format/rank_file.hpp"
+#include "core/format/record_walk.hpp"
+#include "core/format/settings/sources.hpp"
+#include "tests/unit/journal_events.hpp"
 #include "tests/unit/made_up_traces.hpp"
-#include "tools/report/tau/tau_profile.hpp"
-#include "tools/trace/excerpt.hpp"
-#include "tools/trace/tau_trace.hpp"
+#include "tools/analysis/trace/excerpt.hpp"
+#include "tools/formats/tau/tau_profile.hpp"
+#include "tools/formats/tau/trace_input.hpp"
+#include "tools/formats/tau_records/event_table_reader.hpp"
 
 namespace taushim::fuzz {
 namespace {
@@ -36,27 +37,18 @@ Path file_holding(std::string_view bytes, const std::string& role) {
   return path;
 }
 
-class NestingCheck final : public EventSink {
- public:
-  ~NestingCheck() override { require(open_.empty()); }
-
-  void enter(Ticks time, std::uint32_t site) override {
-    pass(time);
-    open_.push_back(site);
+void require_nesting(const JournalEvents& read) {
+  std::vector<std::uint32_t> open;
+  trace::Nanoseconds now = 0;
+  for (const trace::Event& event : read.all) {
+    require(std::exchange(now, event.at.time) <= event.at.time);
+    if (event.kind == trace::Kind::enter) open.push_back(event.at.site);
+    if (event.kind != trace::Kind::leave) continue;
+    require(!open.empty() && open.back() == event.at.site);
+    open.pop_back();
   }
-  void detail(Ticks time, std::uint32_t /*site*/, const journal::Detail& /*detail*/) override { pass(time); }
-  void leave(Ticks time, std::uint32_t site) override {
-    pass(time);
-    require(!open_.empty() && open_.back() == site);
-    open_.pop_back();
-  }
-
- private:
-  void pass(Ticks time) { require(std::exchange(now_, time) <= time); }
-
-  std::vector<std::uint32_t> open_;
-  Ticks now_ = 0;
-};
+  require(open.empty());
+}
 
 void require_sound_timeline(const trace::Trace& trace) {
   trace::Excerpt excerpt(trace, {}, "");
@@ -121,10 +113,10 @@ void data_file(std::string_view bytes) {
   require(rank.time_in_mpi() <= rank.measured &&
           rank.sent_to().size() <= static_cast<std::size_t>(rank.world_size));
   for (const ThreadData& thread : rank.threads) static_cast<void>(rank.time.epoch_ns(thread.end));
-  for (std::uint32_t thread = 0; thread < rank.threads.size(); ++thread) {
-    NestingCheck check;
-    replay_journal(rank, thread, "no-such-journal", check);
-  }
+  for (std::uint32_t thread = 0; thread < rank.threads.size(); ++thread)
+    require_nesting({rank, thread, "no-such-journal"});
+  const std::vector<IntervalData> intervals = intervals_of(rank);
+  for (std::size_t i = 1; i < intervals.size(); ++i) require(intervals[i - 1].end <= intervals[i].start);
 }
 
 void journal_entries(std::string_view bytes) {
@@ -132,8 +124,7 @@ void journal_entries(std::string_view bytes) {
   for (std::uint32_t site = 1; site < 32; ++site) rank.sites[site];
   const std::size_t flushed = bytes.size() / 2;
   rank.threads.push_back({.journal = {flushed, std::string(bytes.substr(flushed))}});
-  NestingCheck check;
-  replay_journal(rank, 0, file_holding(bytes.substr(0, flushed), "journal"), check);
+  require_nesting({rank, 0, file_holding(bytes.substr(0, flushed), "journal")});
 }
 
 // Whatever a damaged journal could say of requests and messages, four bytes for each call.

@@ -1,6 +1,7 @@
 """Legal programs that leave us little room, and the figures of docs/promises.md."""
 import json
 import os
+import re
 import shutil
 import signal
 import struct
@@ -186,4 +187,4 @@ def test_a_pipe_in_place_of_a_file_hangs_no_tool(openmpi, name):
     said = [run_command(["timeout", 20, COMMAND, *words, run])
             for words in (["report"], ["report", "--format", "html"], ["status"], ["trace", "check"], ["watch", "--once"])]
     assert all(done.returncode in (0, 1) for done in said)
-    assert any(f"{name}: not a regular file" in done.stdout + done.stderr for done in said)
+    assert any(re.search(f"{name}: .*not a regular file", done.stdout + done.stderr) for done in said)

@@ -37,7 +37,7 @@ def test_the_shim_needs_only_libc_and_exports_only_mpi():
     api = BUILD / "lib" / "libtaushim-api.so"
     assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", api)) == ["libc.so.6"]
     assert all("tau" in name.lower() for name in symbols(api))
-    for library in (BUILD / "lib" / "taushim").iterdir():
+    for library in (BUILD / "lib" / "taushim").glob("*.so"):
         assert all("taushim" in name for name in symbols(library)), library
         assert not re.search(r"libstdc\+\+|libunwind|libmpi", output_of("objdump", "-p", library))
 

@@ -75,7 +75,7 @@ def test_rows_of_every_sort(saved):
     assert report.counts(0) == {"MPI_Send": 4, "MPI_Test": 100001} and report["metadata"]["shared"] == {"k": "a<b"}
     assert [(row["caller"], row["line"], row["calls"], row["seconds"]) for row in report.sites(0, "MPI_Send")] == [
         ("", 0, 1, 0.5), ("operator[](int)", 12, 3, 1.5)]
-    assert report["timers"] == [dict(rank=0, timer='say "hi"', calls=1, seconds=0.5, inclusive_seconds=2.5)]
+    assert report["timers"] == [dict(rank=0, timer='say "hi"', calls=1, seconds=0.5, inclusive_seconds=2.5, owner="application")]
 
 
 @pytest.mark.parametrize("name, text, cause", [

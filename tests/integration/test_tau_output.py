@@ -121,7 +121,8 @@ def test_the_summary_is_short_and_on_standard_error(openmpi):
 def test_the_number_of_files_need_not_grow_with_the_ranks(mpi, profiles, files):
     job = mpi.run(5, "messages.c", "ring", TAU_PROFILE_FORMAT=profiles)
     found = sorted(str(path.relative_to(job.run)) for path in job.run.rglob("*") if path.is_file())
-    assert found == ["data/launch", "data/rank-0.dat", "data/ranks.dat", "summary.txt", *files, "views.jsonl"]
+    verdict = f"data/roll-{(job.run / 'data' / 'launch').read_text().split()[-1]}/all/yes"
+    assert found == ["data/launch", "data/rank-0.dat", "data/ranks.dat", verdict, "summary.txt", *files, "views.jsonl"]
     assert job.report["complete"] and job.report.counts(4)["MPI_Isend"] == 10
     assert "OS Name: Linux" in output_of(COMMAND, "metadata", "--rank", 3)
     joint = job.run / "data" / "ranks.dat"

@@ -1,4 +1,6 @@
-from tau_files import Trace
+import pytest
+
+from tau_files import Profile, Trace
 
 
 def test_four_threads_lose_no_call(mpi):
@@ -6,7 +8,11 @@ def test_four_threads_lose_no_call(mpi):
     report = job.report
     assert report.moved(0, "MPI_Send") == (20000, 200000, 0) and report.moved(0, "MPI_Irecv") == (20000, 0, 200000)
     assert report["metadata"]["shared"]["MPI Thread Level"] == "MPI_THREAD_MULTIPLE"
-    assert 0 <= report["efficiency"]["parallel"] <= 1
+    # A rank's time in MPI is that of its busiest thread, which TAU's profile of each thread tells.
+    busiest = max(sum(row.exclusive for name, row in Profile(job.run / f"profile.0.0.{thread}").timers.items()
+                      if name.startswith("MPI_")) for thread in range(1, 5)) / 1e6
+    assert report["ranks"][0]["mpi_seconds"] == pytest.approx(busiest, abs=1e-6)
+    assert report["efficiency"]["parallel"] == pytest.approx(1 - busiest / report["seconds"], abs=1e-3)
     assert [len(Trace(job.run, 0, thread).receives) for thread in range(5)] == [0, 5000, 5000, 5000, 5000]
 
 

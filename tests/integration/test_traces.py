@@ -55,7 +55,29 @@ def test_messages_pair_in_the_order_of_posting_in_every_format(mpi):
     assert len(numbered) == 16 and len(set(numbered)) == 8
 
 
-def test_conversion_to_tau_gives_what_the_job_wrote(openmpi):
+def tau_files_in(folder):
+    return {path.name: path.read_bytes() for pattern in ("*.trc", "*.edf", "profile.*") for path in Path(folder).glob(pattern)}
+
+
+@pytest.mark.parametrize("ranks, source, scenario, settings", [
+    (3, "messages.c", "ring", {}),
+    (3, "messages.c", "ring", dict(TAU_TRACK_MESSAGE=0, TAU_MERGE_METADATA=0, TAUSHIM_TRACE_LAYOUT="64-big")),
+    (2, "messages.c", "ring", dict(TAU_CALLSITE=1, TAU_CALLPATH=1, TAU_COMM_MATRIX=1, TAU_SAMPLING=1)),
+    (1, "threads.c", "four_senders", dict(TAUSHIM_TRACE_LIMIT="2M")),
+    (1, "busy.c", "polls", {}),
+    (2, "timers.c", "one_of_each", {}),
+])
+def test_conversion_to_tau_gives_the_bytes_that_the_job_wrote(openmpi, ranks, source, scenario, settings):
+    program = openmpi.instrumented(source) if source == "timers.c" else source
+    job = traced(openmpi, ranks, program, scenario, **settings)
+    taushim("convert", job.run, "--to", "tau", "-o", "again")
+    written, converted = tau_files_in(job.run), tau_files_in("again")
+    assert f"tautrace.{ranks - 1}.0.0.trc" in written and sorted(converted) == sorted(written)
+    assert [name for name in written if converted[name] != written[name]] == []
+    assert any("TAUSHIM_TRACE_LIMIT" in notice for notice in job.notices) == ("TAUSHIM_TRACE_LIMIT" in settings)
+
+
+def test_conversion_to_tau_in_another_layout(openmpi):
     run = traced(openmpi, 3, "messages.c", "ring", TAU_CALLSITE=1).run
 
     def body(trace):
@@ -197,8 +219,8 @@ def test_no_receive_precedes_its_send_on_a_skewed_drifting_clock(openmpi, aligne
         assert re.search(r"200 receives precede their sends, by up to [45]\.\d+ s", said)
     arrows = as_perfetto(run).arrows
     assert len(arrows) == 400 and all(send.begin <= receive.begin for send, receive in arrows)
-    taushim("convert", run, "--to", "tau", "-o", "causal")
-    assert taushim("trace", "check", "causal").stdout.endswith("400 messages matched\n")
+    taushim("trace", "merge", run, "-o", "causal.trc")
+    assert taushim("trace", "check", "causal.trc").stdout.endswith("400 messages matched\n")
 
 
 @pytest.mark.skipif(shutil.which("lmp") is None, reason="lmp is not installed")

@@ -146,6 +146,14 @@ static void balanced(void) {
   }
 }
 
+/* Rank 0 prints when its wait began. */
+static void late_in_second_half(void) {
+  const double begin = now();
+  work(rank == 0 ? 1300 : 2600);
+  if (rank == 0) printf("%f\n", now() - begin);
+  MPI_Barrier(WORLD);
+}
+
 /* So that no rank starts its first step late. */
 static void start_together(void) {
   start();
@@ -155,4 +163,5 @@ static void start_together(void) {
 MAIN(SCENARIO(start_together, imbalance), SCENARIO(start_together, late_sender),
      SCENARIO(start_together, late_receiver), SCENARIO(start_together, collectives),
      SCENARIO(start, tiny_messages), SCENARIO(start_together, polling), SCENARIO(start, slow_io),
-     SCENARIO(start_together, shared_core), SCENARIO(start_together, balanced))
+     SCENARIO(start_together, shared_core), SCENARIO(start_together, balanced),
+     SCENARIO(start, late_in_second_half))

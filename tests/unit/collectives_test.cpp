@@ -4,12 +4,12 @@
 #include <deque>
 #include <thread>
 
-#include "core/job/clock_sync.hpp"
-#include "core/job/exchange.hpp"
-#include "core/job/metadata_merge.hpp"
-#include "core/job/roll_call.hpp"
-#include "core/job/run_folder.hpp"
-#include "core/summary/job_summary.hpp"
+#include "core/format/job_summary.hpp"
+#include "core/runtime/job/roll_call.hpp"
+#include "core/runtime/job/run_folder.hpp"
+#include "core/runtime/messages/clock_sync.hpp"
+#include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/messages/metadata_merge.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {
@@ -96,7 +96,7 @@ TEST(RollCall, RanksThatRaceGetOneFolderAndOneVerdict) {
     on_each_rank(6, [&](Transport& peers) {
       const auto own_id = static_cast<std::uint64_t>(100 * launch + peers.rank());
       RunFolder folder =
-          claim_run_folder(SharedFiles::real(), {parent.path(), {"id", "name", true}, own_id, "world"});
+          find_run_folder(SharedFiles::real(), {parent.path(), {"id", "name", true}, own_id, "world"});
       mpi_init.arrive_and_wait();
       EXPECT_EQ(folder.roll->take(peers.rank(), world_size),
                 world_size == 6 ? RollCall::Verdict::all : RollCall::Verdict::some);
@@ -104,16 +104,6 @@ TEST(RollCall, RanksThatRaceGetOneFolderAndOneVerdict) {
                 launch == 1 ? "taushim-name" : "taushim-name-" + std::to_string(launch));
     });
   }
-}
-
-TEST(JobSummary, EfficiencyIsThePopModels) {
-  JobSummary job;
-  for (const double compute : {2.0, 4.0, 6.0}) {
-    job.merge({.world_size = 3, .ranks = 1, .measured = Spread::of(0, 8), .compute = Spread::of(0, compute)});
-  }
-  EXPECT_DOUBLE_EQ(job.efficiency().load_balance, 4.0 / 6);
-  EXPECT_DOUBLE_EQ(job.efficiency().communication, 6.0 / 8);
-  EXPECT_DOUBLE_EQ(job.efficiency().parallel, 4.0 / 8);
 }
 
 }  // namespace

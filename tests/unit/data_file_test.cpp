@@ -1,8 +1,8 @@
 #include <cstring>
 #include <random>
 
-#include "core/data/journal_reader.hpp"
-#include "core/data/run_layout.hpp"
+#include "core/format/run_layout.hpp"
+#include "tests/unit/journal_events.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {
@@ -48,16 +48,13 @@ TEST(DataFile, RandomDamageToALiveFileIsRefusedOrRead) {
 }
 
 TEST(DataFile, TheJournalOfVersion1Replays) {
-  struct Sends final : EventSink {
-    std::uint64_t bytes = 0;
-    void enter(Ticks /*time*/, std::uint32_t /*site*/) override {}
-    void leave(Ticks /*time*/, std::uint32_t /*site*/) override {}
-    void detail(Ticks /*time*/, std::uint32_t /*site*/, const journal::Detail& detail) override {
-      if (detail.type == journal::Type::send && detail.peer == 1 && detail.tag == 300) bytes += detail.sent;
-    }
-  } sends;
-  replay_journal(parse_rank_data(stored_file()), 0, layout::journal_file(FIXTURES "/format-1", 0, 0), sends);
-  EXPECT_EQ(sends.bytes, 4000U);
+  std::uint64_t bytes = 0;
+  const JournalEvents read(parse_rank_data(stored_file()), 0,
+                           layout::journal_file(FIXTURES "/format-1", 0, 0));
+  for (const trace::Event& event : read.details) {
+    if (event.kind == trace::Kind::send && event.peer == 1 && event.tag == 300) bytes += event.sent;
+  }
+  EXPECT_EQ(bytes, 4000U);
 }
 
 }  // namespace

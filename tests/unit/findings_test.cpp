@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "tests/unit/made_up_job.hpp"
+#include "tools/render/finding_text.hpp"
+#include "tools/render/report_formats.hpp"
 
 namespace taushim {
 namespace {
@@ -13,9 +15,14 @@ std::vector<std::string> findings_in(const MadeUpJob& job) {
   std::vector<std::string> lines;
   const Report report = job.report();
   for (const Finding& finding : report.diagnosis.findings) {
-    lines.push_back(fmt::format("{} {:.2f}: {}", finding.kind, finding.seconds, finding.text));
+    const FindingText words = text_of(finding, report.survey);
+    lines.push_back(fmt::format("{} {:.2f}: {}", words.kind, finding.seconds, words.text));
   }
   return lines;
+}
+
+FindingText first_finding(const Report& report) {
+  return text_of(report.diagnosis.findings.at(0), report.survey);
 }
 
 void give_messages(SiteData& site, format::Channel channel, std::uint64_t bytes) {
@@ -52,8 +59,7 @@ TEST(Findings, SamplesNameWhatTheSlowRankDoes) {
                          {.site = 1, .count = 500, .frames = {job.address(rank, 88)}}};
   }
   const Report report = job.report();
-  EXPECT_THAT(report.diagnosis.findings.at(0).evidence,
-              HasSubstr("in refine for 5.90 s, and the others for 950 ms"));
+  EXPECT_THAT(first_finding(report).evidence, HasSubstr("in refine for 5.90 s, and the others for 950 ms"));
   EXPECT_THAT(
       report.survey.samples.functions(),
       ElementsAre(testing::Pair("refine", testing::DoubleNear(8.75, 1e-9)), testing::Pair("smooth", 16)));
@@ -132,7 +138,7 @@ TEST(Findings, SlowIoGetsTheAdviceThatFits) {
     MadeUpJob job(1, 10);
     SiteData& site = job.call(0, function, 40, 4, 1024);
     if (bytes != 0) give_messages(site, format::Channel::bulk_sent, bytes);
-    return job.report().diagnosis.findings.at(0);
+    return first_finding(job.report());
   };
   EXPECT_EQ(finding("MPI_File_write_at", 4096).text,
             "Rank 0 spends 40% of the run on file I/O, in MPI_File_write_at at a.c:40.");
@@ -176,12 +182,12 @@ TEST(Findings, AreAtMostFiveAndTheCostliestFirst) {
 TEST(Findings, OnlyAWholeRunOfSomeLengthIsCalledHealthy) {
   MadeUpJob job(2, 10);
   for (int rank = 0; rank < 2; ++rank) job.call(rank, "MPI_Allreduce", 10, 0.5 + 0.3 * rank);
-  EXPECT_THAT(job.report().diagnosis.verdict, HasSubstr("healthy"));
+  EXPECT_THAT(verdict_text(job.report()), HasSubstr("healthy"));
   job[1].finalized = false;
-  EXPECT_THAT(job.report().diagnosis.verdict, HasSubstr("incomplete"));
+  EXPECT_THAT(verdict_text(job.report()), HasSubstr("incomplete"));
   MadeUpJob brief(1, 0.01);
   brief.call(0, "MPI_Allreduce", 10, 0.001);
-  EXPECT_THAT(brief.report().diagnosis.verdict, HasSubstr("too short"));
+  EXPECT_THAT(verdict_text(brief.report()), HasSubstr("too short"));
   EXPECT_THAT(MadeUpJob(2, 0).report().diagnosis.findings, IsEmpty());
 }
 
@@ -191,8 +197,9 @@ TEST(Findings, WhatWasNotSeenIsNeverHealthy) {
     job.call(0, "MPI_Barrier", 1, 0.01);
     change(job);
     const Report report = job.report();
-    EXPECT_EQ(report.diagnosis.is_healthy, report.diagnosis.verdict.find("healthy") != std::string::npos);
-    return report.diagnosis.verdict;
+    EXPECT_EQ(report.diagnosis.verdict == Verdict::healthy,
+              verdict_text(report).find("healthy") != std::string::npos);
+    return verdict_text(report);
   };
   EXPECT_THAT(verdict_with([](MadeUpJob&) {}), HasSubstr("healthy"));
   EXPECT_THAT(verdict_with([](MadeUpJob& job) { job[0].sites.clear(); }),

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
-#include "core/job/helper_program.hpp"
+#include "core/runtime/helpers/helper_program.hpp"
 
 namespace taushim {
 namespace {

@@ -1,22 +1,11 @@
 #include <random>
 
-#include "core/data/journal_reader.hpp"
-#include "core/data/run_layout.hpp"
+#include "core/format/run_layout.hpp"
+#include "tests/unit/journal_events.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {
 namespace {
-
-struct Events final : EventSink {
-  std::vector<Ticks> times;
-  std::vector<journal::Detail> details;
-
-  void enter(Ticks time, std::uint32_t /*site*/) override { times.push_back(time); }
-  void leave(Ticks time, std::uint32_t /*site*/) override { times.push_back(time); }
-  void detail(Ticks /*time*/, std::uint32_t /*site*/, const journal::Detail& detail) override {
-    details.push_back(detail);
-  }
-};
 
 TEST(Journal, RandomCallsComeBackAcrossFlushes) {
   const ScratchFolder folder;
@@ -28,12 +17,15 @@ TEST(Journal, RandomCallsComeBackAcrossFlushes) {
     return random() >> (64 - most_bits) >> random() % most_bits;
   };
 
-  Events written;
+  struct {
+    std::vector<Ticks> times;
+    std::vector<journal::Detail> details;
+  } written;
   Ticks now = thread.record().start;
   for (int i = 0; i < 5000; ++i) {
     Site& site = thread.site(kSend, caller(1 + random() % 300));
-    const Ticks start = now += number(40);
-    thread.add_finished_call(site, start, now += number(40));
+    const Ticks start = now += number(36);
+    thread.add_finished_call(site, start, now += number(36));
     written.times.insert(written.times.end(), {start, now});
     written.details.push_back({.peer = static_cast<std::int32_t>(number(30)) - 1,
                                .tag = static_cast<std::int32_t>(number(31)),
@@ -41,10 +33,14 @@ TEST(Journal, RandomCallsComeBackAcrossFlushes) {
                                .sent = number(64)});
     thread.journal(site, written.details.back());
   }
-  Events read;
-  replay_journal(data_of(recorder), 0, layout::journal_file(folder.path(), 0, 0), read);
+  const JournalEvents read(data_of(recorder), 0, layout::journal_file(folder.path(), 0, 0));
   EXPECT_TRUE(read.times == written.times);
-  EXPECT_TRUE(read.details == written.details);
+  EXPECT_TRUE(std::equal(read.details.begin(), read.details.end(), written.details.begin(),
+                         written.details.end(), [](const trace::Event& event, const journal::Detail& detail) {
+                           return event.kind == trace::Kind::send && event.peer == detail.peer &&
+                                  event.tag == detail.tag && event.request == detail.request &&
+                                  event.sent == detail.sent;
+                         }));
 }
 
 TEST(Journal, OneCutAnywhereYieldsItsWholeCallsAndAWarning) {
@@ -55,14 +51,13 @@ TEST(Journal, OneCutAnywhereYieldsItsWholeCallsAndAWarning) {
   for (int i = 0; i < 400; ++i) record_call(thread, kSend);
   const RankData rank = data_of(recorder);
   const Path file = layout::journal_file(folder.path(), 0, 0);
-  Events whole;
-  ASSERT_EQ(replay_journal(rank, 0, file, whole), "");
+  const JournalEvents whole(rank, 0, file);
+  ASSERT_EQ(whole.damage, "");
 
   for (const std::size_t size : {301, 300, 299, 0}) {
     resize_file(file, size);
-    Events read;
-    EXPECT_THAT(replay_journal(rank, 0, file, read),
-                testing::ContainsRegex("journal: damaged at byte .* cut short"));
+    const JournalEvents read(rank, 0, file);
+    EXPECT_THAT(read.damage, testing::ContainsRegex("journal: damaged at byte .* cut short"));
     EXPECT_EQ(read.times.size() % 2, 0U);
     EXPECT_GE(read.times.size(), size / 21 * 2);
     EXPECT_TRUE(std::equal(read.times.begin(), read.times.end(), whole.times.begin()));
@@ -74,8 +69,7 @@ TEST(Journal, ACallInProgressIsClosedAtTheLastKnownTime) {
   ThreadRecorder& thread = *recorder.begin_thread();
   const Ticks start = thread.enter(thread.site(kWait, caller(1)), 0);
   recorder.stamp_clock();
-  Events read;
-  replay_journal(data_of(recorder), 0, "unused", read);
+  const JournalEvents read(data_of(recorder), 0, "unused");
   EXPECT_THAT(read.times, testing::ElementsAre(start, recorder.block().header().last_clock.ticks));
 }
 

@@ -6,25 +6,22 @@
 #include <csignal>
 #include <thread>
 
-#include "core/data/journal_reader.hpp"
-#include "core/data/run_layout.hpp"
-#include "core/job/live_file.hpp"
+#include "core/format/run_layout.hpp"
+#include "core/runtime/job/live_file.hpp"
+#include "tests/unit/journal_events.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {
 namespace {
 
 // Checks that the messages of a journal are those that `send_numbered` made, in order and with none left out.
-class NumberedMessages final : public EventSink {
- public:
+struct NumberedMessages {
   NumberedMessages(const RankData& rank, const Path& run) {
-    replay_journal(rank, 0, layout::journal_file(run, 0, 0), *this);
-  }
-
-  void enter(Ticks /*time*/, std::uint32_t /*site*/) override { ++calls; }
-  void leave(Ticks /*time*/, std::uint32_t /*site*/) override {}
-  void detail(Ticks /*time*/, std::uint32_t /*site*/, const journal::Detail& detail) override {
-    if (detail.sent != ++messages) throw FormatError("a message is out of order");
+    const JournalEvents read(rank, 0, layout::journal_file(run, 0, 0));
+    calls = read.times.size() / 2;
+    for (const trace::Event& event : read.details) {
+      if (event.sent != ++messages) throw FormatError("a message is out of order");
+    }
   }
 
   std::uint64_t calls = 0;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "tools/report/report.hpp"
+#include "tools/analysis/report.hpp"
 
 namespace taushim {
 
@@ -25,9 +25,9 @@ class MadeUpJob {
   RankData& operator[](int rank) { return ranks_.at(rank); }
 
   /// A place in `a.c`.
-  CodeAddress address(int rank, std::uint32_t line, const std::string& function = "solve") {
-    CodeAddress address{"app", function, line};
-    ranks_.at(rank).symbols[address] = {function, "src/a.c", line};
+  Frame address(int rank, std::uint32_t line, const std::string& function = "solve") {
+    Frame address{"app", function, line};
+    ranks_.at(rank).symbols[address] = {{function, "src/a.c", line}};
     return address;
   }
 

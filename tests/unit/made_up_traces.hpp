@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "tools/trace/timeline.hpp"
+#include "tools/analysis/trace/timeline.hpp"
 
 namespace taushim::trace {
 

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "core/data/run_layout.hpp"
+#include "core/format/run_layout.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {

@@ -1,15 +1,16 @@
 #include <random>
 
 #include "core/base/text.hpp"
-#include "core/job/codec.hpp"
-#include "core/summary/summary_text.hpp"
+#include "core/format/codec.hpp"
 #include "tests/unit/made_up_job.hpp"
 #include "tests/unit/support.hpp"
-#include "tools/report/cells.hpp"
-#include "tools/report/diff/comparison.hpp"
-#include "tools/report/diff/diff.hpp"
-#include "tools/report/page/views.hpp"
-#include "tools/report/tables.hpp"
+#include "tools/analysis/comparison.hpp"
+#include "tools/analysis/efficiency.hpp"
+#include "tools/analysis/view_history.hpp"
+#include "tools/render/cells.hpp"
+#include "tools/render/diff.hpp"
+#include "tools/render/summary_text.hpp"
+#include "tools/render/tables.hpp"
 
 namespace taushim {
 namespace {
@@ -63,7 +64,7 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
   for (const Table& table : report_tables()) {
     int rows = 0;
     table.list_rows(report, [&](Row row) {
-      EXPECT_EQ(row.size(), split(table.columns, ',').size()) << table.name;
+      EXPECT_EQ(row.size(), columns_of(table, report).size()) << table.name;
       ++rows;
     });
     EXPECT_NE(rows, 0) << table.name;
@@ -78,6 +79,23 @@ TEST(Tables, SecondsHaveNineDecimals) {
     append_seconds(text, seconds);
     EXPECT_EQ(text, fmt::format("{:.9f}", seconds));
   }
+}
+
+TEST(Summary, EfficiencyIsThePopModels) {
+  MadeUpJob job(3, 8);
+  for (int rank = 0; rank < 3; ++rank) job.call(rank, "MPI_Barrier", 1, 6 - 2 * rank);
+  const Efficiency efficiency = efficiency_of(job.report().survey.summary);
+  EXPECT_DOUBLE_EQ(efficiency.load_balance, 4.0 / 6);
+  EXPECT_DOUBLE_EQ(efficiency.communication, 6.0 / 8);
+  EXPECT_DOUBLE_EQ(efficiency.parallel, 4.0 / 8);
+}
+
+TEST(Summary, ARanksTimeInMpiIsThatOfItsBusiestThread) {
+  MadeUpJob job(1, 10);
+  job[0].threads.resize(3);
+  for (std::uint32_t thread = 0; thread < 3; ++thread)
+    job.call(0, "MPI_Recv", 1, thread == 1 ? 4 : 1).thread = thread;
+  EXPECT_DOUBLE_EQ(efficiency_of(job.report().survey.summary).parallel, 0.6);
 }
 
 TEST(Summary, StaysWithinTwentyLinesAndSurvivesItsJourney) {
@@ -128,10 +146,10 @@ TEST(Diff, ScalingNamesTheEfficiencyThatFell) {
       job.call(rank, "MPI_Barrier", 1, seconds - (rank == 0 ? busiest : compute));
     return compare_runs(MadeUpJob(2, 10).report().survey, job.report().survey).scaling.value();
   };
-  EXPECT_EQ(scaled(2.5, 2.5, 2.5).fell_most, "");
-  EXPECT_EQ(scaled(4, 2.5, 2.5).fell_most, "communication efficiency");
-  EXPECT_EQ(scaled(6, 2, 6).fell_most, "load balance");
-  EXPECT_EQ(scaled(4, 4, 4).fell_most, "computation scaling");
+  EXPECT_EQ(scaled(2.5, 2.5, 2.5).fell_most, Scaling::Factor::none);
+  EXPECT_EQ(scaled(4, 2.5, 2.5).fell_most, Scaling::Factor::communication);
+  EXPECT_EQ(scaled(6, 2, 6).fell_most, Scaling::Factor::load_balance);
+  EXPECT_EQ(scaled(4, 4, 4).fell_most, Scaling::Factor::computation);
   EXPECT_DOUBLE_EQ(scaled(4, 4, 4).speedup, 2.5);
   EXPECT_DOUBLE_EQ(scaled(4, 4, 4).computation, 0.625);
 }
@@ -142,7 +160,7 @@ TEST(Diff, ALimitFailsASlowerOrUnfinishedRun) {
   EXPECT_THAT(regression(summary(10), summary(11.5), 0.1).value_or(""),
               HasSubstr("+15.0% is over the limit of 10%"));
   JobSummary killed = summary(1);
-  killed.finalized_ranks = 0;
+  killed.metrics["finalized"].ranks.sum = 0;
   EXPECT_THAT(regression(summary(10), killed, 0.1).value_or(""), HasSubstr("B is incomplete"));
   EXPECT_EQ(parse_percentage(" 2.5 % "), 0.025);
   for (const char* bad : {"", "%", "-1%", "2,5%", "nan", "ten"}) EXPECT_FALSE(parse_percentage(bad)) << bad;

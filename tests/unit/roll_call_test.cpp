@@ -1,7 +1,7 @@
 // The choice of the run's folder and the roll call, on simulated clusters.
 #include <gtest/gtest.h>
 
-#include "core/job/run_folder.hpp"
+#include "core/runtime/job/run_folder.hpp"
 #include "tests/unit/simulated_cluster.hpp"
 
 namespace taushim::simulation {
@@ -15,16 +15,16 @@ struct Rank {
   Path folder;
   RollCall::Verdict verdict = RollCall::Verdict::some;
   bool communicates = false;
-  std::set<int> rings;
+  std::set<int> unreceived;
 };
 
-class Bells final : public Doorbells {
+class Bells final : public VerdictMessages {
  public:
   Bells(World& world, std::vector<Rank>& ranks, int own) : world_(world), ranks_(ranks), own_(own) {}
-  void ring(int rank) noexcept override { ranks_[rank].rings.insert(own_); }
-  bool has_rung(int rank) noexcept override { return ranks_[own_].rings.contains(rank); }
-  void answer(int rank) noexcept override {
-    while (ranks_[own_].rings.erase(rank) == 0) world_.sleep(20'000);
+  void send(int rank) noexcept override { ranks_[rank].unreceived.insert(own_); }
+  bool has_arrived(int rank) noexcept override { return ranks_[own_].unreceived.contains(rank); }
+  void receive(int rank) noexcept override {
+    while (ranks_[own_].unreceived.erase(rank) == 0) world_.sleep(20'000);
   }
 
  private:
@@ -50,7 +50,7 @@ class Cluster {
       std::optional<RunFolder> folder;
       try {
         if (rank.has_shim)
-          folder = claim_run_folder(files, {"/", {"id", "job", id_repeats}, ++processes_, rank.meeting});
+          folder = find_run_folder(files, {"/", {"id", "job", id_repeats}, ++processes_, rank.meeting});
       } catch (const std::system_error&) {
         // The rank runs without files.
       }
@@ -58,9 +58,9 @@ class Cluster {
       if (folder) rank.folder = folder->path;
       if (!folder || !folder->roll) return;
       if (world.chance(percent_breaking)) files.breaks_at = world.now() + world.below(20'000);
-      Bells bells(world, ranks, number);
+      Bells messages(world, ranks, number);
       rank.verdict = folder->roll->take(number, size);
-      rank.communicates = spread_verdict(rank.verdict, number, size, bells, files);
+      rank.communicates = spread_verdict(rank.verdict, number, size, messages, files);
     });
   }
 
@@ -99,7 +99,7 @@ void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
   for (const Rank& rank : ranks) {
     // Our first collective would hang if only some ranks joined it.
     ASSERT_EQ(rank.communicates, is_together);
-    ASSERT_TRUE(rank.rings.empty()) << "the application would get a message of ours";
+    ASSERT_TRUE(rank.unreceived.empty()) << "the application would get a message of ours";
     ASSERT_TRUE(!is_together || rank.folder == ranks[0].folder);
     tally.saved_by_a_ring += is_together && rank.verdict == RollCall::Verdict::unknown ? 1 : 0;
   }
@@ -137,7 +137,7 @@ TEST(RollCall, OneProcessMaySignForItsNode) {
     Cluster cluster(1);
     int arrived = 0;
     cluster.world.run(2, [&](int node) {
-      RunFolder folder = claim_run_folder(cluster.nodes[0], {"/", {"id", "job"}, node + 1UL, "world", 32});
+      RunFolder folder = find_run_folder(cluster.nodes[0], {"/", {"id", "job"}, node + 1UL, "world", 32});
       for (++arrived; arrived < 2;) cluster.world.sleep(1000);
       EXPECT_EQ(folder.roll->take(32 * node, world_size),
                 world_size == 64 ? RollCall::Verdict::all : RollCall::Verdict::some);

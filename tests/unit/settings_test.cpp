@@ -1,5 +1,5 @@
-#include "core/settings/selection.hpp"
-#include "core/settings/sources.hpp"
+#include "core/format/settings/selection.hpp"
+#include "core/format/settings/sources.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <random>
 
-#include "core/status/status_text.hpp"
 #include "tests/unit/support.hpp"
+#include "tools/render/status_text.hpp"
 
 namespace taushim::status {
 namespace {
 
-using format::Need;
+using format::WaitTarget;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -17,11 +17,13 @@ constexpr std::uint64_t kOtherHandle = 200;
 
 constexpr Ticks at_second(double seconds) { return static_cast<Ticks>(seconds * 1e9); }
 
-Need receive_from(int peer, int tag = 0, std::uint64_t on = kWorldHandle) {
-  return {on, peer, tag, Need::What::receive};
+WaitTarget receive_from(int peer, int tag = 0, std::uint64_t on = kWorldHandle) {
+  return {on, peer, tag, WaitTarget::What::receive};
 }
-Need send_to(int peer, int tag = 0) { return {kWorldHandle, peer, tag, Need::What::send}; }
-Need collective(std::uint32_t number = 0) { return {kWorldHandle, 0, 0, Need::What::collective, number}; }
+WaitTarget send_to(int peer, int tag = 0) { return {kWorldHandle, peer, tag, WaitTarget::What::send}; }
+WaitTarget collective(std::uint32_t number = 0) {
+  return {kWorldHandle, 0, 0, WaitTarget::What::collective, number};
+}
 
 // Ranks on another node that started at second 1, were last heard of at second 100, and so far only compute.
 class MadeUpJob {
@@ -49,11 +51,11 @@ class MadeUpJob {
     return sites[static_cast<std::uint32_t>(sites.size() + 1)] = {.timer = std::move(function), .calls = 1};
   }
 
-  SiteData& block(int rank, std::string function, const std::vector<Need>& needs, double since = 10) {
+  SiteData& block(int rank, std::string function, const std::vector<WaitTarget>& targets, double since = 10) {
     SiteData& site = add_site(rank, std::move(function));
     site.open_since = at_second(since);
     (*this)[rank].threads[0].waiting = {static_cast<std::uint32_t>((*this)[rank].sites.size()),
-                                        static_cast<std::uint32_t>(needs.size()), needs};
+                                        static_cast<std::uint32_t>(targets.size()), targets};
     return site;
   }
 
@@ -91,7 +93,7 @@ TEST(Status, WaitsThatNeverOverlappedAreNoCycle) {
 TEST(Status, ALargeMessageGetsTimeToArrive) {
   MadeUpJob job = receiving_pair();
   job.add_site(0, "MPI_Isend").sent_to[1].add(std::uint64_t{1} << 30);
-  EXPECT_EQ(job.diagnosis().cycles.at(0).doubt,
+  EXPECT_EQ(doubt_text(job.diagnosis().cycles.at(0).doubt.value()),
             "1 message sent to rank 1 (1.00 GiB) may still be on the way");
   for (const int rank : {0, 1}) job.heard_of(rank, 200);
   EXPECT_THAT(
@@ -104,11 +106,12 @@ TEST(Status, AThirdRanksOldFileHidesNoTransfer) {
   MadeUpJob job = receiving_pair();
   job.add_site(0, "MPI_Isend").sent_to[1].add(std::uint64_t{1} << 30);
   job.add_site(1, "MPI_Recv").sizes[format::Channel::message_received].bytes.add(std::uint64_t{1} << 30);
-  EXPECT_EQ(job.diagnosis().cycles.at(0).doubt, "a message of up to 1.00 GiB may be on its way to rank 1");
+  EXPECT_EQ(doubt_text(job.diagnosis().cycles.at(0).doubt.value()),
+            "a message of up to 1.00 GiB may be on its way to rank 1");
 }
 
 TEST(Status, ASendThatHasItsReceiveIsATransfer) {
-  for (const int tag : {4, Need::kAny, 5}) {
+  for (const int tag : {4, WaitTarget::kAny, 5}) {
     MadeUpJob job(2);
     job.block(0, "MPI_Send", {send_to(1, 4)});
     job.block(1, "MPI_Recv", {receive_from(0, tag)});
@@ -120,7 +123,7 @@ TEST(Status, ASendThatHasItsReceiveIsATransfer) {
 
 TEST(Status, AWaitForSeveralRequestsMayNeedAnyOneOfThem) {
   MadeUpJob job(3);
-  job.block(0, "MPI_Waitall", {receive_from(1), receive_from(Need::kNobody), receive_from(2)});
+  job.block(0, "MPI_Waitall", {receive_from(1), receive_from(WaitTarget::kNobody), receive_from(2)});
   job.block(1, "MPI_Recv", {receive_from(0)});
   EXPECT_THAT(job.diagnosis().cycles, IsEmpty());
   EXPECT_THAT(job.diagnosis().waited_for, ElementsAre(2));
@@ -133,7 +136,7 @@ TEST(Status, AWaitForSeveralRequestsMayNeedAnyOneOfThem) {
 
 TEST(Status, UnknownMembersMayHelp) {
   MadeUpJob job(3);
-  job.block(0, "MPI_Recv", {receive_from(Need::kAny, 0, kOtherHandle)});
+  job.block(0, "MPI_Recv", {receive_from(WaitTarget::kAny, 0, kOtherHandle)});
   job.block(1, "MPI_Recv", {receive_from(0)});
   EXPECT_THAT(job.lines().at(0), HasSubstr("on an unknown communicator"));
   for (const int size : {3, 2}) {
@@ -279,7 +282,7 @@ TEST(Status, RandomJobsDeadlockWhenASimulationDoes) {
     for (int round = 0; round < size; ++round) {
       const auto before = blocked;
       std::erase_if(blocked, [&](auto& entry) {
-        if (entry.second == Need::kAny) return std::ssize(before) < size;
+        if (entry.second == WaitTarget::kAny) return std::ssize(before) < size;
         if (entry.second != kInBarrier) return !before.contains(entry.second);
         return std::all_of(before.begin(), before.end(),
                            [&](auto& other) { return other.second == kInBarrier; });

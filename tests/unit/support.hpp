@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "core/base/output.hpp"
-#include "core/data/rank_file.hpp"
-#include "core/record/recorder.hpp"
+#include "core/format/rank_file.hpp"
+#include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
 

@@ -2,10 +2,12 @@
 #include <random>
 #include <sstream>
 
-#include "core/tau/trace_reader.hpp"
 #include "tests/unit/support.hpp"
-#include "tools/trace/spool.hpp"
-#include "tools/trace/tau_files.hpp"
+#include "tools/analysis/trace/spool.hpp"
+#include "tools/formats/tau/trace_files.hpp"
+#include "tools/formats/tau_records/event_table_reader.hpp"
+#include "tools/formats/tau_records/record_decoding.hpp"
+#include "tools/formats/tau_records/trace_reader.hpp"
 
 // These also run on a big-endian machine: see scripts/big-endian.
 namespace taushim::tau {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/tau/trace_export.hpp"
-#include "core/tau/trace_record.hpp"
+#include "core/format/tau/trace_export.hpp"
+#include "core/format/tau/trace_record.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim::tau {

@@ -1,6 +1,6 @@
-#include "core/views/pace.hpp"
-#include "core/views/readings.hpp"
-#include "core/views/timer_values.hpp"
+#include "core/runtime/views/pace.hpp"
+#include "core/runtime/views/readings.hpp"
+#include "core/runtime/views/timer_values.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim::views {

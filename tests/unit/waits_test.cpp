@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "tools/report/call_kinds.hpp"
-#include "tools/report/waits/history.hpp"
-#include "tools/report/waits/traced.hpp"
+#include "tools/analysis/waits/history.hpp"
+#include "tools/analysis/waits/traced.hpp"
+#include "tools/render/wording.hpp"
 
 namespace taushim {
 namespace {
@@ -287,20 +287,6 @@ TEST(History, NamesTheLongestActivitySinceAnyInstant) {
         std::max_element(all.begin(), all.end(), [&](auto& a, auto& b) { return overlap(a) < overlap(b); });
     EXPECT_EQ(overlap(history.longest_since(since)), overlap(*longest));
   }
-}
-
-TEST(CallKinds, FollowTheBlockingForm) {
-  for (const char* function :
-       {"MPI_Allreduce", "MPI_Iallreduce_c", "MPIX_Allreduce_init", "MPI_Reduce_scatter", "MPI_Comm_split"}) {
-    EXPECT_EQ(kind_of_call(function), CallKind::all_to_all) << function;
-  }
-  for (const char* function :
-       {"MPI_Isend", "MPI_Recv_init", "MPI_Init", "MPI_Reduce_local", "MPI_Info_get", ""}) {
-    EXPECT_EQ(kind_of_call(function), CallKind::local) << function;
-  }
-  EXPECT_EQ(kind_of_call("MPI_Iprobe"), CallKind::poll);
-  EXPECT_TRUE(only_starts_a_collective("MPI_Ibcast"));
-  EXPECT_FALSE(only_starts_a_collective("MPI_Bcast"));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "wrappers/forms/claims.hpp"
 #include "wrappers/forms/starting.hpp"
+#include "wrappers/forms/tracked_requests.hpp"
 
 // Calls that complete requests. Each waiting form is its testing form with no flag.
 namespace taushim::forms {
@@ -11,22 +11,23 @@ struct NoFlag {};
 inline bool is_set(NoFlag /*flag*/) { return true; }
 inline bool is_set(const int* flag) { return *flag != 0; }
 
-[[gnu::always_inline]] inline int wait_or_poll(const Call& call, auto next, const auto& claims, auto flag) {
+[[gnu::always_inline]] inline int wait_or_poll(const Call& call, auto next, const auto& tracked, auto flag) {
   if constexpr (std::is_same_v<decltype(flag), NoFlag>) {
-    return call.wait(claims, next);
+    return call.wait(tracked, next);
   } else {
-    return call.poll(claims, next, flag);
+    return call.poll(tracked, next, flag);
   }
 }
 
 int test(const Call& call, auto next, const MPI_Request* request, auto flag, MPI_Status*& status) {
-  Claim claim;
-  if (request == nullptr || !claim.take(*request)) return wait_or_poll(call, next, Needs(kUnknownNeed), flag);
+  TrackedRequest tracked;
+  if (request == nullptr || !tracked.take(*request))
+    return wait_or_poll(call, next, WaitTargets(kUnknownTarget), flag);
   MPI_Status own{};
   need_status(status, own);
-  const int result = wait_or_poll(call, next, claim, flag);
-  if (result == MPI_SUCCESS && is_set(flag)) claim.complete(call, *status);
-  claim.release(*request);
+  const int result = wait_or_poll(call, next, tracked, flag);
+  if (result == MPI_SUCCESS && is_set(flag)) tracked.complete(call, *status);
+  tracked.release(*request);
   return result;
 }
 
@@ -41,12 +42,12 @@ int peek(const Call& call, auto next, MPI_Request request, const int* flag, MPI_
 
 int test_any(const Call& call, auto next, int count, const MPI_Request* requests, const int* index, auto flag,
              MPI_Status*& status) {
-  Claims claims(count, requests);
+  TrackedRequests tracked(count, requests);
   MPI_Status own{};
   need_status(status, own);
-  const int result = wait_or_poll(call, next, claims, flag);
-  if (result == MPI_SUCCESS && is_set(flag)) claims.complete(call, result, *index, *status);
-  claims.release(requests);
+  const int result = wait_or_poll(call, next, tracked, flag);
+  if (result == MPI_SUCCESS && is_set(flag)) tracked.complete(call, result, *index, *status);
+  tracked.release(requests);
   return result;
 }
 
@@ -59,13 +60,13 @@ inline bool filled_statuses(int result) { return result == MPI_SUCCESS || result
 
 int test_all(const Call& call, auto next, int count, const MPI_Request* requests, auto flag,
              MPI_Status*& statuses) {
-  Claims claims(count, requests);
-  claims.need_statuses(statuses);
-  const int result = wait_or_poll(call, next, claims, flag);
-  if (claims.any() && filled_statuses(result) && is_set(flag)) {
-    for (int i = 0; i < count; ++i) claims.complete(call, result, i, statuses[i]);
+  TrackedRequests tracked(count, requests);
+  tracked.need_statuses(statuses);
+  const int result = wait_or_poll(call, next, tracked, flag);
+  if (tracked.any() && filled_statuses(result) && is_set(flag)) {
+    for (int i = 0; i < count; ++i) tracked.complete(call, result, i, statuses[i]);
   }
-  claims.release(requests);
+  tracked.release(requests);
   return result;
 }
 
@@ -75,13 +76,13 @@ int wait_all(const Call& call, auto next, int count, const MPI_Request* requests
 
 int complete_some(const Call& call, auto next, int count, const MPI_Request* requests, const int* completed,
                   const int* indices, auto flag, MPI_Status*& statuses) {
-  Claims claims(count, requests);
-  claims.need_statuses(statuses);
-  const int result = wait_or_poll(call, next, claims, flag);
-  if (claims.any() && filled_statuses(result)) {
-    for (int i = 0; i < *completed; ++i) claims.complete(call, result, indices[i], statuses[i]);
+  TrackedRequests tracked(count, requests);
+  tracked.need_statuses(statuses);
+  const int result = wait_or_poll(call, next, tracked, flag);
+  if (tracked.any() && filled_statuses(result)) {
+    for (int i = 0; i < *completed; ++i) tracked.complete(call, result, indices[i], statuses[i]);
   }
-  claims.release(requests);
+  tracked.release(requests);
   return result;
 }
 
@@ -98,11 +99,11 @@ int wait_some(const Call& call, auto next, int count, const MPI_Request* request
 int free_request(const Call& call, auto next, const MPI_Request* request) {
   if (request == nullptr || !is_distinct(*request) || key_of(*request) == 0) return call.time(next);
   if (Pending* const entry = pending_requests.find(key_of(*request))) entry->is_persistent = false;
-  Claim claim;
+  TrackedRequest tracked;
   MPI_Status status{};
-  const bool completed = claim.take(*request) && claim.look_before_free(status);
+  const bool completed = tracked.take(*request) && tracked.look_before_free(status);
   const int result = call.time(next);
-  if (completed) claim.complete(call, status);
+  if (completed) tracked.complete(call, status);
   return result;
 }
 

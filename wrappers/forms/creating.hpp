@@ -2,13 +2,13 @@
 
 #include "wrappers/call.hpp"
 #include "wrappers/communicators.hpp"
-#include "wrappers/needs.hpp"
+#include "wrappers/wait_targets.hpp"
 
 // Calls that make communicators, and other collectives that move no data.
 namespace taushim::forms {
 
 int derive(const Call& call, auto next, MPI_Comm parent, const MPI_Comm* made) {
-  const int result = call.wait(Needs(joining(parent)), next);
+  const int result = call.wait(WaitTargets(joining(parent)), next);
   if (result == MPI_SUCCESS) communicators::note_child(parent, *made, true);
   return result;
 }
@@ -26,7 +26,7 @@ int assemble(const Call& call, auto next, const MPI_Comm* made) {
 }
 
 int join(const Call& call, auto next, MPI_Comm comm) {
-  const int result = call.wait(Needs(joining(comm)), next);
+  const int result = call.wait(WaitTargets(joining(comm)), next);
   if (result == MPI_SUCCESS) static_cast<void>(facts_of(comm).count_collective());
   return result;
 }

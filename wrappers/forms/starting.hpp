@@ -1,17 +1,17 @@
 #pragma once
 
 #include "wrappers/call.hpp"
-#include "wrappers/needs.hpp"
 #include "wrappers/pending.hpp"
 #include "wrappers/rules/point_to_point.hpp"
+#include "wrappers/wait_targets.hpp"
 
 // Calls that start an operation, or carry it out whole.
 namespace taushim::forms {
 
 int timed(const Call& call, auto next) { return call.time(next); }
 
-int blocking(const Call& call, auto next, auto rule, auto needs) {
-  const int result = call.wait(needs, next);
+int blocking(const Call& call, auto next, auto rule, auto targets) {
+  const int result = call.wait(targets, next);
   if (result == MPI_SUCCESS) record_start(call.site(), rule(), 0);
   return result;
 }
@@ -21,10 +21,10 @@ inline void need_status(MPI_Status*& status, MPI_Status& own) {
   if (status == MPI_STATUS_IGNORE) status = &own;  // NOLINT(performance-no-int-to-ptr)
 }
 
-int blocking(const Call& call, auto next, auto rule, auto needs, MPI_Status*& status) {
+int blocking(const Call& call, auto next, auto rule, auto targets, MPI_Status*& status) {
   MPI_Status own{};
   need_status(status, own);
-  const int result = call.wait(needs, next);
+  const int result = call.wait(targets, next);
   if (result != MPI_SUCCESS) return result;
   const Operation operation = rule();
   record_start(call.site(), operation, 0);
@@ -33,14 +33,14 @@ int blocking(const Call& call, auto next, auto rule, auto needs, MPI_Status*& st
   return result;
 }
 
-[[gnu::always_inline]] inline void post(const Call& call, const Operation& operation, format::Need need,
-                                        MPI_Request request) {
+[[gnu::always_inline]] inline void post(const Call& call, const Operation& operation,
+                                        format::WaitTarget target, MPI_Request request) {
   Pending* const entry =
       operation.parts != 0 && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
-  if (operation.has(Operation::collective)) need.number = operation.number;
+  if (operation.has(Operation::collective)) target.number = operation.number;
   if (entry != nullptr) [[likely]] {
     entry->operation = operation;
-    entry->need = need;
+    entry->target = target;
     entry->poster = &call.site();
     entry->is_active = true;
     entry->is_persistent = false;
@@ -48,20 +48,20 @@ int blocking(const Call& call, auto next, auto rule, auto needs, MPI_Status*& st
   record_start(call.site(), operation, entry != nullptr ? entry->id : 0);
 }
 
-int nonblocking(const Call& call, auto next, auto rule, auto needs, const MPI_Request* request) {
+int nonblocking(const Call& call, auto next, auto rule, auto targets, const MPI_Request* request) {
   const int result = call.communicate(next);
-  if (result == MPI_SUCCESS) post(call, rule(), needs.last(), *request);
+  if (result == MPI_SUCCESS) post(call, rule(), targets.last(), *request);
   return result;
 }
 
-int persistent(const Call& call, auto next, auto rule, auto needs, const MPI_Request* request) {
+int persistent(const Call& call, auto next, auto rule, auto targets, const MPI_Request* request) {
   const int result = call.time(next);
   if (result != MPI_SUCCESS || !is_distinct(*request)) return result;
   const Operation operation = rule();
   // The starts of a persistent collective have no number among their communicator's.
-  const format::Need need = operation.has(Operation::collective) ? kUnknownNeed : needs.last();
+  const format::WaitTarget target = operation.has(Operation::collective) ? kUnknownTarget : targets.last();
   if (Pending* const entry = pending_requests.find_or_add(key_of(*request)))
-    *entry = {operation, need, nullptr, entry->id, false, true};
+    *entry = {operation, target, nullptr, entry->id, false, true};
   return result;
 }
 
@@ -85,11 +85,11 @@ int start(const Call& call, auto next, const MPI_Request* request) {
 }
 
 int probe(const Call& call, auto next, int source, int tag, MPI_Comm comm) {
-  return call.wait(Needs(receiving(source, tag, comm)), next);
+  return call.wait(WaitTargets(receiving(source, tag, comm)), next);
 }
 
 int try_probe(const Call& call, auto next, int source, int tag, MPI_Comm comm, const int* flag) {
-  return call.poll(Needs(receiving(source, tag, comm)), next, flag);
+  return call.poll(WaitTargets(receiving(source, tag, comm)), next, flag);
 }
 
 /// A matched receive names no communicator, so the probe leaves it with the message.
@@ -122,20 +122,20 @@ inline Operation matched_operation(const MPI_Message* message) {
 int receive_matched(const Call& call, auto next, const MPI_Message* message, MPI_Status*& status) {
   const Operation operation = matched_operation(message);
   return blocking(
-      call, next, [&] { return operation; }, Needs(kUnknownNeed), status);
+      call, next, [&] { return operation; }, WaitTargets(kUnknownTarget), status);
 }
 
 int post_matched(const Call& call, auto next, const MPI_Message* message, const MPI_Request* request) {
   const Operation operation = matched_operation(message);
   return nonblocking(
-      call, next, [&] { return operation; }, Needs(kUnknownNeed), request);
+      call, next, [&] { return operation; }, WaitTargets(kUnknownTarget), request);
 }
 
 int begin_split_read(const Call& call, auto next, MPI_File file) {
   const int result = call.time(next);
   Pending* const entry = result == MPI_SUCCESS ? split_reads.find_or_add(key_of(file)) : nullptr;
   if (entry != nullptr)
-    *entry = {{.parts = Operation::reads}, kUnknownNeed, &call.site(), entry->id, true, false};
+    *entry = {{.parts = Operation::reads}, kUnknownTarget, &call.site(), entry->id, true, false};
   return result;
 }
 

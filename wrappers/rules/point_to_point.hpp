@@ -38,12 +38,12 @@ namespace taushim::rules {
   return with_receive(send(count, type, destination, send_tag, comm), source, receive_tag, comm);
 }
 
-/// MPICH leaves the status of this request unset, so there the posted size stands for what arrived.
+/// Where the library leaves the status of this request unset, the posted size stands for what arrived.
 inline Operation post_exchange(MPI_Count count, MPI_Datatype type, int destination, int send_tag,
                                MPI_Count receive_count, MPI_Datatype receive_type, int source,
                                int receive_tag, MPI_Comm comm) {
   Operation operation = exchange(count, type, destination, send_tag, source, receive_tag, comm);
-  if (!kIsOpenMpi && operation.has(Operation::receives)) {
+  if (!kIsendrecvHasStatus && operation.has(Operation::receives)) {
     operation.parts |= Operation::foreseen;
     operation.received = bytes_of(receive_count, receive_type);
   }

@@ -1,0 +1,49 @@
+#include "core/format/metrics.hpp"
+
+#include <algorithm>
+
+#include "core/format/rank_data.hpp"
+
+namespace taushim {
+
+MetricValues metrics_of(const RankData& rank) {
+  MetricValues values = rank.recorded_metrics;
+  const auto derive = [&](const Metric& metric, auto value) {
+    values.insert_or_assign(std::string(metric.name), metric.with(static_cast<double>(value)));
+  };
+  const Ticks in_mpi = rank.time_in_mpi();
+  derive(metrics::kSeconds, rank.time.seconds(rank.measured));
+  derive(metrics::kMpiSeconds, rank.time.seconds(in_mpi));
+  derive(metrics::kComputeSeconds, rank.time.seconds(rank.measured - in_mpi));
+  derive(metrics::kThreads, rank.threads.size());
+  derive(metrics::kFinalized, rank.finalized ? 1 : 0);
+  derive(metrics::kDropped, rank.dropped);
+  return values;
+}
+
+MetricValues metrics_over_time(const RankData& rank) {
+  MetricValues values = metrics_of(rank);
+  std::erase_if(values, [](const auto& entry) {
+    const Metric* const known = metrics::find(entry.first);
+    return known == nullptr || !known->is_kept_over_time;
+  });
+  return values;
+}
+
+void subtract_sums(MetricValues& whole, const MetricValues& part) {
+  for (auto& [name, metric] : whole) {
+    const auto earlier = part.find(name);
+    if (earlier != part.end() && metric.combine == Combine::sum)
+      metric.value = std::max(0.0, metric.value - earlier->second.value);
+  }
+}
+
+double combined(Combine rule, double first, double second) {
+  return rule == Combine::largest ? std::max(first, second) : first + second;
+}
+
+std::uint64_t whole_number(double value) {
+  return value >= 0x1p64 ? UINT64_MAX : value > 0 ? static_cast<std::uint64_t>(value) : 0;
+}
+
+}  // namespace taushim

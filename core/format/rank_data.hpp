@@ -1,0 +1,188 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/base/clock.hpp"
+#include "core/format/call_kinds.hpp"
+#include "core/format/frame.hpp"
+#include "core/format/metrics.hpp"
+#include "core/format/records.hpp"
+
+// What one rank measured. The job and the tools derive every result from this.
+namespace taushim {
+
+using Metadata = std::map<std::string, std::string>;
+
+/// What a note means for the verdict on a run.
+enum class NoteKind : std::uint8_t { remark, hides_calls };
+/// By their sentences.
+using Notes = std::map<std::string, NoteKind>;
+
+struct SizeStatistics {
+  format::Moments bytes;
+  format::Histogram histogram{};
+};
+
+/// The group of TAUg's own timers.
+constexpr std::string_view kGlobalViewGroup = "TAU_GLOBAL_VIEW";
+
+struct SiteData {
+  std::uint32_t parent = 0;
+  std::uint32_t thread = 0;
+  std::string timer;
+  std::string group;
+  /// False for the application's own timers and TAUg's.
+  bool is_mpi = true;
+  /// Innermost first.
+  std::vector<Frame> frames;
+  /// A call that never returned counts, and lasts until the last known time.
+  std::uint64_t calls = 0;
+  Ticks inclusive = 0;
+  Ticks exclusive = 0;
+  Ticks shortest = 0;
+  Ticks longest = 0;
+  std::uint64_t child_calls = 0;
+  /// When the call that never returned began, or zero.
+  Ticks open_since = 0;
+  /// When the last timed call ended.
+  Ticks last_left = 0;
+  /// Those of `calls` that were polls and found nothing.
+  std::uint64_t failed_polls = 0;
+  /// Whether only some of the failed polls were timed, and stand for the rest.
+  bool time_is_estimated = false;
+  std::map<format::Channel, SizeStatistics> sizes;
+  std::map<int, format::Moments> sent_to;
+
+  /// A rank that waits for others inside TAUg is not computing either.
+  [[nodiscard]] bool communicates() const { return is_mpi || group == kGlobalViewGroup; }
+  /// A site may have bytes and no calls: its thread completed requests that another thread posted there.
+  [[nodiscard]] bool is_used_mpi() const { return is_mpi && (calls != 0 || !sizes.empty()); }
+  [[nodiscard]] format::Moments bytes(format::Channel channel) const;
+  [[nodiscard]] std::uint64_t bytes_sent() const;
+  [[nodiscard]] std::uint64_t bytes_received() const;
+};
+
+struct JournalTail {
+  /// How much of the journal is in its file.
+  std::uint64_t flushed = 0;
+  std::string bytes;
+  bool truncated = false;
+};
+
+/// What the latest blocking call or poll of a thread waits for. It tells of the present only if `site` is
+/// open, or is a poll that has just failed.
+struct WaitingData {
+  std::uint32_t site = 0;
+  /// May be more than `targets` holds. Some of a call's requests may be complete already.
+  std::uint32_t count = 0;
+  std::vector<format::WaitTarget> targets;
+};
+
+struct CommunicatorData {
+  format::Communicator facts{};
+  /// World ranks, or -1 for a process of another job. Known only in a traced run.
+  std::vector<format::RankRun> local;
+  std::vector<format::RankRun> remote;
+};
+
+struct EventData {
+  std::string name;
+  format::Event values{};
+};
+
+struct SampleData {
+  std::uint32_t thread = 0;
+  /// The innermost open site, or zero.
+  std::uint32_t site = 0;
+  std::uint64_t count = 0;
+  /// Innermost first. Samples inside an MPI call begin at its caller.
+  std::vector<Frame> frames;
+};
+
+/// A stretch of one rank's run.
+struct IntervalData {
+  Ticks start = 0;
+  Ticks end = 0;
+  /// Those that are kept over time.
+  MetricValues metrics;
+  /// Seconds at the costliest MPI sites, by their ids. After neighbours have merged, these are lower bounds.
+  std::map<std::uint32_t, double> sites;
+  /// The same for the samples outside MPI, by their innermost frame.
+  std::map<Frame, std::uint64_t> samples;
+};
+
+struct ThreadData {
+  std::uint32_t kernel_id = 0;
+  Ticks start = 0;
+  Ticks end = 0;
+  Ticks in_calls_before_init_end = 0;
+  JournalTail journal;
+  WaitingData waiting;
+};
+
+struct RankData {
+  int rank = 0;
+  int world_size = 0;
+  bool finalized = false;
+  bool sealed = false;
+  bool inherits_metadata = false;
+  bool outgrew_file = false;
+  std::uint64_t dropped = 0;
+  std::uint64_t run_id = 0;
+  format::Process process{};
+  Timebase time;
+  /// The latest instant that the file tells of.
+  Ticks last_known = 0;
+  /// Zero where it has not come.
+  Ticks init_end = 0;
+  Ticks finalize_begin = 0;
+  /// The run: from `init_end` to `finalize_begin` or the last known time, less `paused` and less the calls in
+  /// between that start or end MPI.
+  Ticks measured = 0;
+  Ticks paused = 0;
+  std::vector<ThreadData> threads;
+  std::map<std::uint32_t, SiteData> sites;
+  /// By the journal's id.
+  std::map<std::uint32_t, CommunicatorData> communicators;
+  std::vector<EventData> events;
+  std::vector<SampleData> samples;
+  /// CPU time for each sample; zero without sampling.
+  double sample_seconds = 0;
+  /// Those that the rank recorded; `metrics_of` gives all.
+  MetricValues recorded_metrics;
+  /// In order, as the rank recorded them; `intervals_of` covers the whole run.
+  std::vector<IntervalData> intervals;
+  Metadata metadata;
+  /// Keys of the pairs that every rank of the job has.
+  std::set<std::string> shared_keys;
+  SymbolTable symbols;
+  Notes notes;
+
+  /// False for calls that start or end MPI, for calls inside those, and for a site that was last used before
+  /// the run began.
+  [[nodiscard]] bool is_in_run(const SiteData& site) const;
+  /// Whether `site` communicates, and no other that does encloses it.
+  [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
+  /// Within `measured`, on the thread that spent the most.
+  [[nodiscard]] Ticks time_in_mpi() const;
+  [[nodiscard]] std::set<Frame> frames() const;
+  /// This rank's row of the matrix, by world rank.
+  [[nodiscard]] std::map<int, format::Moments> sent_to() const;
+};
+
+/// The recorded intervals, and one more for whatever part of the run they do not cover. That is all of it in
+/// a file that has none, and the last moments of a rank that was killed.
+std::vector<IntervalData> intervals_of(const RankData& rank);
+
+/// A rank's full metadata again, after the merge has left the shared pairs on rank 0 alone.
+Metadata restore_metadata(const RankData& rank, const RankData& rank_zero);
+
+}  // namespace taushim

@@ -1,0 +1,477 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#include "core/base/clock.hpp"
+
+// A rank's data file: a header, then records that never move and hold no pointer. The running job updates
+// them in place. docs/formats.md describes the layout; changing what a byte means needs a new version.
+namespace taushim::format {
+
+constexpr std::array<char, 8> kMagic = {'t', 'a', 'u', 's', 'h', 'i', 'm', '\n'};
+constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kByteOrderMark = 0x01020304;
+/// A cache line, so that no two threads write to the same one.
+constexpr std::size_t kRecordAlignment = 64;
+
+constexpr std::size_t aligned(std::size_t size) {
+  return (size + kRecordAlignment - 1) & ~(kRecordAlignment - 1);
+}
+
+enum Flags : std::uint32_t {
+  sealed = 1,             ///< Rewritten at the end of measurement, with a checksum.
+  finalized = 2,          ///< The rank reached MPI_Finalize.
+  inherits_metadata = 4,  ///< The pairs marked `shared` in rank 0's file are this rank's too.
+  outgrew_file = 8,       ///< The file could not grow, so later records are missing from it.
+};
+
+struct Header {
+  std::array<char, 8> magic;
+  std::uint32_t version;
+  std::uint32_t byte_order;
+  /// Bytes in whole records, this header included. Stored after the record that it publishes.
+  std::uint64_t used;
+  /// CRC-32 of the used bytes of a sealed file, with this field zero.
+  std::uint32_t checksum;
+  std::uint32_t flags;
+  std::int32_t rank;
+  std::int32_t world_size;
+  std::int64_t epoch_offset_ns;
+  ClockPair first_clock;
+  ClockPair last_clock;
+  Ticks init_end;
+  Ticks finalize_begin;
+  /// Time between those two with measurement switched off.
+  Ticks paused;
+  /// Calls, messages and requests that found no room.
+  std::uint64_t dropped;
+  /// At MPI_Init and at MPI_Finalize.
+  std::array<ClockOffset, 2> clock_offsets;
+  /// CPU time for each stack sample; zero without sampling.
+  std::uint64_t sample_period_ns;
+  /// With `outgrew_file`: calls that were recorded but are not in this file.
+  std::uint64_t unsaved_calls;
+  /// The metric `cpu_wait_seconds` again, for readers that know no `Metric` record; zero if unknown.
+  std::uint64_t without_cpu_ns;
+  /// The same in all files of a run and in its launch file; zero if unknown.
+  std::uint64_t run_id;
+  /// Time between `init_end` and `finalize_begin` in further calls that start or end MPI.
+  Ticks starting_and_ending;
+  std::uint64_t reserved;
+};
+static_assert(sizeof(Header) == 192);
+
+/// Readers skip kinds that they do not know.
+enum class Kind : std::uint32_t {
+  padding = 1,
+  thread,
+  timer,
+  module,
+  site,
+  sizes,
+  peer,
+  metadata,
+  symbol,
+  journal,
+  communicator,
+  waiting,
+  polls,
+  event,
+  samples,
+  process,
+  note,
+  metric,
+  interval,
+  inlined_caller,
+};
+
+struct RecordHeader {
+  Kind kind;
+  /// Includes this header, the trailing items and the padding.
+  std::uint32_t size;
+};
+
+struct Thread {
+  static constexpr Kind kKind = Kind::thread;
+  RecordHeader header;
+  std::uint32_t id;
+  std::uint32_t kernel_id;
+  Ticks start;
+  /// Zero while it runs.
+  Ticks end;
+  /// Time in calls that ended before `Header::init_end`.
+  Ticks in_calls_before_init_end;
+};
+static_assert(sizeof(Thread) == 40);
+
+/// Timers with lower ids are MPI calls.
+constexpr std::uint32_t kFirstApplicationTimer = 1U << 16;
+
+/// Followed by two texts: the name and the group.
+struct Timer {
+  static constexpr Kind kKind = Kind::timer;
+  RecordHeader header;
+  std::uint32_t id;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Timer) == 20);
+
+/// Followed by two texts: the path and the build id in hexadecimal.
+struct Module {
+  static constexpr Kind kKind = Kind::module;
+  RecordHeader header;
+  std::uint32_t id;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Module) == 20);
+
+enum class FrameKind : std::uint32_t { native, interpreted };
+
+/// An interpreted frame's module has the source file and the function as its two texts, and its offset is the
+/// line. A reader that ignores `kind` finds the same in the frame's `Symbol`.
+struct Frame {
+  std::uint32_t module;
+  FrameKind kind;
+  /// A return address as the module's file numbers it.
+  std::uint64_t offset;
+};
+static_assert(sizeof(Frame) == 16);
+
+/// One timer, called from one place, inside one other site, on one thread. Followed by its frames, innermost
+/// first.
+struct Site {
+  static constexpr Kind kKind = Kind::site;
+  RecordHeader header;
+  /// When the call in progress began; zero if there is none.
+  Ticks entered;
+  /// When the last call ended.
+  Ticks left;
+  std::uint64_t calls;
+  Ticks total;
+  Ticks shortest;
+  Ticks longest;
+  /// Counts from 1 in a file.
+  std::uint32_t id;
+  /// Zero at the top level.
+  std::uint32_t parent;
+  std::uint32_t thread;
+  std::uint32_t timer;
+  std::uint32_t frames;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Site) == 80);
+
+__extension__ using Wide = unsigned __int128;
+
+/// Statistics of byte counts, in integers so that recording never touches the floating-point unit.
+struct Moments {
+  std::uint64_t count = 0;
+  std::uint64_t sum = 0;
+  std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t most = 0;
+  Wide sum_of_squares = 0;
+
+  void add(std::uint64_t value) {
+    ++count;
+    sum += value;
+    if (value < least) least = value;
+    if (value > most) most = value;
+    sum_of_squares += Wide{value} * value;
+  }
+
+  /// Takes back a cancelled message, perhaps one that another thread added: sums wrap and cancel on merging.
+  void retract(std::uint64_t value) {
+    --count;
+    sum -= value;
+    sum_of_squares -= Wide{value} * value;
+  }
+
+  void merge(const Moments& other) {
+    count += other.count;
+    sum += other.sum;
+    if (other.least < least) least = other.least;
+    if (other.most > most) most = other.most;
+    sum_of_squares += other.sum_of_squares;
+  }
+};
+static_assert(sizeof(Moments) == 48);
+
+enum class Channel : std::uint32_t {
+  message_sent,      ///< Point-to-point.
+  message_received,  ///< Point-to-point, at the site that posted the receive.
+  bulk_sent,         ///< Collective, one-sided or file.
+  bulk_received,
+  tau_collective,    ///< The one size that TAU reports for a collective.
+  received_in_wait,  ///< A nonblocking receive again, at the site that completed it.
+};
+constexpr std::size_t kChannels = 6;
+
+/// Bucket 0 holds empty messages, bucket b those of 2^(b-1) to 2^b - 1 bytes, and the last all larger ones.
+constexpr std::size_t kBuckets = 40;
+using Histogram = std::array<std::uint64_t, kBuckets>;
+
+constexpr std::size_t bucket_of(std::uint64_t bytes) {
+  const auto width = static_cast<std::size_t>(std::bit_width(bytes));
+  return width < kBuckets ? width : kBuckets - 1;
+}
+
+struct Sizes {
+  static constexpr Kind kKind = Kind::sizes;
+  RecordHeader header;
+  std::uint32_t site;
+  Channel channel;
+  Moments bytes;
+  Histogram histogram;
+};
+static_assert(sizeof(Sizes) == 384);
+
+/// What one site sent to one world rank.
+struct Peer {
+  static constexpr Kind kKind = Kind::peer;
+  RecordHeader header;
+  std::uint32_t site;
+  std::int32_t rank;
+  Moments bytes;
+};
+static_assert(sizeof(Peer) == 64);
+
+/// Followed by two texts: the key and the value.
+struct Metadata {
+  static constexpr Kind kKind = Kind::metadata;
+  RecordHeader header;
+  std::uint32_t shared;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Metadata) == 20);
+
+/// What an address means. Followed by two texts: the function and the source file.
+struct Symbol {
+  static constexpr Kind kKind = Kind::symbol;
+  RecordHeader header;
+  Frame frame;
+  std::uint32_t line;
+  std::array<std::uint32_t, 2> lengths;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Symbol) == 40);
+
+/// A function into which the frame's code was inlined, and the line of that call. These follow the frame's
+/// `Symbol`, innermost first. Followed by two texts: the function and the source file.
+struct InlinedCaller {
+  static constexpr Kind kKind = Kind::inlined_caller;
+  RecordHeader header;
+  Frame frame;
+  std::uint32_t line;
+  std::array<std::uint32_t, 2> lengths;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(InlinedCaller) == 40);
+
+/// Followed by `capacity` bytes, which hold the journal from `flushed` to `committed`; its file has the rest.
+struct Journal {
+  static constexpr Kind kKind = Kind::journal;
+  RecordHeader header;
+  std::uint32_t thread;
+  std::uint32_t capacity;
+  std::uint64_t flushed;
+  std::uint64_t committed;
+  /// Nonzero if later events were left out.
+  std::uint32_t truncated;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Journal) == 40);
+
+/// World ranks `first`, `first + stride` and so on.
+struct RankRun {
+  std::int32_t first;
+  std::int32_t stride;
+  std::int32_t count;
+};
+
+/// The key of MPI_COMM_WORLD.
+constexpr std::uint64_t kWorldKey = 1;
+
+/// While tracing, it is followed by the local group's runs and then the remote one's. The record of a freed
+/// communicator serves a later one; while tracing, it first moves to the rank's file of communicators.
+struct Communicator {
+  static constexpr Kind kKind = Kind::communicator;
+  RecordHeader header;
+  /// As the journal names it.
+  std::uint32_t id;
+  std::uint32_t local_runs;
+  std::uint32_t remote_runs;
+  /// The two groups of an intercommunicator have 0 and 1.
+  std::uint32_t side;
+  /// The same on all its members and on no other communicator; zero if its creation was not seen.
+  std::uint64_t key;
+  /// MPI's handle; zero once it is freed.
+  std::uint64_t handle;
+  /// Blocking collectives that have ended, and nonblocking ones that have started.
+  std::uint64_t collectives;
+  std::int32_t rank;
+  std::int32_t size;
+  /// Zero in an intracommunicator.
+  std::int32_t remote_size;
+  /// Communicators made from it, which numbers them for their keys.
+  std::uint32_t children;
+};
+static_assert(sizeof(Communicator) == 64);
+
+/// A message or a collective that a call waits for, with the arguments as the application gave them.
+struct WaitTarget {
+  enum class What : std::uint32_t { send, receive, collective, other };
+  static constexpr std::int32_t kAny = -1;
+  static constexpr std::int32_t kNobody = -2;
+
+  /// MPI's handle.
+  std::uint64_t communicator;
+  /// A rank of the communicator, or of its remote group; `kAny`; or `kNobody` for MPI_PROC_NULL.
+  std::int32_t peer;
+  std::int32_t tag;
+  What what;
+  /// The low bits of `Communicator::collectives` once a nonblocking collective had started; else zero.
+  std::uint32_t number;
+};
+static_assert(sizeof(WaitTarget) == 24);
+
+/// What a thread's latest blocking call or poll waits for.
+struct Waiting {
+  static constexpr Kind kKind = Kind::waiting;
+  RecordHeader header;
+  std::uint32_t thread;
+  /// Of the call that this describes.
+  std::uint32_t site;
+  /// May be more than `targets` holds.
+  std::uint32_t count;
+  std::uint32_t reserved;
+  std::array<WaitTarget, 31> targets;
+};
+static_assert(sizeof(Waiting) == 768);
+
+/// A site's polls that found nothing.
+struct Polls {
+  static constexpr Kind kKind = Kind::polls;
+  RecordHeader header;
+  std::uint32_t site;
+  std::uint32_t reserved;
+  /// Those that the site's record counts and times.
+  std::uint64_t timed;
+  /// Those that it does not count, and for which its total holds an estimate.
+  std::uint64_t untimed;
+};
+static_assert(sizeof(Polls) == 32);
+
+/// One thread's values of one of the application's events. Followed by two texts: the name, and nothing.
+struct Event {
+  static constexpr Kind kKind = Kind::event;
+  RecordHeader header;
+  /// The same on every thread.
+  std::uint32_t id;
+  std::uint32_t thread;
+  /// For the part of a context event that lies in one site: that site plus one. Otherwise zero.
+  std::uint32_t context;
+  std::array<std::uint32_t, 2> lengths;
+  std::uint32_t reserved;
+  std::uint64_t count;
+  double sum;
+  double sum_of_squares;
+  double least;
+  double most;
+};
+static_assert(sizeof(Event) == 72);
+
+/// How often one thread was found in one stack. Followed by its frames, innermost first.
+struct Samples {
+  static constexpr Kind kKind = Kind::samples;
+  RecordHeader header;
+  std::uint32_t thread;
+  /// The innermost open site, or zero.
+  std::uint32_t site;
+  std::uint64_t count;
+  std::uint32_t frames;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Samples) == 32);
+
+/// How to tell whether the rank still runs.
+struct Process {
+  static constexpr Kind kKind = Kind::process;
+  RecordHeader header;
+  std::int32_t pid;
+  /// How often `Header::last_clock` moves while the process runs; zero if it does not.
+  std::uint32_t beat_ms;
+  /// The same wherever `pid` and `started` mean the same process; zero if unknown.
+  std::uint64_t pid_space;
+  /// In the kernel's clock ticks since boot.
+  std::uint64_t started;
+  /// Those that neither MPI nor taushim started, at the last beat; zero if unknown.
+  std::uint32_t application_threads;
+  std::uint32_t reserved;
+};
+static_assert(sizeof(Process) == 40);
+
+/// Something that reports should say about the measurement. Followed by two texts: a sentence, and nothing.
+struct Note {
+  static constexpr Kind kKind = Kind::note;
+  RecordHeader header;
+  /// Nonzero if MPI calls went unseen, so that the run cannot be called healthy.
+  std::uint32_t hides_calls;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(Note) == 20);
+
+enum class Unit : std::uint32_t { count, seconds, bytes };
+/// How the values of several ranks, or of several intervals, make one.
+enum class Combine : std::uint32_t { sum, largest };
+
+/// Defines a metric, so that any reader can show it. Followed by two texts: its name, and nothing.
+struct Metric {
+  static constexpr Kind kKind = Kind::metric;
+  RecordHeader header;
+  /// Counts from 0 in a file.
+  std::uint32_t id;
+  Unit unit;
+  Combine combine;
+  std::array<std::uint32_t, 2> lengths;
+  std::uint32_t reserved;
+  /// For the run so far. Not a number if it is unknown, or if readers work it out from other records.
+  double value;
+};
+static_assert(sizeof(Metric) == 40);
+
+/// A stretch of the run. Followed by `metrics` of `Value`. When neighbours merge, their records are written
+/// anew, so a reader skips any that begins before the previous one ends.
+struct Interval {
+  struct Value {
+    std::uint32_t metric;
+    std::uint32_t reserved;
+    double value;
+  };
+  /// Time in an MPI site. Zero seconds mark a place that is not used.
+  struct SiteTime {
+    std::uint32_t site;
+    float seconds;
+  };
+  /// Samples outside MPI, by their innermost frame. A count of zero marks a place that is not used.
+  struct FrameSamples {
+    Frame frame;
+    std::uint64_t count;
+  };
+
+  static constexpr Kind kKind = Kind::interval;
+  RecordHeader header;
+  Ticks start;
+  Ticks end;
+  std::uint32_t metrics;
+  std::uint32_t reserved;
+  /// The costliest of each, in that order.
+  std::array<SiteTime, 8> sites;
+  std::array<FrameSamples, 4> frames;
+};
+static_assert(sizeof(Interval) == 192 && sizeof(Interval::Value) == 16);
+
+}  // namespace taushim::format

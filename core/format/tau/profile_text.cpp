@@ -1,0 +1,38 @@
+#include "core/base/text.hpp"
+#include "core/format/tau/profile.hpp"
+
+namespace taushim::tau {
+namespace {
+
+void write_attribute(Output& out, std::string_view name, std::string_view value) {
+  out.print("<attribute><name>{}</name><value>{}</value></attribute>", xml_escaped(name), xml_escaped(value));
+}
+
+}  // namespace
+
+void write_attributes(Output& out, const Metadata& metadata) {
+  const auto last = metadata.find("Ending Timestamp");
+  for (auto pair = metadata.begin(); pair != metadata.end(); ++pair) {
+    if (pair != last) write_attribute(out, pair->first, pair->second);
+  }
+  if (last != metadata.end()) write_attribute(out, last->first, last->second);
+}
+
+void write_text_profile(Output& out, const Profile& profile, const Metadata& metadata) {
+  out.print("{} templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>",
+            profile.timers.size());
+  write_attribute(out, "Metric Name", "TIME");
+  write_attributes(out, metadata);
+  out.write("</metadata>\n");
+  for (const auto& [name, row] : profile.timers) {
+    out.print("\"{}\" {} {} {:.16G} {:.16G} 0 GROUP=\"{}\" \n", name, row.calls, row.child_calls,
+              row.exclusive_microseconds, row.inclusive_microseconds, row.group);
+  }
+  out.write("0 aggregates\n");
+  if (profile.events.empty()) return;  // pprof takes "0 userevents" for an error.
+  out.print("{} userevents\n# eventname numevents max min mean sumsqr\n", profile.events.size());
+  for (const auto& [name, event] : profile.events)
+    out.print("\"{}\" {:.16G}\n", name, fmt::join(event_columns(event), " "));
+}
+
+}  // namespace taushim::tau

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/format/place.hpp"
+#include "core/format/rank_data.hpp"
+#include "core/format/settings/settings.hpp"
+#include "core/format/trace/event.hpp"
+
+namespace taushim::trace {
+
+/// One timer, called from one place. It has the same index on every rank.
+struct Site {
+  /// `MPI_Send`, or the application's name for a timer.
+  std::string name;
+  std::string group;
+  bool is_mpi = false;
+  /// Empty where unknown.
+  Place place;
+  /// As TAU spells the timer, and its call site if the run asked for those.
+  std::string tau_name;
+  std::string tau_call_site;
+  auto operator<=>(const Site&) const = default;  // NOLINT(readability-implicit-bool-conversion)
+};
+
+/// One of the application's events.
+struct Counter {
+  std::string name;
+  bool is_monotonic = false;
+  auto operator<=>(const Counter&) const = default;  // NOLINT(readability-implicit-bool-conversion)
+};
+
+/// It has the same index on all its members.
+struct Communicator {
+  /// `format::kWorldKey` for MPI_COMM_WORLD.
+  std::uint64_t key = 0;
+  /// Only an intercommunicator has a second group. Both are empty where the members are unknown.
+  std::vector<format::RankRun> first;
+  std::vector<format::RankRun> second;
+
+  /// The members of both groups.
+  [[nodiscard]] std::size_t size() const;
+};
+
+/// World ranks, in the group's order; -1 for a process of another job.
+std::vector<int> members_of(const std::vector<format::RankRun>& group);
+
+struct Location {
+  int rank = 0;
+  std::uint32_t thread = 0;
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+  /// Whether later events were left out.
+  bool truncated = false;
+  /// At the first event.
+  std::unique_ptr<Cursor> events;
+  /// Zero unless it comes from a run.
+  std::uint64_t journal_bytes = 0;
+};
+
+/// From one rank's ticks and ids to the trace's times and indices.
+struct RankIds {
+  Timebase time;
+  int world_size = 0;
+  /// By the rank's id, which counts from 1.
+  std::vector<std::uint32_t> sites = {0};
+  std::map<std::uint32_t, std::uint32_t> communicators;
+  std::map<std::uint32_t, std::uint32_t> counters;
+};
+
+/// What the settings of a run say about its trace in TAU's format.
+struct TauOptions {
+  bool has_messages = true;
+  TraceLayout layout = TraceLayout::native;
+  /// The most bytes for a rank's threads together.
+  std::uint64_t limit = UINT64_MAX;
+};
+
+struct Process {
+  std::string host;
+  /// Zero where unknown.
+  Nanoseconds init_end = 0;
+  Nanoseconds finalize_begin = 0;
+  /// Whether calls are missing from the middle of its events, as when measurement was switched off.
+  bool has_gaps = false;
+  /// Null unless it comes from a run.
+  std::shared_ptr<const RankIds> ids;
+  /// Its indices into `Trace::counters`, in the order of its file.
+  std::vector<std::uint32_t> counters;
+  TauOptions tau;
+};
+
+/// What a run or a set of TAU's files holds: definitions in memory, and events that are read on demand.
+struct Trace {
+  /// By rank, then thread.
+  std::vector<Location> locations;
+  std::map<int, Process> processes;
+  /// The first stands for no site.
+  std::vector<Site> sites{1};
+  std::vector<Counter> counters;
+  /// The first stands for any whose members are unknown.
+  std::vector<Communicator> communicators{1};
+  /// Whether the events include `.TAU application`, as those from TAU's files do.
+  bool has_root_timer = false;
+  /// When the first thread of any rank began.
+  Nanoseconds start = 0;
+  std::function<Metadata(int rank)> metadata_of = [](int) { return Metadata(); };
+  /// Broken nesting or order of time, which the events no longer show.
+  std::vector<std::string> faults;
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] int rank_of(const Moment& moment) const { return locations[moment.location].rank; }
+};
+
+/// What each of so many readers or writers may buffer, so that together they stay small.
+std::size_t buffer_share(std::size_t streams);
+
+}  // namespace taushim::trace

@@ -1,0 +1,88 @@
+#include "core/runtime/helpers/helper_thread.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cfenv>
+#include <system_error>
+
+#include "core/base/guest.hpp"
+#include "core/runtime/record/loaded_modules.hpp"
+
+namespace taushim {
+namespace {
+
+constexpr HelperThread::Seconds kLate(0.5);
+
+std::chrono::steady_clock::time_point from_now(HelperThread::Seconds pause) {
+  return std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(pause);
+}
+
+// False if the deadline came first.
+bool wait_until(sem_t& semaphore, std::chrono::steady_clock::time_point deadline) {
+  const std::int64_t nanoseconds = std::chrono::nanoseconds(deadline.time_since_epoch()).count();
+  const timespec instant{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
+  return TEMP_FAILURE_RETRY(sem_clockwait(&semaphore, CLOCK_MONOTONIC, &instant)) == 0;
+}
+
+}  // namespace
+
+HelperThread::HelperThread(std::vector<Chore> chores) : chores_(std::move(chores)) {
+  constexpr std::size_t kStackBytes = std::size_t{512} << 10;
+  for (const Chore& chore : chores_) due_.push_back(from_now(chore.first_after));
+  sem_init(&wake_, 0, 0);
+  sem_init(&done_, 0, 0);
+  // The default is `ulimit -s`, which jobs set to gigabytes. glibc takes thread-local storage out of the
+  // stack.
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes + thread_local_bytes());
+  const SignalsBlocked inherited_by_helper;
+  const auto start = [](void* self) -> void* {
+    static_cast<HelperThread*>(self)->work();
+    return nullptr;
+  };
+  const int error = pthread_create(&thread_, &attributes, start, this);
+  pthread_attr_destroy(&attributes);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
+}
+
+HelperThread::~HelperThread() {
+  stopping_ = true;
+  sem_post(&wake_);
+  pthread_join(thread_, nullptr);
+}
+
+void HelperThread::hurry(std::chrono::milliseconds patience) noexcept {
+  const Instant deadline = from_now(patience);
+  const std::uint64_t turn = ++hurries_asked_;
+  sem_post(&wake_);
+  while (hurries_done_ < turn && wait_until(done_, deadline)) continue;
+}
+
+void HelperThread::work() noexcept {
+  pthread_setname_np(pthread_self(), "taushim");
+  std::fesetenv(FE_DFL_ENV);
+  while (!stopping_) {
+    if (const std::uint64_t asked = hurries_asked_; asked != hurries_done_) {
+      perform(0);
+      for (std::uint64_t waiting = asked - hurries_done_.exchange(asked); waiting != 0; --waiting)
+        sem_post(&done_);
+    }
+    const auto due = std::min_element(due_.begin(), due_.end());
+    if (wait_until(wake_, *due)) continue;
+    // The process was suspended. Until its threads have run again, they look stuck in whatever call they were
+    // in.
+    if (from_now(-kLate) > *due && wait_until(wake_, from_now(kLate))) continue;
+    perform(static_cast<std::size_t>(due - due_.begin()));
+  }
+}
+
+void HelperThread::perform(std::size_t chore) noexcept {
+  try {
+    due_[chore] = from_now(chores_[chore].perform());
+  } catch (const std::exception&) {
+    due_[chore] = from_now(chores_[chore].first_after);
+  }
+}
+
+}  // namespace taushim

@@ -1,0 +1,33 @@
+#include "core/runtime/helpers/name_finder.hpp"
+
+#include <stdexcept>
+
+#include "core/base/guest.hpp"
+#include "core/format/job_requests.hpp"
+#include "core/runtime/helpers/helper_program.hpp"
+
+namespace taushim {
+
+SymbolTable NameFinder::find(const std::set<Frame>& addresses) {
+  using std::chrono::steady_clock;
+  constexpr const char* kOutOfTime = "finding them takes longer than TAUSHIM_SYMBOL_TIMEOUT";
+  if (addresses.empty()) return {};
+  if (left_.count() <= 0) throw std::runtime_error(kOutOfTime);
+  const auto deadline = steady_clock::now() + left_;
+  try {
+    const std::string answer =
+        ask_helper(NamesRequest{addresses}, std::chrono::ceil<std::chrono::milliseconds>(left_));
+    left_ = deadline - steady_clock::now();
+    return decode_value<SymbolTable>(answer);
+  } catch (const std::runtime_error&) {
+    left_ = deadline - steady_clock::now();
+    if (left_.count() <= 0) throw std::runtime_error(kOutOfTime);
+    throw;
+  }
+}
+
+SymbolTable NameFinder::try_to_find(const std::set<Frame>& addresses) noexcept {
+  return unless_it_throws([&] { return find(addresses); }).value_or(SymbolTable());
+}
+
+}  // namespace taushim

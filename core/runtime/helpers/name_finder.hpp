@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <set>
+
+#include "core/format/rank_data.hpp"
+
+namespace taushim {
+
+/// Finds the functions and lines of addresses for a running job. `taushim-helper` does the work, since
+/// libdw needs much stack and memory, and cannot be stopped once it has begun.
+class NameFinder {
+ public:
+  /// `budget` is for all look-ups together.
+  explicit NameFinder(std::chrono::microseconds budget) : left_(budget) {}
+
+  /// An address whose file cannot be read here gets no entry. Throws if the budget runs out.
+  SymbolTable find(const std::set<Frame>& addresses);
+  /// Gives no names in place of throwing.
+  SymbolTable try_to_find(const std::set<Frame>& addresses) noexcept;
+
+ private:
+  std::chrono::nanoseconds left_;
+};
+
+}  // namespace taushim

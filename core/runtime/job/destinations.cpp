@@ -1,0 +1,45 @@
+#include "core/runtime/job/destinations.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "core/format/tau/earlier_files.hpp"
+
+namespace taushim {
+namespace {
+
+bool writes_profiles(const Settings& settings) {
+  return settings.profile && settings.profile_format != ProfileFormat::none;
+}
+
+}  // namespace
+
+Destinations Destinations::prepare(const Path& run, const Path& start_folder, const Settings& settings,
+                                   Notices& notices) {
+  const auto choose = [&](bool wanted, const std::string& chosen, std::string_view variable) {
+    if (!wanted || chosen.empty()) return run;
+    const auto folder = notices.attempt(fmt::format("{} is ignored", variable), [&] {
+      Path path = folder_from(start_folder, chosen);
+      make_folders(path);
+      if (access(path.c_str(), W_OK | X_OK) != 0) throw_file_error("write in", path);
+      return path;
+    });
+    return folder.value_or(run);
+  };
+  return {run, choose(writes_profiles(settings), settings.profile_dir, "PROFILEDIR"),
+          choose(settings.trace, settings.trace_dir, "TRACEDIR")};
+}
+
+void Destinations::set_earlier_files_aside(const Settings& settings, Notices& notices) const {
+  const auto clear = [&](const Path& folder, TauFiles kind, std::string_view noun) {
+    if (folder == run) return;
+    notices.attempt(fmt::format("an earlier run's {} stay beside this run's", noun), [&] {
+      const Path aside = taushim::set_earlier_files_aside(folder, kind);
+      if (!aside.empty()) notices.add(fmt::format("moved an earlier run's {} to {}", noun, aside.native()));
+    });
+  };
+  if (writes_profiles(settings)) clear(profiles, TauFiles::profiles, "profiles");
+  if (settings.trace) clear(traces, TauFiles::traces, "traces");
+}
+
+}  // namespace taushim

@@ -1,0 +1,146 @@
+#include "core/runtime/job/live_file.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+
+#include "core/base/guest.hpp"
+#include "core/base/output.hpp"
+#include "core/format/process.hpp"
+#include "core/format/run_layout.hpp"
+#include "core/runtime/observe/hang_watch.hpp"
+
+namespace taushim {
+namespace {
+
+// A mapped file is always current but for its last known time.
+constexpr std::chrono::milliseconds kMappedBeat(1000);
+
+bool is_absent(const Path& path) { return access(path.c_str(), F_OK) != 0 && errno == ENOENT; }
+
+}  // namespace
+
+LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
+                   IntervalRecorder* intervals, std::uint32_t application_threads)
+    : recorder_(recorder),
+      path_(path),
+      run_(path.parent_path().parent_path()),
+      world_size_(recorder.block().header().world_size),
+      launch_(try_read_file(layout::launch_file(run_))),
+      snapshots_(recorder.block(), path) {
+  bool is_mapped = settings.live == LiveMode::automatic ? is_safe_to_map(path.parent_path())
+                                                        : settings.live == LiveMode::mapped;
+  format::Process process = status::this_process();
+  process.application_threads = application_threads;
+  process.beat_ms =
+      static_cast<std::uint32_t>((is_mapped ? kMappedBeat : Snapshots::interval_for(world_size_)).count());
+  process_ = static_cast<format::Process*>(recorder.block().append(format::encode(process)));
+  const std::uint32_t threads = status::count_threads();
+  if (application_threads != 0 && threads >= application_threads)
+    other_threads_ = threads - application_threads + 1;
+
+  try {
+    if (is_mapped) recorder.block().map_to(path);
+  } catch (const std::system_error&) {
+    is_mapped = false;  // A snapshot needs less room.
+  }
+  if (!is_mapped) snapshots_.write();
+  if (settings.verbose) {
+    say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank, path.native(),
+                    is_mapped ? "mapped" : "snapshots"));
+  }
+  start_helper(settings, intervals);
+}
+
+void LiveFile::start_helper(const Settings& settings, IntervalRecorder* intervals) {
+  // Ranks take turns, so that a file server sees an even load.
+  const double turn = (recorder_.block().header().rank + 1.0) / world_size_;
+  std::vector<HelperThread::Chore> chores;
+  chores.push_back({beat() * turn, [this] {
+                      bring_up_to_date();
+                      const std::lock_guard lock(mutex_);
+                      return beat();
+                    }});
+  if (settings.hang_after.count() != 0) {
+    status::HangWatch watch(recorder_, run_, settings.hang_after, settings.symbol_timeout);
+    chores.push_back({settings.hang_after, [watch = std::move(watch)]() mutable { return watch.look(); }});
+  }
+  if (intervals != nullptr)
+    chores.push_back({IntervalRecorder::kFirstLength, [intervals] { return intervals->end_interval(); }});
+  try {
+    helper_ = std::make_unique<HelperThread>(std::move(chores));
+  } catch (const std::system_error&) {
+    if (snapshots_.has_written()) throw;
+    if (settings.hang_after.count() != 0)
+      recorder_.add_note("no thread could be started to watch for a hang");
+    if (process_ != nullptr) process_->beat_ms = 0;
+  }
+}
+
+std::chrono::milliseconds LiveFile::beat() const {
+  return snapshots_.has_written()
+             ? std::max(Snapshots::interval_for(world_size_), snapshots_.affordable_interval())
+             : kMappedBeat;
+}
+
+void LiveFile::bring_up_to_date() noexcept {
+  const std::lock_guard lock(mutex_);
+  try {
+    if (!is_handed_over_) keep_current();
+  } catch (const std::exception&) {
+    // The file tells what it lacks, and the final write reports a lasting fault.
+  }
+}
+
+void LiveFile::bring_up_to_date_for_exit() noexcept {
+  // Without a helper the file is mapped, and lacks only the time.
+  helper_ ? helper_->hurry(kExitPatience) : static_cast<void>(recorder_.stamp_clock());
+}
+
+void LiveFile::hand_over() noexcept {
+  bring_up_to_date();
+  const std::lock_guard lock(mutex_);
+  is_handed_over_ = true;
+}
+
+void LiveFile::note_process() {
+  if (beat() > std::max(kMappedBeat, Snapshots::interval_for(world_size_)))
+    recorder_.add_note("live data was saved less often, to keep its cost under 1% of the run");
+  if (process_ == nullptr) return;
+  if (process_->beat_ms != 0)
+    std::atomic_ref(process_->beat_ms).store(static_cast<std::uint32_t>(beat().count()));
+  const std::uint32_t threads = status::count_threads();
+  const std::uint32_t others = std::min(threads, other_threads_.value_or(threads));
+  std::atomic_ref(process_->application_threads).store(threads - others);
+}
+
+void LiveFile::keep_current() {
+  recorder_.stamp_clock();
+  note_process();
+  LiveBlock& block = recorder_.block();
+  block.count_unsaved_calls();
+  const bool is_removed = is_absent(path_);
+  if (is_removed) restore_folder();
+  // A mapped file that is gone or full gives way to snapshots, as soon as one can be written.
+  if (!is_removed && !snapshots_.has_written() && !block.has_outgrown_file()) return;
+  // A later launch may have taken the folder's name.
+  if (const auto launch = try_read_file(layout::launch_file(run_)); launch && launch_ && launch != launch_)
+    return;
+  snapshots_.write();
+}
+
+void LiveFile::restore_folder() {
+  recorder_.journal_files().close(fmt::format("{} was removed", path_.parent_path().native()));
+  recorder_.block().disown_journals();
+  // Not the folders above it: whoever removed those wants no results there.
+  mkdir(run_.c_str(), 0777);
+  mkdir(layout::data_folder(run_).c_str(), 0777);
+  const Path launch = layout::launch_file(run_);
+  if (launch_ && is_absent(launch)) write_file(launch, *launch_);
+}
+
+}  // namespace taushim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "core/format/settings/settings.hpp"
+#include "core/runtime/helpers/helper_thread.hpp"
+#include "core/runtime/job/snapshots.hpp"
+#include "core/runtime/observe/interval_recorder.hpp"
+#include "core/runtime/record/recorder.hpp"
+
+namespace taushim {
+
+/// Keeps a rank's file current from MPI_Init to the end of measurement. Its thread also ends the
+/// intervals and watches for a hang.
+class LiveFile {
+ public:
+  /// The recorder knows its rank by now. `application_threads` is how many threads the process had before
+  /// MPI_Init, or zero if that is unknown. Throws if the file cannot be written.
+  LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
+           IntervalRecorder* intervals = nullptr, std::uint32_t application_threads = 0);
+  LiveFile(const LiveFile&) = delete;
+  LiveFile& operator=(const LiveFile&) = delete;
+  ~LiveFile() { hand_over(); }
+
+  void bring_up_to_date() noexcept;
+
+  /// The same on the way out of the process, which may be from a signal handler that interrupted anything.
+  /// The calling thread neither allocates nor locks, and waits for the helper thread at most `kExitPatience`.
+  void bring_up_to_date_for_exit() noexcept;
+  static constexpr std::chrono::milliseconds kExitPatience{2000};
+
+  /// Brings the file up to date and then leaves it alone, so that the final one can take its place.
+  void hand_over() noexcept;
+
+ private:
+  void start_helper(const Settings& settings, IntervalRecorder* intervals);
+  [[nodiscard]] std::chrono::milliseconds beat() const;
+  void keep_current();
+  void note_process();
+  void restore_folder();
+
+  Recorder& recorder_;
+  const Path path_;
+  const Path run_;
+  const int world_size_;
+  /// What the run's launch file holds.
+  const std::optional<std::string> launch_;
+  format::Process* process_ = nullptr;
+  /// MPI's and ours, if known.
+  std::optional<std::uint32_t> other_threads_;
+
+  std::mutex mutex_;
+  Snapshots snapshots_;
+  bool is_handed_over_ = false;
+  /// Last, so that it stops first.
+  std::unique_ptr<HelperThread> helper_;
+};
+
+}  // namespace taushim

@@ -1,0 +1,318 @@
+#include "core/runtime/job/process_measurement.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "core/base/guest.hpp"
+#include "core/format/process.hpp"
+#include "core/format/run_layout.hpp"
+#include "core/format/settings/sources.hpp"
+#include "core/runtime/job/finalizer.hpp"
+#include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/observe/process_metadata.hpp"
+
+namespace taushim {
+namespace {
+
+constexpr std::string_view kNoFiles = "no results will be saved";
+
+Path working_folder() {
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored);
+}
+
+Settings read_settings(const Environment& environment, Notices& complaints) {
+  ParsedSettings parsed = load_settings(environment, Path(program_invocation_name).parent_path());
+  for (const std::string& complaint : parsed.complaints) complaints.add(complaint);
+  return std::move(parsed.settings);
+}
+
+}  // namespace
+
+ProcessMeasurement* ProcessMeasurement::instance() noexcept {
+  static ProcessMeasurement* const measurement = []() noexcept -> ProcessMeasurement* {
+    const GuestScope guest;
+    // Exceptions need malloc, or the reserve that the runtime took from it a moment ago.
+    void* volatile const probe = std::malloc(1024);
+    if (probe == nullptr) return say("the program runs unmeasured: out of memory"), nullptr;
+    std::free(probe);
+    try {
+      auto* const made = new ProcessMeasurement;
+      pthread_atfork(nullptr, nullptr, [] { instance()->recorder().abandon(); });
+      std::atexit([] { instance()->checkpoint_for_exit(); });
+      return made;
+    } catch (const std::exception&) {
+      Notices notices;
+      notices.attempt("the program runs unmeasured", [] { throw; });
+      notices.say_all();
+      return nullptr;
+    }
+  }();
+  return measurement;
+}
+
+ProcessMeasurement::ProcessMeasurement()
+    : process_(getpid()),
+      environment_(current_environment()),
+      start_folder_(working_folder()),
+      settings_(read_settings(environment_, complaints_)),
+      recorder_(recorder_options()) {}
+
+RecorderOptions ProcessMeasurement::recorder_options() {
+  RecorderOptions options;
+  if (settings_.clock == ClockChoice::automatic) options.clock = best_clock_source();
+  if (settings_.callsite_depth > 1 && notices_.attempt("TAU_CALLSITE_DEPTH is ignored", [] { Unwinder(); })) {
+    options.stack_depth = settings_.callsite_depth;
+  }
+  options.excludes = [this](std::string_view timer) {
+    return !starts_or_ends_mpi(timer) && settings_.selection.excludes(timer);
+  };
+  if (settings_.trace) {
+    options.journal_limit = settings_.trace_limit;
+    options.journal_buffer = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(8ULL * settings_.max_records, settings_.trace_limit / 8));
+  }
+  return options;
+}
+
+void ProcessMeasurement::prepare_destinations() noexcept {
+  const std::optional<RunFolder>& folder = rendezvous_.folder();
+  notices_.attempt(kNoFiles, [&] {
+    destinations_ = Destinations::prepare(folder ? folder->path : Path(), start_folder_, settings_, notices_);
+    if (!folder) return;
+    recorder_.block().header().run_id = folder->run_id;
+    abort_flag_.keep_in(layout::abort_file(folder->path));
+    if (folder->made_here) destinations_.set_earlier_files_aside(settings_, notices_);
+  });
+}
+
+void ProcessMeasurement::before_init(Meeting meeting) noexcept {
+  const GuestScope guest;
+  threads_before_init_ = status::count_threads();
+  notices_.attempt(kNoFiles, [&] { rendezvous_.begin(environment_, start_folder_, meeting); });
+  if (rendezvous_.launch()) prepare_destinations();
+}
+
+void ProcessMeasurement::attach_file() {
+  const Path path = layout::rank_file(destinations_.run, rank_);
+  if (access(path.c_str(), F_OK) == 0) {
+    destinations_ = {};
+    throw std::runtime_error(
+        fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
+  }
+  if (!notices_.attempt("the trace is lost",
+                        [&] { recorder_.journal_files().open_in(destinations_.run, rank_); }))
+    recorder_.block().disown_journals();
+  live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_, &intervals_, threads_before_init_);
+}
+
+void ProcessMeasurement::start_sampling() noexcept {
+  if (!settings_.sampling || sampler_) return;
+  notices_.attempt("TAU_SAMPLING is ignored", [&] {
+    sampler_ = std::make_unique<Sampler>(recorder_, settings_.sample_period, find_open_site_);
+  });
+}
+
+void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mpi_metadata,
+                                    capture::FindOpenSite find_open_site) noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  rank_ = rank;
+  world_size_ = world_size;
+  find_open_site_ = find_open_site;
+  recorder_.set_rank(rank, world_size);
+  notices_.attempt("no metadata", [&] {
+    const format::Header& header = recorder_.block().header();
+    const Timebase time(header.first_clock, header.last_clock, header.epoch_offset_ns);
+    recorder_.add_metadata(mpi_metadata);
+    recorder_.add_metadata(collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
+  });
+  if (!rendezvous_.launch()) {
+    notices_.attempt(kNoFiles, [&] { rendezvous_.ensure_folder(start_folder_); });
+    prepare_destinations();
+  }
+  start_sampling();
+  if (!destinations_.run.empty()) notices_.attempt("a rank's live data is not saved", [&] { attach_file(); });
+  if (destinations_.run.empty())
+    notices_.attempt(kNoFiles, [&] { recorder_.journal_files().close("there is no folder to hold it"); });
+}
+
+void ProcessMeasurement::expect(Meeting meeting) noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  rendezvous_.expect(meeting);
+}
+
+bool ProcessMeasurement::meet(Meeting meeting, VerdictMessages& messages) noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  const bool has_everyone = rendezvous_.meet(meeting, rank_, world_size_, messages);
+  say_start_up_notices(has_everyone);
+  return has_everyone;
+}
+
+// Other ranks' complaints nearly always repeat rank 0's; those that do not are said at the end.
+void ProcessMeasurement::say_start_up_notices(bool has_everyone) noexcept {
+  if (!has_everyone) notices_.take(complaints_);
+  if (has_everyone && rank_ == 0) complaints_.say_all();
+  say_notices(notices_);
+  notices_.take(complaints_);
+}
+
+void ProcessMeasurement::begin_collective_services(Network& network, Meeting meeting) noexcept {
+  CollectiveServices& services = service_storage_[meeting.is_world() ? 1 : 0].emplace(network, recorder_);
+  services.begin(settings_, meeting.is_world(), destinations_.run,
+                 [this](std::string_view cause) { complain("rounds of views are lost", cause); });
+  services_ = &services;
+}
+
+void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  if (recorder_.block().header().init_end == 0) {
+    // With sessions, the meeting is yet to come.
+    if (rank_ == 0) complaints_.say_all();
+    recorder_.mark_init_end(thread);
+  } else if (recorder_.block().header().finalize_begin != 0) {
+    recorder_.reopen_run();
+    start_sampling();
+    if (!live_file_ && !destinations_.run.empty()) {
+      notices_.attempt("a rank's live data is not saved", [&] {
+        // The mapped file has given way to the sealed one, and other threads may be recording.
+        Settings settings = settings_;
+        settings.live = LiveMode::snapshot;
+        live_file_ = std::make_unique<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_),
+                                                settings, &intervals_);
+      });
+    }
+  }
+  if (CollectiveServices* const services = services_) services->start_views();
+}
+
+Path ProcessMeasurement::profile_folder() {
+  const std::lock_guard lock(mutex_);
+  return world_size_ == 0 ? Path() : destinations_.profiles;
+}
+
+void ProcessMeasurement::complain(std::string_view topic, std::string_view detail) noexcept {
+  constexpr std::size_t kMostTopics = 20;
+  if (is_in_forked_child()) return;
+  const GuestScope guest;
+  const std::lock_guard lock(complaints_mutex_);
+  if (complained_of_.contains(topic) || complained_of_.size() == kMostTopics) return;
+  Notices now;
+  now.attempt(topic, [&] {
+    complained_of_.emplace(topic);
+    now.add(topic, fmt::format("{}{}{}", topic, detail.empty() ? "" : ": ", detail));
+  });
+  say_notices(now);
+}
+
+void ProcessMeasurement::set_metadata(const std::string& key, const std::string& value) {
+  constexpr std::size_t kMostBytes = 16 << 20;
+  constexpr std::size_t kBytesAroundAPair = 128;
+  if (recorder_.is_stopped()) return;
+  const std::lock_guard lock(mutex_);
+  const auto known = metadata_changes_.pairs.find(key);
+  const bool is_new = known == metadata_changes_.pairs.end();
+  const std::size_t bytes = metadata_bytes_ + value.size() + (is_new ? key.size() + kBytesAroundAPair : 0) -
+                            (is_new ? 0 : known->second.size());
+  if (bytes > kMostBytes) {
+    recorder_.count_drop();
+    throw std::runtime_error("pairs past 16 MiB in all are left out");
+  }
+  metadata_bytes_ = bytes;
+  metadata_changes_.pairs[key] = value;
+  // So that a job that is killed has it, with its first value.
+  if (is_new) recorder_.add_metadata({{key, value}});
+}
+
+RankData ProcessMeasurement::read_back() {
+  RankData rank = recorder_.read_back();
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, value] : metadata_changes_.pairs) rank.metadata[key] = value;
+  return rank;
+}
+
+void ProcessMeasurement::merge_metadata_now() {
+  CollectiveServices* const services = collective_services();
+  if (services == nullptr) return;
+  const Metadata own = unless_it_throws([&] { return read_back().metadata; }).value_or(Metadata());
+  const std::lock_guard lock(mutex_);
+  if (!metadata_changes_.early_merge)
+    metadata_changes_.early_merge = MetadataMerge::run(services->network().control(), own);
+}
+
+void ProcessMeasurement::say_notices(Notices& notices) noexcept {
+  if (world_size_ == 1) return notices.say_all();
+  // Without an id, the ranks of a node still share the launcher's daemon as their parent.
+  const pid_t parent = getppid();
+  const std::optional<Launch>& launch = rendezvous_.launch();
+  notices.say_once_per_node(launch ? std::string_view(launch->id) : format::bytes_of(parent));
+}
+
+void ProcessMeasurement::checkpoint() noexcept {
+  if (getpid() != process_ || recorder_.is_stopped()) return;
+  const GuestScope guest;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && live_file_) live_file_->bring_up_to_date();
+}
+
+void ProcessMeasurement::checkpoint_for_exit() noexcept {
+  if (getpid() != process_ || recorder_.is_stopped()) return;
+  const GuestScope guest;
+  // The lock's holder may be the thread that a signal has interrupted.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && live_file_) live_file_->bring_up_to_date_for_exit();
+}
+
+void ProcessMeasurement::finish(Ending ending) noexcept {
+  // A program may open and close sessions in a loop. The live file still has all of that.
+  constexpr int kMostRewrites = 8;
+  if (getpid() != process_) return;
+  const GuestScope guest;
+  const std::lock_guard lock(mutex_);
+  if (recorder_.is_stopped() || world_size_ == 0) return;
+  CollectiveServices* const services = services_.exchange(nullptr);
+  std::atomic_ref(recorder_.block().header().flags) |= format::finalized;
+  if (ending == Ending::provisional && services == nullptr && results_written_ >= kMostRewrites)
+    return recorder_.add_note(
+        "MPI ended more than 8 times, and TAU's files cover only the first 8 unless MPI_Finalize came later");
+
+  if (sampler_ && Sampler::has_stepped_aside())
+    notices_.add("sampling ended early, when the application took SIGURG");
+  sampler_.reset();
+  if (!recorder_.has_trusted_clock())
+    recorder_.add_note("the kernel rejected the cycle counter while the job ran, so times may be wrong",
+                       NoteKind::hides_calls);
+  ending == Ending::final ? recorder_.stop() : static_cast<void>(recorder_.stamp_clock());
+  unless_it_throws([&] { return intervals_.end_interval(); });
+  if (live_file_) live_file_->hand_over();
+  if (services != nullptr) services->end();
+  if (services == nullptr && ending == Ending::provisional && world_size_ != 1) rendezvous_.leave();
+  notices_.take(complaints_);
+
+  const auto block = notices_.attempt("a rank's results are lost", [&] {
+    if (const auto cause = recorder_.journal_files().failure())
+      notices_.add("trace", "the trace ends early: " + *cause);
+    return recorder_.block().copy();
+  });
+  const Writing writing = has_merged_             ? Writing::after_merge
+                          : results_written_ != 0 ? Writing::again
+                                                  : Writing::first;
+  has_merged_ |= services != nullptr;
+  SingleRankTransport single_rank;
+  write_results(block ? std::string_view(*block) : std::string_view(), metadata_changes_, settings_,
+                destinations_,
+                services != nullptr && !abort_flag_.is_raised() ? services->network().control() : single_rank,
+                notices_, writing);
+  ++results_written_;
+  say_notices(notices_);
+  live_file_.reset();  // Only now, since it also watches for a hang in the steps above.
+}
+
+}  // namespace taushim

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "core/base/environment.hpp"
+#include "core/runtime/job/collective_services.hpp"
+#include "core/runtime/job/destinations.hpp"
+#include "core/runtime/job/finalizer.hpp"
+#include "core/runtime/job/live_file.hpp"
+#include "core/runtime/job/rendezvous.hpp"
+#include "core/runtime/messages/abort_flag.hpp"
+#include "core/runtime/messages/notices.hpp"
+#include "core/runtime/observe/sampler.hpp"
+#include "core/runtime/record/recorder.hpp"
+
+namespace taushim {
+
+/// The measurement of one process from its first call to its results. The back end tells it of MPI's life
+/// cycle; nothing here throws or disturbs the application.
+class ProcessMeasurement {
+ public:
+  /// Made on first use and never destroyed, since calls can come during exit. Null if it cannot start.
+  static ProcessMeasurement* instance() noexcept;
+
+  Recorder& recorder() { return recorder_; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+
+  /// Before the first call that starts MPI: chooses the run's folder, and signs the roll.
+  void before_init(Meeting meeting) noexcept;
+  /// After the first that succeeds: puts the data in its file.
+  void after_init(int rank, int world_size, const Metadata& mpi_metadata,
+                  capture::FindOpenSite find_open_site) noexcept;
+
+  /// As `Rendezvous::expect` and `meet`.
+  void expect(Meeting meeting) noexcept;
+  bool meet(Meeting meeting, VerdictMessages& messages) noexcept;
+  /// Collective over `network`, after a meeting of all ranks. Periodic views need the world model, where a
+  /// thread that communicates may surely use our communicators as well.
+  void begin_collective_services(Network& network, Meeting meeting) noexcept;
+  /// The network is about to close.
+  void end_collective_services() noexcept { services_ = nullptr; }
+
+  /// Ends the start-up. The run begins, or goes on if results have been written before.
+  void start_run(ThreadRecorder& thread) noexcept;
+
+  /// Null unless the ranks may communicate now.
+  CollectiveServices* collective_services() { return recorder_.is_stopped() ? nullptr : services_.load(); }
+  AbortFlag& abort_flag() { return abort_flag_; }
+  [[nodiscard]] bool is_in_forked_child() const { return getpid() != process_; }
+  /// Empty until MPI_Init has ended.
+  Path profile_folder();
+
+  /// Says a line about the application's use of the API, once for each topic, and on each node.
+  void complain(std::string_view topic, std::string_view detail = {}) noexcept;
+  /// The last value of a key stays.
+  void set_metadata(const std::string& key, const std::string& value);
+  /// Collective; once.
+  void merge_metadata_now();
+  /// The recorder's, with the latest metadata.
+  RankData read_back();
+
+  /// Brings the file up to date.
+  void checkpoint() noexcept;
+  /// The same on the way out of the process. It neither allocates nor waits without a limit.
+  void checkpoint_for_exit() noexcept;
+
+  /// Whether recording ends with the results, or goes on since another session may follow.
+  enum class Ending : std::uint8_t { final, provisional };
+  /// Writes the results, together with the other ranks if they may communicate, which then ends.
+  void finish(Ending ending) noexcept;
+
+ private:
+  ProcessMeasurement();
+  RecorderOptions recorder_options();
+  void prepare_destinations() noexcept;
+  void attach_file();
+  void start_sampling() noexcept;
+  void say_start_up_notices(bool has_everyone) noexcept;
+  void say_notices(Notices& notices) noexcept;
+
+  const pid_t process_;
+  const Environment environment_;
+  const Path start_folder_;
+  Notices notices_;
+  Notices complaints_;
+  const Settings settings_;
+  Recorder recorder_;
+  IntervalRecorder intervals_{recorder_};
+
+  std::mutex mutex_;
+  Rendezvous rendezvous_{settings_, notices_};
+  AbortFlag abort_flag_;
+  Destinations destinations_;
+  std::unique_ptr<LiveFile> live_file_;
+  std::unique_ptr<Sampler> sampler_;
+  capture::FindOpenSite find_open_site_ = nullptr;
+  /// For a session and for the world. They stay, since other threads may be looking at them.
+  std::array<std::optional<CollectiveServices>, 2> service_storage_;
+  std::atomic<CollectiveServices*> services_ = nullptr;
+  MetadataChanges metadata_changes_;
+  std::size_t metadata_bytes_ = 0;
+  std::mutex complaints_mutex_;
+  std::set<std::string, std::less<>> complained_of_;
+  int results_written_ = 0;
+  bool has_merged_ = false;
+  std::uint32_t threads_before_init_ = 0;
+  int rank_ = 0;
+  int world_size_ = 0;
+};
+
+}  // namespace taushim

@@ -1,0 +1,73 @@
+#include "core/runtime/job/rendezvous.hpp"
+
+#include <fmt/format.h>
+
+#include "core/runtime/messages/exchange.hpp"
+
+namespace taushim {
+
+void Rendezvous::begin(const Environment& environment, const Path& start_folder, Meeting meeting) {
+  launch_ = identify_launch(environment);
+  if (!launch_ && !settings_.job_id.empty()) launch_ = Launch{settings_.job_id, settings_.job_id, true};
+  if (!launch_) return;
+  // The user's word does not tell that ranks with sessions will come to the same meeting.
+  const bool needs_roll = !settings_.all_ranks || !meeting.is_world();
+  join_folder(start_folder, *launch_, needs_roll ? std::optional<std::string>(meeting.name) : std::nullopt);
+}
+
+void Rendezvous::ensure_folder(const Path& start_folder) {
+  if (!launch_) join_folder(start_folder, unique_launch(), std::nullopt);
+}
+
+void Rendezvous::join_folder(const Path& start_folder, Launch launch, std::optional<std::string> meeting) {
+  if (!settings_.job_id.empty()) launch.name = settings_.job_id;
+  const FolderRequest request{folder_from(start_folder, settings_.dir), std::move(launch), unique_number(),
+                              std::move(meeting)};
+  make_folders(request.parent);
+  folder_ = find_run_folder(SharedFiles::real(), request);
+}
+
+void Rendezvous::expect(Meeting meeting) noexcept {
+  if (folder_ && folder_->roll && !has_everyone_)
+    notices_.attempt("no roll call", [&] { folder_->roll->name_meeting(meeting.name); });
+}
+
+bool Rendezvous::meet(Meeting meeting, int rank, int world_size, VerdictMessages& messages) noexcept {
+  if (settings_.all_ranks && meeting.is_world()) return true;
+  if (has_everyone_) return *has_everyone_;
+  has_everyone_ = world_size == 1;
+  if (folder_ && folder_->roll) {
+    const auto verdict = unless_it_throws([&] { return folder_->roll->take(rank, world_size); });
+    if (world_size != 1)
+      has_everyone_ = spread_verdict(verdict.value_or(RollCall::Verdict::unknown), rank, world_size, messages,
+                                     SharedFiles::real());
+  }
+  if (!*has_everyone_) notices_.attempt("no summary", [&] { warn_ranks_missing_from_roll(); });
+  return *has_everyone_;
+}
+
+void Rendezvous::leave() noexcept {
+  if (has_everyone_) return;
+  notices_.add(
+      "no communicator of the whole job was made while just one session was open, so the merge and the "
+      "summary are skipped; `taushim report` reads all ranks");
+  // The roll could stay open for a later MPI_Init, but the next launch must not sign it.
+  if (folder_ && folder_->roll && launch_->id_repeats) folder_->roll->close();
+}
+
+void Rendezvous::warn_ranks_missing_from_roll() {
+  if (!launch_) {
+    notices_.add(
+        "this launcher gives no job id, so each rank writes a folder of its own; set TAUSHIM_JOB_ID to a "
+        "name for the run");
+  } else if (folder_) {
+    notices_.add(
+        "merge skipped",
+        fmt::format(
+            "not every rank has the shim and can write to {}, so the merge and the summary are skipped; "
+            "`taushim report` reads the ranks that are there",
+            folder_->path.native()));
+  }
+}
+
+}  // namespace taushim

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/base/environment.hpp"
+#include "core/format/settings/settings.hpp"
+#include "core/runtime/job/run_folder.hpp"
+#include "core/runtime/messages/notices.hpp"
+
+namespace taushim {
+
+/// The collective call after which the ranks may begin to communicate. With MPI_Init it is that. With
+/// sessions alone it is the first that makes a communicator of the whole job.
+struct Meeting {
+  /// The same on all ranks for one call. Empty for one that is not known yet.
+  std::string_view name;
+
+  static constexpr std::string_view kWorld = "world";
+  [[nodiscard]] bool is_world() const { return name == kWorld; }
+};
+
+/// How a process finds the other ranks of its launch: the folder that they share, and whether all of them
+/// have the shim.
+class Rendezvous {
+ public:
+  Rendezvous(const Settings& settings, Notices& notices) : settings_(settings), notices_(notices) {}
+
+  /// Before MPI starts. Throws if there is no folder.
+  void begin(const Environment& environment, const Path& start_folder, Meeting meeting);
+  /// After it has. If the launcher gives no id, the process takes a folder of its own now.
+  void ensure_folder(const Path& start_folder);
+
+  /// Before the call of a meeting.
+  void expect(Meeting meeting) noexcept;
+  /// After it: whether the ranks may communicate, which all of them agree on. If not, a notice says why.
+  bool meet(Meeting meeting, int rank, int world_size, VerdictMessages& messages) noexcept;
+  /// For a process whose MPI has ended without a meeting.
+  void leave() noexcept;
+
+  [[nodiscard]] const std::optional<Launch>& launch() const { return launch_; }
+  [[nodiscard]] const std::optional<RunFolder>& folder() const { return folder_; }
+
+ private:
+  void join_folder(const Path& start_folder, Launch launch, std::optional<std::string> meeting);
+  void warn_ranks_missing_from_roll();
+
+  const Settings& settings_;
+  Notices& notices_;
+  std::optional<Launch> launch_;
+  std::optional<RunFolder> folder_;
+  std::optional<bool> has_everyone_;
+};
+
+}  // namespace taushim

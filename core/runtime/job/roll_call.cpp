@@ -1,0 +1,152 @@
+#include "core/runtime/job/roll_call.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <charconv>
+
+#include "core/base/text.hpp"
+#include "core/runtime/messages/exchange.hpp"
+
+namespace taushim {
+namespace {
+
+using std::chrono::microseconds;
+
+constexpr int kTries = 4;
+constexpr microseconds kBetweenTries(20'000);
+
+// NFS says ESTALE where the missing folder is one that this node has seen.
+bool is_gone(int error) { return error == ENOENT || error == ESTALE; }
+
+// Counting lists the whole folder, so rank 0 gets a head start, then rank 1, then ranks 2 and 3, and so on.
+microseconds patience_of(int rank, int world_size) {
+  return std::bit_width(static_cast<unsigned>(rank)) * microseconds(5000 + 20LL * world_size);
+}
+
+}  // namespace
+
+std::array<Path, 4> RollCall::folders_of(const Path& roll) {
+  return {roll, roll / "open", roll / "signed", roll / "all"};
+}
+
+RollCall::RollCall(SharedFiles& files, const Path& roll, std::string signer, int ranks)
+    : files_(&files),
+      open_(roll / "open"),
+      signed_(roll / "signed"),
+      all_(roll / "all"),
+      signer_(std::move(signer)),
+      ranks_(ranks) {}
+
+Path RollCall::signature_for(std::string_view meeting) const {
+  return signed_ / fmt::format("{}.{}.{}", ranks_, meeting, signer_);
+}
+
+bool RollCall::sign(std::string_view meeting) {
+  const Path draft = open_ / signer_;
+  Path signature = signature_for(meeting);
+  meeting_ = meeting;
+  const int error = files_->create(draft, "");
+  if (is_gone(error)) return false;
+  if (errno = error; error != 0 && error != EEXIST) throw_file_error("write", draft);
+  // From here on we may be counted, whatever the server reports. So we must ask for the verdict.
+  if (move_signature(draft, signature)) {
+    signature_ = std::move(signature);
+  } else {
+    files_->remove(draft);
+  }
+  return true;
+}
+
+void RollCall::name_meeting(std::string_view meeting) {
+  if (signature_.empty() || meeting == meeting_) return;
+  Path signature = signature_for(meeting);
+  meeting_ = meeting;
+  signature_ = move_signature(signature_, signature) ? std::move(signature) : Path();
+}
+
+bool RollCall::move_signature(const Path& from, const Path& to) {
+  for (int tries = 0; tries < kTries; ++tries) {
+    const int error = files_->rename(from, to);
+    // Only we move it, so if it is gone, an earlier try has worked.
+    if (error == 0 || (error == ENOENT && tries > 0)) return true;
+    files_->sleep(kBetweenTries);
+  }
+  return false;
+}
+
+RollCall::Verdict RollCall::take(int rank, int world_size) {
+  const bool has_seen_yes = unless_it_throws([&] {
+                              if (wait_for_count(patience_of(rank, world_size))) return true;
+                              count(world_size);
+                              return false;
+                            }).value_or(false);
+  const Verdict verdict = has_seen_yes ? Verdict::all : settle();
+  const bool was_there = signature_.empty() || files_->remove(signature_) == 0;
+  // If somebody has removed the whole roll, a missing `all` tells nothing.
+  return verdict == Verdict::some && !was_there ? Verdict::unknown : verdict;
+}
+
+// Returns whether it has seen `yes`. A stale listing only makes it wait in vain.
+bool RollCall::wait_for_count(microseconds patience) {
+  for (microseconds pause(100); patience.count() > 0; patience -= pause, pause += pause / 2) {
+    std::set<std::string> names;
+    if (files_->list(all_, names) != 0) break;
+    if (names.contains("yes")) return true;
+    files_->sleep(pause);
+  }
+  return false;
+}
+
+void RollCall::count(int world_size) {
+  std::set<std::string> names;
+  if (!close() || files_->list(all_, names) != 0 || !names.empty() || files_->list(signed_, names) != 0)
+    return;
+  std::int64_t ranks = 0;
+  for (const std::string& name : names) {
+    const std::vector<std::string_view> parts = split(name, '.');
+    int signed_for = 0;
+    std::from_chars(parts[0].begin(), parts[0].end(), signed_for);
+    if (parts.size() != 3 || parts[1] != meeting_) return;
+    ranks += signed_for;
+  }
+  if (ranks == world_size) files_->create(all_ / "yes", "");
+}
+
+bool RollCall::close() {
+  const int error = files_->remove_folder(open_);
+  return error == 0 || is_gone(error);
+}
+
+RollCall::Verdict RollCall::settle() {
+  for (int tries = 0; tries < kTries; ++tries) {
+    const int error = files_->remove_folder(all_);
+    if (error == ENOTEMPTY || error == EEXIST) return Verdict::all;
+    if (error == 0 || is_gone(error)) return Verdict::some;
+    files_->sleep(kBetweenTries);
+  }
+  return Verdict::unknown;
+}
+
+bool spread_verdict(RollCall::Verdict verdict, int rank, int world_size, VerdictMessages& messages,
+                    SharedFiles& files) noexcept {
+  if (verdict == RollCall::Verdict::some) return false;
+  const auto for_each_neighbour = [&](auto visit) {
+    if (rank != 0) visit(tree::parent_of(rank));
+    tree::for_each_child(rank, world_size, visit);
+  };
+  bool knows = verdict == RollCall::Verdict::all;
+  for (microseconds waited(0), pause(100); !knows;
+       waited += pause, pause = std::min(2 * pause, microseconds(100'000))) {
+    if (waited >= kDoubt) return false;
+    files.sleep(pause);
+    for_each_neighbour([&](int neighbour) { knows |= messages.has_arrived(neighbour); });
+  }
+  for_each_neighbour([&](int neighbour) { messages.send(neighbour); });
+  for_each_neighbour([&](int neighbour) { messages.receive(neighbour); });
+  return true;
+}
+
+}  // namespace taushim

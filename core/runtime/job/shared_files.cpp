@@ -1,0 +1,61 @@
+#include "core/runtime/job/shared_files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <thread>
+
+namespace taushim {
+namespace {
+
+int error_of(int result) { return result == 0 ? 0 : errno; }
+
+template <class Step>
+int error_thrown_by(Step step) {
+  try {
+    step();
+    return 0;
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  }
+}
+
+class RealFiles final : public SharedFiles {
+ public:
+  int make_folder(const Path& path) override { return error_of(mkdir(path.c_str(), 0777)); }
+  int remove_folder(const Path& path) override { return error_of(rmdir(path.c_str())); }
+  int remove(const Path& path) override { return error_of(unlink(path.c_str())); }
+  int rename(const Path& from, const Path& to) override {
+    return error_of(std::rename(from.c_str(), to.c_str()));
+  }
+  void sleep(std::chrono::microseconds time) override { std::this_thread::sleep_for(time); }
+
+  int create(const Path& path, std::string_view contents) override {
+    return error_thrown_by([&] {
+      File file(path, O_WRONLY | O_CREAT | O_EXCL);
+      file.write(contents);
+      file.close();
+    });
+  }
+
+  int list(const Path& folder, std::set<std::string>& names) override {
+    return error_thrown_by([&] { names.merge(names_in(folder)); });
+  }
+
+  int read(const Path& path, std::string& contents) override {
+    return error_thrown_by([&] { contents = read_file(path); });
+  }
+};
+
+}  // namespace
+
+SharedFiles& SharedFiles::real() {
+  static auto* const files = new RealFiles;
+  return *files;
+}
+
+}  // namespace taushim

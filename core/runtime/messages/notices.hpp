@@ -1,0 +1,69 @@
+#pragma once
+
+#include <exception>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <type_traits>
+
+#include "core/base/fields.hpp"
+#include "core/runtime/messages/transport.hpp"
+
+namespace taushim {
+
+struct Notice {
+  std::string message;
+  int ranks = 1;
+};
+TAUSHIM_FIELDS(Notice, message, ranks)
+
+using NoticesByTopic = std::map<std::string, Notice>;
+
+/// Warnings and errors, said once for each topic however many ranks meet them.
+class Notices {
+ public:
+  /// Keeps a line until one of the `say` functions. The first of a topic stays.
+  void add(std::string_view topic, std::string_view message) noexcept;
+  void add(std::string_view message) noexcept { add(message, message); }
+
+  /// Runs `step`. If it throws, notes "<consequence>: <cause>" and returns nothing.
+  template <class Step>
+  auto attempt(std::string_view consequence, Step step) noexcept {
+    using Result = std::invoke_result_t<Step>;
+    using Outcome =
+        std::conditional_t<std::is_void_v<Result>, bool,
+                           std::optional<std::conditional_t<std::is_void_v<Result>, int, Result>>>;
+    try {
+      if constexpr (std::is_void_v<Result>) {
+        step();
+        return Outcome(true);
+      } else {
+        return Outcome(step());
+      }
+    } catch (const std::exception& error) {
+      add_failure(consequence, error);
+      return Outcome();
+    }
+  }
+
+  /// Moves in what `other` has kept, and what it has said.
+  void take(Notices& other) noexcept {
+    pending_.merge(other.pending_);
+    said_.merge(other.said_);
+  }
+
+  void say_all() noexcept;
+  /// Without communication: the first process of `launch` on this node to meet a topic says it.
+  void say_once_per_node(std::string_view launch) noexcept;
+  /// Collective: rank 0 says what any rank has kept.
+  void say_once_per_job(Transport& peers) noexcept;
+
+ private:
+  void add_failure(std::string_view consequence, const std::exception& cause) noexcept;
+
+  NoticesByTopic pending_;
+  std::set<std::string, std::less<>> said_;
+};
+
+}  // namespace taushim

@@ -1,0 +1,139 @@
+#include "core/runtime/observe/process_metadata.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+#include <initializer_list>
+
+#include "core/base/clock.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+
+namespace taushim {
+namespace {
+
+struct Field {
+  std::string_view label;
+  const char* key;
+};
+
+// Takes the first line of each label from a /proc file of `label: value` lines.
+void add_proc_fields(Metadata& pairs, const Path& path, std::initializer_list<Field> fields) {
+  std::string text(8192, '\0');  // The first processor's entry: listing hundreds is slow.
+  try {
+    text.resize(File(path, O_RDONLY).read(text.data(), text.size()));
+  } catch (const std::system_error&) {
+    return;
+  }
+  for (const std::string_view line : split(text, '\n')) {
+    const std::size_t colon = line.find(':');
+    for (const Field& field : fields) {
+      if (colon != std::string_view::npos && trim(line.substr(0, colon)) == field.label) {
+        pairs.emplace(field.key, trim(line.substr(colon + 1)));
+      }
+    }
+  }
+}
+
+std::string iso_time(const std::tm& time) {
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", time.tm_year + 1900, time.tm_mon + 1,
+                     time.tm_mday, time.tm_hour, time.tm_min, time.tm_sec);
+}
+
+void add_times(Metadata& pairs, std::uint64_t start_microseconds) {
+  pairs["Starting Timestamp"] = std::to_string(start_microseconds);
+  pairs["Timestamp"] = std::to_string(epoch_nanoseconds() / 1000);
+  const auto start = static_cast<std::time_t>(start_microseconds / 1'000'000);
+  std::tm time{};
+  if (gmtime_r(&start, &time) != nullptr) pairs["UTC Time"] = iso_time(time) + "Z";
+  if (localtime_r(&start, &time) != nullptr) {
+    const long minutes = std::labs(time.tm_gmtoff) / 60;
+    pairs["Local Time"] = fmt::format("{}{}{:02}:{:02}", iso_time(time), time.tm_gmtoff < 0 ? '-' : '+',
+                                      minutes / 60, minutes % 60);
+  }
+}
+
+void add_machine(Metadata& pairs) {
+  utsname system{};
+  uname(&system);
+  pairs.insert({{"Hostname", system.nodename},
+                {"Node Name", system.nodename},
+                {"OS Name", system.sysname},
+                {"OS Version", system.version},
+                {"OS Release", system.release},
+                {"OS Machine", system.machine},
+                {"TAU Architecture", system.machine}});
+  add_proc_fields(pairs, "/proc/cpuinfo",
+                  {{"vendor_id", "CPU Vendor"},
+                   {"model name", "CPU Type"},
+                   {"cpu MHz", "CPU MHz"},
+                   {"cpu cores", "CPU Cores"},
+                   {"cache size", "Cache Size"}});
+  add_proc_fields(pairs, "/proc/meminfo", {{"MemTotal", "Memory Size"}});
+}
+
+void add_process(Metadata& pairs) {
+  pairs["pid"] = std::to_string(getpid());
+  pairs["tid"] = std::to_string(gettid());
+  add_proc_fields(pairs, "/proc/self/status",
+                  {{"Cpus_allowed", "CPUs Allowed"},
+                   {"Cpus_allowed_list", "CPUs Allowed List"},
+                   {"Mems_allowed", "Memories Allowed"},
+                   {"Mems_allowed_list", "Memories Allowed List"}});
+  if (const auto cpus = pairs.find("CPUs Allowed List"); cpus != pairs.end()) {
+    const bool has_all = cpus->second == fmt::format("0-{}", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+    pairs["CPU Binding"] = has_all ? "none" : cpus->second;
+  }
+  std::error_code ignored;
+  pairs["Executable"] = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  pairs["CWD"] = std::filesystem::current_path(ignored);
+  std::string arguments = try_read_file("/proc/self/cmdline").value_or("");
+  if (!arguments.empty()) arguments.pop_back();
+  pairs["Command Line"] = replace_all(std::move(arguments), std::string_view("\0", 1), " ");
+}
+
+void add_batch_job(Metadata& pairs, const Environment& environment) {
+  constexpr std::array<Field, 6> kSchedulers = {{{"SLURM_JOB_ID", "Slurm"},
+                                                 {"PBS_JOBID", "PBS"},
+                                                 {"LSB_JOBID", "LSF"},
+                                                 {"FLUX_JOB_ID", "Flux"},
+                                                 {"COBALT_JOBID", "Cobalt"},
+                                                 {"OAR_JOB_ID", "OAR"}}};
+  for (const Field& scheduler : kSchedulers) {
+    if (const std::string_view id = value_of(environment, scheduler.label); !id.empty()) {
+      pairs.emplace("Batch Job ID", id);
+      pairs.emplace("Batch System", scheduler.key);
+    }
+  }
+  if (environment.contains("SGE_ROOT") && environment.contains("JOB_ID")) {
+    pairs.emplace("Batch Job ID", value_of(environment, "JOB_ID"));
+    pairs.emplace("Batch System", "Grid Engine");
+  }
+}
+
+}  // namespace
+
+Metadata collect_metadata(const Environment& environment, const Settings& settings,
+                          std::uint64_t start_microseconds) {
+  Metadata pairs = {{"TAU Version", "taushim " TAUSHIM_VERSION},
+                    {"TAU Config", "none: taushim is an independent implementation"},
+                    {"TAU Makefile", "none"},
+                    {"TAU_THROTTLE", "off"}};
+  add_times(pairs, start_microseconds);
+  add_machine(pairs);
+  add_process(pairs);
+  add_batch_job(pairs, environment);
+  if (const std::string_view user = value_of(environment, "USER"); !user.empty()) pairs["username"] = user;
+  for (const Setting& setting : setting_table()) {
+    if (std::string value = setting.show(settings); !value.empty())
+      pairs.emplace(setting.name, std::move(value));
+  }
+  pairs.insert(settings.metadata.begin(), settings.metadata.end());
+  return pairs;
+}
+
+}  // namespace taushim

@@ -1,0 +1,137 @@
+#include "core/runtime/record/live_block.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+#include "core/base/guest.hpp"
+#include "core/base/output.hpp"
+#include "core/runtime/record/live_copy.hpp"
+
+namespace taushim {
+namespace {
+
+// A multiple of every page size that Linux uses on our processors.
+constexpr std::size_t kStep = std::size_t{64} * 1024;
+
+std::uint64_t inode_of(const File& file) {
+  struct stat status {};
+  if (fstat(file.descriptor(), &status) != 0) throw_file_error("examine", file.path());
+  return status.st_ino;
+}
+
+}  // namespace
+
+LiveBlock::LiveBlock(std::size_t capacity)
+    : base_(static_cast<char*>(
+          mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
+      capacity_(capacity) {
+  if (base_ == MAP_FAILED || !grow_to(used_)) {
+    throw std::system_error(errno, std::generic_category(), "cannot reserve memory for measurements");
+  }
+  header() = {.magic = format::kMagic,
+              .version = format::kVersion,
+              .byte_order = format::kByteOrderMark,
+              .used = used_};
+}
+
+LiveBlock::~LiveBlock() { munmap(base_, capacity_); }
+
+std::size_t LiveBlock::default_capacity() {
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::size_t{address_space.rlim_cur == RLIM_INFINITY ? 256U : 48U} << 20;
+}
+
+void* LiveBlock::append(std::string_view record, std::size_t spare) {
+  const std::lock_guard lock(mutex_);
+  const std::size_t size = format::aligned(record.size() + spare);
+  if (!grow_to(used_ + size)) return nullptr;
+  char* const place = base_ + used_;
+  std::memcpy(place, record.data(), record.size());
+  reinterpret_cast<format::RecordHeader*>(place)->size = static_cast<std::uint32_t>(size);
+  used_ += size;
+  if (!has_outgrown_file()) std::atomic_ref(header().used).store(used_, std::memory_order_release);
+  return place;
+}
+
+bool LiveBlock::grow_to(std::size_t size) {
+  if (size <= accessible_) return true;
+  if (size > capacity_) return false;
+  // Growing by a quarter keeps the number of file operations logarithmic.
+  const std::size_t wanted = std::max(size, accessible_ + accessible_ / 4);
+  const std::size_t end = std::min(capacity_, (wanted + kStep - 1) / kStep * kStep);
+  if (!path_.empty()) {
+    const GuestScope guest;
+    try {
+      const File file(path_, O_RDWR);
+      if (inode_of(file) != inode_) throw std::runtime_error("the file was replaced");
+      map_part(file, accessible_, end);
+      accessible_ = end;
+      return true;
+    } catch (const std::exception&) {
+      std::atomic_ref(header().flags) |= format::outgrew_file;
+      filed_ = used_.load();
+      path_.clear();
+    }
+  }
+  if (mprotect(base_ + accessible_, end - accessible_, PROT_READ | PROT_WRITE) != 0) return false;
+  accessible_ = end;
+  return true;
+}
+
+void LiveBlock::map_part(const File& file, std::size_t from, std::size_t to) {
+  // With the disk blocks reserved, a full disk is an error here and not a SIGBUS later.
+  errno = posix_fallocate(file.descriptor(), static_cast<off_t>(from), static_cast<off_t>(to - from));
+  if (errno != 0) throw_file_error("write", file.path());
+  // A failed MAP_FIXED would leave a hole, so map elsewhere and move it into place.
+  void* const part = mmap(nullptr, to - from, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(),
+                          static_cast<off_t>(from));
+  if (part == MAP_FAILED) throw_file_error("map", file.path());
+  // Not through libc's function: UCX patches that with a version that drops the last argument.
+  if (syscall(SYS_mremap, part, to - from, to - from, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + from) == -1) {
+    munmap(part, to - from);
+    throw_file_error("map", file.path());
+  }
+}
+
+void LiveBlock::map_to(const Path& path) {
+  const std::lock_guard lock(mutex_);
+  write_file(path, {base_, used_});
+  const File file(path, O_RDWR);
+  inode_ = inode_of(file);
+  map_part(file, 0, accessible_);
+  path_ = path;
+}
+
+std::string LiveBlock::copy() const { return copy_live_records(base_, used_, has_journals_); }
+
+std::string LiveBlock::copy_times() const { return copy_live_times(base_, used_); }
+
+void LiveBlock::count_unsaved_calls() {
+  if (const std::size_t filed = filed_; filed != 0)
+    header().unsaved_calls = calls_in_records({base_ + filed, used_ - filed});
+}
+
+bool is_safe_to_map(const Path& folder) {
+  // Listed by what is known to be safe: the set of network and copy-on-write file systems keeps growing.
+  constexpr std::array<std::uint64_t, 3> kOverwriteInPlace = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC};
+  struct statfs system {};
+  return statfs(folder.c_str(), &system) == 0 &&
+         std::count(kOverwriteInPlace.begin(), kOverwriteInPlace.end(),
+                    static_cast<std::uint64_t>(system.f_type)) != 0;
+}
+
+}  // namespace taushim

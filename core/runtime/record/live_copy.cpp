@@ -1,0 +1,184 @@
+#include "core/runtime/record/live_copy.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <deque>
+
+#include "core/format/record_bytes.hpp"
+#include "core/runtime/record/pair_index.hpp"
+
+namespace taushim {
+namespace {
+
+using ClockWords [[gnu::vector_size(16), gnu::may_alias]] = std::uint64_t;
+using LiveWord [[gnu::may_alias]] = std::uint64_t;
+static_assert(offsetof(format::Header, last_clock) % sizeof(ClockWords) == 0);
+
+// The hot path stores plainly, so these loads race with it by design. Aligned words are never torn.
+[[gnu::no_sanitize_thread]] std::uint64_t live_word(const char* place) {
+  return *reinterpret_cast<const volatile LiveWord*>(place);
+}
+
+[[gnu::no_sanitize_thread]] ClockPair live_clock(const char* place) {
+  const ClockWords words = *reinterpret_cast<const volatile ClockWords*>(place);
+  return {words[0], words[1]};
+}
+
+void keep_load_order() {
+#if !defined(__SANITIZE_THREAD__)
+  std::atomic_thread_fence(std::memory_order_acquire);
+#endif
+}
+
+// Last word first: a site's call is closed before it is counted, so its count must be read before its start.
+void copy_backwards(const char* from, std::size_t size, void* to) {
+  for (std::size_t at = size; at != 0;) {
+    at -= sizeof(LiveWord);
+    const std::uint64_t word = live_word(from + at);
+    std::memcpy(static_cast<char*>(to) + at, &word, sizeof word);
+    keep_load_order();
+  }
+}
+
+template <class Record>
+Record live_record(const char* place) {
+  Record record{};
+  copy_backwards(place, sizeof record, &record);
+  return record;
+}
+
+format::Header live_header(const char* block) {
+  auto header = live_record<format::Header>(block);
+  header.last_clock = live_clock(block + offsetof(format::Header, last_clock));
+  return header;
+}
+
+void append_live(std::string& copy, const char* record, std::size_t size) {
+  copy.resize(copy.size() + size);
+  copy_backwards(record, size, copy.data() + copy.size() - size);
+}
+
+// A copy is whole, whatever the mapped file lacks.
+std::string with_header(std::string copy, format::Header header) {
+  header.used = copy.size();
+  header.flags &= ~format::outgrew_file;
+  header.unsaved_calls = 0;
+  return std::move(copy.replace(0, sizeof header, format::bytes_of(header)));
+}
+
+std::string copy_of_journal(const char* place, bool with_entries) {
+  auto journal = live_record<format::Journal>(place);
+  const std::uint64_t held = journal.committed - std::min(journal.flushed, journal.committed);
+  std::string tail((held + sizeof(LiveWord) - 1) / sizeof(LiveWord) * sizeof(LiveWord), '\0');
+  copy_backwards(place + sizeof journal, tail.size(), tail.data());
+  tail.resize(held);
+  // After a flush the buffer is written anew, but then the journal's file has all that it held.
+  if (const auto later = live_record<format::Journal>(place); later.flushed != journal.flushed) {
+    journal.flushed = later.flushed;
+    tail.clear();
+  }
+  if (!with_entries) {
+    journal = {.thread = journal.thread, .truncated = 1};
+    tail.clear();
+  }
+  journal.committed = journal.flushed + tail.size();
+  journal.capacity = static_cast<std::uint32_t>(tail.size());
+  return format::encode(journal, tail);
+}
+
+}  // namespace
+
+void store_whole(ClockPair& place, ClockPair value) {
+  *reinterpret_cast<volatile ClockWords*>(&place) = ClockWords{value.ticks, value.monotonic_ns};
+}
+
+std::string copy_live_records(const char* block, const std::atomic<std::size_t>& used, bool with_journals) {
+  const format::Header header = live_header(block);
+  std::string copy(sizeof header, '\0');
+  // The length is read anew each time, since a journal that was just copied may name a site that was just
+  // added.
+  for (std::size_t at = sizeof header; at < used.load(std::memory_order_acquire);) {
+    const auto record = live_record<format::RecordHeader>(block + at);
+    if (record.kind == format::Kind::journal) {
+      copy += copy_of_journal(block + at, with_journals);
+    } else {
+      append_live(copy, block + at, record.size);
+    }
+    at += record.size;
+  }
+  return with_header(std::move(copy), header);
+}
+
+std::string copy_live_times(const char* block, std::size_t used) {
+  const format::Header header = live_header(block);
+  std::string copy(sizeof header, '\0');
+  std::deque<format::Site> sums;
+  PairIndex<format::Site> index;
+  std::vector<std::uint32_t> new_ids = {0};
+  for (std::size_t at = sizeof header; at < used;) {
+    const auto record = live_record<format::RecordHeader>(block + at);
+    if (record.kind == format::Kind::thread || record.kind == format::Kind::timer ||
+        record.kind == format::Kind::metric)
+      append_live(copy, block + at, record.size);
+    if (record.kind == format::Kind::site) {
+      const auto site = live_record<format::Site>(block + at);
+      const std::uint32_t parent = new_ids[site.parent];
+      const bool ended_before_run = site.entered == 0 && site.left <= header.init_end;
+      const std::uint64_t where = std::uint64_t{site.thread} << 32 | parent;
+      const std::uint64_t what = std::uint64_t{site.timer} << 2 | (ended_before_run ? 3 : 1);
+      format::Site* sum = index.find(where, what);
+      if (sum == nullptr) {
+        const auto id = static_cast<std::uint32_t>(sums.size() + 1);
+        sum = &sums.emplace_back(
+            format::Site{.id = id, .parent = parent, .thread = site.thread, .timer = site.timer});
+        index.insert(where, what, sum);
+      }
+      new_ids.push_back(sum->id);
+      sum->entered = std::max(sum->entered, site.entered);
+      sum->left = std::max(sum->left, site.left);
+      sum->calls += site.calls;
+      sum->total += site.total;
+    }
+    at += record.size;
+  }
+  for (const format::Site& sum : sums) copy += format::encode(sum);
+  return with_header(std::move(copy), header);
+}
+
+LiveCosts read_live_costs(const char* block, std::size_t used, Ticks now) {
+  LiveCosts costs;
+  // By site id. A site comes after its parent.
+  std::vector<bool> is_in_mpi = {false};
+  for (std::size_t at = sizeof(format::Header); at < used;) {
+    const auto record = live_record<format::RecordHeader>(block + at);
+    if (record.kind == format::Kind::site) {
+      const auto site = live_record<format::Site>(block + at);
+      const bool is_mpi = site.timer < format::kFirstApplicationTimer;
+      const Ticks open = site.entered == 0 ? 0 : now - std::min(now, site.entered);
+      costs.ticks_by_site.push_back(is_mpi && !is_in_mpi[site.parent] ? site.total + open : 0);
+      is_in_mpi.push_back(is_mpi || is_in_mpi[site.parent]);
+    } else if (record.kind == format::Kind::samples) {
+      const auto samples = live_record<format::Samples>(block + at);
+      if (samples.frames != 0 && !is_in_mpi[samples.site]) {
+        const auto frame = live_record<format::Frame>(block + at + sizeof samples);
+        costs.samples_by_frame[{frame.module, frame.kind, frame.offset}] += samples.count;
+      }
+    }
+    at += record.size;
+  }
+  return costs;
+}
+
+std::uint64_t calls_in_records(std::string_view records) {
+  std::uint64_t calls = 0;
+  while (!records.empty()) {
+    const auto record = live_record<format::RecordHeader>(records.data());
+    if (record.kind == format::Kind::site) calls += live_record<format::Site>(records.data()).calls;
+    if (record.kind == format::Kind::polls) calls += live_record<format::Polls>(records.data()).untimed;
+    records.remove_prefix(record.size);
+  }
+  return calls;
+}
+
+}  // namespace taushim

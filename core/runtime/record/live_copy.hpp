@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "core/base/clock.hpp"
+#include "core/format/records.hpp"
+
+namespace taushim {
+
+/// Stores both readings with one instruction, since half of a new pair would give a wrong tick rate. `place`
+/// is aligned to 16 bytes.
+void store_whole(ClockPair& place, ClockPair value);
+
+/// Copies a block that other threads are recording in, without making them wait. The copy counts no call
+/// twice, has whole journal entries only, and defines all that it refers to. `used` is the block's published
+/// length.
+std::string copy_live_records(const char* block, const std::atomic<std::size_t>& used, bool with_journals);
+
+/// A small block with the same time in each timer: sites that differ only by their place are one, and records
+/// other than threads, timers, sites and metrics are left out.
+std::string copy_live_times(const char* block, std::size_t used);
+
+/// Where a rank's time has gone so far.
+struct LiveCosts {
+  using FrameKey = std::tuple<std::uint32_t, format::FrameKind, std::uint64_t>;
+
+  /// In the order of the sites' ids, with a call in progress. Zero for all but the outermost MPI calls.
+  std::vector<Ticks> ticks_by_site = {0};
+  /// Samples outside MPI, by their innermost frame.
+  std::map<FrameKey, std::uint64_t> samples_by_frame;
+};
+LiveCosts read_live_costs(const char* block, std::size_t used, Ticks now);
+
+/// The calls that have ended at the sites among `records`, which may be live.
+std::uint64_t calls_in_records(std::string_view records);
+
+}  // namespace taushim

@@ -1,0 +1,186 @@
+#include "core/runtime/record/loaded_modules.hpp"
+
+#include <fmt/format.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <span>
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+
+namespace taushim {
+namespace {
+
+using Segment = ElfW(Phdr);
+
+std::span<const Segment> segments_of(const dl_phdr_info& module) {
+  return {module.dlpi_phdr, module.dlpi_phnum};
+}
+
+template <class Item>
+const Item* at_address(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives integers.
+  return reinterpret_cast<const Item*>(address);
+}
+
+bool holds(const dl_phdr_info& module, const void* address) {
+  const auto segments = segments_of(module);
+  return std::any_of(segments.begin(), segments.end(), [&](const Segment& segment) {
+    return segment.p_type == PT_LOAD &&
+           AddressRange{module.dlpi_addr + segment.p_vaddr, segment.p_memsz}.contains(address);
+  });
+}
+
+// Runs `visit` on each module until it returns true, while the loader's lock keeps them loaded. No exception
+// may pass through the loader.
+void visit_modules(const std::function<bool(const dl_phdr_info&)>& visit) {
+  struct Search {
+    const std::function<bool(const dl_phdr_info&)>& visit;
+    std::exception_ptr failure;
+  } search{visit, nullptr};
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* argument) {
+        auto& wanted = *static_cast<Search*>(argument);
+        try {
+          return wanted.visit(*module) ? 1 : 0;
+        } catch (const std::exception&) {
+          wanted.failure = std::current_exception();
+          return 1;
+        }
+      },
+      &search);
+  if (search.failure) std::rethrow_exception(search.failure);
+}
+
+template <class Visit>
+void visit_module_holding(const void* address, Visit visit) {
+  visit_modules([&](const dl_phdr_info& module) {
+    if (!holds(module, address)) return false;
+    visit(module);
+    return true;
+  });
+}
+
+// Calls `visit(symbol, slot)` for each of a module's relocations that names a symbol.
+template <class Visit>
+void for_each_reference(const dl_phdr_info& module, Visit visit) {
+  const auto segments = segments_of(module);
+  const auto dynamic = std::ranges::find(segments, ElfW(Word){PT_DYNAMIC}, &Segment::p_type);
+  // glibc relocates the addresses in the dynamic section in place, if it can write there.
+  if (dynamic == segments.end() || (dynamic->p_flags & PF_W) == 0) return;
+  const auto tag = [&](ElfW(Sxword) wanted) -> std::uintptr_t {
+    for (auto* entry = at_address<ElfW(Dyn)>(module.dlpi_addr + dynamic->p_vaddr); entry->d_tag != DT_NULL;
+         ++entry) {
+      if (entry->d_tag == wanted) return entry->d_un.d_val;
+    }
+    return 0;
+  };
+  const auto* symbols = at_address<ElfW(Sym)>(tag(DT_SYMTAB));
+  const auto* names = at_address<char>(tag(DT_STRTAB));
+  for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
+    for (const ElfW(Rela) & relocation :
+         std::span(at_address<ElfW(Rela)>(tag(table)), tag(size) / sizeof(ElfW(Rela)))) {
+      if (const auto index = ELF64_R_SYM(relocation.r_info); index != 0)
+        visit(std::string_view(names + symbols[index].st_name), module.dlpi_addr + relocation.r_offset);
+    }
+  }
+}
+
+std::string build_id_of(const dl_phdr_info& module) {
+  for (const Segment& segment : segments_of(module)) {
+    if (segment.p_type != PT_NOTE) continue;
+    const std::size_t alignment = std::max<std::size_t>(segment.p_align, 4);
+    const auto padded = [&](std::size_t size) { return (size + alignment - 1) / alignment * alignment; };
+    const auto* notes = at_address<unsigned char>(module.dlpi_addr + segment.p_vaddr);
+    for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment.p_memsz;) {
+      ElfW(Nhdr) note{};
+      std::memcpy(&note, notes + at, sizeof note);
+      const std::size_t contents = padded(at + sizeof note + note.n_namesz);
+      if (contents + note.n_descsz > segment.p_memsz) break;
+      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+          std::memcmp(notes + at + sizeof note, "GNU", 4) == 0) {
+        return fmt::format("{:02x}", fmt::join(notes + contents, notes + contents + note.n_descsz, ""));
+      }
+      at = padded(contents + note.n_descsz);
+    }
+  }
+  return {};
+}
+
+// The kernel knows the true path even after a chdir, and of a program started through the loader.
+std::string path_of(const dl_phdr_info& module) {
+  if (module.dlpi_name[0] == '/') return module.dlpi_name;
+  const auto segments = segments_of(module);
+  const auto first =
+      std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_LOAD; });
+  const std::string start =
+      fmt::format("\n{:08x}-", (module.dlpi_addr + first->p_vaddr) & ~std::uintptr_t{0xfff});
+  const std::string maps = "\n" + try_read_file("/proc/self/maps").value_or("");
+  const std::size_t line = maps.find(start);
+  if (line == std::string::npos) return module.dlpi_name;
+  const std::size_t end = maps.find('\n', line + 1);
+  const std::size_t path = maps.find('/', line);
+  return path < end ? replace_all(maps.substr(path, end - path), "\\012", "\n") : module.dlpi_name;
+}
+
+}  // namespace
+
+Frame locate_code(const void* address) {
+  Frame code{"", "", reinterpret_cast<std::uintptr_t>(address)};
+  visit_module_holding(address, [&](const dl_phdr_info& module) {
+    // The program has no name in the loader's list, and is asked for most. The loader's lock guards this.
+    static const std::string* program = nullptr;
+    const bool is_program = module.dlpi_name[0] == '\0';
+    if (is_program && program == nullptr) program = new std::string(path_of(module));
+    code = {is_program ? *program : path_of(module), build_id_of(module), code.offset - module.dlpi_addr};
+  });
+  return code;
+}
+
+AddressRange extent_of_module(const void* address) {
+  AddressRange extent;
+  visit_module_holding(address, [&](const dl_phdr_info& module) {
+    for (const Segment& segment : segments_of(module)) {
+      if (segment.p_type != PT_LOAD) continue;
+      if (extent.size == 0) extent.first = module.dlpi_addr + segment.p_vaddr;
+      extent.size = module.dlpi_addr + segment.p_vaddr + segment.p_memsz - extent.first;
+    }
+  });
+  return extent;
+}
+
+bool module_refers_to(const void* address, std::string_view symbol) {
+  bool refers = false;
+  visit_module_holding(address, [&](const dl_phdr_info& module) {
+    for_each_reference(module, [&](std::string_view name, std::uintptr_t) { refers |= name == symbol; });
+  });
+  return refers;
+}
+
+std::vector<Import> imports_of_all_modules(bool (*is_wanted)(std::string_view)) {
+  std::vector<Import> imports;
+  visit_modules([&](const dl_phdr_info& module) {
+    for_each_reference(module, [&](std::string_view symbol, std::uintptr_t slot) {
+      if (slot % sizeof(void*) == 0 && is_wanted(symbol))
+        imports.push_back({module.dlpi_name, std::string(symbol), *at_address<const void*>(slot)});
+    });
+    return false;
+  });
+  return imports;
+}
+
+std::size_t thread_local_bytes() {
+  std::size_t bytes = 0;
+  visit_modules([&](const dl_phdr_info& module) {
+    for (const Segment& segment : segments_of(module))
+      bytes += segment.p_type == PT_TLS ? segment.p_memsz + segment.p_align : 0;
+    return false;
+  });
+  return bytes;
+}
+
+}  // namespace taushim

@@ -1,0 +1,296 @@
+#include "core/runtime/record/thread_recorder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/base/guest.hpp"
+#include "core/format/record_bytes.hpp"
+#include "core/format/settings/settings.hpp"
+#include "core/runtime/record/recorder.hpp"
+
+namespace taushim {
+namespace {
+
+std::uint64_t key_of(std::span<const void* const> frames) {
+  std::uint64_t key = 0;
+  for (const void* frame : frames)
+    key = (key ^ (key >> 29)) * 0xBF58476D1CE4E5B9ULL + reinterpret_cast<std::uintptr_t>(frame);
+  return key;
+}
+
+}  // namespace
+
+ThreadRecorder::ThreadRecorder(Recorder& recorder, format::Thread& record, format::Journal* journal)
+    : recorder_(recorder), record_(record) {
+  if (journal != nullptr) journal_ = JournalWriter(*journal, recorder.journal_files(), record.start);
+  if (auto* const waiting = recorder.append(format::Waiting{.thread = record.id})) waiting_ = waiting;
+  muted_site_.thread = this;
+  muted_site_.sizes.fill(&discarded_sizes_);
+}
+
+ThreadRecorder::~ThreadRecorder() = default;
+
+Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
+  if (!recorder_.is_recording()) return muted_site_;
+  journal_open_call();
+  if (timer.is_mpi() && recorder_.unwinder() != nullptr) return site_of_stack(timer, caller);
+  const auto key = reinterpret_cast<std::uintptr_t>(timer.is_mpi() ? caller : &timer);
+  const std::uint64_t context = usual_context(open_, timer.is_mpi() ? timer.id : 0);
+  if (Site* const usual = usual_sites_.find(key, context)) return *usual;
+  Site& site = find_or_add_site(timer, {&caller, caller == nullptr ? 0U : 1U}, open_);
+  if (site.record == nullptr || is_in_mpi_call()) return site;
+  const ErrnoScope keep_errno;
+  try {
+    usual_sites_.insert(key, context, &site);
+  } catch (const std::bad_alloc&) {
+    // The site works all the same, through this slower way.
+  }
+  return site;
+}
+
+[[gnu::noinline]] Site& ThreadRecorder::site_of_stack(const Timer& timer, const void* caller) noexcept {
+  const StackMemo::Key key{__builtin_frame_address(0), caller, usual_context(open_, timer.id)};
+  if (Site* const known = stack_memo_.find(key)) return *known;
+  const ErrnoScope keep_errno;
+  std::array<const void*, kMaxStackDepth> frames;  // NOLINT(*-member-init): filled below.
+  const std::size_t depth =
+      recorder_.unwinder()->stack_from(caller, {frames.data(), recorder_.stack_depth()}, inner_frames_);
+  Site& site = find_or_add_site(timer, {frames.data(), depth}, open_);
+  if (site.record != nullptr) stack_memo_.remember(key, site);
+  return site;
+}
+
+void ThreadRecorder::journal_open_call() {
+  if (open_ != nullptr && tracing() && !std::exchange(open_->enter_journalled, true))
+    journal_.enter(open_->id, open_->record->entered);
+}
+
+Site& ThreadRecorder::counterpart_of(Site& other) noexcept {
+  return other.mode == Site::Mode::muted ? muted_site_ : find_or_add_site(other.timer, other.frames, nullptr);
+}
+
+Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void* const> frames,
+                                       Site* parent) noexcept {
+  const std::uint32_t parent_id = parent == nullptr ? 0 : parent->record->id;
+  const std::uint64_t context = std::uint64_t{parent_id} << 32 | timer.id;
+  std::uint64_t key = key_of(frames);
+  // Two stacks with one hash take consecutive keys.
+  for (Site* site = nullptr; (site = sites_.find(key, context)) != nullptr; ++key) {
+    if (std::equal(frames.begin(), frames.end(), site->frames.begin(), site->frames.end())) return *site;
+  }
+  const GuestScope guest;
+  try {
+    if (format::Site* const record = recorder_.add_site(record_.id, parent_id, timer, frames)) {
+      Site& site = site_storage_.emplace_back(Site{.record = record,
+                                                   .parent = parent,
+                                                   .thread = this,
+                                                   .id = record->id,
+                                                   .mode = recorder_.mode_of(timer, tracing()),
+                                                   .timer = timer,
+                                                   .frames = {frames.begin(), frames.end()}});
+      sites_.insert(key, context, &site);
+      return site;
+    }
+  } catch (const std::exception&) {
+    // Out of memory is one more way to have no room.
+  }
+  recorder_.count_drop();
+  return muted_site_;
+}
+
+Ticks ThreadRecorder::enter_slowly(Site& site, Moment moment) noexcept {
+  if (!site.is_timed()) return 0;
+  Ticks now = recorder_.now();
+  if (is_due(now, moment)) {
+    recorder_.notify_listener(*this, moment);
+    now = recorder_.now();
+  }
+  open_ = &site;
+  site.record->entered = now;
+  // Calls inside an application's timer take the usual way, which does not look back.
+  if (!site.timer.is_mpi()) journal_open_call();
+  return now;
+}
+
+void ThreadRecorder::leave_slowly(Site& site, Ticks start) noexcept {
+  if (!site.is_timed()) return;
+  const Ticks end = recorder_.now();
+  if (is_due(end, Moment::any)) recorder_.notify_listener(*this, Moment::any);
+  end_call(site, start, end);
+}
+
+void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
+  if (!site.is_timed()) return;
+  const Ticks end = recorder_.now();
+  if (is_due(end, Moment::any)) recorder_.notify_listener(*this, Moment::any);
+  if (failed && site.polls == nullptr) {
+    const ErrnoScope keep_errno;
+    site.polls = recorder_.append(format::Polls{.site = site.id});
+  }
+  const Ticks millisecond = recorder_.ticks_per_millisecond();
+  if (site.polls != nullptr && !tracing()) start = poll_sampler_.note(site, start, end, failed, millisecond);
+  if (failed && tracing() && !site.enter_journalled) {
+    count_call(site, start, end);
+    journal_.failed_poll(site.id, start, end, millisecond);
+  } else {
+    end_call(site, start, end);
+  }
+  if (failed && site.polls != nullptr) ++site.polls->timed;
+}
+
+void ThreadRecorder::add_finished_call(Site& site, Ticks start, Ticks end) noexcept {
+  if (site.is_timed()) end_call(site, start, end);
+}
+
+void ThreadRecorder::end_call(Site& site, Ticks start, Ticks end) {
+  count_call(site, start, end);
+  if (tracing()) journal_call(site, start, end);
+}
+
+void ThreadRecorder::journal_call(Site& site, Ticks start, Ticks end) noexcept {
+  if (site.enter_journalled) [[unlikely]] {
+    site.enter_journalled = false;
+    return journal_.leave(end);
+  }
+  journal_.call(site.id, start, end);
+}
+
+void ThreadRecorder::close_abandoned_calls(std::uintptr_t stack_position) noexcept {
+  // Stacks grow downwards. When the call was left is unknown, so it gets no more time than is known.
+  while (open_ != nullptr && open_->stack_position <= stack_position) {
+    Ticks last_known = open_->record->entered;
+    for (const Site& site : site_storage_) {
+      if (site.parent == open_) last_known = std::max(last_known, site.record->left);
+    }
+    end_call(*open_, open_->record->entered != 0 ? open_->record->entered : last_known, last_known);
+  }
+}
+
+void ThreadRecorder::close_open_calls() noexcept {
+  const Ticks now = recorder_.now();
+  while (Site* const site = open_) {
+    end_call(*site, site->record->entered != 0 ? site->record->entered : now, now);
+    site->mode = Site::Mode::muted;
+  }
+}
+
+bool ThreadRecorder::journal_instant(const Site& site) noexcept {
+  if (site.mode != Site::Mode::excluded) return false;
+  journal_.instant(recorder_.now());
+  return true;
+}
+
+template <journal::Type Kind>
+void ThreadRecorder::journal_message(const Site& site, std::uint32_t request, std::uint32_t communicator,
+                                     int peer, int tag, std::uint64_t bytes) noexcept {
+  journal(site, {.type = Kind,
+                 .peer = peer,
+                 .tag = tag,
+                 .communicator = communicator,
+                 .request = request,
+                 .sent = bytes,
+                 .received = bytes});
+}
+
+template void ThreadRecorder::journal_message<journal::Type::send>(const Site&, std::uint32_t, std::uint32_t,
+                                                                   int, int, std::uint64_t) noexcept;
+template void ThreadRecorder::journal_message<journal::Type::receive>(const Site&, std::uint32_t,
+                                                                      std::uint32_t, int, int,
+                                                                      std::uint64_t) noexcept;
+template void ThreadRecorder::journal_message<journal::Type::receive_posted>(const Site&, std::uint32_t,
+                                                                             std::uint32_t, int, int,
+                                                                             std::uint64_t) noexcept;
+
+void ThreadRecorder::journal_collective(const Site& site, std::uint32_t request, std::uint32_t communicator,
+                                        int root, std::uint64_t tau_size_plus_one, std::uint64_t sent,
+                                        std::uint64_t received) noexcept {
+  journal(site, {.type = journal::Type::collective,
+                 .peer = root,
+                 .communicator = communicator,
+                 .request = request,
+                 .sent = sent,
+                 .received = received,
+                 .tau_size_plus_one = tau_size_plus_one});
+}
+
+void ThreadRecorder::journal_transfer(const Site& site, std::uint32_t request, std::uint64_t sent,
+                                      std::uint64_t received) noexcept {
+  journal(site, {.type = journal::Type::transfer, .request = request, .sent = sent, .received = received});
+}
+
+format::Event* ThreadRecorder::event_record(const Timer& event, std::uint32_t context) {
+  if (format::Event* const known = events_.find(event.id, context)) return known;
+  const ErrnoScope keep_errno;
+  const format::Event fresh{.id = event.id, .thread = record_.id, .context = context};
+  auto* const record =
+      static_cast<format::Event*>(recorder_.block().append(format::encode(fresh, event.name, "")));
+  if (record != nullptr) events_.insert(event.id, context, record);
+  return record;
+}
+
+void ThreadRecorder::add_event(const Timer& event, double value, bool has_context) noexcept {
+  if (!recorder_.is_recording()) return;
+  const auto add_to = [&](format::Event* record) {
+    if (record == nullptr) return recorder_.count_drop();
+    record->least = record->count == 0 ? value : std::min(record->least, value);
+    record->most = record->count == 0 ? value : std::max(record->most, value);
+    record->sum += value;
+    record->sum_of_squares += value * value;
+    ++record->count;
+  };
+  try {
+    add_to(event_record(event, 0));
+    if (has_context) add_to(event_record(event, (open_ == nullptr ? 0 : open_->id) + 1));
+  } catch (const std::bad_alloc&) {
+    return recorder_.count_drop();
+  }
+  if (!tracing()) return;
+  journal_open_call();
+  journal_.instant(recorder_.now());
+  journal_.detail(
+      {.type = journal::Type::event, .event = event.id, .value_bits = std::bit_cast<std::uint64_t>(value)});
+}
+
+void ThreadRecorder::retract_message(Site& site, int peer, std::uint64_t bytes) noexcept {
+  format::Sizes& sizes = sizes_of(site, format::Channel::message_sent);
+  sizes.bytes.retract(bytes);
+  --sizes.histogram[format::bucket_of(bytes)];
+  if (peer >= 0) peer_of(site, peer).bytes.retract(bytes);
+}
+
+format::Sizes& ThreadRecorder::add_sizes(Site& site, format::Channel channel) noexcept {
+  const ErrnoScope keep_errno;
+  auto* const sizes = recorder_.append(format::Sizes{.site = site.record->id, .channel = channel});
+  site.sizes[static_cast<std::size_t>(channel)] = sizes;
+  if (sizes != nullptr) return *sizes;
+  recorder_.count_drop();
+  return discarded_sizes_;
+}
+
+format::Peer& ThreadRecorder::add_peer(Site& site, int peer) noexcept {
+  if (site.record == nullptr) return discarded_peer_;
+  const ErrnoScope keep_errno;
+  try {
+    if (auto* const record = recorder_.append(format::Peer{.site = site.record->id, .rank = peer})) {
+      peers_.insert(reinterpret_cast<std::uintptr_t>(&site), static_cast<std::uint64_t>(peer), record);
+      return *record;
+    }
+  } catch (const std::bad_alloc&) {
+    // Counted below.
+  }
+  recorder_.count_drop();
+  return discarded_peer_;
+}
+
+Ticks ThreadRecorder::time_in_calls() const {
+  Ticks total = 0;
+  for (const Site& site : site_storage_) {
+    const Site* outer = site.parent;
+    while (outer != nullptr && !outer->timer.is_mpi()) outer = outer->parent;
+    if (site.timer.is_mpi() && outer == nullptr) total += site.record->total;
+  }
+  return total;
+}
+
+}  // namespace taushim

@@ -1,0 +1,248 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+
+#include "core/format/journal_format.hpp"
+#include "core/runtime/record/journal_writer.hpp"
+#include "core/runtime/record/pair_index.hpp"
+#include "core/runtime/record/poll_sampler.hpp"
+#include "core/runtime/record/site.hpp"
+#include "core/runtime/record/stack_memo.hpp"
+
+namespace taushim {
+
+class Recorder;
+struct ThreadTimers;
+
+/// When a thread looks at the alarm: at any clock reading, or before a call in which MPI lets us communicate.
+enum class Moment : std::uint8_t { any, communicating };
+/// By moment.
+using Alarms = std::array<Ticks, 2>;
+constexpr Ticks kNever = UINT64_MAX;
+
+/// One thread's measurements. Only that thread calls it, so nothing here locks. What is inline is the hot
+/// path; what is not keeps errno and never throws.
+class ThreadRecorder {
+ public:
+  ThreadRecorder(Recorder& recorder, format::Thread& record, format::Journal* journal);
+  ThreadRecorder(const ThreadRecorder&) = delete;
+  ThreadRecorder& operator=(const ThreadRecorder&) = delete;
+  ~ThreadRecorder();
+
+  /// The site of an MPI call that was seen before and lies inside no other; null if `site` must decide. One
+  /// of the application's timers has one site wherever it is started, and goes by zero and its own address.
+  [[nodiscard]] Site* known_site(std::uint32_t timer, const void* caller) const {
+    if (takes_slow_path_.load(std::memory_order_relaxed)) [[unlikely]] {
+      return nullptr;
+    }
+    return usual_sites_.find(reinterpret_cast<std::uintptr_t>(caller), usual_context(open_, timer));
+  }
+
+  /// Finds or makes the site of a call inside the open one. Muted while paused, or if there is no room.
+  Site& site(const Timer& timer, const void* caller) noexcept;
+
+  /// This thread's counterpart of `other`, for crediting a request that another thread posted.
+  Site& own(Site& other) { return other.thread == this ? other : counterpart_of(other); }
+
+  /// Returns the start, for `leave`. The clock is read last here and first there.
+  [[gnu::always_inline]] Ticks enter(Site& site, std::uintptr_t stack_position, Moment moment = Moment::any) {
+    site.stack_position = stack_position;
+    if (site.mode > Site::Mode::traced) [[unlikely]] {
+      return enter_slowly(site, moment);
+    }
+    const Ticks now = read_cycle_counter();
+    if (is_due(now, moment)) [[unlikely]] {
+      return enter_slowly(site, moment);
+    }
+    open_ = &site;
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // What it waits for is written by now.
+    return site.record->entered = now;
+  }
+
+  [[gnu::always_inline]] void leave(Site& site, Ticks start) {
+    if (site.mode > Site::Mode::traced) [[unlikely]] {
+      return leave_slowly(site, start);
+    }
+    const Ticks end = read_cycle_counter();
+    if (is_due(end, Moment::any)) [[unlikely]] {
+      return leave_slowly(site, start);
+    }
+    count_call(site, start, end);
+    if (site.mode == Site::Mode::traced) [[unlikely]] {
+      journal_call(site, start, end);
+    }
+  }
+
+  /// Whether this poll goes untimed, in which case it has now begun and `leave_untimed_poll` ends it.
+  [[gnu::always_inline]] bool enter_untimed_poll(Site& site, std::uintptr_t stack_position) {
+    if (!poll_sampler_.skips(site)) return false;
+    site.stack_position = stack_position;
+    open_ = &site;
+    return true;
+  }
+
+  [[gnu::always_inline]] void leave_untimed_poll(Site& site, bool failed) {
+    if (!failed || !poll_sampler_.skips(site)) [[unlikely]] {
+      return leave_poll(site, 0, failed);
+    }
+    open_ = site.parent;
+    ++site.polls->untimed;
+    poll_sampler_.count_skipped();
+  }
+
+  /// `leave` for a call that only looks whether something is complete.
+  void leave_poll(Site& site, Ticks start, bool failed) noexcept;
+
+  /// To be filled before a call at `site` that may wait for other ranks.
+  format::Waiting& waiting_at(const Site& site) {
+    waiting_->site = site.id;
+    return *waiting_;
+  }
+
+  /// For a call whose start was read before its site was known.
+  void add_finished_call(Site& site, Ticks start, Ticks end) noexcept;
+
+  [[gnu::always_inline]] void add_bytes(Site& site, format::Channel channel, std::uint64_t bytes) {
+    format::Sizes& sizes = sizes_of(site, channel);
+    sizes.bytes.add(bytes);
+    ++sizes.histogram[format::bucket_of(bytes)];
+  }
+
+  /// A point-to-point send. `peer` is a world rank, or negative for a process of another job.
+  [[gnu::always_inline]] void add_message(Site& site, int peer, std::uint64_t bytes) {
+    add_bytes(site, format::Channel::message_sent, bytes);
+    if (peer >= 0) peer_of(site, peer).bytes.add(bytes);
+  }
+
+  void retract_message(Site& site, int peer, std::uint64_t bytes) noexcept;
+
+  /// A value of one of the application's events; with `has_context`, also under the open site.
+  void add_event(const Timer& event, double value, bool has_context) noexcept;
+
+  [[nodiscard]] bool tracing() const { return journal_.is_open(); }
+  /// Adds a detail to the call at `site`, which has just ended. Only while tracing.
+  [[gnu::always_inline]] void journal(const Site& site, const journal::Detail& detail) {
+    if (site.is_timed() || journal_instant(site)) journal_.detail(detail);
+  }
+
+  // The same for the common types, with their fields in registers.
+  template <journal::Type Kind>
+  void journal_message(const Site& site, std::uint32_t request, std::uint32_t communicator, int peer, int tag,
+                       std::uint64_t bytes) noexcept;
+  void journal_collective(const Site& site, std::uint32_t request, std::uint32_t communicator, int root,
+                          std::uint64_t tau_size_plus_one, std::uint64_t sent,
+                          std::uint64_t received) noexcept;
+  void journal_transfer(const Site& site, std::uint32_t request, std::uint64_t sent,
+                        std::uint64_t received) noexcept;
+
+  [[nodiscard]] Site* open_site() const { return open_; }
+  [[nodiscard]] bool is_in_mpi_call() const { return open_ != nullptr && open_->timer.is_mpi(); }
+  /// Ends the open calls that cannot enclose one at `stack_position`: control has left them without
+  /// returning.
+  void close_abandoned_calls(std::uintptr_t stack_position) noexcept;
+  /// Ends the open calls now. Their later `leave` does nothing.
+  void close_open_calls() noexcept;
+
+  /// Makes `known_site` fail. Any thread may call this.
+  void force_slow_path(bool on) { takes_slow_path_.store(on, std::memory_order_relaxed); }
+
+  /// From these instants on, a call at such a moment runs the recorder's listener. Any thread may call this.
+  void set_alarms(const Alarms& alarms) {
+    for (std::size_t i = 0; i < alarms.size(); ++i) alarms_[i].store(alarms[i], std::memory_order_relaxed);
+  }
+
+  /// What the MPI back end, and the application's timers, remember for this thread. Set once by each.
+  void* mpi_caches = nullptr;
+  std::shared_ptr<ThreadTimers> timers;
+
+  format::Thread& record() { return record_; }
+  /// Time in outermost MPI calls that have ended.
+  [[nodiscard]] Ticks time_in_calls() const;
+
+ private:
+  static std::uint64_t usual_context(const Site* parent, std::uint32_t call) {
+    return reinterpret_cast<std::uintptr_t>(parent) + (std::uint64_t{call} << 48);
+  }
+
+  [[nodiscard]] bool is_due(Ticks now, Moment moment) const {
+    return now >= alarms_[static_cast<std::size_t>(moment)].load(std::memory_order_relaxed);
+  }
+
+  // The order keeps a rank that is killed in between from counting the call twice.
+  [[gnu::always_inline]] void count_call(Site& site, Ticks start, Ticks end) {
+    format::Site& record = *site.record;
+    // A thread that moves between unsynchronised counters can see time step back.
+    const auto spent = static_cast<Ticks>(std::max<std::int64_t>(static_cast<std::int64_t>(end - start), 0));
+    record.left = end;
+    record.entered = 0;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    record.total += spent;
+    if (spent < record.shortest) [[unlikely]] {
+      record.shortest = spent;
+    }
+    if (spent > record.longest) [[unlikely]] {
+      record.longest = spent;
+    }
+    ++record.calls;
+    open_ = site.parent;
+  }
+
+  format::Sizes& sizes_of(Site& site, format::Channel channel) {
+    format::Sizes* const sizes = site.sizes[static_cast<std::size_t>(channel)];
+    if (sizes != nullptr) [[likely]] {
+      return *sizes;
+    }
+    return add_sizes(site, channel);
+  }
+
+  format::Peer& peer_of(Site& site, int peer) {
+    format::Peer* record = site.last_peer;
+    if (record != nullptr && record->rank == peer) return *record;
+    record = peers_.find(reinterpret_cast<std::uintptr_t>(&site), static_cast<std::uint64_t>(peer));
+    return record != nullptr ? *(site.last_peer = record) : add_peer(site, peer);
+  }
+
+  Ticks enter_slowly(Site& site, Moment moment) noexcept;
+  void journal_call(Site& site, Ticks start, Ticks end) noexcept;
+  bool journal_instant(const Site& site) noexcept;
+  void journal_open_call();
+  format::Event* event_record(const Timer& event, std::uint32_t context);
+  void leave_slowly(Site& site, Ticks start) noexcept;
+  void end_call(Site& site, Ticks start, Ticks end);
+  Site& site_of_stack(const Timer& timer, const void* caller) noexcept;
+  Site& counterpart_of(Site& other) noexcept;
+  Site& find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent) noexcept;
+  format::Sizes& add_sizes(Site& site, format::Channel channel) noexcept;
+  format::Peer& add_peer(Site& site, int peer) noexcept;
+
+  Site* open_ = nullptr;
+  std::atomic<bool> takes_slow_path_ = false;
+  std::array<std::atomic<Ticks>, 2> alarms_{kNever, kNever};
+  format::Waiting* waiting_ = &discarded_waiting_;
+  /// Those of `sites_` that need no decision.
+  PairIndex<Site> usual_sites_;
+  PollSampler poll_sampler_;
+  JournalWriter journal_;
+  PairIndex<format::Peer> peers_;
+  PairIndex<Site> sites_;
+  PairIndex<format::Event> events_;
+  Recorder& recorder_;
+  format::Thread& record_;
+  std::deque<Site> site_storage_;
+  StackMemo stack_memo_;
+  std::size_t inner_frames_ = 0;
+
+  // Where unrecorded updates land, so that the hot path needs no branch for them.
+  Site muted_site_;
+  format::Sizes discarded_sizes_{};
+  format::Peer discarded_peer_{};
+  format::Waiting discarded_waiting_{};
+};
+
+}  // namespace taushim

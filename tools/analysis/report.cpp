@@ -1,0 +1,40 @@
+#include "tools/analysis/report.hpp"
+
+#include "tools/analysis/trace/run_trace.hpp"
+#include "tools/analysis/waits/traced.hpp"
+
+namespace taushim {
+namespace {
+
+// Nothing if the profile's estimate is the better guide, with the reason in `use`.
+std::optional<WaitStates> waits_from_trace(Run& run, Survey& survey, TraceUse& use) {
+  using Outcome = TraceUse::Outcome;
+  constexpr double kLeastCoverage = 0.9;
+  if (survey.traced_ranks < survey.summary.ranks) {
+    use.outcome = survey.traced_ranks == 0 ? Outcome::no_trace : Outcome::some_ranks_untraced;
+    return std::nullopt;
+  }
+  try {
+    const trace::Trace trace = trace::trace_of(run);
+    use.coverage = coverage_of(trace);
+    use.outcome = use.coverage < kLeastCoverage ? Outcome::too_short : Outcome::used;
+    if (use.outcome == Outcome::used) return traced_waits(trace, survey.index);
+  } catch (const std::runtime_error& error) {
+    use = {.outcome = Outcome::unreadable, .read_error = error.what()};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Report::Report(Run results, std::size_t most_rows)
+    : run(std::move(results)), top(most_rows), survey(survey_of(run, top)) {}
+
+void Report::analyze() {
+  WaitStates estimate = estimate_waits(survey);
+  std::optional<WaitStates> traced = waits_from_trace(run, survey, trace_use);
+  diagnosis = diagnose(survey, estimate, traced ? *traced : estimate);
+  waits = traced ? std::move(*traced) : std::move(estimate);
+}
+
+}  // namespace taushim

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <set>
+
+#include "core/format/rank_data.hpp"
+
+namespace taushim {
+
+/// Looks addresses up in their files with libdw. An address gets no entry if its file cannot be read here or
+/// was rebuilt, and an empty one if the file has nothing to say about it.
+SymbolTable resolve_frames(const std::set<Frame>& frames);
+
+/// Resolves those of `frames` that `symbols` lacks, and returns an entry for each of them.
+SymbolTable resolve_missing(const std::set<Frame>& frames, const SymbolTable& symbols);
+
+}  // namespace taushim

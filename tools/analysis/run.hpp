@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "core/base/files.hpp"
+#include "core/format/rank_data.hpp"
+#include "core/format/rank_files.hpp"
+#include "core/format/site_index.hpp"
+
+namespace taushim {
+
+/// Where a run's ranks come from: our own files, or another tool's.
+class RankSource {
+ public:
+  virtual ~RankSource() = default;
+  /// Those that have data, in order.
+  [[nodiscard]] virtual std::vector<int> ranks() const = 0;
+  [[nodiscard]] virtual Path path_of(int rank) const = 0;
+  /// Any thread may call this. Throws an error that names the file.
+  [[nodiscard]] virtual RankData read(int rank) const = 0;
+  /// What this source cannot tell, a sentence each.
+  [[nodiscard]] virtual std::vector<std::string> caveats() const { return {}; }
+};
+
+/// The run at `path`, or the newest one inside it. Throws if the folder cannot be read.
+std::optional<Path> newest_run_at(const Path& path);
+
+/// A run's folder, finished or not. Ranks are read a few at a time, so memory does not grow with the job.
+class Run {
+ public:
+  /// `path` is a run's folder, or a folder that holds runs, of which the newest is taken. Throws.
+  explicit Run(const Path& path);
+  Run(Path folder, std::unique_ptr<RankSource> source);
+
+  [[nodiscard]] const Path& folder() const { return folder_; }
+  [[nodiscard]] int world_size() const { return world_size_; }
+  /// Those that have data, in order.
+  [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
+  [[nodiscard]] std::vector<int> missing_ranks() const;
+  [[nodiscard]] std::vector<std::string> caveats() const { return source_->caveats(); }
+
+  /// With its full metadata. `symbols` then covers its sites. Throws if it is missing or damaged.
+  RankData read_rank(int rank);
+  /// As its file has it: after the merge, without the pairs that all ranks share.
+  [[nodiscard]] Metadata stored_metadata(int rank) const { return source_->read(rank).metadata; }
+  /// In order and one at a time, though on any of the threads that read ahead.
+  void for_each_rank(const std::function<void(const RankData&)>& visit);
+
+  [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+
+ private:
+  void read_first_rank();
+  [[nodiscard]] bool has_data_for(int rank) const;
+  [[nodiscard]] RankData load(int rank) const;
+  void learn_symbols(const RankData& data);
+
+  Path folder_;
+  std::unique_ptr<RankSource> source_;
+  std::vector<int> ranks_;
+  int world_size_ = 0;
+  std::optional<RankData> rank_zero_;
+  SymbolTable symbols_;
+  /// The keys of `symbols_`, for a quick look-up.
+  std::unordered_set<Frame, FrameHash> known_addresses_;
+};
+
+}  // namespace taushim

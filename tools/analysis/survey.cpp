@@ -1,0 +1,66 @@
+#include "tools/analysis/survey.hpp"
+
+#include <algorithm>
+
+#include "core/format/summary_builder.hpp"
+#include "tools/analysis/run.hpp"
+#include "tools/analysis/trace/run_trace.hpp"
+
+namespace taushim {
+namespace {
+
+void add_sites(Survey& survey, SummaryBuilder& builder, const RankData& rank, const SymbolTable& symbols) {
+  const auto sites = builder.add(rank, symbols);
+  survey.sites.resize(builder.index().sites());
+  for (const SummaryBuilder::RankSite& site : sites) {
+    SiteProfile& profile = survey.sites[site.site];
+    const double seconds = site.totals.seconds.sum;
+    profile.totals.merge(site.totals);
+    profile.ranks.push_back(
+        {rank.rank, static_cast<float>(seconds / static_cast<double>(site.totals.calls)), seconds});
+  }
+  for (const auto& [id, site] : rank.sites) {
+    if (!site.is_mpi || site.sizes.empty()) continue;
+    const std::uint32_t indexed = builder.index().site_id(site, symbols);
+    if (indexed >= survey.sites.size()) continue;
+    Volume& payloads = survey.sites[indexed].payloads;
+    for (const auto& [channel, sizes] : site.sizes) {
+      if (channel != format::Channel::tau_collective) payloads.add(sizes.bytes);
+    }
+  }
+}
+
+}  // namespace
+
+const RankTime& Survey::time_of(int rank) const {
+  return *std::partition_point(ranks.begin(), ranks.end(),
+                               [&](const RankTime& time) { return time.rank < rank; });
+}
+
+Survey survey_of(Run& run, std::size_t top_links) {
+  Survey survey(run.world_size(), top_links);
+  SummaryBuilder builder;
+  run.for_each_rank([&](const RankData& rank) {
+    add_sites(survey, builder, rank, run.symbols());
+    const auto cpu_wait = rank.recorded_metrics.find(metrics::kCpuWaitSeconds.name);
+    survey.ranks.push_back(
+        {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi()),
+         cpu_wait == rank.recorded_metrics.end() ? std::nullopt : std::optional(cpu_wait->second.value)});
+    survey.metadata.add(rank);
+    survey.traffic.add(rank);
+    survey.samples.add(rank, run.symbols(), builder.index());
+    if (trace::is_traced(rank)) ++survey.traced_ranks;
+    if (!rank.finalized) survey.unfinished_ranks.push_back(rank.rank);
+  });
+  survey.summary = builder.summary();
+  survey.index = std::move(builder.index());
+  survey.missing_ranks = run.missing_ranks();
+  if (!survey.samples.empty()) {
+    SampleProfile slowest;
+    slowest.add(run.read_rank(survey.summary.compute().rank_with_most), run.symbols(), survey.index);
+    survey.slowest_rank_samples = contrast(slowest, survey.samples);
+  }
+  return survey;
+}
+
+}  // namespace taushim

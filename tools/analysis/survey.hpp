@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/format/job_summary.hpp"
+#include "core/format/site_index.hpp"
+#include "tools/analysis/metadata_view.hpp"
+#include "tools/analysis/samples.hpp"
+#include "tools/analysis/traffic.hpp"
+
+namespace taushim {
+
+/// Seconds between MPI_Init and MPI_Finalize.
+struct RankTime {
+  int rank;
+  double measured;
+  double mpi;
+  std::optional<double> without_cpu;
+
+  [[nodiscard]] double compute() const { return measured - mpi; }
+};
+
+/// One MPI site over the whole job.
+struct SiteProfile {
+  struct OnRank {
+    int rank;
+    float seconds_per_call;
+    double seconds;
+  };
+
+  CallTotals totals;
+  /// The ranks that have it, in order.
+  std::vector<OnRank> ranks;
+  /// Buffers that it sent, received or completed.
+  Volume payloads;
+};
+
+/// What one pass over a run's ranks tells. Making it first means that a damaged file is refused before any
+/// of the report is written.
+struct Survey {
+  Survey(int world_size, std::size_t top_links) : traffic(world_size, top_links) {}
+
+  JobSummary summary;
+  MetadataView metadata;
+  Traffic traffic;
+  SiteIndex index;
+  /// By the numbers of `index`.
+  std::vector<SiteProfile> sites;
+  /// Those that have data, in order.
+  std::vector<RankTime> ranks;
+  std::vector<int> missing_ranks;
+  std::vector<int> unfinished_ranks;
+  int traced_ranks = 0;
+  SampleProfile samples;
+  /// For the rank with the most time outside MPI.
+  std::vector<SampleContrast> slowest_rank_samples;
+
+  /// `rank` must have data.
+  [[nodiscard]] const RankTime& time_of(int rank) const;
+};
+
+class Run;
+
+/// Reads every rank. Throws if one is damaged.
+Survey survey_of(Run& run, std::size_t top_links);
+
+}  // namespace taushim

@@ -1,0 +1,60 @@
+#include "tools/analysis/trace/requests.hpp"
+
+#include <algorithm>
+
+namespace taushim::trace {
+
+Request& Requests::begin(const Event& event, std::uint64_t serial, std::size_t threads) {
+  // MPI_Isendrecv starts both halves of one request in one call.
+  Request* const latest = find(event.request, event.at.location);
+  if (latest != nullptr && event.kind == Kind::receive_posted && !latest->posted && latest->started &&
+      latest->started->at == event.at) {
+    return *latest;
+  }
+  // More users of one handle than threads: the oldest was freed, and its end will never come.
+  const auto first = open_.lower_bound({event.request, 0});
+  if (static_cast<std::size_t>(std::distance(first, open_.lower_bound({event.request, serial}))) >= threads)
+    end(first->second);
+  return open_[{event.request, serial}] = {
+             .id = event.request, .serial = serial, .location = event.at.location};
+}
+
+Requests::Pattern Requests::pattern_of(const Request& request) {
+  return {request.posted->communicator, request.posted->peer, request.posted->tag, request.serial};
+}
+
+void Requests::list_receive(Request& request) { receives_[pattern_of(request)] = &request; }
+
+void Requests::unlist_receive(const Request& request) {
+  if (request.posted) receives_.erase(pattern_of(request));
+}
+
+Request* Requests::find(std::uint64_t id, std::uint32_t location) {
+  Request* found = nullptr;
+  // The thread's own latest, or else the oldest.
+  for (auto entry = open_.lower_bound({id, 0}); entry != open_.end() && entry->first.first == id; ++entry) {
+    if (found == nullptr || entry->second.location == location) found = &entry->second;
+  }
+  return found;
+}
+
+void Requests::end(const Request& request) {
+  unlist_receive(request);
+  open_.erase({request.id, request.serial});
+}
+
+std::vector<Request*> Requests::rivals_of(const Event& receive, std::uint64_t serial) {
+  std::vector<Request*> rivals;
+  if (receives_.empty()) return rivals;
+  for (const std::int32_t source : {receive.peer, kNoRank}) {
+    for (const std::int32_t tag : {receive.tag, -1}) {
+      const auto last = receives_.lower_bound({receive.communicator, source, tag, serial});
+      for (auto entry = receives_.lower_bound({receive.communicator, source, tag, 0}); entry != last; ++entry)
+        rivals.push_back(entry->second);
+    }
+  }
+  std::sort(rivals.begin(), rivals.end(), [](auto* a, auto* b) { return a->serial < b->serial; });
+  return rivals;
+}
+
+}  // namespace taushim::trace

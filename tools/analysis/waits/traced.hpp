@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/format/trace/trace.hpp"
+#include "tools/analysis/waits/wait_states.hpp"
+
+namespace taushim {
+
+/// Streams a trace and finds who waited for whom. Sites get their numbers from `index`. It stops where the
+/// first thread's events were cut short, since past that point the late rank may be unknown.
+WaitStates traced_waits(const trace::Trace& trace, SiteIndex& index);
+
+/// The least share of a rank's run that its events cover.
+double coverage_of(const trace::Trace& trace);
+
+}  // namespace taushim

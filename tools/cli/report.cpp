@@ -1,0 +1,62 @@
+#include <optional>
+
+#include "core/base/guest.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/render/notes.hpp"
+#include "tools/render/tables.hpp"
+
+namespace taushim {
+namespace {
+
+struct ReportCommand {
+  std::string run;
+  std::string table;
+  OutputOptions output;
+
+  void add_to(CLI::App& app) {
+    std::vector<std::string> tables;
+    for (const Table& each : report_tables()) tables.emplace_back(each.name);
+    CLI::App& command = *app.add_subcommand("report", "Show why a run was slow, and what it measured");
+    add_run_argument(command, run);
+    output.add_to(command, {"text", "json", "csv", "html"});
+    command.add_option("--table", table, "One table alone (default for csv: calls)")
+        ->transform(CLI::IsMember(tables, CLI::ignore_case));
+    command.callback([this] { execute(); });
+  }
+
+  [[nodiscard]] const Table* chosen_table() const {
+    for (const Table& each : report_tables()) {
+      if (each.name == table) return &each;
+    }
+    return output.format == "csv" ? report_tables().data() : nullptr;
+  }
+
+  void execute() const {
+    const std::string& format = output.format;
+    const Table* const only = chosen_table();
+    if (format == "html" && only != nullptr)
+      throw CLI::ValidationError("--table", "the page always has every table");
+    Report report(results_at(run), output.top);
+    if (only == nullptr || only->needs_analysis || format == "json") report.analyze();
+    const auto out = open_output(output.file);
+    if (format == "json") {
+      write_json_report(*out, report, only);
+    } else if (only == nullptr) {
+      (format == "html" ? write_html_report : write_text_report)(*out, report);
+    } else {
+      // A bare table has no place for these.
+      for (const std::string& note : notes_of(report)) say(note);
+      (format == "csv" ? write_csv_table : write_text_table)(*out, report, *only);
+    }
+    out->finish();
+  }
+};
+
+}  // namespace
+
+void add_report_command(CLI::App& app) {
+  static ReportCommand command;
+  command.add_to(app);
+}
+
+}  // namespace taushim

@@ -1,0 +1,57 @@
+#include "tools/formats/tau/parsing.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/base/text.hpp"
+#include "core/format/rank_file.hpp"
+
+namespace taushim::tau {
+namespace {
+
+// Keeps a count, or microseconds as nanoseconds, well within 64 bits.
+double amount_of(double value) {
+  if (!std::isfinite(value) || value > 1e15) throw FormatError(fmt::format("{} is no count or time", value));
+  return std::max(0.0, value);  // TAU's own subtractions can go below zero.
+}
+
+}  // namespace
+
+std::vector<double> numbers_in(std::string_view text) {
+  std::vector<double> numbers;
+  for (text = trim(text); !text.empty(); text = trim(text)) {
+    const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n"));
+    const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
+    if (error != std::errc() || end != word.end())
+      throw FormatError(fmt::format("`{}` is not a number", word.substr(0, 40)));
+    text.remove_prefix(word.size());
+  }
+  return numbers;
+}
+
+bool is_time_metric(std::string_view name) { return upper_case(name).find("TIME") != std::string::npos; }
+
+void add_timer_row(ThreadProfile& profile, std::string_view name, std::string_view group,
+                   const std::array<double, 4>& columns) {
+  TimerRow& row = profile.timers[std::string(trim(name))];
+  row.group = group;
+  row.calls += static_cast<std::uint64_t>(amount_of(columns[0]));
+  row.child_calls += static_cast<std::uint64_t>(amount_of(columns[1]));
+  row.exclusive_microseconds += amount_of(columns[2]);
+  row.inclusive_microseconds += amount_of(columns[3]);
+}
+
+void add_event_row(ThreadProfile& profile, std::string_view name, const double* columns) {
+  const double samples = amount_of(columns[0]);
+  profile.events[std::string(trim(name))].merge(
+      {static_cast<std::uint64_t>(samples), samples * columns[3], columns[2], columns[1]});
+}
+
+void add_attributes(Metadata& metadata, const pugi::xml_node& element) {
+  for (const pugi::xml_node& attribute : element.children("attribute")) {
+    metadata.emplace(attribute.child_value("name"), attribute.child_value("value"));
+  }
+}
+
+}  // namespace taushim::tau

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <pugixml.hpp>
+#include <string_view>
+#include <vector>
+
+#include "tools/formats/tau/tau_profile.hpp"
+
+// What TAU's two profile formats share.
+namespace taushim::tau {
+
+/// Those that white space separates. Throws on any other word.
+std::vector<double> numbers_in(std::string_view text);
+
+/// Whether a metric counts microseconds.
+bool is_time_metric(std::string_view name);
+
+/// Rows of one name add up, as in ParaProf.
+void add_timer_row(ThreadProfile& profile, std::string_view name, std::string_view group,
+                   const std::array<double, 4>& columns);
+
+/// The columns are the samples, maximum, minimum and mean.
+void add_event_row(ThreadProfile& profile, std::string_view name, const double* columns);
+
+/// The pairs of a `<metadata>` element.
+void add_attributes(Metadata& metadata, const pugi::xml_node& element);
+
+}  // namespace taushim::tau

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/format/job_summary.hpp"
+#include "core/format/rank_data.hpp"
+#include "core/format/tau/profile.hpp"
+
+// Reading the profiles that TAU writes. Errors are FormatError, and the caller adds the file's name.
+namespace taushim::tau {
+
+/// One thread's rows, by name without blanks around it.
+struct ThreadProfile {
+  std::map<std::string, TimerRow> timers;
+  std::map<std::string, EventTotals> events;
+  Metadata metadata;
+};
+
+/// By thread.
+using RankProfile = std::map<std::uint32_t, ThreadProfile>;
+
+/// A `profile.N.C.T` file.
+ThreadProfile parse_text_profile(std::string_view text);
+
+/// A `tauprofile.xml` file, by rank.
+std::map<int, RankProfile> parse_merged_profile(std::string text);
+
+/// In our terms, with a tick for each nanosecond.
+RankData rank_data_of(const RankProfile& profile, int rank, int world_size);
+
+}  // namespace taushim::tau

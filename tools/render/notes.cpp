@@ -1,0 +1,93 @@
+#include "tools/render/notes.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "tools/render/wording.hpp"
+
+namespace taushim {
+namespace {
+
+std::string count_of_ranks(int count) { return counted(static_cast<std::uint64_t>(count), "rank"); }
+
+std::optional<std::string> why_not_traced(const TraceUse& use) {
+  switch (use.outcome) {
+    case TraceUse::Outcome::some_ranks_untraced: return "some ranks were not traced";
+    case TraceUse::Outcome::too_short:
+      return fmt::format("the trace covers only {} of the run", readable_share(use.coverage));
+    case TraceUse::Outcome::unreadable: return "the trace cannot be read: " + use.read_error;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::string sentence_for(const BlindSpot& spot) {
+  switch (spot.kind) {
+    case BlindSpot::Kind::dropped_records:
+      return fmt::format("{} calls, messages or requests could not be recorded", spot.count);
+    case BlindSpot::Kind::outgrown_files:
+      return fmt::format("the data file of {} could not grow, so later sites are missing",
+                         counted(spot.count, "rank"));
+    case BlindSpot::Kind::inconsistent_ranks:
+      return fmt::format("the figures of {} do not add up: one thread's MPI calls took longer than the run",
+                         counted(spot.count, "rank"));
+    case BlindSpot::Kind::noted_by_job: return spot.note;
+    case BlindSpot::Kind::no_calls: break;
+  }
+  return "no MPI calls were seen between MPI_Init and MPI_Finalize. If there were any, they came from a "
+         "plugin opened with RTLD_DEEPBIND, went by PMPI names, or were left out by a select file or "
+         "MPI_Pcontrol";
+}
+
+std::vector<std::string> losses_of(const JobSummary& summary) {
+  std::vector<std::string> losses;
+  for (const BlindSpot& spot : blind_spots_of(summary)) losses.push_back(sentence_for(spot));
+  if (summary.overlapping_ranks != 0) {
+    losses.push_back(
+        fmt::format("threads of {} were in MPI at once, so shares are of {} in all, not of the run's {}",
+                    count_of_ranks(summary.overlapping_ranks), readable_seconds(summary.share_base),
+                    readable_seconds(summary.measured().sum)));
+  }
+  for (const auto& [sentence, kind] : summary.notes) {
+    if (kind == NoteKind::remark) losses.push_back(sentence);
+  }
+  if (summary.truncated_traces != 0) {
+    losses.push_back(fmt::format("the trace of {} ends early; the profile is complete",
+                                 count_of_ranks(summary.truncated_traces)));
+  }
+  if (std::any_of(summary.calls.begin(), summary.calls.end(),
+                  [](auto& call) { return call.second.time_is_estimated; })) {
+    losses.emplace_back(
+        "a time marked ~ is an estimate, since only some failed polls were timed; counts are exact");
+  }
+  return losses;
+}
+
+std::vector<std::string> notes_of(const Report& report) {
+  const Survey& survey = report.survey;
+  std::vector<std::string> all;
+  if (!survey.missing_ranks.empty()) {
+    all.push_back(fmt::format(
+        "incomplete: no data from {}, which lacked the shim, could not write, or ended inside MPI_Init",
+        name_ranks(survey.missing_ranks)));
+  }
+  if (!survey.unfinished_ranks.empty()) {
+    all.push_back(fmt::format(
+        "incomplete: {} did not finish MPI_Finalize; a call in progress counts up to the last known time",
+        name_ranks(survey.unfinished_ranks)));
+  }
+  for (std::string& loss : losses_of(survey.summary)) all.push_back(std::move(loss));
+  for (std::string& caveat : report.run.caveats()) all.push_back(std::move(caveat));
+  if (const auto reason = why_not_traced(report.trace_use))
+    all.push_back("waits are estimated from the profile, since " + *reason);
+  all.insert(all.end(), report.waits.read_warnings.begin(), report.waits.read_warnings.end());
+  if (report.waits.has_gaps)
+    all.emplace_back("calls are missing from the trace, so a wait may be blamed on the wrong rank");
+  if (report.trace_use.outcome == TraceUse::Outcome::used && report.trace_use.coverage < 1)
+    all.push_back(
+        fmt::format("waits are those of the first {} of the run", readable_share(report.trace_use.coverage)));
+  return all;
+}
+
+}  // namespace taushim

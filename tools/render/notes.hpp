@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/analysis/blind_spots.hpp"
+#include "tools/analysis/report.hpp"
+
+// Why the numbers may not be the whole story, a sentence each.
+namespace taushim {
+
+std::string sentence_for(const BlindSpot& spot);
+
+/// The blind spots, and all else that the measurement lost or only estimated.
+std::vector<std::string> losses_of(const JobSummary& summary);
+
+/// Those, the ranks that are missing, and what is doubtful about the waits.
+std::vector<std::string> notes_of(const Report& report);
+
+}  // namespace taushim

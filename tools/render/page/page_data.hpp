@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/analysis/report.hpp"
+#include "tools/render/cells.hpp"
+
+namespace taushim {
+
+/// What the page's script draws, as `types.d.ts` describes it. Its size does not depend on the job's.
+Json page_data_of(const Report& report);
+
+}  // namespace taushim

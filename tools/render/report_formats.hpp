@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/output.hpp"
+#include "tools/analysis/report.hpp"
+
+namespace taushim {
+
+struct Table;
+
+void write_text_report(Output& out, const Report& report);
+void write_html_report(Output& out, const Report& report);
+/// With every table, unless `only` is given.
+void write_json_report(Output& out, Report& report, const Table* only);
+void write_text_table(Output& out, Report& report, const Table& table);
+void write_csv_table(Output& out, Report& report, const Table& table);
+
+}  // namespace taushim

@@ -1,0 +1,106 @@
+#include "tools/render/report_json.hpp"
+
+#include "core/base/text.hpp"
+#include "tools/render/finding_text.hpp"
+#include "tools/render/notes.hpp"
+#include "tools/render/summary_text.hpp"
+#include "tools/render/tables.hpp"
+
+namespace taushim {
+namespace {
+
+struct JsonField {
+  std::string& line;
+
+  void operator()(std::monostate /*missing*/) const { line += "null"; }
+  void operator()(std::uint64_t count) const { append_count(line, count); }
+  void operator()(Seconds seconds) const { append_seconds(line, seconds.value); }
+  void operator()(double value) const { line += json_text(value); }
+  void operator()(std::string_view text) const {
+    is_plain_text(text) ? line.append(1, '"').append(text).append(1, '"') : line.append(json_text(text));
+  }
+};
+
+Json metadata_of(const MetadataView& view) {
+  Json differing = Json::object();
+  for (const auto& [key, values] : view.differing()) {
+    Json& list = differing[key];
+    for (const auto& [value, ranks] : values) list.push_back({{"value", value}, {"ranks", ranks}});
+  }
+  return {{"shared", view.shared()}, {"differing", differing}};
+}
+
+void write_json_rows(Output& out, Report& report, const Table& table) {
+  std::vector<std::string> keys;
+  for (const std::string& column : columns_of(table, report)) {
+    keys.push_back(fmt::format("{}{}:", keys.empty() ? "\n    {" : ",", json_text(column)));
+  }
+  out.print(",\n  \"{}\": [", table.name);
+  std::string line;
+  table.list_rows(report, [&](Row row) {
+    auto key = keys.begin();
+    for (const Cell& cell : row) std::visit(JsonField{line.append(*key++)}, cell);
+    out.write(line += '}');
+    line = ",";
+  });
+  out.write("\n  ]");
+}
+
+}  // namespace
+
+Json json_of(const Efficiency& efficiency) {
+  return {{"parallel", efficiency.parallel},
+          {"load_balance", efficiency.load_balance},
+          {"communication", efficiency.communication}};
+}
+
+Json facts_of(const Report& report) {
+  const Survey& survey = report.survey;
+  Json facts = {
+      {"run", report.run.folder().native()},       {"program", survey.summary.program},
+      {"world_size", survey.summary.world_size},   {"complete", survey.summary.complete()},
+      {"missing_ranks", survey.missing_ranks},     {"unfinished_ranks", survey.unfinished_ranks},
+      {"dropped", survey.summary.dropped()},       {"notes", notes_of(report)},
+      {"seconds", survey.summary.measured().most}, {"efficiency", json_of(efficiency_of(survey.summary))}};
+  for (const auto& [name, totals] : metrics_shown_everywhere(survey.summary))
+    facts["metrics"][name] = totals.total();
+  return facts;
+}
+
+Json findings_of(const Report& report) {
+  Json findings = Json::array();
+  for (const Finding& finding : report.diagnosis.findings) {
+    const CallSite site = finding.site == kNoSite ? CallSite() : report.survey.index.site(finding.site);
+    const FindingText words = text_of(finding, report.survey);
+    findings.push_back({{"kind", words.kind},
+                        {"text", words.text},
+                        {"evidence", words.evidence},
+                        {"next_step", words.next_step},
+                        {"seconds", finding.seconds},
+                        {"estimated", finding.is_estimate},
+                        {"ranks", finding.ranks},
+                        {"late_rank", finding.late_rank ? Json(*finding.late_rank) : Json()},
+                        {"function", site.function},
+                        {"caller", site.place.caller},
+                        {"file", site.place.file},
+                        {"line", site.place.line}});
+  }
+  return findings;
+}
+
+void write_json_report(Output& out, Report& report, const Table* only) {
+  Json facts = facts_of(report);
+  facts["verdict"] = verdict_text(report);
+  facts["findings"] = findings_of(report);
+  facts["metadata"] = metadata_of(report.survey.metadata);
+  const char* separator = "{";
+  for (const auto& fact : facts.items()) {
+    out.print("{}\n  \"{}\": {}", std::exchange(separator, ","), fact.key(), json_text(fact.value()));
+  }
+  for (const Table& table : report_tables()) {
+    if (only == nullptr ? table.is_in_whole_report : only == &table) write_json_rows(out, report, table);
+  }
+  out.write("\n}\n");
+}
+
+}  // namespace taushim

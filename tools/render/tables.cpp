@@ -1,0 +1,268 @@
+#include "tools/render/tables.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+
+#include "core/base/text.hpp"
+#include "tools/render/wording.hpp"
+
+namespace taushim {
+namespace {
+
+using format::Channel;
+
+Cell number(std::int64_t value) { return static_cast<std::uint64_t>(value); }
+Cell flag(bool value) { return number(value ? 1 : 0); }
+
+// Several sites of one rank: its threads, or the places that call one function.
+struct SiteSum {
+  CallTotals totals;
+  Ticks shortest = std::numeric_limits<Ticks>::max();
+  Ticks longest = 0;
+
+  void add(const RankData& rank, const SiteData& site) {
+    totals.add(rank, site);
+    if (site.calls != 0) shortest = std::min(shortest, site.shortest);
+    longest = std::max(longest, site.longest);
+  }
+};
+
+void call_rows(Report& report, const RowSink& sink) {
+  report.run.for_each_rank([&](const RankData& rank) {
+    std::map<std::string_view, SiteSum> sums;
+    for (const auto& [id, site] : rank.sites) {
+      if (site.is_used_mpi()) sums[site.timer].add(rank, site);
+    }
+    for (const auto& [function, sum] : sums) {
+      const CallTotals& totals = sum.totals;
+      if (totals.calls == 0) continue;
+      sink({number(rank.rank), function, totals.calls, Seconds{totals.seconds.sum}, totals.bytes_sent,
+            totals.bytes_received, Seconds{rank.time.seconds(sum.shortest)},
+            Seconds{rank.time.seconds(sum.longest)}, totals.failed_polls, flag(totals.time_is_estimated)});
+    }
+  });
+}
+
+// Where each site comes in the order of function and place.
+std::vector<std::uint32_t> site_positions(const SiteIndex& index) {
+  std::map<CallSite, std::uint32_t> sorted;
+  for (std::uint32_t id = 0; id < index.sites(); ++id) sorted[index.site(id)] = id;
+  std::vector<std::uint32_t> positions(index.sites());
+  std::uint32_t next = 0;
+  for (const auto& [site, id] : sorted) positions[id] = next++;
+  return positions;
+}
+
+void site_rows(Report& report, const RowSink& sink) {
+  SiteIndex& index = report.survey.index;
+  std::vector<std::uint32_t> positions;
+  report.run.for_each_rank([&](const RankData& rank) {
+    std::vector<std::pair<std::uint32_t, const SiteData*>> sites;
+    for (const auto& [id, site] : rank.sites) {
+      if (site.is_used_mpi()) sites.emplace_back(index.site_id(site, report.run.symbols()), &site);
+    }
+    // A running job may have new sites since the survey.
+    if (positions.size() != index.sites()) positions = site_positions(index);
+    std::map<std::tuple<std::uint32_t, std::uint32_t, std::vector<Place>>, SiteSum> sums;
+    for (const auto& [id, site] : sites) {
+      std::vector<Place> outer;
+      for (std::size_t i = 1; i < site->frames.size(); ++i)
+        outer.push_back(index.place(index.place_id(site->frames[i], report.run.symbols())));
+      sums[{positions[id], id, std::move(outer)}].add(rank, *site);
+    }
+    for (const auto& [key, sum] : sums) {
+      if (sum.totals.calls == 0) continue;
+      const auto& [function, place] = index.site(std::get<1>(key));
+      std::string stack;
+      for (const Place& outer : std::get<2>(key))
+        stack.append(stack.empty() ? "" : " < ").append(outer.brief());
+      const CallTotals& totals = sum.totals;
+      sink({number(rank.rank), function, place.caller, place.file, number(place.line), totals.calls,
+            Seconds{totals.seconds.sum}, totals.bytes_sent, totals.bytes_received,
+            Seconds{rank.time.seconds(sum.shortest)}, Seconds{rank.time.seconds(sum.longest)}, place.address,
+            stack, totals.failed_polls, flag(totals.time_is_estimated)});
+    }
+  });
+}
+
+void matrix_rows(Report& report, const RowSink& sink) {
+  report.run.for_each_rank([&](const RankData& rank) {
+    for (const auto& [peer, bytes] : rank.sent_to())
+      sink({number(rank.rank), number(peer), bytes.count, bytes.sum});
+  });
+}
+
+void size_rows(Report& report, const RowSink& sink) {
+  report.run.for_each_rank([&](const RankData& rank) {
+    std::map<std::pair<std::string_view, std::string_view>, format::Histogram> histograms;
+    for (const auto& [id, site] : rank.sites) {
+      for (const auto& [channel, sizes] : site.sizes) {
+        const bool is_sent = channel == Channel::message_sent || channel == Channel::bulk_sent;
+        if (!is_sent && channel != Channel::message_received && channel != Channel::bulk_received) continue;
+        format::Histogram& sum = histograms[{site.timer, is_sent ? "sent" : "received"}];
+        std::transform(sum.begin(), sum.end(), sizes.histogram.begin(), sum.begin(), std::plus());
+      }
+    }
+    for (const auto& [key, histogram] : histograms) {
+      for (std::size_t bucket = 0; bucket < format::kBuckets; ++bucket) {
+        if (histogram[bucket] == 0) continue;
+        const std::uint64_t past = std::uint64_t{1} << bucket;
+        const std::uint64_t most = bucket + 1 == format::kBuckets ? INT64_MAX : past - 1;
+        sink({number(rank.rank), key.first, key.second, past / 2, most, histogram[bucket]});
+      }
+    }
+  });
+}
+
+// Those of the table, whether this run has them or not, and then any that only a later taushim knows.
+std::vector<std::string> rank_metrics(const Report& report) {
+  std::vector<std::string> names;
+  for (const Metric& metric : metrics::kAll) {
+    if (metric.shown != Shown::nowhere) names.emplace_back(metric.name);
+  }
+  for (const auto& [name, totals] : report.survey.summary.metrics) {
+    if (metrics::find(name) == nullptr) names.push_back(name);
+  }
+  return names;
+}
+
+std::vector<std::string> interval_metrics(const Report& /*report*/) {
+  std::vector<std::string> names;
+  for (const Metric& metric : metrics::kAll) {
+    if (metric.is_kept_over_time) names.emplace_back(metric.name);
+  }
+  return names;
+}
+
+std::vector<Cell> with_metrics(std::vector<Cell> cells, const std::vector<std::string>& names,
+                               const MetricValues& values) {
+  for (const std::string& name : names) {
+    const auto found = values.find(name);
+    if (found == values.end()) {
+      cells.emplace_back();
+    } else if (found->second.unit == Unit::seconds) {
+      cells.emplace_back(Seconds{found->second.value});
+    } else {
+      cells.emplace_back(whole_number(found->second.value));
+    }
+  }
+  return cells;
+}
+
+void rank_rows(Report& report, const RowSink& sink) {
+  const std::vector<std::string> names = rank_metrics(report);
+  report.run.for_each_rank([&](const RankData& rank) {
+    const auto host = rank.metadata.find("Hostname");
+    sink(with_metrics({number(rank.rank), host == rank.metadata.end() ? std::string_view() : host->second},
+                      names, metrics_of(rank)));
+  });
+}
+
+void interval_rows(Report& report, const RowSink& sink) {
+  const std::vector<std::string> names = interval_metrics(report);
+  report.run.for_each_rank([&](const RankData& rank) {
+    const auto since_init = [&](Ticks instant) {
+      return Seconds{rank.time.seconds(instant - std::min(instant, rank.init_end))};
+    };
+    for (const IntervalData& interval : intervals_of(rank))
+      sink(with_metrics({number(rank.rank), since_init(interval.start), since_init(interval.end)}, names,
+                        interval.metrics));
+  });
+}
+
+void wait_rows(Report& report, const RowSink& sink) {
+  const CallSite unknown;
+  const auto site = [&](std::uint32_t id) -> const CallSite& {
+    return id == kNoSite ? unknown : report.survey.index.site(id);
+  };
+  std::vector<const Wait*> order;
+  order.reserve(report.waits.waits.size());
+  for (const Wait& wait : report.waits.waits) order.push_back(&wait);
+  std::stable_sort(order.begin(), order.end(), [](auto* a, auto* b) { return a->seconds > b->seconds; });
+  for (const Wait* wait : order) {
+    const auto& [function, place] = site(wait->site);
+    const CallSite& after = site(wait->cause.after);
+    const CallSite& before = site(wait->cause.before);
+    const std::string_view activity = wait->cause.before == kNoSite ? ""
+                                      : wait->cause.in_mpi          ? "mpi"
+                                                                    : "compute";
+    sink({name_of(wait->kind), number(wait->rank), function, place.file, number(place.line),
+          number(wait->late_rank), Seconds{wait->seconds}, flag(report.waits.is_estimate), wait->count,
+          place.caller, activity, after.function, after.place.file, number(after.place.line), before.function,
+          before.place.file, number(before.place.line)});
+  }
+}
+
+void timer_rows(Report& report, const RowSink& sink) {
+  if (report.survey.summary.timers.empty()) return;
+  report.run.for_each_rank([&](const RankData& rank) {
+    for (const auto& [name, totals] : timers_of(rank)) {
+      sink({number(rank.rank), name, totals.calls, Seconds{totals.exclusive.sum},
+            Seconds{totals.inclusive.sum}, std::string_view(totals.is_ours ? "taushim" : "application")});
+    }
+  });
+}
+
+void event_rows(Report& report, const RowSink& sink) {
+  if (report.survey.summary.events.empty()) return;
+  report.run.for_each_rank([&](const RankData& rank) {
+    for (const auto& [name, totals] : events_of(rank)) {
+      sink({number(rank.rank), name, totals.count, totals.sum, totals.least, totals.mean(), totals.most});
+    }
+  });
+}
+
+void sample_rows(Report& report, const RowSink& sink) {
+  if (report.survey.samples.empty()) return;
+  SiteIndex& index = report.survey.index;
+  report.run.for_each_rank([&](const RankData& rank) {
+    std::map<std::pair<Place, std::string_view>, std::uint64_t> counts;
+    for (const SampleData& sample : rank.samples) {
+      const std::uint32_t place =
+          index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], report.run.symbols());
+      counts[{index.place(place), mpi_call_of(rank, sample)}] += sample.count;
+    }
+    for (const auto& [key, count] : counts) {
+      const auto& [place, call] = key;
+      sink({number(rank.rank), place.caller, place.file, number(place.line), count,
+            Seconds{static_cast<double>(count) * rank.sample_seconds}, call, place.address});
+    }
+  });
+}
+
+constexpr std::array<Table, 10> kTables = {{
+    {"calls",
+     "rank,function,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,failed_polls,estimated",
+     call_rows},
+    {"sites",
+     "rank,function,caller,file,line,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,address,"
+     "stack,failed_polls,estimated",
+     site_rows},
+    {"matrix", "sender,receiver,messages,bytes", matrix_rows},
+    {"sizes", "rank,function,direction,min_bytes,max_bytes,count", size_rows},
+    {"ranks", "rank,host", rank_rows, false, rank_metrics},
+    {"waits",
+     "kind,rank,function,file,line,late_rank,seconds,estimated,count,caller,late_activity,after_function,"
+     "after_file,after_line,before_function,before_file,before_line",
+     wait_rows, true},
+    {"timers", "rank,timer,calls,seconds,inclusive_seconds,owner", timer_rows},
+    {"events", "rank,event,count,sum,min,mean,max", event_rows},
+    {"samples", "rank,function,file,line,samples,seconds,mpi_call,address", sample_rows},
+    {"intervals", "rank,start,end", interval_rows, false, interval_metrics, false},
+}};
+
+}  // namespace
+
+std::span<const Table> report_tables() { return kTables; }
+
+std::vector<std::string> columns_of(const Table& table, const Report& report) {
+  std::vector<std::string> columns =
+      table.list_metrics != nullptr ? table.list_metrics(report) : std::vector<std::string>();
+  const std::vector<std::string_view> own = split(table.columns, ',');
+  columns.insert(columns.begin(), own.begin(), own.end());
+  return columns;
+}
+
+}  // namespace taushim

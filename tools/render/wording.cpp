@@ -1,0 +1,66 @@
+#include "tools/render/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "core/base/text.hpp"
+
+namespace taushim {
+namespace {
+
+std::string bound_of(std::uint32_t site, const SiteIndex& index) {
+  const CallSite& call = index.site(site);
+  return call.place.line == 0 ? call.where() : call.place.where();
+}
+
+}  // namespace
+
+std::string name_ranks(const std::vector<int>& ranks) {
+  constexpr std::size_t kLongest = 32;
+  const std::string list = number_ranges(ranks);
+  if (list.size() <= kLongest) return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", list);
+  return fmt::format("{} ranks ({},...)", ranks.size(), list.substr(0, list.rfind(',', kLongest)));
+}
+
+std::string readable_share(double share) {
+  return fmt::format("{:.{}f}%", 100 * share, share < 0.00995 ? 1 : 0);
+}
+
+std::string readable_total(double seconds) {
+  constexpr double kHour = 3600;
+  return seconds < kHour ? readable_seconds(seconds) : fmt::format("{:.1f} h", seconds / kHour);
+}
+
+std::string readable_count(double count) {
+  std::string digits = fmt::format("{:.0f}", count);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return digits;
+}
+
+std::string readable_value(Unit unit, double value) {
+  if (unit == Unit::seconds) return readable_seconds(value);
+  return unit == Unit::bytes ? readable_bytes(whole_number(value)) : readable_count(value);
+}
+
+std::string_view name_of(WaitKind kind) {
+  constexpr std::array<std::string_view, 6> kNames = {"late_sender",  "late_receiver",  "all_to_all",
+                                                      "early_reduce", "late_broadcast", "imbalance"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string describe(const Activity& activity, const SiteIndex& index) {
+  if (activity.before == kNoSite) return "";
+  if (activity.in_mpi) return "in " + index.site(activity.before).where();
+  if (activity.after == kNoSite) return "computing before " + bound_of(activity.before, index);
+  return fmt::format("computing between {} and {}", bound_of(activity.after, index),
+                     bound_of(activity.before, index));
+}
+
+std::string capitalized(std::string text) { return text.replace(0, 1, upper_case(text.substr(0, 1))); }
+
+void write_more(Output& out, std::uint64_t all, std::size_t shown) {
+  if (all > shown) out.print("and {} more (--top N shows them)\n", all - shown);
+}
+
+}  // namespace taushim

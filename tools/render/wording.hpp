@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/output.hpp"
+#include "tools/analysis/waits/wait_states.hpp"
+
+// Phrases that several reports share.
+namespace taushim {
+
+/// "rank 3" or "ranks 0-2", for sorted ranks. A long list is cut: "90 ranks (0,2,4,...)".
+std::string name_ranks(const std::vector<int>& ranks);
+
+/// "41%", or "0.4%" for a small share.
+std::string readable_share(double share);
+
+/// Seconds summed over ranks, in hours once there are many.
+std::string readable_total(double seconds);
+
+/// "1,234,567"
+std::string readable_count(double count);
+
+/// In the one of these forms that suits the unit.
+std::string readable_value(Unit unit, double value);
+
+std::string_view name_of(WaitKind kind);
+
+/// "computing between a.c:3 and a.c:9" or "in MPI_Recv at a.c:3"; empty if it is not known.
+std::string describe(const Activity& activity, const SiteIndex& index);
+
+std::string capitalized(std::string text);
+
+/// A line that says how many rows of a list were left out, if any were.
+void write_more(Output& out, std::uint64_t all, std::size_t shown);
+
+}  // namespace taushim
