@@ -79,7 +79,7 @@ def test_sampling_takes_one_more_thread_and_one_signal(openmpi):
 
 @plain_build
 def test_our_libraries_have_no_thread_local_storage_and_load_no_libdw():
-    for library in (BUILD / "lib" / "taushim").iterdir():
+    for library in (BUILD / "lib" / "taushim").glob("*.so"):
         headers = output_of("objdump", "-p", library)
         assert " TLS " not in headers and "libdw" not in headers, library
 
