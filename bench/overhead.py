@@ -20,7 +20,7 @@ from pathlib import Path
 
 from mpi_jobs import HERE, LAMMPS, figures_in, mpi_tool, run_in, with_shim
 
-FLOOR = "two_clock_reads"
+CLOCK_READS = "two_clock_reads"
 BARE = "bare"
 MODES: dict[str, list[str]] = {
     "taushim": [], "tracing": ["TAU_TRACE=1"], "6 frames": ["TAU_CALLSITE_DEPTH=6"], "sampling": ["TAU_SAMPLING=1"],
@@ -123,17 +123,15 @@ def cell(rounds: list[Round], tool: str, probe: str) -> str:
         return f"{spread([each[tool][probe] for each in rounds], 2 if unit == 's' else 1)} {unit}"
     if unit == "s":
         return "x" + spread([each[tool][probe] / each[BARE][probe] for each in rounds], 3)
-    if unit == "ns":
-        return "+" + spread([(each[tool][probe] - each[BARE][probe]) / each[BARE][FLOOR] for each in rounds], 2)
     return f"+{spread([each[tool][probe] - each[BARE][probe] for each in rounds], 1)} {unit}"
 
 
 def print_table(mpi: str, rounds: list[Round]) -> None:
     tools = [tool for tool, figures in rounds[0].items() if figures]
-    print(f"\n{mpi}, {len(rounds)} rounds. + is added cost, without a unit in floors of {cell(rounds, BARE, FLOOR)}; "
-          "x is a ratio.\n")
+    print(f"\n{mpi}, {len(rounds)} rounds. + is added cost, and x is a ratio. "
+          f"Two clock reads take {cell(rounds, BARE, CLOCK_READS)}.\n")
     print("| probe | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
-    for probe in dict.fromkeys(probe for tool in tools for probe in rounds[0][tool] if probe != FLOOR):
+    for probe in dict.fromkeys(probe for tool in tools for probe in rounds[0][tool] if probe != CLOCK_READS):
         print(f"| {probe} | " + " | ".join(cell(rounds, tool, probe).replace("+-", "-") for tool in tools) + " |", flush=True)
 
 

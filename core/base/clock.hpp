@@ -54,7 +54,7 @@ struct ClockOffset {
   std::int64_t nanoseconds = 0;
 };
 
-/// OrderedTasks one process's ticks into time.
+/// Turns one process's ticks into time.
 class Timebase {
  public:
   Timebase() = default;

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import SHIM, preload
+from jobs import RUNTIME, SHIM, preload
 from tau_files import Trace
 
 
@@ -36,7 +36,8 @@ def test_polls_are_counted_exactly_though_not_all_are_timed(mpi):
     report = job.report
     assert report.counts(0) == dict(MPI_Iprobe=1000000, MPI_Test=1000001, MPI_Irecv=1, MPI_Send=1)
     assert report.moved(0, "MPI_Irecv") == (1, 0, 4)
-    assert 0 < report.row(0, "MPI_Iprobe")["seconds"] <= float(job.stdout) * 1.001
+    # The loop holds nothing but the polls, and our wrapper, which a sanitizer makes slow.
+    assert (0.1 if RUNTIME else 0.6) < report.row(0, "MPI_Iprobe")["seconds"] / float(job.stdout) <= 1.001
 
 
 @pytest.mark.parametrize("excluded", [False, True])

@@ -4,10 +4,12 @@ import os
 
 import pytest
 
-from jobs import COMMAND, Report, line_of, output_of
+from jobs import COMMAND, RUNTIME, Report, line_of, output_of
 
 SOURCE = "faults.c"
 CPUS = sorted(os.sched_getaffinity(0))
+# The program's clock also sees the cost of measuring, which is large in a build with sanitizers.
+SHORT_CALLS = 0.6 if RUNTIME else 0.2
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="on one CPU, sharing it is every job's first finding")
 
 
@@ -57,18 +59,17 @@ def test_the_waits_table_has_each_kind_of_collective(openmpi):
 
 
 def test_tiny_messages(openmpi):
-    # The program's clock also sees the cost of measuring, which is large in a build with sanitizers.
-    finding = first_finding(openmpi.run(1, SOURCE, "tiny_messages"), "tiny_messages", "flood", [0], tolerance=0.6)
+    finding = first_finding(openmpi.run(1, SOURCE, "tiny_messages"), "tiny_messages", "flood", [0], SHORT_CALLS)
     assert "messages of 256 B" in finding["text"] and "100,000 calls" in finding["evidence"]
 
 
 def test_polling(openmpi):
-    finding = first_finding(openmpi.run(2, SOURCE, "polling", TAU_TRACE=1), "polling", "poll", [0], tolerance=0.6)
+    finding = first_finding(openmpi.run(2, SOURCE, "polling", TAU_TRACE=1), "polling", "poll", [0], SHORT_CALLS)
     assert finding["late_rank"] == 1
 
 
 def test_slow_io(mpich):
-    assert "pieces of 64.0 KiB" in first_finding(mpich.run(1, SOURCE, "slow_io"), "slow_io", "write", [0], 0.3)["evidence"]
+    assert "pieces of 64.0 KiB" in first_finding(mpich.run(1, SOURCE, "slow_io"), "slow_io", "write", [0])["evidence"]
 
 
 def test_ranks_that_share_a_core(openmpi):

@@ -163,7 +163,7 @@ constexpr std::array kTable = {
                                      "turns it on unless you set it."),
     on_off<&Settings::comm_matrix>(
         "TAU_COMM_MATRIX",
-        "Add a row for each destination to TAU profiles. OrderedTasks on `TAU_TRACK_MESSAGE`."),
+        "Add a row for each destination to TAU profiles. Turns on `TAU_TRACK_MESSAGE`."),
     on_off<&Settings::trace>("TAU_TRACE", "Record every call in order, and write a trace."),
     choice<&Settings::trace_format, kTraceFormats>("TAU_TRACE_FORMAT",
                                                    "The format of traces: `tau`, `otf2` or `perfetto`."),

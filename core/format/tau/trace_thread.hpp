@@ -19,7 +19,7 @@ struct SiteEvents {
   std::int32_t collective_size = 0;
 };
 
-/// OrderedTasks one thread's calls into the records that TAU's runtime would write.
+/// Turns one thread's calls into the records that TAU's runtime would write.
 class ThreadRecords {
  public:
   struct Options {

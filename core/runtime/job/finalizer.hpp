@@ -34,7 +34,7 @@ enum class Writing : std::uint8_t {
   after_merge,  ///< A rank that is alone now leaves the files of the whole job as they are.
 };
 
-/// OrderedTasks a rank's finished live block into all of its results. Collective over `peers`, which is the
+/// Turns a rank's finished live block into all of its results. Collective over `peers`, which is the
 /// whole job or this rank alone. No failure, here or on another rank, skips a step of the communication.
 void write_results(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
                    const Destinations& destinations, Transport& peers, Notices& notices,

@@ -18,7 +18,7 @@ class RoundChannel {
   /// `learnt` has room for what the pattern gives this rank. Both must last until `is_done`.
   virtual void start_round(ViewPattern pattern, std::span<const double> own,
                            std::span<double> learnt) noexcept = 0;
-  /// OrderedTasks `number` into the largest of the group's. It must last until `is_done`.
+  /// Turns `number` into the largest of the group's. It must last until `is_done`.
   virtual void start_maximum(std::uint64_t& number) noexcept = 0;
   virtual bool is_done() noexcept = 0;
 };

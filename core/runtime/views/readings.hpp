@@ -30,7 +30,7 @@ class Readings {
   [[nodiscard]] bool empty() const { return runs_.empty() && repeats_ == 0; }
   [[nodiscard]] std::uint64_t added() const { return added_; }
 
-  /// OrderedTasks the previous round's values at `into` into those of `rounds` rounds later, which must be
+  /// Turns the previous round's values at `into` into those of `rounds` rounds later, which must be
   /// here.
   void take(double* into, std::uint64_t rounds = 1) noexcept {
     const std::uint64_t repeated = std::min(repeats_, rounds);
