@@ -7,6 +7,8 @@ find_package(CLI11 REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 find_path(PROTOZERO_INCLUDE_DIR protozero/varint.hpp REQUIRED)
+# Only its header: a rank opens the library by itself.
+find_path(LIBUNWIND_INCLUDE_DIR libunwind-common.h REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
 
 # A back end needs only its MPI's header: it takes every symbol from the library that the application loaded.

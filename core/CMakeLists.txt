@@ -6,6 +6,7 @@ taushim_component(core/format USES core/base LINKS ZLIB::ZLIB)
 add_dependencies(core_format taushim_generated)
 
 taushim_component(core/runtime/record USES core/format)
+target_include_directories(core_runtime_record SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 taushim_component(core/runtime/helpers USES core/runtime/record)
 taushim_component(core/runtime/observe USES core/runtime/helpers)
 taushim_component(core/runtime/messages USES core/format)

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
+#include "core/runtime/api/libc_hooks.hpp"
 #include "core/runtime/job/process_measurement.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "wrappers/forms/tracked_requests.hpp"
@@ -83,6 +84,7 @@ bool learn_job() {
     const Metadata metadata =
         unless_it_throws([] { return mpi_metadata(state.has_world); }).value_or(Metadata());
     measurement().after_init(rank, size, metadata, open_site_of_this_thread);
+    install_libc_hooks();
     state.has_begun = true;
   }
   communicators::use_group(everyone);

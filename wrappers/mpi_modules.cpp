@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/files.hpp"
+#include "core/runtime/record/code_kind.hpp"
 #include "core/runtime/record/loaded_modules.hpp"
 #include "wrappers/library.hpp"
 
@@ -11,10 +12,7 @@ namespace taushim {
 namespace {
 
 bool is_module_of_mpi(const std::string& module) {
-  constexpr std::array<std::string_view, 8> kPrefixes = {"libmpi.",      "libmpi_", "libmpich", "libmpifort",
-                                                         "libopen-pal.", "libmca_", "libompi",  "mca_"};
-  const std::string name = Path(module).filename();
-  return std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); }) ||
+  return kind_of_module(module) == CodeKind::mpi ||
          module == locate_code(reinterpret_cast<const void*>(mpi.Comm_rank)).module;
 }
 

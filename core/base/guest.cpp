@@ -3,11 +3,17 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <exception>
 
+#include "core/base/files.hpp"
 #include "core/base/text.hpp"
 
 namespace taushim {
@@ -67,6 +73,29 @@ SignalsBlocked::SignalsBlocked() {
 }
 
 SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &mask_, nullptr); }
+
+// System calls, since libraries that watch the application's descriptors would take these for changes to
+// them.
+void use_private_descriptors() noexcept {
+  constexpr long kCloseRange = 436, kUnshare = 2;  // Older headers lack them.
+  constexpr int kFirst = STDERR_FILENO + 1;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  if (syscall(kCloseRange, kFirst, ~0U, kUnshare) != 0) {
+    // Before Linux 5.9. The copies must go, or the application's pipes would stay open.
+    const auto open = unless_it_throws([] { return names_in("/proc/self/fd"); });
+    if (!open || syscall(SYS_unshare, CLONE_FILES) != 0) return;
+    for (const std::string& name : *open) {
+      if (const long number = std::strtol(name.c_str(), nullptr, 10); number >= kFirst)
+        syscall(SYS_close, number);
+    }
+  }
+  // Those libraries do see our later calls. With the low numbers taken, ours differ from the application's.
+  const auto taken = static_cast<long>(std::min<rlim_t>(limit.rlim_cur / 2, 512));
+  const long filler = syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+  for (long number = filler; number >= 0 && number < taken;)
+    number = syscall(SYS_fcntl, filler, F_DUPFD_CLOEXEC, 0);
+}
 
 void write_to_stderr(std::string_view text) noexcept {
   const GuestScope guest;

@@ -56,6 +56,11 @@ class SignalsBlocked {
   sigset_t mask_{};
 };
 
+/// Gives the calling thread, which must be ours, a table of descriptors of its own. The application can then
+/// close or reuse any number at any moment. Only the standard streams carry over. Where the kernel refuses,
+/// nothing changes.
+void use_private_descriptors() noexcept;
+
 /// The result of `make`, or nothing if it throws.
 template <class Make>
 auto unless_it_throws(Make make) noexcept -> std::optional<decltype(make())> {

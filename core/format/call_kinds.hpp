@@ -78,6 +78,11 @@ struct CallKind {
   [[nodiscard]] bool is_collective() const { return shape() <= CallShape::neighbors; }
   /// Whether no member can leave the call until every member has entered it.
   [[nodiscard]] bool synchronizes() const;
+  /// Whether it finishes what other calls have started: requests, or one-sided access.
+  [[nodiscard]] bool completes_others() const {
+    return (operation == CallOperation::request && mode != CallMode::starts && mode != CallMode::returns) ||
+           operation == CallOperation::epoch || name == "MPI_Win_fence";
+  }
 };
 
 /// In any letter case. A function that the table lacks keeps its name, and involves no other rank.

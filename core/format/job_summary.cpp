@@ -14,6 +14,18 @@ bool is_inside_itself(const RankData& rank, const SiteData& site) {
   return false;
 }
 
+void keep_costliest(Paths& paths, std::size_t count) {
+  std::vector<Paths::iterator> order;
+  for (auto path = paths.begin(); path != paths.end(); ++path) order.push_back(path);
+  std::ranges::stable_sort(order, std::greater(), [](Paths::iterator path) { return path->second.seconds; });
+  for (std::size_t i = count; i < order.size(); ++i) paths.erase(order[i]);
+}
+
+template <class Map>
+void merge_each(Map& into, const Map& from) {
+  for (const auto& [key, totals] : from) into[key].merge(totals);
+}
+
 // Within one rank, sites add up to one value; `merge` is for different ranks.
 void add_ticks(Spread& seconds, const RankData& rank, Ticks ticks) {
   seconds = Spread::of(rank.rank, seconds.sum + rank.time.seconds(ticks));
@@ -91,7 +103,13 @@ std::map<std::string, EventTotals> events_of(const RankData& rank) {
 JobSummary JobSummary::of(const RankData& rank, const SymbolTable& symbols) {
   SummaryBuilder builder;
   builder.add(rank, symbols);
-  return builder.summary();
+  JobSummary summary = builder.summary();
+  const double least_seconds = summary.measured().sum / 2000;
+  for (auto& [site, detail] : summary.details)
+    keep_costliest(detail.paths, summary.sites.at(site).seconds.sum < least_seconds ? 0 : 8);
+  keep_costliest(summary.file_paths, 8);
+  std::erase_if(summary.functions, [&](const auto& entry) { return entry.second.inclusive < least_seconds; });
+  return summary;
 }
 
 void JobSummary::merge(const JobSummary& other) {
@@ -107,10 +125,31 @@ void JobSummary::merge(const JobSummary& other) {
   overlapping_ranks += other.overlapping_ranks;
   inconsistent_ranks += other.inconsistent_ranks;
   notes.insert(other.notes.begin(), other.notes.end());
-  for (const auto& [name, totals] : other.calls) calls[name].merge(totals);
-  for (const auto& [site, totals] : other.sites) sites[site].merge(totals);
-  for (const auto& [name, totals] : other.timers) timers[name].merge(totals);
-  for (const auto& [name, totals] : other.events) events[name].merge(totals);
+  merge_each(calls, other.calls);
+  merge_each(sites, other.sites);
+  merge_each(timers, other.timers);
+  merge_each(events, other.events);
+  for (const auto& [site, detail] : other.details) {
+    details[site].timing.merge(detail.timing);
+    merge_each(details[site].paths, detail.paths);
+  }
+  merge_each(file_paths, other.file_paths);
+  merge_each(functions, other.functions);
+  facts.insert(facts.end(), other.facts.begin(), other.facts.end());
+  texts.insert(other.texts.begin(), other.texts.end());
+  if (other.series.bins[0].seconds > 0) series.merge(other.series);
+  if (other.worst_ranks.empty()) return;
+  worst_ranks.insert(other.worst_ranks.begin(), other.worst_ranks.end());
+  std::set<int> worst;
+  for (int measure = 0; measure < RankDetail::measures; ++measure)
+    worst.insert(worst_by(static_cast<RankDetail::Measure>(measure))->first);
+  std::erase_if(worst_ranks, [&](const auto& entry) { return !worst.contains(entry.first); });
+}
+
+const std::pair<const int, RankDetail>* JobSummary::worst_by(RankDetail::Measure measure) const {
+  const auto worst = std::ranges::max_element(
+      worst_ranks, {}, [&](const auto& entry) { return entry.second.scores[measure]; });
+  return worst == worst_ranks.end() ? nullptr : &*worst;
 }
 
 bool JobSummary::knows_places() const {

@@ -5,8 +5,11 @@
 #include <string>
 
 #include "core/base/fields.hpp"
+#include "core/format/path_index.hpp"
 #include "core/format/place.hpp"
 #include "core/format/rank_data.hpp"
+#include "core/format/rank_facts.hpp"
+#include "core/format/site_timing.hpp"
 
 namespace taushim {
 
@@ -79,7 +82,27 @@ struct MetricTotals {
   [[nodiscard]] double total() const { return combine == Combine::largest ? ranks.most : ranks.sum; }
 };
 
-/// A job's totals. Its size does not depend on the number of ranks, so it can be reduced over a tree.
+struct PathTotals {
+  double seconds = 0;
+  std::uint64_t calls = 0;
+  bool is_estimate = false;
+
+  void merge(const PathTotals& other) {
+    *this = {seconds + other.seconds, calls + other.calls, is_estimate || other.is_estimate};
+  }
+};
+
+using Paths = std::map<CallPath, PathTotals>;
+
+/// What a verdict needs to know of a site, beside its totals.
+struct SiteDetail {
+  SiteTiming timing;
+  Paths paths;
+};
+TAUSHIM_FIELDS(SiteDetail, timing, paths)
+
+/// A job's totals, which can be reduced over a tree. Of its parts only `facts` and `texts` grow with the
+/// number of ranks.
 struct JobSummary {
   std::string program;
   int world_size = 0;
@@ -101,6 +124,20 @@ struct JobSummary {
   std::map<std::string, TimerTotals> timers;
   std::map<std::string, EventTotals> events;
 
+  /// For each of `sites`.
+  std::map<CallSite, SiteDetail> details;
+  /// Where the main threads make file calls outside MPI.
+  Paths file_paths;
+  Functions functions;
+  /// Those that have data. `merge` keeps them in order if it is given them so.
+  std::vector<RankFacts> facts;
+  /// Hosts and lists of CPUs, by `key_of_text`.
+  std::map<std::uint32_t, std::string> texts;
+  /// The rank with the highest score by each measure.
+  std::map<int, RankDetail> worst_ranks;
+  TimeSeries series;
+
+  /// To be sent to other ranks, so it leaves out the paths and functions that cost next to nothing.
   static JobSummary of(const RankData& rank, const SymbolTable& symbols);
   void merge(const JobSummary& other);
 
@@ -108,7 +145,10 @@ struct JobSummary {
   [[nodiscard]] Spread spread_of(const Metric& metric) const;
   [[nodiscard]] Spread measured() const { return spread_of(metrics::kSeconds); }
   [[nodiscard]] Spread mpi() const { return spread_of(metrics::kMpiSeconds); }
-  [[nodiscard]] Spread compute() const { return spread_of(metrics::kComputeSeconds); }
+  /// All time outside MPI.
+  [[nodiscard]] Spread compute() const { return spread_of(metrics::kOutsideMpiSeconds); }
+  /// Null if no rank has data.
+  [[nodiscard]] const std::pair<const int, RankDetail>* worst_by(RankDetail::Measure measure) const;
   [[nodiscard]] std::uint64_t dropped() const { return whole_number(spread_of(metrics::kDropped).sum); }
   [[nodiscard]] int finalized_ranks() const { return static_cast<int>(spread_of(metrics::kFinalized).sum); }
   [[nodiscard]] bool complete() const { return finalized_ranks() == world_size; }
@@ -116,6 +156,7 @@ struct JobSummary {
   [[nodiscard]] bool knows_places() const;
 };
 TAUSHIM_FIELDS(JobSummary, program, world_size, ranks, outgrown_files, truncated_traces, metrics, share_base,
-               overlapping_ranks, inconsistent_ranks, notes, calls, sites, timers, events)
+               overlapping_ranks, inconsistent_ranks, notes, calls, sites, timers, events, details,
+               file_paths, functions, facts, texts, worst_ranks, series)
 
 }  // namespace taushim

@@ -1,6 +1,7 @@
 #include "core/format/metrics.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/format/rank_data.hpp"
 
@@ -14,11 +15,23 @@ MetricValues metrics_of(const RankData& rank) {
   const Ticks in_mpi = rank.time_in_mpi();
   derive(metrics::kSeconds, rank.time.seconds(rank.measured));
   derive(metrics::kMpiSeconds, rank.time.seconds(in_mpi));
-  derive(metrics::kComputeSeconds, rank.time.seconds(rank.measured - in_mpi));
+  double rest = rank.time.seconds(rank.measured - in_mpi);
+  derive(metrics::kOutsideMpiSeconds, rest);
+  // These are one thread's, and another may have been in MPI meanwhile.
+  for (const Metric* part : {&metrics::kIoSeconds, &metrics::kCpuWaitSeconds, &metrics::kBlockedSeconds}) {
+    if (const auto found = values.find(part->name); found != values.end())
+      rest -= found->second.value = std::clamp(found->second.value, 0.0, rest);
+  }
+  derive(metrics::kComputeSeconds, rest);
   derive(metrics::kThreads, rank.threads.size());
   derive(metrics::kFinalized, rank.finalized ? 1 : 0);
   derive(metrics::kDropped, rank.dropped);
   return values;
+}
+
+double value_of(const MetricValues& values, const Metric& metric) {
+  const auto found = values.find(metric.name);
+  return found == values.end() ? std::numeric_limits<double>::quiet_NaN() : found->second.value;
 }
 
 MetricValues metrics_over_time(const RankData& rank) {

@@ -20,6 +20,12 @@ std::string Place::brief() const {
   return fmt::format("{} ({})", without_parameters(caller), line == 0 ? address : where());
 }
 
+std::string Place::function() const {
+  if (caller != address) return std::string(without_parameters(caller));
+  const std::size_t plus = address.rfind('+');
+  return plus == std::string::npos ? "[unknown]" : "[" + address.substr(0, plus) + "]";
+}
+
 std::string Place::where() const {
   if (line == 0) return std::string(caller == address ? address : without_parameters(caller));
   return fmt::format("{}:{}", Path(file).filename().native(), line);

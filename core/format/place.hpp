@@ -20,6 +20,9 @@ struct Place {
 
   /// `solve (solver.c:88)`, `solve (libfoo.so+0x1234)` or `libfoo.so+0x1234`, without C++ parameters.
   [[nodiscard]] std::string brief() const;
+  /// Without parameters. Addresses without a symbol have their file's name, as `[libfoo.so]`, or they would
+  /// drown the rest.
+  [[nodiscard]] std::string function() const;
   /// `solver.c:88`, or failing that the function, or the address.
   [[nodiscard]] std::string where() const;
 };

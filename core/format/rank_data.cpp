@@ -50,10 +50,27 @@ Ticks RankData::time_in_mpi() const {
   return std::min(most, measured);
 }
 
-std::set<Frame> RankData::frames() const {
+std::string_view RankData::mpi_call_of(const SampleData& sample) const {
+  const SiteData* const site = sample.site == 0 ? nullptr : &sites.at(sample.site);
+  if (site != nullptr && site->is_mpi) return site->timer;
+  return sample.is(format::Samples::in_mpi) ? "MPI" : "";
+}
+
+std::string_view RankData::metadata_value(const std::string& key) const {
+  const auto found = metadata.find(key);
+  return found == metadata.end() ? std::string_view() : found->second;
+}
+
+std::set<Frame> RankData::frames_of_sites() const {
   std::set<Frame> all;
   for (const auto& [id, site] : sites) all.insert(site.frames.begin(), site.frames.end());
+  return all;
+}
+
+std::set<Frame> RankData::frames() const {
+  std::set<Frame> all = frames_of_sites();
   for (const SampleData& sample : samples) all.insert(sample.frames.begin(), sample.frames.end());
+  for (const CallerData& caller : callers) all.insert(caller.frame);
   return all;
 }
 

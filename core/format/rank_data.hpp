@@ -34,6 +34,21 @@ struct SizeStatistics {
 /// The group of TAUg's own timers.
 constexpr std::string_view kGlobalViewGroup = "TAU_GLOBAL_VIEW";
 
+/// Some of a site's calls, with their inclusive time.
+struct PathData {
+  /// An id of `RankData::callers`; zero where they are not known.
+  std::uint32_t callers = 0;
+  std::uint64_t calls = 0;
+  Ticks ticks = 0;
+  bool is_estimate = false;
+};
+
+/// Calls that took from `least` to twice as long.
+struct DurationClass {
+  Ticks least = 0;
+  std::uint64_t calls = 0;
+};
+
 struct SiteData {
   std::uint32_t parent = 0;
   std::uint32_t thread = 0;
@@ -60,6 +75,12 @@ struct SiteData {
   bool time_is_estimated = false;
   std::map<format::Channel, SizeStatistics> sizes;
   std::map<int, format::Moments> sent_to;
+  /// They add up to `calls` and `inclusive`. Empty if none was recorded.
+  std::vector<PathData> paths;
+  /// Shortest first, and without the briefest calls.  Empty too if the run did not record them.
+  std::vector<DurationClass> durations;
+  /// Time in slow calls that waited for sends alone.
+  Ticks waiting_for_sends = 0;
 
   /// A rank that waits for others inside TAUg is not computing either.
   [[nodiscard]] bool communicates() const { return is_mpi || group == kGlobalViewGroup; }
@@ -105,6 +126,33 @@ struct SampleData {
   std::uint64_t count = 0;
   /// Innermost first. Samples inside an MPI call begin at its caller.
   std::vector<Frame> frames;
+  /// What lies outside those: an id of `RankData::callers`, or zero.
+  std::uint32_t callers = 0;
+  std::uint32_t flags = 0;
+
+  [[nodiscard]] bool is(format::Samples::Flag flag) const { return (flags & flag) != 0; }
+};
+
+struct CallerData {
+  /// Zero for the outermost.
+  std::uint32_t parent = 0;
+  Frame frame;
+};
+
+struct FileData {
+  /// Empty for all files that have no entry of their own.
+  std::string path;
+  double seconds = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_written = 0;
+};
+TAUSHIM_FIELDS(FileData, path, seconds, bytes_read, bytes_written)
+
+struct FileCallData {
+  std::uint32_t thread = 0;
+  format::FileOperation operation = format::FileOperation::opening;
+  Ticks since = 0;
+  std::string path;
 };
 
 /// A stretch of one rank's run.
@@ -156,6 +204,16 @@ struct RankData {
   std::vector<SampleData> samples;
   /// CPU time for each sample; zero without sampling.
   double sample_seconds = 0;
+  /// The one with id n is at n - 1, after its parent.
+  std::vector<CallerData> callers;
+
+  /// Costliest first.
+  std::vector<FileData> files;
+  /// Where the main thread makes its file calls, by a sample of their time.
+  std::vector<PathData> file_paths;
+  std::optional<FileCallData> file_call;
+  /// Those that its compute threads may use, as `0-3,8`; empty if the run did not record them.
+  std::string cpus;
   /// Those that the rank recorded; `metrics_of` gives all.
   MetricValues recorded_metrics;
   /// In order, as the rank recorded them; `intervals_of` covers the whole run.
@@ -173,6 +231,12 @@ struct RankData {
   [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
   /// Within `measured`, on the thread that spent the most.
   [[nodiscard]] Ticks time_in_mpi() const;
+  /// The MPI function in which a sample was taken; empty if it was taken outside MPI.
+  [[nodiscard]] std::string_view mpi_call_of(const SampleData& sample) const;
+  /// Empty if the rank has no such key.
+  [[nodiscard]] std::string_view metadata_value(const std::string& key) const;
+  [[nodiscard]] std::set<Frame> frames_of_sites() const;
+  /// Those, and the frames of its samples and callers.
   [[nodiscard]] std::set<Frame> frames() const;
   /// This rank's row of the matrix, by world rank.
   [[nodiscard]] std::map<int, format::Moments> sent_to() const;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.hpp"
 #include "core/format/communicator_reader.hpp"
+#include "core/format/path_shares.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/format/record_walk.hpp"
@@ -77,6 +79,12 @@ class Parser {
       case Kind::note: return add_note(record);
       case Kind::inlined_caller: return add_inlined_caller(record);
       case Kind::metric: return add_metric(record);
+      case Kind::caller: return add(take<format::Caller>(record));
+      case Kind::path: return add(take<format::Path>(record));
+      case Kind::durations: return add(take<format::Durations>(record));
+      case Kind::file: return files_.push_back(take<format::File>(record));
+      case Kind::file_call: return add(take<format::FileCall>(record));
+      case Kind::cpus: return add(take<format::Cpus>(record));
       // A record that was written anew may name sites that come later in the file.
       case Kind::interval: return intervals_.push_back(record);
       default: return;
@@ -95,8 +103,8 @@ class Parser {
     data_.time.align(header_.clock_offsets[0], header_.clock_offsets[1]);
     if (header_.without_cpu_ns != 0) {
       data_.recorded_metrics.emplace(
-          metrics::kCpuWaitSeconds.name,
-          metrics::kCpuWaitSeconds.with(static_cast<double>(header_.without_cpu_ns) / 1e9));
+          metrics::kAllCpuWaitSeconds.name,
+          metrics::kAllCpuWaitSeconds.with(static_cast<double>(header_.without_cpu_ns) / 1e9));
     }
     data_.last_known = last_known_;
     data_.init_end = header_.init_end;
@@ -111,6 +119,8 @@ class Parser {
     data_.run_id = header_.run_id;
     for (ThreadData& thread : data_.threads)
       thread.end = std::max(thread.start, thread.end != 0 ? thread.end : last_known_);
+    add_paths();
+    add_files();
     for (auto& [id, site] : data_.sites) {
       if (site.open_since != 0) count_open_call(site);
       site.exclusive = site.inclusive;
@@ -132,6 +142,8 @@ class Parser {
     site.longest = std::max(site.longest, so_far);
     site.inclusive += so_far;
     ++site.calls;
+    // Its callers are found only when it returns.
+    if (!site.paths.empty()) site.paths.push_back({0, 1, so_far});
   }
 
   ThreadData& thread(std::uint32_t id) {
@@ -293,9 +305,78 @@ class Parser {
     const auto fixed = take<format::Samples>(record);
     thread(fixed.thread);
     if (fixed.site != 0) defined_site(fixed.site);
-    SampleData& sample = data_.samples.emplace_back(SampleData{fixed.thread, fixed.site, fixed.count, {}});
+    SampleData& sample = data_.samples.emplace_back(
+        SampleData{fixed.thread, fixed.site, fixed.count, {}, defined_caller(fixed.callers), fixed.flags});
     for (std::uint32_t i = 0; i < fixed.frames; ++i)
       sample.frames.push_back(frame_of(take<format::Frame>(record)));
+  }
+
+  [[nodiscard]] std::uint32_t defined_caller(std::uint32_t id) const {
+    if (id > data_.callers.size()) throw_damaged(fmt::format("caller {} is not defined", id));
+    return id;
+  }
+
+  void add(const format::Caller& record) {
+    if (record.id != data_.callers.size() + 1) throw_damaged("callers are out of order");
+    data_.callers.push_back({defined_caller(record.parent), frame_of(record.frame)});
+  }
+
+  void add(const format::Path& record) {
+    if (record.site != 0) defined_site(record.site);
+    static_cast<void>(defined_caller(record.callers));
+    paths_[record.site].push_back(record);
+  }
+
+  void add_paths() {
+    for (const auto& [id, records] : paths_) {
+      if (id != 0) {
+        SiteData& site = defined_site(id);
+        site.paths = share_among_paths(records, {site.calls, site.inclusive});
+        continue;
+      }
+      for (const format::Path& record : records)
+        data_.file_paths.push_back({record.callers, record.sampled.calls, record.sampled.ticks, true});
+    }
+  }
+
+  void add(const format::Durations& record) {
+    if (record.shift + std::uint64_t{record.calls.size()} >= 64)
+      throw_damaged("a site's durations are out of range");
+    SiteData& site = defined_site(record.site);
+    site.waiting_for_sends = record.for_sends;
+    for (std::size_t i = 0; i < record.calls.size(); ++i) {
+      if (record.calls[i] != 0) site.durations.push_back({Ticks{1} << (record.shift + i), record.calls[i]});
+    }
+  }
+
+  static std::string text_of(const format::PathText& path) {
+    return {path.begin(), std::ranges::find(path, '\0')};
+  }
+
+  void add_files() {
+    std::map<std::string, FileData> by_path;
+    for (const format::File& record : files_) {
+      if (record.ticks == 0) continue;
+      FileData& file = by_path[text_of(record.path)];
+      file = {text_of(record.path), file.seconds + data_.time.seconds(record.ticks),
+              file.bytes_read + record.bytes_read, file.bytes_written + record.bytes_written};
+    }
+    for (auto& [path, file] : by_path) data_.files.push_back(std::move(file));
+    std::ranges::stable_sort(data_.files, std::greater(), &FileData::seconds);
+  }
+
+  void add(const format::FileCall& record) {
+    if (record.since == 0 || record.operation > format::FileOperation::closing) return;
+    data_.file_call = {record.thread, record.operation, record.since, text_of(record.path)};
+  }
+
+  void add(const format::Cpus& record) {
+    std::vector<int> cpus;
+    for (std::size_t word = 0; word < record.words.size(); ++word) {
+      for (std::uint64_t bits = record.words[word]; bits != 0; bits &= bits - 1)
+        cpus.push_back(static_cast<int>(64 * word) + std::countr_zero(bits));
+    }
+    data_.cpus = number_ranges(cpus);
   }
 
   format::Header header_;
@@ -304,6 +385,9 @@ class Parser {
   Texts modules_;
   std::map<std::uint32_t, std::pair<std::string, MetricValue>> metrics_;
   std::vector<std::string_view> intervals_;
+  /// By site.
+  std::map<std::uint32_t, std::vector<format::Path>> paths_;
+  std::vector<format::File> files_;
   RankData data_;
   std::vector<SiteData*> sites_by_id_;
 };

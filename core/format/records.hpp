@@ -55,7 +55,7 @@ struct Header {
   std::uint64_t sample_period_ns;
   /// With `outgrew_file`: calls that were recorded but are not in this file.
   std::uint64_t unsaved_calls;
-  /// The metric `cpu_wait_seconds` again, for readers that know no `Metric` record; zero if unknown.
+  /// The metric `all_cpu_wait_seconds` again, for readers that know no `Metric` record; zero if unknown.
   std::uint64_t without_cpu_ns;
   /// The same in all files of a run and in its launch file; zero if unknown.
   std::uint64_t run_id;
@@ -87,6 +87,12 @@ enum class Kind : std::uint32_t {
   metric,
   interval,
   inlined_caller,
+  caller,
+  path,
+  durations,
+  file,
+  file_call,
+  cpus,
 };
 
 struct RecordHeader {
@@ -384,18 +390,111 @@ struct Event {
 };
 static_assert(sizeof(Event) == 72);
 
-/// How often one thread was found in one stack. Followed by its frames, innermost first.
+/// How often one thread was found in one stack. Followed by its innermost frames; `callers` has the rest.
 struct Samples {
+  enum Flag : std::uint16_t {
+    other_thread =
+        1,        ///< Not the thread that started MPI. One that has no record of its own counts as thread 0.
+    in_mpi = 2,   ///< In an MPI call whose site is not known.
+    idle = 4,     ///< Waiting in the OpenMP runtime.
+    cut_off = 8,  ///< The outermost callers are missing.
+  };
+
   static constexpr Kind kKind = Kind::samples;
   RecordHeader header;
   std::uint32_t thread;
   /// The innermost open site, or zero.
   std::uint32_t site;
+  /// CPU time, in units of `Header::sample_period_ns`.
   std::uint64_t count;
   std::uint32_t frames;
-  std::uint32_t reserved;
+  std::uint16_t callers;
+  std::uint16_t flags;
 };
 static_assert(sizeof(Samples) == 32);
+
+/// A frame, and through `parent` all that lie outside it. Paths and samples share these.
+struct Caller {
+  static constexpr Kind kKind = Kind::caller;
+  RecordHeader header;
+  /// Counts from 1 in a file.
+  std::uint32_t id;
+  /// Zero for the outermost frame.
+  std::uint32_t parent;
+  Frame frame;
+};
+static_assert(sizeof(Caller) == 32);
+
+/// The calls at one site that came through the same callers.
+struct Path {
+  struct Tally {
+    std::uint64_t calls;
+    Ticks ticks;
+  };
+
+  static constexpr Kind kKind = Kind::path;
+  RecordHeader header;
+  /// Zero for file calls outside MPI, whose own frame is then the first of `callers`.
+  std::uint32_t site;
+  /// Zero if the stack could not be followed.
+  std::uint32_t callers;
+  /// Calls that were each traced to this path.
+  Tally exact;
+  /// What a sample of the other calls stands for. These are weights, by which readers share out the rest of
+  /// the site.
+  Tally sampled;
+};
+static_assert(sizeof(Path) == 48);
+
+/// How long a site's calls took, without those below 2^`shift` ticks.
+struct Durations {
+  static constexpr Kind kKind = Kind::durations;
+  RecordHeader header;
+  std::uint32_t site;
+  std::uint32_t shift;
+  /// Time in slow calls that waited for sends alone.
+  Ticks for_sends;
+  /// Entry c counts calls from 2^(shift + c) ticks to twice that, and the last one all longer calls too.
+  std::array<std::uint64_t, 21> calls;
+};
+static_assert(sizeof(Durations) == 192);
+
+/// Ends with a zero byte. A longer path keeps its end, after `...`.
+using PathText = std::array<char, 464>;
+
+/// The calls outside MPI on one file. A record may later serve another file, once what it held has been added
+/// to the one whose path is empty.
+struct File {
+  static constexpr Kind kKind = Kind::file;
+  RecordHeader header;
+  Ticks ticks;
+  std::uint64_t bytes_read;
+  std::uint64_t bytes_written;
+  PathText path;
+};
+static_assert(sizeof(File) == 496);
+
+enum class FileOperation : std::uint32_t { opening, reading, writing, syncing, closing };
+
+/// The file that the thread which started MPI is busy with.
+struct FileCall {
+  static constexpr Kind kKind = Kind::file_call;
+  RecordHeader header;
+  std::uint32_t thread;
+  FileOperation operation;
+  /// Zero if there is none.
+  Ticks since;
+  PathText path;
+};
+static_assert(sizeof(FileCall) == 488);
+
+/// The CPUs that the rank's compute threads may use, a bit for each.
+struct Cpus {
+  static constexpr Kind kKind = Kind::cpus;
+  RecordHeader header;
+  std::array<std::uint64_t, 31> words;
+};
+static_assert(sizeof(Cpus) == 256);
 
 /// How to tell whether the rank still runs.
 struct Process {

@@ -72,7 +72,7 @@ def test_sessions_that_never_span_the_job_say_why_there_is_no_summary(sessions):
 
 
 def test_a_trace_that_fills_its_buffer_before_mpi_init_is_whole(mpi):
-    job = mpi.run(1, mpi.instrumented("timers.c"), "before_init", TAU_TRACE=1)
+    job = mpi.run(1, mpi.instrumented("timers.c"), "before_init", TAU_TRACE=1, TAU_MAX_RECORDS=1024)
     assert job.notices == [] and job.report["notes"] == []
     assert Trace(job.run, 0).calls.items() >= {"early": 100000, "MPI_Barrier": 1}.items()
 

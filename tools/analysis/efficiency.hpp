@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "core/format/job_summary.hpp"
 
@@ -11,6 +12,10 @@ struct Efficiency {
   double parallel;
   double load_balance;
   double communication;
+  /// The share of the compute threads' time outside MPI that is work. Nothing if the run does not tell.
+  std::optional<double> threads;
+
+  [[nodiscard]] double overall() const { return parallel * threads.value_or(1); }
 };
 
 inline Efficiency efficiency_of(const JobSummary& job) {
@@ -18,7 +23,13 @@ inline Efficiency efficiency_of(const JobSummary& job) {
   const Spread compute = job.compute();
   const double mean = compute.mean_of(job.ranks);
   const double run = job.measured().most;
-  return {share(mean, run), share(mean, compute.most), share(compute.most, run)};
+  double work = 0, capacity = 0;
+  for (const RankFacts& rank : job.facts) {
+    capacity += rank.threads * rank.outside_mpi();
+    work += rank.threads * rank.outside_mpi() * rank.thread_efficiency();
+  }
+  return {share(mean, run), share(mean, compute.most), share(compute.most, run),
+          std::isnan(work) ? std::nullopt : std::optional(share(work, capacity))};
 }
 
 }  // namespace taushim

@@ -23,10 +23,20 @@ using Locations = std::map<Dwarf_Addr, Symbol>;
 template <class Item>
 using Malloced = std::unique_ptr<Item, decltype(&std::free)>;
 
-std::string demangled(const char* name) {
-  if (std::strncmp(name, "_Z", 2) != 0) return name;
-  const Malloced<char> plain(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
+// Without what the compiler adds to the name of a function's clone or outlined part, as in `solve._omp_fn.0`.
+std::string source_name(std::string_view name) {
+  std::string base(name.substr(0, name.find('.', 1)));
+  if (base.starts_with("_Z")) {
+    const Malloced<char> plain(abi::__cxa_demangle(base.c_str(), nullptr, nullptr, nullptr), std::free);
+    return plain ? plain.get() : base;
+  }
+  // gfortran's procedures of modules, and Intel's.
+  if (const std::size_t mark = base.find("_MOD_"); base.starts_with("__") && mark != std::string::npos)
+    return base.substr(mark + 5);
+  if (const std::size_t mark = base.find("_mp_");
+      base.ends_with('_') && mark != std::string::npos && mark + 5 < base.size())
+    return base.substr(mark + 4, base.size() - mark - 5);
+  return base;
 }
 
 // libdw's standard finder would also ask a debuginfod server, while the user's job waits.
@@ -70,7 +80,7 @@ void name_from_symbols(Dwfl_Module* module, Locations& locations) {
     if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     for (auto at = locations.lower_bound(start); at != locations.end() && at->first - start < symbol.st_size;
          ++at) {
-      if (at->second.source.function.empty()) at->second.source.function = demangled(name);
+      if (at->second.source.function.empty()) at->second.source.function = source_name(name);
     }
   }
 }
@@ -98,9 +108,9 @@ bool for_each_inside(Dwarf_Die& scope, Dwarf_Addr bias, Locations& locations, Vi
 
 std::string name_of_function(Dwarf_Die& function) {
   const char* const linkage_name = text_attribute(function, DW_AT_linkage_name);
-  if (linkage_name != nullptr && std::strncmp(linkage_name, "_Z", 2) == 0) return demangled(linkage_name);
+  if (linkage_name != nullptr && std::strncmp(linkage_name, "_Z", 2) == 0) return source_name(linkage_name);
   const char* const name = text_attribute(function, DW_AT_name);
-  return name != nullptr ? name : "";
+  return name != nullptr ? source_name(name) : "";
 }
 
 std::string source_path(Dwarf_Die& unit, const char* file) {
@@ -146,7 +156,10 @@ void name_from_scopes(Dwarf_Die& unit, Dwarf_Addr bias, Locations& locations) {
             }
             symbol.source.function = *name;
           });
-      if (has_code || tag == DW_TAG_namespace || tag == DW_TAG_module) parents.push_back(scope);
+      // The code of a contained procedure or of a parallel region lies outside its host's.
+      const bool may_be_host = tag == DW_TAG_subprogram && dwarf_hasattr(&scope, DW_AT_declaration) == 0;
+      if (has_code || may_be_host || tag == DW_TAG_namespace || tag == DW_TAG_module)
+        parents.push_back(scope);
     }
   }
 }
@@ -167,7 +180,14 @@ void describe_from_dwarf(Dwfl_Module* module, Locations& locations) {
     const auto add_line = [&](Dwarf_Addr address, Symbol& symbol) {
       find_line(*unit, address, symbol.source);
     };
-    if (for_each_inside(*unit, bias, locations, add_line)) name_from_scopes(*unit, bias, locations);
+    if (!for_each_inside(*unit, bias, locations, add_line)) continue;
+    // With -gsplit-dwarf the unit has only the lines, and its scopes are in a file beside the object.
+    Dwarf_Die split{};
+    std::uint8_t type = 0;
+    const bool is_split =
+        dwarf_cu_info(unit->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
+        type == DW_UT_skeleton && split.cu != nullptr;
+    name_from_scopes(is_split ? split : *unit, bias, locations);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/base/guest.hpp"
 #include "core/base/text.hpp"
 #include "core/format/launch_file.hpp"
 #include "core/format/rank_file.hpp"
@@ -152,6 +153,18 @@ void Run::learn_symbols(const RankData& data) {
   };
   for (const auto& [id, site] : data.sites) check(site.frames);
   for (const SampleData& sample : data.samples) check(sample.frames);
+  for (const CallerData& caller : data.callers) {
+    if (!known_addresses_.contains(caller.frame)) unknown.insert(caller.frame);
+  }
+  if (unknown.empty()) return;
+
+  // Each rank's samples have addresses of their own, and opening the files anew for each would take too long.
+  if (!data.samples.empty() && ++ranks_with_unknown_names_ == 3) {
+    for (const int rank : ranks_) {
+      const auto frames = unless_it_throws([&] { return source_->read(rank).frames(); });
+      if (frames) unknown.insert(frames->begin(), frames->end());
+    }
+  }
   // A job that did not finish stored no names, but its program may still be here.
   symbols_.merge(resolve_missing(unknown, symbols_));
   known_addresses_.insert(unknown.begin(), unknown.end());

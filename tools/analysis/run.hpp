@@ -66,6 +66,7 @@ class Run {
   SymbolTable symbols_;
   /// The keys of `symbols_`, for a quick look-up.
   std::unordered_set<Frame, FrameHash> known_addresses_;
+  int ranks_with_unknown_names_ = 0;
 };
 
 }  // namespace taushim

@@ -3,59 +3,53 @@
 #include <algorithm>
 
 namespace taushim {
-namespace {
-
-// Addresses without a symbol are one entry for each module, or they would drown the named ones.
-std::string function_name(const Place& place) {
-  if (place.caller != place.address) return std::string(without_parameters(place.caller));
-  const std::size_t plus = place.address.rfind('+');
-  return plus == std::string::npos ? "[unknown]" : "[" + place.address.substr(0, plus) + "]";
-}
-
-}  // namespace
-
-std::string_view mpi_call_of(const RankData& rank, const SampleData& sample) {
-  if (sample.site == 0) return {};
-  const SiteData& site = rank.sites.at(sample.site);
-  return site.is_mpi ? std::string_view(site.timer) : std::string_view();
-}
 
 std::uint32_t SampleProfile::name_at(std::uint32_t place, const SiteIndex& index) {
   const auto [entry, is_new] = name_by_place_.try_emplace(place);
-  if (is_new) entry->second = names_.id_of(function_name(index.place(place)));
+  if (is_new) entry->second = names_.id_of(index.place(place).function());
   return entry->second;
 }
 
-std::uint32_t SampleProfile::child_of(std::uint32_t parent, std::uint32_t name, bool is_mpi, double seconds) {
+std::uint32_t SampleProfile::child_of(std::uint32_t parent, std::uint32_t name, bool is_mpi) {
   const auto [entry, is_new] =
       children_.try_emplace({parent, name}, static_cast<std::uint32_t>(tree_.size()));
   if (is_new) tree_.push_back({parent, name, is_mpi, 0});
-  tree_[entry->second].seconds += seconds;
   return entry->second;
 }
 
-void SampleProfile::add(const RankData& rank, const SymbolTable& symbols, SiteIndex& index) {
+std::uint32_t SampleProfile::node_for(std::uint32_t root, std::uint32_t path, const PathIndex& paths) {
+  if (const auto known = by_path_.find({root, path}); known != by_path_.end()) return known->second;
+  std::vector<std::uint32_t> steps;
+  for (std::uint32_t step = path; step != 0; step = paths.parent(step)) steps.push_back(step);
+  std::uint32_t node = root;
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step)
+    node = child_of(node, names_.id_of(paths.function(*step)), false);
+  return by_path_[{root, path}] = node;
+}
+
+void SampleProfile::add(const RankData& rank, const SymbolTable& symbols, SiteIndex& index,
+                        PathIndex& paths) {
   if (rank.sample_seconds == 0) return;
   ++ranks;
   if (tree_.empty()) tree_.push_back({0, names_.id_of("all"), false, 0});
   for (const SampleData& sample : rank.samples) {
-    const std::string_view call = mpi_call_of(rank, sample);
+    const std::string_view call = rank.mpi_call_of(sample);
     if (starts_or_ends_mpi(call)) continue;
     const double seconds = static_cast<double>(sample.count) * rank.sample_seconds;
     samples += sample.count;
+    const std::uint32_t root =
+        sample.is(format::Samples::cut_off) ? child_of(0, names_.id_of("[callers cut off]"), false) : 0;
+    std::uint32_t node = node_for(root, paths.node_of(sample.frames, sample.callers), paths);
+    if (!call.empty()) node = child_of(node, names_.id_of(std::string(call)), true);
+    for (; node != 0; node = tree_[node].parent) tree_[node].seconds += seconds;
     tree_[0].seconds += seconds;
-    std::uint32_t node = 0;
-    for (std::size_t frame = sample.frames.size(); frame-- != 0;) {
-      node = child_of(node, name_at(index.place_id(sample.frames[frame], symbols), index), false, seconds);
-    }
-    if (!call.empty()) {
-      child_of(node, names_.id_of(std::string(call)), true, seconds);
-      continue;
-    }
+    if (!call.empty()) continue;
+
     const std::uint32_t place = index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], symbols);
     name_at(place, index);
     seconds_by_place_[place] += seconds;
     seconds_outside_mpi += seconds;
+    if (sample.is(format::Samples::idle)) idle_seconds += seconds;
   }
 }
 

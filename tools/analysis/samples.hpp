@@ -6,12 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "core/format/path_index.hpp"
 #include "core/format/site_index.hpp"
 
 namespace taushim {
-
-/// The MPI function in which a sample was taken; empty if the application was computing.
-std::string_view mpi_call_of(const RankData& rank, const SampleData& sample);
 
 /// Where the CPU time of some ranks went, in seconds, by their stack samples.
 class SampleProfile {
@@ -25,7 +23,8 @@ class SampleProfile {
     double seconds;
   };
 
-  void add(const RankData& rank, const SymbolTable& symbols, SiteIndex& index);
+  /// `paths` must know the rank.
+  void add(const RankData& rank, const SymbolTable& symbols, SiteIndex& index, PathIndex& paths);
 
   [[nodiscard]] bool empty() const { return samples == 0; }
   /// Time outside MPI, by the innermost frame.
@@ -37,16 +36,21 @@ class SampleProfile {
   int ranks = 0;
   std::uint64_t samples = 0;
   double seconds_outside_mpi = 0;
+  /// The part of that in which OpenMP threads waited.
+  double idle_seconds = 0;
 
  private:
   std::uint32_t name_at(std::uint32_t place, const SiteIndex& index);
-  std::uint32_t child_of(std::uint32_t parent, std::uint32_t name, bool is_mpi, double seconds);
+  std::uint32_t child_of(std::uint32_t parent, std::uint32_t name, bool is_mpi);
+  std::uint32_t node_for(std::uint32_t root, std::uint32_t path, const PathIndex& paths);
 
   Numbering<std::string> names_;
   std::map<std::uint32_t, std::uint32_t> name_by_place_;
   std::map<std::uint32_t, double> seconds_by_place_;
   std::vector<Node> tree_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> children_;
+  /// By the root that they hang from, and their node in the index of paths.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> by_path_;
 };
 
 /// One function's seconds on the slowest rank, and its mean on the others.

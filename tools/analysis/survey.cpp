@@ -32,6 +32,14 @@ void add_sites(Survey& survey, SummaryBuilder& builder, const RankData& rank, co
 
 }  // namespace
 
+void FileTotals::add(const FileData& file) {
+  constexpr std::size_t kMostFiles = 10'000;
+  FileData& sum = by_path[by_path.size() < kMostFiles || by_path.contains(file.path) ? file.path : ""];
+  sum.seconds += file.seconds;
+  sum.bytes_read += file.bytes_read;
+  sum.bytes_written += file.bytes_written;
+}
+
 const RankTime& Survey::time_of(int rank) const {
   return *std::partition_point(ranks.begin(), ranks.end(),
                                [&](const RankTime& time) { return time.rank < rank; });
@@ -42,13 +50,14 @@ Survey survey_of(Run& run, std::size_t top_links) {
   SummaryBuilder builder;
   run.for_each_rank([&](const RankData& rank) {
     add_sites(survey, builder, rank, run.symbols());
-    const auto cpu_wait = rank.recorded_metrics.find(metrics::kCpuWaitSeconds.name);
+    const auto cpu_wait = rank.recorded_metrics.find(metrics::kAllCpuWaitSeconds.name);
     survey.ranks.push_back(
         {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi()),
          cpu_wait == rank.recorded_metrics.end() ? std::nullopt : std::optional(cpu_wait->second.value)});
     survey.metadata.add(rank);
     survey.traffic.add(rank);
-    survey.samples.add(rank, run.symbols(), builder.index());
+    survey.samples.add(rank, run.symbols(), builder.index(), builder.paths());
+    for (const FileData& file : rank.files) survey.files.add(file);
     if (trace::is_traced(rank)) ++survey.traced_ranks;
     if (!rank.finalized) survey.unfinished_ranks.push_back(rank.rank);
   });
@@ -57,7 +66,9 @@ Survey survey_of(Run& run, std::size_t top_links) {
   survey.missing_ranks = run.missing_ranks();
   if (!survey.samples.empty()) {
     SampleProfile slowest;
-    slowest.add(run.read_rank(survey.summary.compute().rank_with_most), run.symbols(), survey.index);
+    const RankData rank = run.read_rank(survey.summary.compute().rank_with_most);
+    builder.paths().begin_rank(rank, run.symbols());
+    slowest.add(rank, run.symbols(), survey.index, builder.paths());
     survey.slowest_rank_samples = contrast(slowest, survey.samples);
   }
   return survey;

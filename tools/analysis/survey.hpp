@@ -37,6 +37,14 @@ struct SiteProfile {
   Volume payloads;
 };
 
+/// File calls outside MPI, over all ranks.
+struct FileTotals {
+  /// The empty path has the files that found no room.
+  std::map<std::string, FileData> by_path;
+
+  void add(const FileData& file);
+};
+
 /// What one pass over a run's ranks tells. Making it first means that a damaged file is refused before any
 /// of the report is written.
 struct Survey {
@@ -54,6 +62,7 @@ struct Survey {
   std::vector<int> unfinished_ranks;
   int traced_ranks = 0;
   SampleProfile samples;
+  FileTotals files;
   /// For the rank with the most time outside MPI.
   std::vector<SampleContrast> slowest_rank_samples;
 

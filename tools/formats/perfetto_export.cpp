@@ -77,6 +77,21 @@ class PerfettoWriter {
     for (std::uint32_t location = 0; location < trace_.locations.size(); ++location) define_thread(location);
   }
 
+  // A counter for each of a rank's metrics over time.
+  void write_levels(const Excerpt& excerpt) {
+    for (const auto& entry : process_tracks_) {
+      for (const auto& level : trace_.processes.at(entry.first).levels) {
+        const std::uint64_t uuid = add_counter_track(entry.second, level.first);
+        for (const auto& point : level.second) {
+          if (excerpt.clamp(point.first) != point.first) continue;
+          track_event({.at = {.time = point.first}}, pb::counter, uuid, [&](EventBuilder& builder) {
+            builder.add_double(pb::TrackEvent::double_counter_value, point.second);
+          });
+        }
+      }
+    }
+  }
+
   void write(const Event& event) {
     switch (event.kind) {
       case Kind::enter: return enter(event);
@@ -219,18 +234,23 @@ class PerfettoWriter {
     });
   }
 
+  std::uint64_t add_counter_track(std::uint64_t parent, const std::string& name) {
+    track(++last_track_, [&](auto& track) {
+      track.add_uint64(pb::Track::parent_uuid, parent);
+      track.add_string(pb::Track::name, printable(name));
+      track.add_message(pb::Track::counter, std::string());
+    });
+    return last_track_;
+  }
+
   void count(const Event& event) {
     const auto [known, is_new] =
         counter_tracks_.try_emplace({event.at.location, event.counter}, last_track_ + 1);
     if (is_new) {
       const Location& location = trace_.locations[event.at.location];
-      const std::string name = printable(trace_.counters[event.counter].name);
-      track(++last_track_, [&](auto& track) {
-        track.add_uint64(pb::Track::parent_uuid, process_tracks_.at(location.rank));
-        track.add_string(pb::Track::name,
-                         location.thread == 0 ? name : fmt::format("{} (thread {})", name, location.thread));
-        track.add_message(pb::Track::counter, std::string());
-      });
+      const std::string& name = trace_.counters[event.counter].name;
+      add_counter_track(process_tracks_.at(location.rank),
+                        location.thread == 0 ? name : fmt::format("{} (thread {})", name, location.thread));
     }
     track_event(event, pb::counter, known->second, [&](EventBuilder& builder) {
       builder.add_double(pb::TrackEvent::double_counter_value, event.value);
@@ -253,6 +273,7 @@ void write_perfetto(Excerpt& excerpt, Output& out) {
   PerfettoWriter writer(excerpt.trace(), out);
   writer.write_definitions();
   while (const Event* const event = excerpt.next()) writer.write(*event);
+  writer.write_levels(excerpt);
 }
 
 }  // namespace taushim::trace

@@ -51,7 +51,9 @@ void write_json_rows(Output& out, Report& report, const Table& table) {
 Json json_of(const Efficiency& efficiency) {
   return {{"parallel", efficiency.parallel},
           {"load_balance", efficiency.load_balance},
-          {"communication", efficiency.communication}};
+          {"communication", efficiency.communication},
+          {"threads", efficiency.threads ? Json(*efficiency.threads) : Json()},
+          {"overall", efficiency.threads ? Json(efficiency.overall()) : Json()}};
 }
 
 Json facts_of(const Report& report) {
@@ -98,7 +100,7 @@ void write_json_report(Output& out, Report& report, const Table* only) {
     out.print("{}\n  \"{}\": {}", std::exchange(separator, ","), fact.key(), json_text(fact.value()));
   }
   for (const Table& table : report_tables()) {
-    if (only == nullptr ? table.is_in_whole_report : only == &table) write_json_rows(out, report, table);
+    if (only == nullptr || only == &table) write_json_rows(out, report, table);
   }
   out.write("\n}\n");
 }

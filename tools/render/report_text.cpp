@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "tools/analysis/user_frame.hpp"
 #include "tools/render/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/ranking.hpp"
@@ -42,6 +43,51 @@ void write_waits(Output& out, const Report& report) {
   write_more(out, groups.size(), report.top);
 }
 
+// Only where it says more than the list of sites.
+void write_callers(Output& out, const JobSummary& summary, std::size_t top) {
+  const std::vector<CallerTotals> callers = callers_of(summary);
+  const auto shown = std::span(callers).first(std::min(callers.size(), top));
+  const auto is_outside_site = [](const CallerTotals& caller) {
+    return caller.step + 1 < caller.path->size();
+  };
+  if (std::ranges::none_of(shown, is_outside_site)) return;
+  out.write("\nof run      mean        calls  call, under the routine that is behind it\n");
+  for (const CallerTotals& caller : shown) {
+    out.print("{:5.1f}% {:>9} {:>12}  {} in {}\n", percent(caller.totals.seconds, summary.share_base),
+              readable_seconds(caller.totals.seconds / summary.ranks), caller.totals.calls,
+              printable(caller.site.function), printable(brief_path(*caller.path, caller.step)));
+  }
+  write_more(out, callers.size(), top);
+}
+
+void write_files(Output& out, const Survey& survey, std::size_t top) {
+  constexpr std::size_t kUsualFiles = 5;
+  const auto& files = survey.files.by_path;
+  if (percent(survey.summary.spread_of(metrics::kIoSeconds).sum, survey.summary.share_base) < 0.1 ||
+      files.empty())
+    return;
+  const std::size_t rows = std::min(top, std::max(kUsualFiles, top / 4));
+  out.write("\nof run     total       read    written  file, outside MPI\n");
+  for (const auto* entry : costliest(files, rows)) {
+    const auto& [path, file] = *entry;
+    out.print("{:5.1f}% {:>9} {:>10} {:>10}  {}\n", percent(file.seconds, survey.summary.share_base),
+              readable_total(file.seconds), readable_bytes(file.bytes_read),
+              readable_bytes(file.bytes_written), printable(name_of_file(path)));
+  }
+  if (files.size() > rows) out.print("and {} more (--table files shows them)\n", files.size() - rows);
+}
+
+// Samples fall neither in the kernel nor on threads that come and go between two looks.
+void write_unsampled(Output& out, const Survey& survey) {
+  const double cpu = survey.summary.spread_of(metrics::kCpuSeconds).sum;
+  const double rest = cpu - survey.samples.tree().at(0).seconds;
+  if (rest < 0.05 * cpu || rest < 0.05 * survey.summary.ranks) return;
+  out.print(
+      "The samples do not explain {} of all CPU time ({} a rank): that is the kernel's, or very short "
+      "threads'.\n",
+      readable_share(rest / cpu), readable_seconds(rest / survey.summary.ranks));
+}
+
 void write_samples(Output& out, const Survey& survey, std::size_t top) {
   const SampleProfile& samples = survey.samples;
   if (samples.seconds_outside_mpi == 0) return;
@@ -55,6 +101,10 @@ void write_samples(Output& out, const Survey& survey, std::size_t top) {
     write_more(out, seconds_by_key.size(), top);
   };
   out.print("\nCPU time outside MPI, estimated from {}\n", counted(samples.samples, "sample"));
+  if (samples.idle_seconds > samples.seconds_outside_mpi / 100)
+    out.print("OpenMP threads spin idle for {} of it.\n",
+              readable_share(samples.idle_seconds / samples.seconds_outside_mpi));
+  write_unsampled(out, survey);
   write_list("function", samples.functions(), [](const std::string& function) { return function; });
   write_list("line", samples.lines(survey.index), [](const Place& place) { return place.brief(); });
 
@@ -106,6 +156,7 @@ void write_text_report(Output& out, const Report& report) {
   const Survey& survey = report.survey;
   const JobSummary& summary = survey.summary;
   write_overview(out, summary);
+  write_resources(out, summary);
   out.print("Run: {}\n", printable(report.run.folder().native()));
   for (const std::string& note : notes_of(report)) out.print("Note: {}\n", printable(note));
   write_findings(out, report);
@@ -119,8 +170,10 @@ void write_text_report(Output& out, const Report& report) {
   };
   write_list(write_top_calls, summary.calls.size());
   write_list(write_top_sites, summary.knows_places() ? summary.sites.size() : 0);
+  write_callers(out, summary, report.top);
   write_list(write_top_timers, summary.timers.size());
   write_list(write_top_events, summary.events.size());
+  write_files(out, survey, report.top);
   write_samples(out, survey, report.top);
   write_traffic(out, survey.traffic, report.top);
 }

@@ -47,7 +47,11 @@ Object json_of(const ThreadState& thread) {
           {"timer", text_or_null(thread.timer)},
           {"seconds", thread.seconds},
           {"waits", std::move(waits)},
-          {"unlisted_waits", thread.unlisted_waits}};
+          {"unlisted_waits", thread.unlisted_waits},
+          {"file_call", !thread.file_call ? Object()
+                                          : Object{{"operation", verb_of(thread.file_call->operation)},
+                                                   {"path", thread.file_call->path},
+                                                   {"seconds", thread.file_seconds}}}};
 }
 
 Object json_of(const RankState& rank) {

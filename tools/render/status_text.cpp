@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "core/base/text.hpp"
+#include "tools/render/wording.hpp"
 
 namespace taushim::status {
 namespace {
@@ -147,6 +148,16 @@ std::string activity_text(const Sightings& all, const Collectives& collectives) 
   });
   const std::string timer = thread.timer.empty() ? "" : fmt::format(" in \"{}\"", printable(thread.timer));
   const std::string call = printable(call_text(thread));
+  if (thread.file_call) {
+    const auto has_other_file = [&](const Sighting& each) {
+      return each.thread->file_call->path != thread.file_call->path;
+    };
+    return fmt::format("{} {}{}{} for {}{}", verb_of(thread.file_call->operation),
+                       printable(name_of_file(thread.file_call->path)),
+                       std::ranges::any_of(all, has_other_file) ? " and other files" : "", timer,
+                       span_of(all, [](const Sighting& each) { return each.thread->file_seconds; }),
+                       call.empty() ? "" : ", after " + call);
+  }
   if (thread.activity == Activity::computing)
     return fmt::format("computing{} for {}{}", timer, time, call.empty() ? "" : ", after " + call);
   return fmt::format("{}{}{} for {}{}", thread.activity == Activity::polling ? "polling with " : "", call,
@@ -187,7 +198,8 @@ auto outline_of(const Sighting& each) {
     kinds.emplace_back(wait.what, wait.peer == Wait::kAny, wait.world_peer.has_value());
   return std::tuple(each.rank->presence, trouble_text(*each.rank), each.thread != nullptr,
                     shows_thread_numbers(*each.rank), thread.thread, thread.activity, thread.function,
-                    thread.place, thread.timer, thread.unlisted_waits, std::move(kinds));
+                    thread.place, thread.timer, thread.unlisted_waits, std::move(kinds),
+                    thread.file_call ? verb_of(thread.file_call->operation) : "");
 }
 
 std::vector<Sightings> folded(const Sightings& all) {
@@ -237,6 +249,11 @@ std::string cycle_text(const JobState& job, const Cycle& cycle) {
 }
 
 }  // namespace
+
+std::string_view verb_of(format::FileOperation operation) {
+  constexpr std::array<std::string_view, 5> kVerbs = {"opening", "reading", "writing", "syncing", "closing"};
+  return kVerbs.at(static_cast<std::size_t>(operation));
+}
 
 std::string communicator_name(std::uint64_t key) {
   if (key == 0) return {};

@@ -25,4 +25,7 @@ std::vector<std::string> state_lines(const std::vector<RankState>& ranks, const 
 /// Who is waited for, mismatches and deadlocks.
 std::vector<std::string> finding_lines(const JobState& job, const Diagnosis& diagnosis);
 
+/// "writing"
+std::string_view verb_of(format::FileOperation operation);
+
 }  // namespace taushim::status

@@ -78,6 +78,25 @@ void write_overview(Output& out, const JobSummary& summary) {
   }
 }
 
+void write_resources(Output& out, const JobSummary& summary) {
+  const Spread threads = summary.spread_of(metrics::kComputeThreads);
+  if (threads.most > 1) {
+    const RankFacts& most = *std::ranges::find(summary.facts, threads.rank_with_most, &RankFacts::rank);
+    const std::optional<double> efficiency = efficiency_of(summary).threads;
+    out.print("Threads: {}{:.0f} compute on a rank{}; rank {} may use CPUs {}\n",
+              threads.least < threads.most ? "up to " : "", threads.most,
+              efficiency
+                  ? fmt::format(", and work for {} of their time outside MPI", readable_share(*efficiency))
+                  : "",
+              most.rank, printable(summary.texts.at(most.cpus)));
+  }
+  if (const Spread peak = summary.spread_of(metrics::kPeakMemoryBytes); peak.ranks != 0) {
+    out.print("Memory at its peak: per rank mean {}, max {} (rank {})\n",
+              readable_value(Unit::bytes, peak.mean_of(peak.ranks)), readable_value(Unit::bytes, peak.most),
+              peak.rank_with_most);
+  }
+}
+
 void write_top_calls(Output& out, const JobSummary& summary, std::size_t rows) {
   out.print("{} {:>10} {:>10}  call (time per rank)\n", kTimeHeadings, "sent", "received");
   for (const auto* entry : costliest(summary.calls, rows)) {

@@ -15,6 +15,9 @@ std::map<std::string, MetricTotals, std::less<>> metrics_shown_everywhere(const 
 /// everywhere.
 void write_overview(Output& out, const JobSummary& summary);
 
+/// A line each on the threads and the memory, where the run has them.
+void write_resources(Output& out, const JobSummary& summary);
+
 /// A heading, then at most `rows` rows, costliest first.
 void write_top_calls(Output& out, const JobSummary& summary, std::size_t rows);
 void write_top_sites(Output& out, const JobSummary& summary, std::size_t rows);

@@ -116,12 +116,28 @@ void size_rows(Report& report, const RowSink& sink) {
   });
 }
 
+// Scripts rely on the order of these. Any other metric follows them.
+constexpr std::string_view kRankMetrics =
+    "seconds,mpi_seconds,threads,finalized,dropped,cpu_seconds,cpu_wait_seconds,io_seconds,io_bytes_read,io_"
+    "bytes_written,"
+    "peak_memory_bytes,compute_threads,cpus";
+constexpr std::string_view kIntervalMetrics =
+    "mpi_seconds,compute_seconds,io_seconds,cpu_wait_seconds,memory_bytes";
+
+template <class Fits>
+std::vector<std::string> metric_names(std::string_view first, Fits fits) {
+  const std::vector<std::string_view> fixed = split(first, ',');
+  std::vector<std::string> names(fixed.begin(), fixed.end());
+  for (const Metric& metric : metrics::kAll) {
+    if (fits(metric) && std::ranges::count(fixed, metric.name) == 0) names.emplace_back(metric.name);
+  }
+  return names;
+}
+
 // Those of the table, whether this run has them or not, and then any that only a later taushim knows.
 std::vector<std::string> rank_metrics(const Report& report) {
-  std::vector<std::string> names;
-  for (const Metric& metric : metrics::kAll) {
-    if (metric.shown != Shown::nowhere) names.emplace_back(metric.name);
-  }
+  std::vector<std::string> names =
+      metric_names(kRankMetrics, [](const Metric& metric) { return metric.shown != Shown::nowhere; });
   for (const auto& [name, totals] : report.survey.summary.metrics) {
     if (metrics::find(name) == nullptr) names.push_back(name);
   }
@@ -129,18 +145,16 @@ std::vector<std::string> rank_metrics(const Report& report) {
 }
 
 std::vector<std::string> interval_metrics(const Report& /*report*/) {
-  std::vector<std::string> names;
-  for (const Metric& metric : metrics::kAll) {
-    if (metric.is_kept_over_time) names.emplace_back(metric.name);
-  }
-  return names;
+  return metric_names(kIntervalMetrics, [](const Metric& metric) { return metric.is_kept_over_time; });
 }
 
 std::vector<Cell> with_metrics(std::vector<Cell> cells, const std::vector<std::string>& names,
-                               const MetricValues& values) {
+                               const MetricValues& values, const RankData& rank) {
   for (const std::string& name : names) {
     const auto found = values.find(name);
-    if (found == values.end()) {
+    if (name == "cpus" && !cpus_of(rank).empty()) {
+      cells.emplace_back(cpus_of(rank));
+    } else if (found == values.end()) {
       cells.emplace_back();
     } else if (found->second.unit == Unit::seconds) {
       cells.emplace_back(Seconds{found->second.value});
@@ -154,9 +168,7 @@ std::vector<Cell> with_metrics(std::vector<Cell> cells, const std::vector<std::s
 void rank_rows(Report& report, const RowSink& sink) {
   const std::vector<std::string> names = rank_metrics(report);
   report.run.for_each_rank([&](const RankData& rank) {
-    const auto host = rank.metadata.find("Hostname");
-    sink(with_metrics({number(rank.rank), host == rank.metadata.end() ? std::string_view() : host->second},
-                      names, metrics_of(rank)));
+    sink(with_metrics({number(rank.rank), rank.metadata_value("Hostname")}, names, metrics_of(rank), rank));
   });
 }
 
@@ -168,7 +180,7 @@ void interval_rows(Report& report, const RowSink& sink) {
     };
     for (const IntervalData& interval : intervals_of(rank))
       sink(with_metrics({number(rank.rank), since_init(interval.start), since_init(interval.end)}, names,
-                        interval.metrics));
+                        interval.metrics, rank));
   });
 }
 
@@ -222,7 +234,7 @@ void sample_rows(Report& report, const RowSink& sink) {
     for (const SampleData& sample : rank.samples) {
       const std::uint32_t place =
           index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], report.run.symbols());
-      counts[{index.place(place), mpi_call_of(rank, sample)}] += sample.count;
+      counts[{index.place(place), rank.mpi_call_of(sample)}] += sample.count;
     }
     for (const auto& [key, count] : counts) {
       const auto& [place, call] = key;
@@ -232,7 +244,38 @@ void sample_rows(Report& report, const RowSink& sink) {
   });
 }
 
-constexpr std::array<Table, 10> kTables = {{
+void path_rows(Report& report, const RowSink& sink) {
+  PathIndex index;
+  std::map<std::uint32_t, std::string> texts;
+  report.run.for_each_rank([&](const RankData& rank) {
+    index.begin_rank(rank, report.run.symbols());
+    std::map<std::pair<std::string_view, std::uint32_t>, PathTotals> sums;
+    for (const auto& [id, site] : rank.sites) {
+      if (!site.is_mpi) continue;
+      for (const PathData& path : paths_of(site))
+        sums[{site.timer, index.node_of(site, path)}].merge(
+            {rank.time.seconds(path.ticks), path.calls, path.is_estimate || site.time_is_estimated});
+    }
+    for (const auto& [key, sum] : sums) {
+      if (sum.calls == 0 && sum.seconds == 0) continue;
+      const auto [text, is_new] = texts.try_emplace(key.second);
+      if (is_new) text->second = path_text(index.path_to(key.second));
+      sink({number(rank.rank), key.first, text->second, sum.calls, Seconds{sum.seconds},
+            flag(sum.is_estimate)});
+    }
+  });
+}
+
+void file_rows(Report& report, const RowSink& sink) {
+  if (report.survey.files.by_path.empty()) return;
+  report.run.for_each_rank([&](const RankData& rank) {
+    for (const FileData& file : rank.files)
+      sink({number(rank.rank), name_of_file(file.path), Seconds{file.seconds}, flag(false), file.bytes_read,
+            file.bytes_written});
+  });
+}
+
+constexpr auto kTables = std::to_array<Table>({
     {"calls",
      "rank,function,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,failed_polls,estimated",
      call_rows},
@@ -250,8 +293,10 @@ constexpr std::array<Table, 10> kTables = {{
     {"timers", "rank,timer,calls,seconds,inclusive_seconds,owner", timer_rows},
     {"events", "rank,event,count,sum,min,mean,max", event_rows},
     {"samples", "rank,function,file,line,samples,seconds,mpi_call,address", sample_rows},
-    {"intervals", "rank,start,end", interval_rows, false, interval_metrics, false},
-}};
+    {"paths", "rank,function,path,calls,seconds,estimated", path_rows},
+    {"intervals", "rank,start,end", interval_rows, false, interval_metrics},
+    {"files", "rank,path,seconds,estimated,bytes_read,bytes_written", file_rows},
+});
 
 }  // namespace
 

@@ -35,8 +35,6 @@ struct Table {
   bool needs_analysis = false;
   /// The metrics that follow `columns`, if any do.
   std::vector<std::string> (*list_metrics)(const Report& report) = nullptr;
-  /// False for one that has to be asked for by name.
-  bool is_in_whole_report = true;
 };
 
 std::span<const Table> report_tables();

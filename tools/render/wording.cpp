@@ -57,6 +57,21 @@ std::string describe(const Activity& activity, const SiteIndex& index) {
                      bound_of(activity.before, index));
 }
 
+std::string_view name_of_file(std::string_view path) { return path.empty() ? "(other files)" : path; }
+
+std::string brief_path(const CallPath& path, std::size_t first) {
+  constexpr std::size_t kOuterSteps = 4, kInnerSteps = 2;
+  std::vector<std::string> steps;
+  for (std::size_t at = first; at < path.size(); ++at) {
+    const Place& place = path[at].place;
+    std::string step = place.line != 0 ? place.brief() : place.function();
+    if (steps.empty() || steps.back() != step) steps.push_back(std::move(step));
+  }
+  if (steps.size() > kOuterSteps + kInnerSteps + 1)
+    *steps.erase(steps.begin() + kOuterSteps, steps.end() - kInnerSteps - 1) = "...";
+  return fmt::to_string(fmt::join(steps, " > "));
+}
+
 std::string capitalized(std::string text) { return text.replace(0, 1, upper_case(text.substr(0, 1))); }
 
 void write_more(Output& out, std::uint64_t all, std::size_t shown) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/output.hpp"
+#include "core/format/path_index.hpp"
 #include "tools/analysis/waits/wait_states.hpp"
 
 // Phrases that several reports share.
@@ -28,6 +29,12 @@ std::string_view name_of(WaitKind kind);
 
 /// "computing between a.c:3 and a.c:9" or "in MPI_Recv at a.c:3"; empty if it is not known.
 std::string describe(const Activity& activity, const SiteIndex& index);
+
+/// The path, or words for the entry that stands for all other files.
+std::string_view name_of_file(std::string_view path);
+/// The steps from `first` inwards, without those that have no name, and with the middle of a long path left
+/// out.
+std::string brief_path(const CallPath& path, std::size_t first);
 
 std::string capitalized(std::string text);
 

@@ -125,6 +125,8 @@ constexpr std::array kTraceFormats = {"tau", "otf2", "perfetto"};
 constexpr std::array kTraceLayouts = {"native", "32-little", "32-big", "64-little", "64-big"};
 constexpr std::array kLiveModes = {"auto", "mapped", "snapshot"};
 constexpr std::array kClocks = {"auto", "monotonic"};
+constexpr std::array kSamplingModes = {"auto", "off"};
+constexpr std::array kTimingModes = {"auto", "exact"};
 
 constexpr std::array kTable = {
     path<&Settings::dir>("TAUSHIM_DIR", "Where each job makes its folder `taushim-<job id>`."),
@@ -162,8 +164,7 @@ constexpr std::array kTable = {
                                      "Add message sizes to TAU profiles and messages to TAU traces. Tracing "
                                      "turns it on unless you set it."),
     on_off<&Settings::comm_matrix>(
-        "TAU_COMM_MATRIX",
-        "Add a row for each destination to TAU profiles. Turns on `TAU_TRACK_MESSAGE`."),
+        "TAU_COMM_MATRIX", "Add a row for each destination to TAU profiles. Turns on `TAU_TRACK_MESSAGE`."),
     on_off<&Settings::trace>("TAU_TRACE", "Record every call in order, and write a trace."),
     choice<&Settings::trace_format, kTraceFormats>("TAU_TRACE_FORMAT",
                                                    "The format of traces: `tau`, `otf2` or `perfetto`."),
@@ -179,8 +180,16 @@ constexpr std::array kTable = {
                                                  "Each thread's trace buffer, in records of 8 bytes."),
     on_off<&Settings::synchronize_clocks>("TAU_SYNCHRONIZE_CLOCKS",
                                           "While tracing, put every rank's times on rank 0's clock."),
+    on_off<&Settings::callers>("TAUSHIM_CALLERS",
+                               "Record the paths of callers that lead to MPI calls and file calls."),
+    choice<&Settings::timing, kTimingModes>("TAUSHIM_TIMING",
+                                            "`auto` times only a sample of the calls that take less than "
+                                            "reading the clock would; `exact` times every call."),
+    choice<&Settings::sampling_mode, kSamplingModes>(
+        "TAUSHIM_SAMPLING",
+        "`auto` samples each thread's stack where the kernel can do so without a signal; or `off`."),
     on_off<&Settings::sampling>("TAU_SAMPLING",
-                                "Sample each thread's stack, to show where compute time goes."),
+                                "Sample by any means, a signal too, and add the samples to TAU profiles."),
     duration<&Settings::sample_period, std::chrono::microseconds, 100, false>(
         "TAU_EBS_PERIOD", "CPU time between samples; a bare number is microseconds."),
     Setting{"TAUSHIM_VIEWS", parse_views,

@@ -19,6 +19,8 @@ enum class TraceFormat : std::uint8_t { tau, otf2, perfetto };
 enum class TraceLayout : std::uint8_t { native, little32, big32, little64, big64 };
 enum class LiveMode : std::uint8_t { automatic, mapped, snapshot };
 enum class ClockChoice : std::uint8_t { automatic, monotonic };
+enum class SamplingMode : std::uint8_t { automatic, off };
+enum class TimingMode : std::uint8_t { automatic, exact };
 
 enum class ViewPattern : std::uint8_t { all_to_all, one_to_all, all_to_one };
 
@@ -59,6 +61,9 @@ struct Settings {
   bool synchronize_clocks = true;
 
   bool sampling = false;
+  SamplingMode sampling_mode = SamplingMode::automatic;
+  bool callers = true;
+  TimingMode timing = TimingMode::automatic;
   std::chrono::microseconds sample_period{10'000};
 
   std::vector<std::string> views = {"mpi", "compute"};

@@ -87,7 +87,9 @@ void MergedProfile::write_definitions(Output& out) const {
 void MergedProfile::write_thread(Output& out, int node, std::uint32_t thread, const Profile& profile,
                                  const Metadata& metadata, std::uint64_t end_microseconds) const {
   out.write("<profile_xml>\n");
-  write_thread_element(out, node, thread, metadata);
+  Metadata all = profile.attributes;
+  all.insert(metadata.begin(), metadata.end());
+  write_thread_element(out, node, thread, all);
   ids_.write_profile(out, node, thread, profile, end_microseconds);
   out.write("</profile_xml>\n");
 }

@@ -30,6 +30,8 @@ struct EventRow {
 struct Profile {
   std::map<std::string, TimerRow> timers;
   std::map<std::string, EventRow> events;
+  /// Metadata that only the profile has.
+  Metadata attributes;
 };
 
 /// Which rows to add to the flat ones.
@@ -39,6 +41,7 @@ struct RowOptions {
   bool call_sites = false;
   bool messages = false;
   bool matrix = false;
+  bool samples = false;
 };
 
 RowOptions row_options(const Settings& settings);

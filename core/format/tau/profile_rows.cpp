@@ -94,6 +94,12 @@ class RowBuilder {
       if (metrics::shown(name) == Shown::everywhere)
         profile_.events[safe_name(name)] = {1, value, value * value, value, value};
     }
+    // As metadata, since scripts that read TAU's profiles expect the events that TAU has.
+    for (const auto& [name, metric] : rank_.recorded_metrics) {
+      if (metrics::shown(name) == Shown::as_column)
+        profile_.attributes["taushim " + name] =
+            fmt::format("{:.{}f}", metric.value, metric.unit == Unit::seconds ? 6 : 0);
+    }
   }
 
   Profile take() {
@@ -161,7 +167,7 @@ class RowBuilder {
 
 RowOptions row_options(const Settings& settings) {
   return {settings.callpath ? settings.callpath_depth : 0, settings.callsite, settings.track_message,
-          settings.comm_matrix};
+          settings.comm_matrix, settings.sampling};
 }
 
 Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable& symbols,
@@ -178,7 +184,7 @@ Profile profile_of(const RankData& rank, std::uint32_t thread, const SymbolTable
     if (event.values.thread == thread) rows.add_user_event(event);
   }
   for (const SampleData& samples : rank.samples) {
-    if (samples.thread == thread) rows.add_samples(samples);
+    if (options.samples && samples.thread == thread) rows.add_samples(samples);
   }
   return rows.take();
 }

@@ -22,6 +22,7 @@ void write_text_profile(Output& out, const Profile& profile, const Metadata& met
   out.print("{} templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>",
             profile.timers.size());
   write_attribute(out, "Metric Name", "TIME");
+  write_attributes(out, profile.attributes);
   write_attributes(out, metadata);
   out.write("</metadata>\n");
   for (const auto& [name, row] : profile.timers) {

@@ -30,6 +30,14 @@ void TraceBuilder::add(const RankData& rank, const SymbolTable& symbols, const S
       .has_gaps = has_gaps(rank),
       .ids = ids,
       .tau = {settings.track_message, settings.trace_layout, settings.trace_limit}};
+  for (const IntervalData& interval : rank.intervals) {
+    for (const auto& [name, metric] : interval.metrics) {
+      const bool is_time = metric.unit == Unit::seconds && name.ends_with("_seconds");
+      process.levels[is_time ? name.substr(0, name.rfind('_')) + "_share" : name].emplace_back(
+          instant(interval.start),
+          is_time ? metric.value / rank.time.seconds(interval.end - interval.start) : metric.value);
+    }
+  }
   for (const auto& [id, site] : rank.sites) {
     ids->sites.push_back(
         1 + sites_.id_of({site.timer, site.group, site.is_mpi, place_of(site, symbols), tau::timer_name(site),

@@ -93,6 +93,8 @@ struct Process {
   /// Its indices into `Trace::counters`, in the order of its file.
   std::vector<std::uint32_t> counters;
   TauOptions tau;
+  /// By name: what the rank's intervals had, from each instant on.
+  std::map<std::string, std::vector<std::pair<Nanoseconds, double>>> levels;
 };
 
 /// What a run or a set of TAU's files holds: definitions in memory, and events that are read on demand.

@@ -1,12 +1,8 @@
 #include "core/runtime/helpers/helper_thread.hpp"
 
+#include <unistd.h>
 #include <algorithm>
 #include <cerrno>
-#include <cfenv>
-#include <system_error>
-
-#include "core/base/guest.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
 
 namespace taushim {
 namespace {
@@ -26,30 +22,17 @@ bool wait_until(sem_t& semaphore, std::chrono::steady_clock::time_point deadline
 
 }  // namespace
 
-HelperThread::HelperThread(std::vector<Chore> chores) : chores_(std::move(chores)) {
-  constexpr std::size_t kStackBytes = std::size_t{512} << 10;
+HelperThread::HelperThread(std::vector<Chore> chores, const char* name) : chores_(std::move(chores)) {
   for (const Chore& chore : chores_) due_.push_back(from_now(chore.first_after));
   sem_init(&wake_, 0, 0);
   sem_init(&done_, 0, 0);
-  // The default is `ulimit -s`, which jobs set to gigabytes. glibc takes thread-local storage out of the
-  // stack.
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes + thread_local_bytes());
-  const SignalsBlocked inherited_by_helper;
-  const auto start = [](void* self) -> void* {
-    static_cast<HelperThread*>(self)->work();
-    return nullptr;
-  };
-  const int error = pthread_create(&thread_, &attributes, start, this);
-  pthread_attr_destroy(&attributes);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
+  thread_.emplace([this] { work(); }, name);
 }
 
 HelperThread::~HelperThread() {
   stopping_ = true;
   sem_post(&wake_);
-  pthread_join(thread_, nullptr);
+  thread_->join();
 }
 
 void HelperThread::hurry(std::chrono::milliseconds patience) noexcept {
@@ -60,8 +43,6 @@ void HelperThread::hurry(std::chrono::milliseconds patience) noexcept {
 }
 
 void HelperThread::work() noexcept {
-  pthread_setname_np(pthread_self(), "taushim");
-  std::fesetenv(FE_DFL_ENV);
   while (!stopping_) {
     if (const std::uint64_t asked = hurries_asked_; asked != hurries_done_) {
       perform(0);
@@ -81,7 +62,7 @@ void HelperThread::perform(std::size_t chore) noexcept {
   try {
     due_[chore] = from_now(chores_[chore].perform());
   } catch (const std::exception&) {
-    due_[chore] = from_now(chores_[chore].first_after);
+    due_[chore] = from_now(chores_[chore].after_failure);
   }
 }
 

@@ -1,29 +1,31 @@
 #pragma once
 
-#include <pthread.h>
 #include <semaphore.h>
 
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <vector>
+#include "core/runtime/record/own_thread.hpp"
 
 namespace taushim {
 
-/// A thread of ours inside the application, which does chores when they are due. It takes no signal and never
-/// calls MPI.
+/// A thread of ours inside the application, which does chores when they are due. It never calls MPI.
 class HelperThread {
  public:
   using Seconds = std::chrono::duration<double>;
 
   struct Chore {
     Seconds first_after;
-    /// Returns how long until the next time. If it throws, that is `first_after`.
+    /// Returns how long until the next time.
     std::function<Seconds()> perform;
+    /// The same if it throws.
+    Seconds after_failure = first_after;
   };
 
   /// Throws if no thread can be started.
-  explicit HelperThread(std::vector<Chore> chores);
+  explicit HelperThread(std::vector<Chore> chores, const char* name = "taushim");
   HelperThread(const HelperThread&) = delete;
   HelperThread& operator=(const HelperThread&) = delete;
   /// Waits for a chore that is under way.
@@ -46,7 +48,7 @@ class HelperThread {
   std::atomic<std::uint64_t> hurries_asked_ = 0;
   std::atomic<std::uint64_t> hurries_done_ = 0;
   std::atomic<bool> stopping_ = false;
-  pthread_t thread_{};
+  std::optional<OwnThread> thread_;
 };
 
 }  // namespace taushim

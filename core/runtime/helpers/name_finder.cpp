@@ -26,6 +26,19 @@ SymbolTable NameFinder::find(const std::set<Frame>& addresses) {
   }
 }
 
+std::optional<SymbolTable> NameFinder::find_in_half_the_time(const std::set<Frame>& addresses) {
+  NameFinder half(std::chrono::duration_cast<std::chrono::microseconds>(left_ / 2));
+  left_ -= half.left_;
+  try {
+    SymbolTable symbols = half.find(addresses);
+    left_ += half.left_;
+    return symbols;
+  } catch (const std::runtime_error&) {
+    if (half.left_.count() > 0) throw;
+    return std::nullopt;
+  }
+}
+
 SymbolTable NameFinder::try_to_find(const std::set<Frame>& addresses) noexcept {
   return unless_it_throws([&] { return find(addresses); }).value_or(SymbolTable());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <set>
 
 #include "core/format/rank_data.hpp"
@@ -16,6 +17,8 @@ class NameFinder {
 
   /// An address whose file cannot be read here gets no entry. Throws if the budget runs out.
   SymbolTable find(const std::set<Frame>& addresses);
+  /// Nothing if that takes over half of what is left of the budget.
+  std::optional<SymbolTable> find_in_half_the_time(const std::set<Frame>& addresses);
   /// Gives no names in place of throwing.
   SymbolTable try_to_find(const std::set<Frame>& addresses) noexcept;
 

@@ -20,6 +20,21 @@ std::string seconds_since(std::uint64_t start_ns) {
   return fmt::format("{:.6f} seconds", static_cast<double>(monotonic_nanoseconds() - start_ns) / 1e9);
 }
 
+struct WantedNames {
+  std::set<Frame> sites;
+  /// With those of callers and samples, as far as every rank can afford to hold their names. The tools find
+  /// the rest.
+  std::set<Frame> all;
+
+  void merge(WantedNames& other) {
+    constexpr std::size_t kMostFrames = 16384;
+    all.insert(other.sites.begin(), other.sites.end());
+    sites.merge(other.sites);
+    if (all.size() < kMostFrames) all.merge(other.all);
+  }
+};
+TAUSHIM_FIELDS(WantedNames, sites, all)
+
 class Finalizer {
  public:
   Finalizer(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
@@ -86,13 +101,21 @@ class Finalizer {
   void resolve_symbols() noexcept {
     constexpr std::string_view kNoNames = "names of sites are left to `taushim report`";
     NameFinder finder(settings_.symbol_timeout);
-    const auto addresses = reduce(peers_, unless_it_throws([&] { return data_.frames(); }),
-                                  [](auto& into, auto from) { into.merge(from); });
+    const auto wanted = reduce(peers_, unless_it_throws([&] {
+                                 return WantedNames{data_.frames_of_sites(), data_.frames()};
+                               }),
+                               [](WantedNames& into, WantedNames from) { into.merge(from); });
     std::optional<SymbolTable> resolved;
     if (is_root() && settings_.symbol_timeout.count() != 0) {
       resolved = notices_.attempt(kNoNames, [&] {
-        if (!addresses) throw std::runtime_error("a rank could not send its addresses");
-        return with_own_files_settled(finder.find(*addresses), *addresses);
+        if (!wanted) throw std::runtime_error("a rank could not send its addresses");
+        if (auto all = finder.find_in_half_the_time(wanted->all))
+          return with_own_files_settled(std::move(*all), wanted->all);
+        SymbolTable of_sites = finder.find(wanted->sites);
+        notices_.add(
+            "names of callers and samples are left to `taushim report`: finding them takes longer than "
+            "TAUSHIM_SYMBOL_TIMEOUT");
+        return with_own_files_settled(std::move(of_sites), wanted->sites);
       });
     }
     resolved = broadcast(peers_, std::move(resolved));
@@ -100,7 +123,7 @@ class Finalizer {
     symbols_ = std::move(*resolved);
     notices_.attempt(kNoNames, [&] {
       // What is left lies in files that only this rank's node has.
-      std::set<Frame> missing = data_.frames();
+      std::set<Frame> missing = data_.frames_of_sites();
       std::erase_if(missing, [&](const Frame& address) { return symbols_.contains(address); });
       data_.symbols = with_own_files_settled(finder.find(missing), missing);
       symbols_.insert(data_.symbols.begin(), data_.symbols.end());

@@ -20,12 +20,17 @@ namespace {
 // A mapped file is always current but for its last known time.
 constexpr std::chrono::milliseconds kMappedBeat(1000);
 
+std::uint32_t count_threads_but_ours() {
+  const std::uint32_t all = status::count_threads();
+  return all - std::min(all, OwnThread::count());
+}
+
 bool is_absent(const Path& path) { return access(path.c_str(), F_OK) != 0 && errno == ENOENT; }
 
 }  // namespace
 
 LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
-                   IntervalRecorder* intervals, std::uint32_t application_threads)
+                   std::uint32_t application_threads)
     : recorder_(recorder),
       path_(path),
       run_(path.parent_path().parent_path()),
@@ -39,9 +44,9 @@ LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& setting
   process.beat_ms =
       static_cast<std::uint32_t>((is_mapped ? kMappedBeat : Snapshots::interval_for(world_size_)).count());
   process_ = static_cast<format::Process*>(recorder.block().append(format::encode(process)));
-  const std::uint32_t threads = status::count_threads();
+  const std::uint32_t threads = count_threads_but_ours();
   if (application_threads != 0 && threads >= application_threads)
-    other_threads_ = threads - application_threads + 1;
+    other_threads_ = threads - application_threads;
 
   try {
     if (is_mapped) recorder.block().map_to(path);
@@ -53,10 +58,10 @@ LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& setting
     say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank, path.native(),
                     is_mapped ? "mapped" : "snapshots"));
   }
-  start_helper(settings, intervals);
+  start_helper(settings);
 }
 
-void LiveFile::start_helper(const Settings& settings, IntervalRecorder* intervals) {
+void LiveFile::start_helper(const Settings& settings) {
   // Ranks take turns, so that a file server sees an even load.
   const double turn = (recorder_.block().header().rank + 1.0) / world_size_;
   std::vector<HelperThread::Chore> chores;
@@ -69,8 +74,6 @@ void LiveFile::start_helper(const Settings& settings, IntervalRecorder* interval
     status::HangWatch watch(recorder_, run_, settings.hang_after, settings.symbol_timeout);
     chores.push_back({settings.hang_after, [watch = std::move(watch)]() mutable { return watch.look(); }});
   }
-  if (intervals != nullptr)
-    chores.push_back({IntervalRecorder::kFirstLength, [intervals] { return intervals->end_interval(); }});
   try {
     helper_ = std::make_unique<HelperThread>(std::move(chores));
   } catch (const std::system_error&) {
@@ -113,7 +116,7 @@ void LiveFile::note_process() {
   if (process_ == nullptr) return;
   if (process_->beat_ms != 0)
     std::atomic_ref(process_->beat_ms).store(static_cast<std::uint32_t>(beat().count()));
-  const std::uint32_t threads = status::count_threads();
+  const std::uint32_t threads = count_threads_but_ours();
   const std::uint32_t others = std::min(threads, other_threads_.value_or(threads));
   std::atomic_ref(process_->application_threads).store(threads - others);
 }

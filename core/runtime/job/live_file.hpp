@@ -8,19 +8,17 @@
 #include "core/format/settings/settings.hpp"
 #include "core/runtime/helpers/helper_thread.hpp"
 #include "core/runtime/job/snapshots.hpp"
-#include "core/runtime/observe/interval_recorder.hpp"
 #include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
 
-/// Keeps a rank's file current from MPI_Init to the end of measurement. Its thread also ends the
-/// intervals and watches for a hang.
+/// Keeps a rank's file current from MPI_Init to the end of measurement. Its thread also watches for a hang.
 class LiveFile {
  public:
   /// The recorder knows its rank by now. `application_threads` is how many threads the process had before
   /// MPI_Init, or zero if that is unknown. Throws if the file cannot be written.
   LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
-           IntervalRecorder* intervals = nullptr, std::uint32_t application_threads = 0);
+           std::uint32_t application_threads = 0);
   LiveFile(const LiveFile&) = delete;
   LiveFile& operator=(const LiveFile&) = delete;
   ~LiveFile() { hand_over(); }
@@ -36,7 +34,7 @@ class LiveFile {
   void hand_over() noexcept;
 
  private:
-  void start_helper(const Settings& settings, IntervalRecorder* intervals);
+  void start_helper(const Settings& settings);
   [[nodiscard]] std::chrono::milliseconds beat() const;
   void keep_current();
   void note_process();
@@ -49,7 +47,7 @@ class LiveFile {
   /// What the run's launch file holds.
   const std::optional<std::string> launch_;
   format::Process* process_ = nullptr;
-  /// MPI's and ours, if known.
+  /// MPI's, if known.
   std::optional<std::uint32_t> other_threads_;
 
   std::mutex mutex_;

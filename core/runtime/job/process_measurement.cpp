@@ -8,11 +8,11 @@
 #include <cstdlib>
 
 #include "core/base/guest.hpp"
-#include "core/format/process.hpp"
 #include "core/format/run_layout.hpp"
 #include "core/format/settings/sources.hpp"
 #include "core/runtime/job/finalizer.hpp"
 #include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/observe/kernel_accounts.hpp"
 #include "core/runtime/observe/process_metadata.hpp"
 
 namespace taushim {
@@ -42,7 +42,12 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
     std::free(probe);
     try {
       auto* const made = new ProcessMeasurement;
-      pthread_atfork(nullptr, nullptr, [] { instance()->recorder().abandon(); });
+      pthread_atfork(
+          keep_out_of_loader, [] { allow_into_loader(false); },
+          [] {
+            allow_into_loader(true);
+            instance()->recorder().abandon();
+          });
       std::atexit([] { instance()->checkpoint_for_exit(); });
       return made;
     } catch (const std::exception&) {
@@ -64,8 +69,9 @@ ProcessMeasurement::ProcessMeasurement()
 
 RecorderOptions ProcessMeasurement::recorder_options() {
   RecorderOptions options;
+  options.times_every_call = settings_.timing == TimingMode::exact;
   if (settings_.clock == ClockChoice::automatic) options.clock = best_clock_source();
-  if (settings_.callsite_depth > 1 && notices_.attempt("TAU_CALLSITE_DEPTH is ignored", [] { Unwinder(); })) {
+  if (settings_.callsite_depth > 1 && notices_.attempt("TAU_CALLSITE_DEPTH is ignored", load_libunwind)) {
     options.stack_depth = settings_.callsite_depth;
   }
   options.excludes = [this](std::string_view timer) {
@@ -92,7 +98,7 @@ void ProcessMeasurement::prepare_destinations() noexcept {
 
 void ProcessMeasurement::before_init(Meeting meeting) noexcept {
   const GuestScope guest;
-  threads_before_init_ = status::count_threads();
+  unless_it_throws([&] { return threads_before_init_ = kernel::threads(); });
   notices_.attempt(kNoFiles, [&] { rendezvous_.begin(environment_, start_folder_, meeting); });
   if (rendezvous_.launch()) prepare_destinations();
 }
@@ -107,18 +113,49 @@ void ProcessMeasurement::attach_file() {
   if (!notices_.attempt("the trace is lost",
                         [&] { recorder_.journal_files().open_in(destinations_.run, rank_); }))
     recorder_.block().disown_journals();
-  live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_, &intervals_, threads_before_init_);
+  live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_,
+                                          static_cast<std::uint32_t>(threads_before_init_.size()));
 }
 
-void ProcessMeasurement::start_sampling() noexcept {
-  if (!settings_.sampling || sampler_) return;
-  notices_.attempt("TAU_SAMPLING is ignored", [&] {
-    sampler_ = std::make_unique<Sampler>(recorder_, settings_.sample_period, find_open_site_);
+void ProcessMeasurement::prepare_stacks() noexcept {
+  const bool samples = settings_.sampling || settings_.sampling_mode == SamplingMode::automatic;
+  if (!samples) find_open_site_ = nullptr;
+  try {
+    if (samples || settings_.callers) load_libunwind();
+    if (settings_.callers) recorder_.begin_paths();
+  } catch (const std::exception&) {
+    find_open_site_ = nullptr;
+    notices_.attempt("there are no callers and no samples", [] { throw; });
+  }
+  try {
+    if (const auto python = PythonStack::find()) recorder_.use_python(*python);
+  } catch (const std::exception& error) {
+    recorder_.add_note(error.what());
+  }
+}
+
+void ProcessMeasurement::start_observing(ThreadRecorder& thread) noexcept {
+  notices_.attempt("time outside MPI is not looked into", [&] {
+    if (observer_ == nullptr) {
+      std::set<pid_t> foreign = kernel::threads();
+      std::erase_if(foreign, [&](pid_t id) { return threads_before_init_.contains(id); });
+      observer_ =
+          new Observer(recorder_, thread, file_calls_, intervals_, settings_, foreign, find_open_site_);
+    }
+    observer_.load()->start();
+    file_calls_.start(thread);
   });
 }
 
+void ProcessMeasurement::before_unload() noexcept {
+  Observer* const observer = observer_;
+  if (observer == nullptr || recorder_.is_stopped()) return;
+  const GuestScope guest;
+  observer->drain_samples();
+}
+
 void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mpi_metadata,
-                                    capture::FindOpenSite find_open_site) noexcept {
+                                    signal_samples::FindOpenSite find_open_site) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   rank_ = rank;
@@ -135,7 +172,7 @@ void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mp
     notices_.attempt(kNoFiles, [&] { rendezvous_.ensure_folder(start_folder_); });
     prepare_destinations();
   }
-  start_sampling();
+  prepare_stacks();
   if (!destinations_.run.empty()) notices_.attempt("a rank's live data is not saved", [&] { attach_file(); });
   if (destinations_.run.empty())
     notices_.attempt(kNoFiles, [&] { recorder_.journal_files().close("there is no folder to hold it"); });
@@ -177,16 +214,17 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
     // With sessions, the meeting is yet to come.
     if (rank_ == 0) complaints_.say_all();
     recorder_.mark_init_end(thread);
+    start_observing(thread);
   } else if (recorder_.block().header().finalize_begin != 0) {
     recorder_.reopen_run();
-    start_sampling();
+    start_observing(thread);
     if (!live_file_ && !destinations_.run.empty()) {
       notices_.attempt("a rank's live data is not saved", [&] {
         // The mapped file has given way to the sealed one, and other threads may be recording.
         Settings settings = settings_;
         settings.live = LiveMode::snapshot;
-        live_file_ = std::make_unique<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_),
-                                                settings, &intervals_);
+        live_file_ =
+            std::make_unique<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_), settings);
       });
     }
   }
@@ -283,9 +321,10 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
     return recorder_.add_note(
         "MPI ended more than 8 times, and TAU's files cover only the first 8 unless MPI_Finalize came later");
 
-  if (sampler_ && Sampler::has_stepped_aside())
-    notices_.add("sampling ended early, when the application took SIGURG");
-  sampler_.reset();
+  file_calls_.stop();
+  if (Observer* const observer = observer_) {
+    if (const std::string notice = observer->stop(); !notice.empty()) notices_.add(notice);
+  }
   if (!recorder_.has_trusted_clock())
     recorder_.add_note("the kernel rejected the cycle counter while the job ran, so times may be wrong",
                        NoteKind::hides_calls);

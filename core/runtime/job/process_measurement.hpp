@@ -14,7 +14,7 @@
 #include "core/runtime/job/rendezvous.hpp"
 #include "core/runtime/messages/abort_flag.hpp"
 #include "core/runtime/messages/notices.hpp"
-#include "core/runtime/observe/sampler.hpp"
+#include "core/runtime/observe/observer.hpp"
 #include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
@@ -33,7 +33,7 @@ class ProcessMeasurement {
   void before_init(Meeting meeting) noexcept;
   /// After the first that succeeds: puts the data in its file.
   void after_init(int rank, int world_size, const Metadata& mpi_metadata,
-                  capture::FindOpenSite find_open_site) noexcept;
+                  signal_samples::FindOpenSite find_open_site) noexcept;
 
   /// As `Rendezvous::expect` and `meet`.
   void expect(Meeting meeting) noexcept;
@@ -50,6 +50,9 @@ class ProcessMeasurement {
   /// Null unless the ranks may communicate now.
   CollectiveServices* collective_services() { return recorder_.is_stopped() ? nullptr : services_.load(); }
   AbortFlag& abort_flag() { return abort_flag_; }
+  FileCalls& file_calls() { return file_calls_; }
+  /// The application is about to close a library.
+  void before_unload() noexcept;
   [[nodiscard]] bool is_in_forked_child() const { return getpid() != process_; }
   /// Empty until MPI_Init has ended.
   Path profile_folder();
@@ -78,7 +81,8 @@ class ProcessMeasurement {
   RecorderOptions recorder_options();
   void prepare_destinations() noexcept;
   void attach_file();
-  void start_sampling() noexcept;
+  void prepare_stacks() noexcept;
+  void start_observing(ThreadRecorder& thread) noexcept;
   void say_start_up_notices(bool has_everyone) noexcept;
   void say_notices(Notices& notices) noexcept;
 
@@ -96,8 +100,11 @@ class ProcessMeasurement {
   AbortFlag abort_flag_;
   Destinations destinations_;
   std::unique_ptr<LiveFile> live_file_;
-  std::unique_ptr<Sampler> sampler_;
-  capture::FindOpenSite find_open_site_ = nullptr;
+  FileCalls file_calls_{recorder_};
+  /// It stays once it is made, since other threads may be looking at it.
+  std::atomic<Observer*> observer_ = nullptr;
+  /// Null unless stacks are to be sampled.
+  signal_samples::FindOpenSite find_open_site_ = nullptr;
   /// For a session and for the world. They stay, since other threads may be looking at them.
   std::array<std::optional<CollectiveServices>, 2> service_storage_;
   std::atomic<CollectiveServices*> services_ = nullptr;
@@ -107,7 +114,8 @@ class ProcessMeasurement {
   std::set<std::string, std::less<>> complained_of_;
   int results_written_ = 0;
   bool has_merged_ = false;
-  std::uint32_t threads_before_init_ = 0;
+  /// Empty if they are unknown.
+  std::set<pid_t> threads_before_init_;
   int rank_ = 0;
   int world_size_ = 0;
 };

@@ -15,7 +15,7 @@ class IntervalRecorder {
  public:
   using Seconds = std::chrono::duration<double>;
   static constexpr std::size_t kMostIntervals = 64;
-  static constexpr Seconds kFirstLength{1};
+  static constexpr Seconds kFirstLength{0.24};
 
   explicit IntervalRecorder(Recorder& recorder) : recorder_(recorder) {}
 

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <initializer_list>
@@ -76,6 +77,28 @@ void add_machine(Metadata& pairs) {
   add_proc_fields(pairs, "/proc/meminfo", {{"MemTotal", "Memory Size"}});
 }
 
+// These decide how many threads a rank has, where they run and how they wait.
+void add_thread_settings(Metadata& pairs, const Environment& environment) {
+  constexpr std::array kPrefixes = {"OMP_", "GOMP_", "KMP_"};
+  for (const auto& variable : environment) {
+    const std::string& name = variable.first;
+    const auto starts = [&](const char* prefix) { return name.starts_with(prefix); };
+    if (std::ranges::any_of(kPrefixes, starts) || name.ends_with("_NUM_THREADS")) pairs.insert(variable);
+  }
+}
+
+// The script, or the module after -m. An option's value may look like either, so a name in .py comes first.
+void add_script(Metadata& pairs, std::string_view arguments) {
+  if (!Path(pairs["Executable"]).filename().native().starts_with("python")) return;
+  const auto words = split(arguments, '\0');
+  auto script = std::find_if(words.begin() + 1, words.end(),
+                             [](std::string_view word) { return word.ends_with(".py"); });
+  const auto module = std::find(words.begin() + 1, script, "-m");
+  if (module != script && module + 1 != words.end() && !module[1].starts_with("mpi4py")) script = module + 1;
+  if (script == words.end() && words.size() > 1 && !words[1].starts_with('-')) script = words.begin() + 1;
+  if (script != words.end()) pairs["Script"] = *script;
+}
+
 void add_process(Metadata& pairs) {
   pairs["pid"] = std::to_string(getpid());
   pairs["tid"] = std::to_string(gettid());
@@ -93,6 +116,7 @@ void add_process(Metadata& pairs) {
   pairs["CWD"] = std::filesystem::current_path(ignored);
   std::string arguments = try_read_file("/proc/self/cmdline").value_or("");
   if (!arguments.empty()) arguments.pop_back();
+  add_script(pairs, arguments);
   pairs["Command Line"] = replace_all(std::move(arguments), std::string_view("\0", 1), " ");
 }
 
@@ -127,6 +151,7 @@ Metadata collect_metadata(const Environment& environment, const Settings& settin
   add_machine(pairs);
   add_process(pairs);
   add_batch_job(pairs, environment);
+  add_thread_settings(pairs, environment);
   if (const std::string_view user = value_of(environment, "USER"); !user.empty()) pairs["username"] = user;
   for (const Setting& setting : setting_table()) {
     if (std::string value = setting.show(settings); !value.empty())

@@ -1,133 +1,157 @@
 #include "core/runtime/observe/sampler.hpp"
 
-#include <unistd.h>
+#include <fmt/format.h>
+#include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <set>
+#include <cmath>
 #include <system_error>
 
-#include "core/runtime/record/loaded_modules.hpp"
-
 namespace taushim {
+namespace {
 
-class Sampler::CpuTimer {
- public:
-  CpuTimer(pid_t thread, std::chrono::microseconds period) {
-    sigevent event{};
-    event.sigev_notify = SIGEV_THREAD_ID;
-    event.sigev_signo = capture::kSignal;
-    event._sigev_un._tid = thread;
-    // What pthread_getcpuclockid gives, which needs a handle that we lack.
-    const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6);
-    if (timer_create(clock, &event, &timer_) != 0)
-      throw std::system_error(errno, std::generic_category(), "cannot make a timer");
-    const timespec interval{period.count() / 1'000'000, period.count() % 1'000'000 * 1000};
-    const itimerspec schedule{interval, interval};
-    timer_settime(timer_, 0, &schedule, nullptr);
-  }
-  CpuTimer(const CpuTimer&) = delete;
-  CpuTimer& operator=(const CpuTimer&) = delete;
-  ~CpuTimer() { timer_delete(timer_); }
-
- private:
-  timer_t timer_{};
-};
-
-Sampler::Sampler(Recorder& recorder, std::chrono::microseconds period, capture::FindOpenSite find_open_site)
-    : recorder_(recorder), period_(period) {
-  const HelperThread::Seconds interval = std::clamp<std::chrono::microseconds>(
-      10 * period, std::chrono::milliseconds(10), std::chrono::milliseconds(100));
-  capture::begin(Unwinder(), find_open_site);
-  try {
-    timers_[gettid()] = std::make_unique<CpuTimer>(gettid(), period);
-    follow_threads();
-    helper_ = std::make_unique<HelperThread>(std::vector<HelperThread::Chore>{{interval, [this, interval] {
-                                                                                 count_captured();
-                                                                                 follow_threads();
-                                                                                 return interval;
-                                                                               }}});
-  } catch (const std::exception&) {
-    capture::end();
-    throw;
-  }
-  recorder.block().header().sample_period_ns = static_cast<std::uint64_t>(period.count()) * 1000;
+// Rings are locked memory. The kernel grants each user 512 KiB of that for each CPU, and charges the rest to
+// the limit that the network's buffers need.
+std::size_t room_for_stacks() {
+  constexpr std::size_t kGrantedPerCpu = std::size_t{512} << 10, kCopiesInARing = 16;
+  cpu_set_t cpus{};
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  return std::max<std::size_t>(kGrantedPerCpu * std::max(CPU_COUNT(&cpus), 1), locked.rlim_cur / 8) /
+         kCopiesInARing;
 }
 
-Sampler::~Sampler() {
-  helper_.reset();
-  timers_.clear();
-  try {
-    count_captured();
-  } catch (const std::exception&) {
-    recorder_.count_drop();
-  }
-  capture::end();
+}  // namespace
+
+Sampler::Sampler(Recorder& recorder, const LiveSites& sites, const Settings& settings,
+                 signal_samples::FindOpenSite find_open_site)
+    : recorder_(recorder),
+      sites_(sites),
+      first_period_(settings.sample_period),
+      is_asked_for_(settings.sampling),
+      find_open_site_(find_open_site),
+      room_(room_for_stacks()),
+      counts_(recorder, sites, first_period_.count(), is_asked_for_) {
+  if (is_asked_for_) signal_samples::lend_signal_stack();
 }
 
-void Sampler::follow_threads() {
-  std::set<pid_t> living;
-  if (!has_stepped_aside()) {
-    for (const std::string& name : names_in("/proc/self/task")) living.insert(std::stoi(name));
+Sampler::Seconds Sampler::period_at(double now) const {
+  const int doublings = is_asked_for_ ? 0 : now < 64 ? 0 : now < 256 ? 1 : now < 1024 ? 2 : 3;
+  return first_period_ * (1 << doublings);
+}
+
+void Sampler::drain(ThreadAccounts& threads) {
+  for (auto& entry : sources_) {
+    const pid_t id = entry.first;
+    Source& source = entry.second;
+    const auto thread = threads.all().find(id);
+    if (thread == threads.all().end()) continue;
+    source.samples->drain([&](StackSample sample) {
+      const double made_up_for = std::min(source.owed, 4 * sample.seconds);
+      source.owed -= made_up_for;
+      sample.seconds += made_up_for;
+      if (recorder_.is_recording()) counts_.add(id, thread->second, sample);
+    });
   }
-  std::erase_if(timers_, [&](const auto& timer) {
-    const bool has_ended = !living.contains(timer.first);
-    if (has_ended) recorder_.end_sampled_thread(timer.first);
-    return has_ended;
+}
+
+bool Sampler::try_signals() {
+  if (!is_asked_for_ || std::exchange(has_tried_signals_, true)) return false;
+  try {
+    signal_samples::begin(find_open_site_);
+  } catch (const std::runtime_error& error) {
+    if (means_ == Means::none) notice_ = fmt::format("TAU_SAMPLING is ignored: {}", error.what());
+    return false;
+  }
+  sources_.clear();
+  means_ = Means::signal;
+  return true;
+}
+
+void Sampler::choose_means() {
+  // TAU's rows name the timer that a sample fell in, which only a handler on that thread can know.
+  if (means_ == Means::kernel && sites_.has_timers()) try_signals();
+  if (means_ != Means::signal || signal_samples::owns_signal()) return;
+  notice_ = "sampling ended early, when the application took SIGURG";
+  sources_.clear();
+  means_ = Means::none;
+}
+
+void Sampler::give_up_on_kernel(const std::system_error& error) {
+  means_ = Means::none;
+  sources_.clear();
+  if (try_signals()) return;
+  recorder_.add_note(
+      fmt::format("hot functions are missing, since the kernel refuses perf_event_open ({}): set "
+                  "kernel.perf_event_paranoid to 2 or "
+                  "less and allow the call in containers, or sample by a signal with TAU_SAMPLING=1",
+                  error.code().message()));
+}
+
+void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
+  const bool is_new = sources_.erase(id) == 0;
+  // Other threads' stacks begin at a parallel region, so less of them is enough.
+  const std::size_t stack_bytes = std::size_t{thread.owner == ThreadAccount::Owner::main ? 16U
+                                              : sources_.size() < 8                      ? 8U
+                                                                                         : 4U}
+                                  << 10;
+  std::size_t taken = stack_bytes;
+  for (const auto& [other, source] : sources_) taken += source.stack_bytes;
+  // A round period would fall in step with an application that has one.
+  constexpr double kOffBeat = 0.927;
+  const SampleSource::Options options{
+      id, std::chrono::duration_cast<std::chrono::nanoseconds>(period * kOffBeat), stack_bytes};
+  try {
+    if (taken > room_) throw std::system_error(ENOMEM, std::generic_category());
+    auto samples = means_ == Means::kernel ? open_kernel_samples(options) : signal_samples::open(options);
+    // The time after a thread's last sample is made up for in advance: on average, it is half a period.
+    sources_[id] = {std::move(samples), period, stack_bytes,
+                    (is_new ? thread.recent_cpu : 0) + period.count() / 2};
+    recorder_.block().header().sample_period_ns =
+        static_cast<std::uint64_t>(std::llround(first_period_.count() * 1e9));
+  } catch (const std::system_error& error) {
+    const int cause = error.code().value();
+    const bool is_short_of_something =
+        cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == EAGAIN;
+    if (is_short_of_something) {
+      recorder_.add_note("some threads have no samples, for lack of locked memory, timers or descriptors");
+    } else if (cause != ESRCH && means_ == Means::kernel && sources_.empty() &&
+               thread.owner == ThreadAccount::Owner::main) {
+      give_up_on_kernel(error);
+    }
+  }
+}
+
+void Sampler::follow(ThreadAccounts& threads, double now, bool is_watchful) {
+  constexpr double kYoungSeconds = 0.2, kBusySeconds = 0.0002;
+  choose_means();
+  std::erase_if(sources_, [&](const auto& entry) {
+    const auto thread = threads.all().find(entry.first);
+    if (thread == threads.all().end()) recorder_.end_sampled_thread(entry.first);
+    return thread == threads.all().end() || thread->second.owner == ThreadAccount::Owner::other;
   });
-  for (const pid_t thread : living) {
-    try {
-      if (!timers_.contains(thread)) timers_.emplace(thread, std::make_unique<CpuTimer>(thread, period_));
-    } catch (const std::system_error&) {
-      // It has just ended, or is tried again next time.
-    }
+  for (const auto& [id, thread] : threads.all()) {
+    if (!is_working()) return;
+    const bool is_main = thread.owner == ThreadAccount::Owner::main;
+    const bool is_young = is_watchful && !is_main && now - thread.first_seen < kYoungSeconds;
+    const Seconds period = is_young ? std::min(period_at(now), Seconds(0.001)) : period_at(now);
+    const auto source = sources_.find(id);
+    const bool is_wanted =
+        is_main || (thread.owner == ThreadAccount::Owner::application && thread.recent_cpu > kBusySeconds);
+    if (source == sources_.end() ? is_wanted : source->second.period != period) open(id, thread, period);
   }
 }
 
-void Sampler::count_captured() {
-  for (auto lost = capture::collect([this](const capture::Stack& stack) { count(stack); }); lost != 0; --lost)
-    recorder_.count_drop();
-}
-
-void Sampler::count(const capture::Stack& stack) {
-  // Past this many stacks, new ones are kept by their innermost frame alone.
-  constexpr std::size_t kMostStacks = 16384;
-  if (!recorder_.is_recording()) return;
-  std::span<const void* const> frames(stack.frames.data(), stack.depth);
-  const Site* const site = stack.open_site;
-  if (site != nullptr && site->timer.is_mpi() && !site->frames.empty()) {
-    const auto caller = std::find(frames.begin(), frames.end(), site->frames.front());
-    frames = caller != frames.end() ? std::span(caller, frames.end()) : std::span(site->frames);
+void Sampler::stop() {
+  choose_means();
+  sources_.clear();
+  if (means_ == Means::signal) {
+    signal_samples::end();
+    means_ = Means::kernel;
+    has_tried_signals_ = false;
   }
-  const auto thread = site != nullptr ? site->record->thread : recorder_.sampled_thread(stack.thread);
-  if (!thread) return recorder_.count_drop();
-  const std::uint32_t site_id = site != nullptr ? site->id : 0;
-  const bool is_known = records_.contains({*thread, site_id, {frames.begin(), frames.end()}});
-  format::Samples* const record =
-      record_of(*thread, site_id, is_known || records_.size() < kMostStacks ? frames : frames.first(1));
-  if (record == nullptr) return recorder_.count_drop();
-  record->count += stack.weight;
-}
-
-format::Samples* Sampler::record_of(std::uint32_t thread, std::uint32_t site,
-                                    std::span<const void* const> frames) {
-  decltype(records_)::key_type key(thread, site, {frames.begin(), frames.end()});
-  if (const auto known = records_.find(key); known != records_.end()) return known->second;
-  std::string trailer;
-  for (const void* address : frames) {
-    if (!frames_.contains(address)) {
-      const auto frame = recorder_.add_frame(locate_code(address));
-      if (!frame) return nullptr;
-      frames_.emplace(address, *frame);
-    }
-    trailer += format::bytes_of(frames_.at(address));
-  }
-  const format::Samples fresh{
-      .thread = thread, .site = site, .frames = static_cast<std::uint32_t>(frames.size())};
-  auto* const record =
-      static_cast<format::Samples*>(recorder_.block().append(format::encode(fresh, trailer)));
-  if (record != nullptr) records_.emplace(std::move(key), record);
-  return record;
 }
 
 }  // namespace taushim

@@ -1,46 +1,68 @@
 #pragma once
 
-#include <chrono>
-#include <ctime>
 #include <map>
-#include <memory>
-#include <tuple>
-#include <unordered_map>
 
-#include "core/runtime/helpers/helper_thread.hpp"
-#include "core/runtime/observe/stack_capture.hpp"
-#include "core/runtime/record/recorder.hpp"
+#include "core/format/settings/settings.hpp"
+#include "core/runtime/observe/sample_counts.hpp"
+#include "core/runtime/observe/sample_source.hpp"
+#include "core/runtime/observe/thread_accounts.hpp"
 
 namespace taushim {
 
-/// Samples the stack of every thread of the process, on a timer of that thread's CPU time. A helper thread
-/// finds new threads and counts what the handler has captured.
+/// Keeps a source of samples on each of the application's busy threads, and counts what they deliver.
+/// libunwind must be loaded. Only the observer's thread uses it.
 class Sampler {
  public:
-  /// Throws if the signal is taken, or libunwind or a timer cannot be had.
-  Sampler(Recorder& recorder, std::chrono::microseconds period, capture::FindOpenSite find_open_site);
-  Sampler(const Sampler&) = delete;
-  Sampler& operator=(const Sampler&) = delete;
-  /// Counts the last samples and gives the signal back.
-  ~Sampler();
+  using Seconds = std::chrono::duration<double>;
 
-  /// Whether sampling has ended because the application took the signal.
-  [[nodiscard]] static bool has_stepped_aside() { return !capture::owns_signal(); }
+  /// On the thread that started MPI.
+  Sampler(Recorder& recorder, const LiveSites& sites, const Settings& settings,
+          signal_samples::FindOpenSite find_open_site);
+
+  /// CPU time between samples, `now` seconds into the run. Unless the user has asked for samples, they get
+  /// rarer.
+  [[nodiscard]] Seconds period_at(double now) const;
+  /// Counts the samples that have come.
+  void drain(ThreadAccounts& threads);
+  /// Begins and ends sampling as threads come and go. With `is_watchful`, `drain` comes every few
+  /// milliseconds, so new threads can be sampled more often, and get samples even if they live briefly.
+  void follow(ThreadAccounts& threads, double now, bool is_watchful);
+  /// Ends all sampling, and gives the signal back.
+  void stop();
+
+  /// Whether sampling goes on.
+  [[nodiscard]] bool is_working() const { return means_ != Means::none; }
+  /// What the user should be told about TAU_SAMPLING, if anything.
+  [[nodiscard]] const std::string& notice() const { return notice_; }
 
  private:
-  class CpuTimer;
+  enum class Means : std::uint8_t { kernel, signal, none };
 
-  void follow_threads();
-  void count_captured();
-  void count(const capture::Stack& stack);
-  format::Samples* record_of(std::uint32_t thread, std::uint32_t site, std::span<const void* const> frames);
+  struct Source {
+    std::unique_ptr<SampleSource> samples;
+    Seconds period{};
+    std::size_t stack_bytes = 0;
+    /// CPU time from before its first sample, which the next ones make up for.
+    double owed = 0;
+  };
+
+  void choose_means();
+  bool try_signals();
+  void open(pid_t id, const ThreadAccount& thread, Seconds period);
+  void give_up_on_kernel(const std::system_error& error);
 
   Recorder& recorder_;
-  std::chrono::microseconds period_;
-  std::map<pid_t, std::unique_ptr<CpuTimer>> timers_;
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::vector<const void*>>, format::Samples*> records_;
-  std::unordered_map<const void*, format::Frame> frames_;
-  std::unique_ptr<HelperThread> helper_;
+  const LiveSites& sites_;
+  const Seconds first_period_;
+  const bool is_asked_for_;
+  const signal_samples::FindOpenSite find_open_site_;
+  /// What the rings of all threads may take together, in copies of stacks.
+  const std::size_t room_;
+  Means means_ = Means::kernel;
+  bool has_tried_signals_ = false;
+  std::string notice_;
+  std::map<pid_t, Source> sources_;
+  SampleCounts counts_;
 };
 
 }  // namespace taushim

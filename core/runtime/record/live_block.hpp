@@ -39,6 +39,7 @@ class LiveBlock {
   [[nodiscard]] std::string copy_times() const;
   [[nodiscard]] LiveCosts costs(Ticks now) const { return read_live_costs(base_, used_, now); }
 
+  void update(LiveSites& sites) const { sites.update(base_, used_); }
   /// Makes later copies say that the trace is lost, because the files that held its beginning are.
   void disown_journals() { has_journals_ = false; }
 

@@ -160,7 +160,8 @@ LiveCosts read_live_costs(const char* block, std::size_t used, Ticks now) {
       is_in_mpi.push_back(is_mpi || is_in_mpi[site.parent]);
     } else if (record.kind == format::Kind::samples) {
       const auto samples = live_record<format::Samples>(block + at);
-      if (samples.frames != 0 && !is_in_mpi[samples.site]) {
+      if (samples.frames != 0 && !is_in_mpi[samples.site] &&
+          (samples.flags & (format::Samples::in_mpi | format::Samples::idle)) == 0) {
         const auto frame = live_record<format::Frame>(block + at + sizeof samples);
         costs.samples_by_frame[{frame.module, frame.kind, frame.offset}] += samples.count;
       }
@@ -168,6 +169,38 @@ LiveCosts read_live_costs(const char* block, std::size_t used, Ticks now) {
     at += record.size;
   }
   return costs;
+}
+
+void LiveSites::update(const char* block, std::size_t used) {
+  for (format::RecordHeader record{}; reached_ < used; reached_ += record.size) {
+    const char* const place = block + reached_;
+    record = live_record<format::RecordHeader>(place);
+    if (record.kind != format::Kind::site) continue;
+    const auto site = live_record<format::Site>(place);
+    const bool is_mpi = site.timer < format::kFirstApplicationTimer;
+    has_timers_ |= !is_mpi && site.frames != 0;
+    is_in_mpi_.resize(site.id + 1);
+    is_in_mpi_[site.id] = is_mpi || is_in_mpi_[site.parent];
+    if (!is_mpi || is_in_mpi_[site.parent] || site.frames == 0) continue;
+    const auto frame = live_record<format::Frame>(place + sizeof site);
+    by_frame_.try_emplace({site.thread, frame.module, frame.offset}, site.id);
+    if (site.thread == thread_) outermost_.push_back(place);
+  }
+}
+
+LiveSites::MpiTime LiveSites::time_in_mpi(Ticks now) const {
+  MpiTime time;
+  for (const char* const place : outermost_) {
+    const auto site = live_record<format::Site>(place);
+    time.ticks += site.total + (site.entered == 0 ? 0 : now - std::min(now, site.entered));
+    time.is_in_call |= site.entered != 0;
+  }
+  return time;
+}
+
+std::uint32_t LiveSites::site_at(std::uint32_t thread, const format::Frame& frame) const {
+  const auto found = by_frame_.find({thread, frame.module, frame.offset});
+  return found == by_frame_.end() ? 0 : found->second;
 }
 
 std::uint64_t calls_in_records(std::string_view records) {

@@ -37,6 +37,36 @@ struct LiveCosts {
 };
 LiveCosts read_live_costs(const char* block, std::size_t used, Ticks now);
 
+/// Follows the site records of a live block, for a thread that does not own them.
+class LiveSites {
+ public:
+  struct MpiTime {
+    Ticks ticks = 0;
+    bool is_in_call = false;
+  };
+
+  /// `thread` is the one that `time_in_mpi` tells of.
+  explicit LiveSites(std::uint32_t thread) : thread_(thread) {}
+
+  /// Takes in the records that have been added since the last time.
+  void update(const char* block, std::size_t used);
+  /// With a call that is in progress at `now`.
+  [[nodiscard]] MpiTime time_in_mpi(Ticks now) const;
+  /// An MPI site of `thread` whose call returns to `frame`, or zero.
+  [[nodiscard]] std::uint32_t site_at(std::uint32_t thread, const format::Frame& frame) const;
+  [[nodiscard]] bool has_timers() const { return has_timers_; }
+  [[nodiscard]] std::size_t size() const { return outermost_.size(); }
+
+ private:
+  std::uint32_t thread_;
+  std::size_t reached_ = sizeof(format::Header);
+  /// By site id.
+  std::vector<bool> is_in_mpi_ = {false};
+  std::vector<const char*> outermost_;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t>, std::uint32_t> by_frame_;
+  bool has_timers_ = false;
+};
+
 /// The calls that have ended at the sites among `records`, which may be live.
 std::uint64_t calls_in_records(std::string_view records);
 

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <link.h>
 
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <exception>
 #include <functional>
@@ -35,6 +38,26 @@ bool holds(const dl_phdr_info& module, const void* address) {
   });
 }
 
+constinit std::atomic<int> forking_threads = 0;
+constinit std::atomic<int> threads_in_loader = 0;
+
+// With a limit, since the other party may be this very thread, interrupted by a signal.
+void wait_for_none(const std::atomic<int>& threads) {
+  for (int tries = 0; threads != 0 && tries < 5000; ++tries) {
+    const timespec pause{0, 100'000};
+    syscall(SYS_nanosleep, &pause, nullptr);  // Unlike libc's, it is no point of cancellation.
+  }
+}
+
+void enter_loader() {
+  ++threads_in_loader;
+  for (int tries = 0; forking_threads != 0 && tries < 4; ++tries) {
+    --threads_in_loader;
+    wait_for_none(forking_threads);
+    ++threads_in_loader;
+  }
+}
+
 // Runs `visit` on each module until it returns true, while the loader's lock keeps them loaded. No exception
 // may pass through the loader.
 void visit_modules(const std::function<bool(const dl_phdr_info&)>& visit) {
@@ -42,6 +65,7 @@ void visit_modules(const std::function<bool(const dl_phdr_info&)>& visit) {
     const std::function<bool(const dl_phdr_info&)>& visit;
     std::exception_ptr failure;
   } search{visit, nullptr};
+  enter_loader();
   dl_iterate_phdr(
       [](dl_phdr_info* module, std::size_t, void* argument) {
         auto& wanted = *static_cast<Search*>(argument);
@@ -53,16 +77,8 @@ void visit_modules(const std::function<bool(const dl_phdr_info&)>& visit) {
         }
       },
       &search);
+  --threads_in_loader;
   if (search.failure) std::rethrow_exception(search.failure);
-}
-
-template <class Visit>
-void visit_module_holding(const void* address, Visit visit) {
-  visit_modules([&](const dl_phdr_info& module) {
-    if (!holds(module, address)) return false;
-    visit(module);
-    return true;
-  });
 }
 
 // Calls `visit(symbol, slot)` for each of a module's relocations that names a symbol.
@@ -128,6 +144,36 @@ std::string path_of(const dl_phdr_info& module) {
 }
 
 }  // namespace
+
+void visit_module_holding(const void* address, const std::function<void(const dl_phdr_info&)>& visit) {
+  visit_modules([&](const dl_phdr_info& module) {
+    if (!holds(module, address)) return false;
+    visit(module);
+    return true;
+  });
+}
+
+bool has_module(bool (*fits)(std::string_view)) {
+  bool is_found = false;
+  visit_modules([&](const dl_phdr_info& module) { return is_found = fits(module.dlpi_name); });
+  return is_found;
+}
+
+std::uint64_t count_unloads() {
+  std::uint64_t unloads = 0;
+  visit_modules([&](const dl_phdr_info& module) { return unloads = module.dlpi_subs, true; });
+  return unloads;
+}
+
+void keep_out_of_loader() noexcept {
+  ++forking_threads;
+  wait_for_none(threads_in_loader);
+}
+
+void allow_into_loader(bool is_child) noexcept {
+  --forking_threads;
+  if (is_child) forking_threads = threads_in_loader = 0;
+}
 
 Frame locate_code(const void* address) {
   Frame code{"", "", reinterpret_cast<std::uintptr_t>(address)};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <link.h>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +20,21 @@ struct AddressRange {
     return reinterpret_cast<std::uintptr_t>(address) - first < size;
   }
 };
+
+/// Runs `visit` on the loaded file that holds `address`, if there is one, while the loader's lock keeps it
+/// loaded.
+void visit_module_holding(const void* address, const std::function<void(const dl_phdr_info&)>& visit);
+
+/// Whether `fits` accepts the path of any loaded file.
+bool has_module(bool (*fits)(std::string_view path));
+
+/// Changes whenever a file is unloaded.
+std::uint64_t count_unloads();
+
+/// Around `fork`. glibc leaves the loader's lock taken in a child, for good, if another thread held it. So a
+/// fork waits for our threads to let go of it, and they wait for the fork.
+void keep_out_of_loader() noexcept;
+void allow_into_loader(bool is_child) noexcept;
 
 /// All that is loaded of the file that holds `address`; empty if there is none.
 AddressRange extent_of_module(const void* address);

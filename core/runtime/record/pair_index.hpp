@@ -1,10 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <vector>
 
 namespace taushim {
+
+/// One step of a hash over several words.
+constexpr std::uint64_t mixed(std::uint64_t key, std::uint64_t word) {
+  return (key ^ (key >> 29)) * 0xBF58476D1CE4E5B9ULL + word;
+}
 
 /// An open-addressed map from two words to a pointer, for one thread's lookups on the hot path.
 template <class Value>
@@ -36,6 +42,12 @@ class PairIndex {
     place({first, second, value});
     ++size_;
   }
+
+  void clear() {
+    std::fill(slots_.begin(), slots_.end(), Slot());
+    size_ = 0;
+  }
+  [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
   struct alignas(32) Slot {

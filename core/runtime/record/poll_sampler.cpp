@@ -14,7 +14,11 @@ Ticks PollSampler::note(Site& site, Ticks start, Ticks end, bool failed, Ticks t
   start = std::clamp(start, last_end_, end);
 
   const std::uint32_t skipped = std::exchange(skipped_, 0);
-  if (skipped != 0) last_site_->record->total += std::min(skipped * eight_polls_ / 8, start - last_end_);
+  if (skipped != 0) {
+    const Ticks estimate = std::min(skipped * eight_polls_ / 8, start - last_end_);
+    last_site_->record->total += estimate;
+    last_site_->until_look -= static_cast<std::int64_t>(estimate);
+  }
   if (skipped != 0 && elapsed > long_window) exact_until_ = end + 32 * elapsed;
 
   const bool is_tight = failed && &site == last_site_ && elapsed <= (skipped + 1) * tight_poll;

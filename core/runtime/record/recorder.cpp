@@ -10,22 +10,9 @@
 #include "core/format/rank_file.hpp"
 #include "core/runtime/record/live_copy.hpp"
 #include "core/runtime/record/loaded_modules.hpp"
+#include "core/runtime/record/step_rule.hpp"
 
 namespace taushim {
-namespace {
-
-// Since the process began; zero if the kernel does not count it.
-std::uint64_t main_thread_wait_for_cpu() noexcept {
-  const ErrnoScope keep_errno;
-  try {
-    const std::string times = read_file("/proc/self/schedstat");
-    return std::stoull(times.substr(times.find(' ')));
-  } catch (const std::exception&) {
-    return 0;
-  }
-}
-
-}  // namespace
 
 Recorder::Recorder(RecorderOptions options)
     : options_(std::move(options)),
@@ -33,7 +20,7 @@ Recorder::Recorder(RecorderOptions options)
       journal_files_(options_.journal_limit),
       communicators_(block_, is_tracing() ? &journal_files_ : nullptr),
       journal_room_(options_.capacity / 2) {
-  if (options_.stack_depth > 1) unwinder_.emplace();
+  if (options_.stack_depth > 1) load_libunwind();
   format::Header& header = block_.header();
   header.world_size = 1;
   header.epoch_offset_ns = read_epoch_offset();
@@ -47,13 +34,13 @@ ThreadRecorder* Recorder::begin_thread() noexcept {
   return sampled ? sampled.mapped() : add_thread(gettid());
 }
 
-std::optional<std::uint32_t> Recorder::sampled_thread(pid_t kernel_id) {
+std::optional<std::uint32_t> Recorder::sampled_thread(pid_t kernel_id, bool adds) {
   const std::lock_guard lock(mutex_);
   const auto known = std::find_if(threads_.rbegin(), threads_.rend(), [&](ThreadRecorder& each) {
     return each.record().kernel_id == static_cast<std::uint32_t>(kernel_id);
   });
   if (known != threads_.rend()) return known->record().id;
-  ThreadRecorder* const thread = add_thread(kernel_id);
+  ThreadRecorder* const thread = adds ? add_thread(kernel_id) : nullptr;
   if (thread == nullptr) return std::nullopt;
   sampled_threads_[kernel_id] = thread;
   return thread->record().id;
@@ -127,7 +114,32 @@ void Recorder::change_state(State next) noexcept {
   account_for_time_off();
   if (next == State::stopped) store_whole(block_.header().last_clock, read_clock_pair(options_.clock));
   state_ = next;
-  for (ThreadRecorder& thread : threads_) thread.force_slow_path(needs_slow_path());
+  // The slow path ends itself, in `acknowledge_unloads`, on a thread that has yet to hear of an unload.
+  for (ThreadRecorder& thread : threads_)
+    thread.force_slow_path(needs_slow_path() || thread.unloads_ != unloads_);
+}
+
+void Recorder::use_python(const PythonStack& python) {
+  const std::lock_guard lock(mutex_);
+  if (!python_) python_ = python;
+  has_python_ = true;
+}
+
+void Recorder::notice_unloads() noexcept {
+  if (is_stopped()) return;
+  const ErrnoScope keep_errno;
+  const std::uint64_t by_loader = count_unloads();
+  callers_.forget_addresses();
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(unloads_by_loader_, by_loader) == by_loader) return;
+  ++unloads_;
+  for (ThreadRecorder& thread : threads_) thread.force_slow_path(true);
+}
+
+void Recorder::acknowledge_unloads(ThreadRecorder& thread) {
+  const std::lock_guard lock(mutex_);
+  thread.force_slow_path(needs_slow_path());
+  thread.unloads_ = unloads_;
 }
 
 void Recorder::count_starts_and_ends(int change) noexcept {
@@ -168,7 +180,7 @@ void Recorder::mark_init_end(ThreadRecorder& thread) {
   store_whole(header.last_clock, read_clock_pair(options_.clock));
   const double seconds = Timebase(header.first_clock, header.last_clock, 0).seconds(1'000'000);
   ticks_per_millisecond_ = static_cast<Ticks>(1000 / seconds);
-  without_cpu_at_init_end_ = main_thread_wait_for_cpu();
+
   header.init_end = accounted_until_ = now();
 }
 
@@ -177,10 +189,6 @@ void Recorder::mark_finalize_begin() {
   const std::lock_guard lock(mutex_);
   account_for_time_off();
   block_.header().finalize_begin = now();
-  const std::uint64_t so_far = main_thread_wait_for_cpu();
-  if (so_far == 0) return;
-  block_.header().without_cpu_ns = std::max<std::uint64_t>(1, so_far - without_cpu_at_init_end_);
-  set_metric(metrics::kCpuWaitSeconds, static_cast<double>(block_.header().without_cpu_ns) / 1e9);
 }
 
 void Recorder::reopen_run() {
@@ -303,12 +311,8 @@ std::optional<format::Frame> Recorder::add_frame(const Frame& frame) {
 }
 
 format::Site* Recorder::add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,
-                                 std::span<const void* const> frames) {
+                                 std::span<const Frame> frames) {
   if (full_) return nullptr;
-  // Before our lock: this takes the loader's, whose holder may be running a constructor that calls MPI.
-  std::vector<Frame> addresses;
-  for (const void* frame : frames) addresses.push_back(locate_code(frame));
-
   const std::lock_guard lock(mutex_);
   const auto no_room = [&] {
     full_ = true;
@@ -320,7 +324,7 @@ format::Site* Recorder::add_site(std::uint32_t thread, std::uint32_t parent, con
     timers_.insert(timer.id);
   }
   std::string trailer;
-  for (const Frame& address : addresses) {
+  for (const Frame& address : frames) {
     const auto frame = frame_of(address);
     if (!frame) return no_room();
     trailer += format::bytes_of(*frame);

@@ -13,11 +13,12 @@
 
 #include "core/format/rank_data.hpp"
 #include "core/format/record_bytes.hpp"
+#include "core/runtime/record/caller_tree.hpp"
 #include "core/runtime/record/communicator_records.hpp"
 #include "core/runtime/record/journal_files.hpp"
 #include "core/runtime/record/live_block.hpp"
+#include "core/runtime/record/python_stack.hpp"
 #include "core/runtime/record/thread_recorder.hpp"
-#include "core/runtime/record/unwinder.hpp"
 
 namespace taushim {
 
@@ -31,6 +32,7 @@ struct RecorderOptions {
   std::uint64_t journal_limit = UINT64_MAX;
   /// Which timers to leave out, by name.
   std::function<bool(std::string_view)> excludes;
+  bool times_every_call = false;
 };
 
 /// What the threads of a process share: the live block, the clock, and whether recording is on.
@@ -43,11 +45,27 @@ class Recorder {
   void end_thread(ThreadRecorder& thread) noexcept;
   static constexpr std::size_t kDistinctThreads = 256;
 
-  /// For the sampler: the id of a thread, which may never have called us, and the news of its end.
-  std::optional<std::uint32_t> sampled_thread(pid_t kernel_id);
+  /// For the sampler: the id of a thread, and the news of its end. With `adds`, one that has never called us
+  /// gets one.
+  std::optional<std::uint32_t> sampled_thread(pid_t kernel_id, bool adds);
   void end_sampled_thread(pid_t kernel_id) noexcept;
   /// Nothing if there is no room for its module.
   std::optional<format::Frame> add_frame(const Frame& frame);
+  CallerTree& callers() { return callers_; }
+
+  /// From now on threads record their calls' paths. libunwind must be loaded.
+  void begin_paths() { records_paths_ = true; }
+  [[nodiscard]] bool records_paths() const { return records_paths_.load(std::memory_order_acquire); }
+  /// From now on the script's frames stand for the interpreter's. Only the first call counts.
+  void use_python(const PythonStack& python);
+  [[nodiscard]] const PythonStack* python() const {
+    return has_python_.load(std::memory_order_acquire) ? &*python_ : nullptr;
+  }
+  /// After the application has closed a library. If a file was unloaded, all that is known of addresses is
+  /// checked anew.
+  void notice_unloads() noexcept;
+  /// How often that has happened.
+  [[nodiscard]] std::uint32_t unloads() const { return unloads_.load(std::memory_order_relaxed); }
 
   [[nodiscard]] bool is_recording() const {
     return state_.load(std::memory_order_relaxed) == State::recording;
@@ -103,6 +121,7 @@ class Recorder {
   [[nodiscard]] bool has_trusted_clock() const noexcept;
   [[nodiscard]] bool is_tracing() const { return options_.journal_buffer != 0; }
   [[nodiscard]] Ticks now() const { return read_clock(options_.clock); }
+  [[nodiscard]] ClockPair read_both_clocks() const { return read_clock_pair(options_.clock); }
   LiveBlock& block() { return block_; }
   JournalFiles& journal_files() { return journal_files_; }
 
@@ -118,11 +137,14 @@ class Recorder {
 
   ThreadRecorder* add_thread(pid_t kernel_id) noexcept;
   format::Site* add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,
-                         std::span<const void* const> frames);
+                         std::span<const Frame> frames);
+  void acknowledge_unloads(ThreadRecorder& thread);
+  [[nodiscard]] bool is_full() const { return full_; }
+  [[nodiscard]] bool times_every_call() const { return options_.times_every_call; }
   std::optional<format::Frame> frame_of(const Frame& address);
   format::Journal* add_journal(std::uint32_t thread) noexcept;
   [[nodiscard]] Site::Mode mode_of(const Timer& timer, bool has_journal);
-  [[nodiscard]] const Unwinder* unwinder() const { return unwinder_ ? &*unwinder_ : nullptr; }
+
   [[nodiscard]] std::size_t stack_depth() const { return options_.stack_depth; }
   [[nodiscard]] bool needs_slow_path() const { return !is_recording(); }
   void notify_listener(ThreadRecorder& thread, Moment moment) const { listener_(thread, moment); }
@@ -134,7 +156,12 @@ class Recorder {
   LiveBlock block_;
   JournalFiles journal_files_;
   CommunicatorRecords communicators_;
-  std::optional<Unwinder> unwinder_;
+  CallerTree callers_{*this};
+  std::optional<PythonStack> python_;
+  std::atomic<bool> has_python_ = false;
+  std::atomic<bool> records_paths_ = false;
+  std::atomic<std::uint32_t> unloads_ = 0;
+  std::uint64_t unloads_by_loader_ = 0;
   std::atomic<State> state_ = State::recording;
   std::atomic<bool> full_ = false;
   std::atomic<Ticks> ticks_per_millisecond_ = 1'000'000;
@@ -156,7 +183,6 @@ class Recorder {
   Ticks paused_ = 0;
   Ticks starting_and_ending_ = 0;
   Ticks accounted_until_ = 0;
-  std::uint64_t without_cpu_at_init_end_ = 0;
 
   std::mutex notes_mutex_;
   std::set<std::string, std::less<>> notes_;

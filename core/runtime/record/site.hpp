@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
+#include "core/format/frame.hpp"
 #include "core/format/records.hpp"
 
 namespace taushim {
@@ -40,11 +42,24 @@ struct Site {
   bool enter_journalled = false;
   /// Where the call in progress stands on the stack, to notice when an exception or a longjmp leaves it.
   std::uintptr_t stack_position = 0;
+  /// How much more time in short calls until the callers of one are looked up.
+  std::int64_t until_look = INT64_MAX;
+  /// Calls below this many ticks are not counted by their duration.
+  Ticks brief = UINT64_MAX;
   format::Peer* last_peer = nullptr;
   format::Polls* polls = nullptr;
   std::array<format::Sizes*, format::kChannels> sizes{};
   Timer timer{};
   std::vector<const void*> frames;
+  format::Durations* durations = nullptr;
+  /// Short calls whose callers were looked up, and the time that those stand for.
+  std::uint32_t looks = 0;
+  Ticks looked_at = 0;
+  /// For a call from Python. `frames` then holds the frame's identity, and no address.
+  std::unique_ptr<Frame> script_line;
+  /// A hash of the files and offsets that `frames` meant, as of this many unloads.
+  std::uint64_t meaning = 0;
+  std::uint32_t unloads = 0;
 
   [[nodiscard]] bool is_timed() const { return mode <= Mode::detailed; }
 };

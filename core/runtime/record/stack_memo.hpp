@@ -53,6 +53,12 @@ class StackMemo {
   /// While the stack is still the one that `site` was found for. Past the limits it does nothing.
   void remember(const Key& key, Site& site) noexcept;
 
+  void clear() {
+    index_.clear();
+    storage_.clear();
+    tries_ = 0;
+  }
+
  private:
   static constexpr std::size_t kTriesPerKey = 16;
   static constexpr std::size_t kTries = 2048;

@@ -7,6 +7,7 @@
 #include "core/base/guest.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/format/settings/settings.hpp"
+#include "core/runtime/record/path_recorder.hpp"
 #include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
@@ -14,8 +15,21 @@ namespace {
 
 std::uint64_t key_of(std::span<const void* const> frames) {
   std::uint64_t key = 0;
-  for (const void* frame : frames)
-    key = (key ^ (key >> 29)) * 0xBF58476D1CE4E5B9ULL + reinterpret_cast<std::uintptr_t>(frame);
+  for (const void* frame : frames) key = mixed(key, reinterpret_cast<std::uintptr_t>(frame));
+  return key;
+}
+
+std::vector<Frame> locate_each(std::span<const void* const> frames) {
+  std::vector<Frame> located;
+  for (const void* frame : frames) located.push_back(locate_code(frame));
+  return located;
+}
+
+std::uint64_t meaning_of(const std::vector<Frame>& frames) {
+  const std::hash<std::string> hash;
+  std::uint64_t key = 0;
+  for (const Frame& frame : frames)
+    key = mixed(mixed(mixed(key, hash(frame.module)), hash(frame.build_id)), frame.offset);
   return key;
 }
 
@@ -34,10 +48,21 @@ ThreadRecorder::~ThreadRecorder() = default;
 Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   if (!recorder_.is_recording()) return muted_site_;
   journal_open_call();
-  if (timer.is_mpi() && recorder_.unwinder() != nullptr) return site_of_stack(timer, caller);
+  if (unloads_ != recorder_.unloads()) forget_addresses();
+  if (python_binding_.contains(caller)) return site_in_script(timer, caller);
+  if (timer.is_mpi() && recorder_.stack_depth() > 1) return site_of_stack(timer, caller);
   const auto key = reinterpret_cast<std::uintptr_t>(timer.is_mpi() ? caller : &timer);
   const std::uint64_t context = usual_context(open_, timer.is_mpi() ? timer.id : 0);
   if (Site* const usual = usual_sites_.find(key, context)) return *usual;
+  if (recorder_.python() != nullptr && python_binding_.size == 0) {
+    const GuestScope guest;
+    unless_it_throws([&] {
+      if (kind_of_module(locate_code(caller).module) == CodeKind::mpi4py)
+        python_binding_ = extent_of_module(caller);
+      return true;
+    });
+    if (python_binding_.contains(caller)) return site_in_script(timer, caller);
+  }
   Site& site = find_or_add_site(timer, {&caller, caller == nullptr ? 0U : 1U}, open_);
   if (site.record == nullptr || is_in_mpi_call()) return site;
   const ErrnoScope keep_errno;
@@ -49,13 +74,49 @@ Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   return site;
 }
 
+// All of mpi4py's calls of one function return to one address, so that tells nothing.
+Site& ThreadRecorder::site_in_script(const Timer& timer, const void* caller) noexcept {
+  const ErrnoScope keep_errno;
+  const auto frame = unless_it_throws([&] { return paths().python_caller(); }).value_or(std::nullopt);
+  if (!frame) return find_or_add_site(timer, {&caller, 1}, open_);
+  const auto* const identity = std::bit_cast<const void*>(frame->identity);
+  return find_or_add_site(timer, {&identity, 1}, open_, [&] { return paths().describe(*frame); });
+}
+
+PathRecorder& ThreadRecorder::paths() {
+  if (!paths_) paths_ = std::make_unique<PathRecorder>(recorder_);
+  return *paths_;
+}
+
+// A file has been unloaded, and another may take its addresses.
+void ThreadRecorder::forget_addresses() noexcept {
+  const ErrnoScope keep_errno;
+  recorder_.acknowledge_unloads(*this);
+  usual_sites_.clear();
+  stack_memo_.clear();
+  if (paths_) paths_->forget_addresses();
+}
+
+bool ThreadRecorder::still_means_the_same(Site& site) noexcept {
+  if (site.unloads == unloads_ || site.script_line) return true;
+  const GuestScope guest;
+  if (unless_it_throws([&] { return meaning_of(locate_each(site.frames)); }).value_or(site.meaning) !=
+      site.meaning)
+    return false;
+  site.unloads = unloads_;
+  return true;
+}
+
 [[gnu::noinline]] Site& ThreadRecorder::site_of_stack(const Timer& timer, const void* caller) noexcept {
   const StackMemo::Key key{__builtin_frame_address(0), caller, usual_context(open_, timer.id)};
   if (Site* const known = stack_memo_.find(key)) return *known;
   const ErrnoScope keep_errno;
   std::array<const void*, kMaxStackDepth> frames;  // NOLINT(*-member-init): filled below.
+  frames[0] = caller;
   const std::size_t depth =
-      recorder_.unwinder()->stack_from(caller, {frames.data(), recorder_.stack_depth()}, inner_frames_);
+      unless_it_throws([&] {
+        return paths().unwinder().stack_from(caller, {frames.data(), recorder_.stack_depth()});
+      }).value_or(1);
   Site& site = find_or_add_site(timer, {frames.data(), depth}, open_);
   if (site.record != nullptr) stack_memo_.remember(key, site);
   return site;
@@ -67,28 +128,45 @@ void ThreadRecorder::journal_open_call() {
 }
 
 Site& ThreadRecorder::counterpart_of(Site& other) noexcept {
-  return other.mode == Site::Mode::muted ? muted_site_ : find_or_add_site(other.timer, other.frames, nullptr);
+  if (other.mode == Site::Mode::muted) return muted_site_;
+  if (!other.script_line) return find_or_add_site(other.timer, other.frames, nullptr);
+  return find_or_add_site(other.timer, other.frames, nullptr, [&] { return *other.script_line; });
 }
 
-Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void* const> frames,
-                                       Site* parent) noexcept {
+Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent,
+                                       const std::function<Frame()>& script_line) noexcept {
   const std::uint32_t parent_id = parent == nullptr ? 0 : parent->record->id;
   const std::uint64_t context = std::uint64_t{parent_id} << 32 | timer.id;
   std::uint64_t key = key_of(frames);
   // Two stacks with one hash take consecutive keys.
   for (Site* site = nullptr; (site = sites_.find(key, context)) != nullptr; ++key) {
-    if (std::equal(frames.begin(), frames.end(), site->frames.begin(), site->frames.end())) return *site;
+    if (std::equal(frames.begin(), frames.end(), site->frames.begin(), site->frames.end()) &&
+        still_means_the_same(*site))
+      return *site;
   }
   const GuestScope guest;
   try {
-    if (format::Site* const record = recorder_.add_site(record_.id, parent_id, timer, frames)) {
-      Site& site = site_storage_.emplace_back(Site{.record = record,
-                                                   .parent = parent,
-                                                   .thread = this,
-                                                   .id = record->id,
-                                                   .mode = recorder_.mode_of(timer, tracing()),
-                                                   .timer = timer,
-                                                   .frames = {frames.begin(), frames.end()}});
+    // Before the recorder's lock: this takes the loader's, whose holder may be running a constructor that
+    // calls MPI.
+    const std::vector<Frame> located = recorder_.is_full() ? std::vector<Frame>()
+                                       : script_line       ? std::vector{script_line()}
+                                                           : locate_each(frames);
+    if (format::Site* const record = recorder_.add_site(record_.id, parent_id, timer, located)) {
+      Site& site = site_storage_.emplace_back(
+          Site{.record = record,
+               .parent = parent,
+               .thread = this,
+               .id = record->id,
+               .mode = recorder_.mode_of(timer, tracing()),
+               .timer = timer,
+               .frames = {frames.begin(), frames.end()},
+               .script_line = script_line ? std::make_unique<Frame>(located.at(0)) : nullptr,
+               .meaning = meaning_of(located),
+               .unloads = unloads_});
+      if (timer.is_mpi()) {
+        site.until_look = -1;
+        site.brief = std::bit_floor(std::max<Ticks>(recorder_.ticks_per_millisecond() / 200, 1));
+      }
       sites_.insert(key, context, &site);
       return site;
     }
@@ -129,7 +207,8 @@ void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
     site.polls = recorder_.append(format::Polls{.site = site.id});
   }
   const Ticks millisecond = recorder_.ticks_per_millisecond();
-  if (site.polls != nullptr && !tracing()) start = poll_sampler_.note(site, start, end, failed, millisecond);
+  if (site.polls != nullptr && !tracing() && !recorder_.times_every_call())
+    start = poll_sampler_.note(site, start, end, failed, millisecond);
   if (failed && tracing() && !site.enter_journalled) {
     count_call(site, start, end);
     journal_.failed_poll(site.id, start, end, millisecond);

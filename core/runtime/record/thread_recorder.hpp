@@ -5,11 +5,13 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <span>
 
 #include "core/format/journal_format.hpp"
 #include "core/runtime/record/journal_writer.hpp"
+#include "core/runtime/record/loaded_modules.hpp"
 #include "core/runtime/record/pair_index.hpp"
 #include "core/runtime/record/poll_sampler.hpp"
 #include "core/runtime/record/site.hpp"
@@ -17,6 +19,7 @@
 
 namespace taushim {
 
+class PathRecorder;
 class Recorder;
 struct ThreadTimers;
 
@@ -105,6 +108,9 @@ class ThreadRecorder {
     return *waiting_;
   }
 
+  /// A file call outside MPI has ended, and returns to `caller`. Some of these get their callers looked up.
+  void note_file_call(const void* caller, Ticks spent) noexcept;
+
   /// For a call whose start was read before its site was known.
   void add_finished_call(Site& site, Ticks start, Ticks end) noexcept;
 
@@ -162,10 +168,13 @@ class ThreadRecorder {
   std::shared_ptr<ThreadTimers> timers;
 
   format::Thread& record() { return record_; }
+  [[nodiscard]] std::uint32_t id() const { return record_.id; }
   /// Time in outermost MPI calls that have ended.
   [[nodiscard]] Ticks time_in_calls() const;
 
  private:
+  friend class Recorder;
+
   static std::uint64_t usual_context(const Site* parent, std::uint32_t call) {
     return reinterpret_cast<std::uintptr_t>(parent) + (std::uint64_t{call} << 48);
   }
@@ -191,6 +200,10 @@ class ThreadRecorder {
     }
     ++record.calls;
     open_ = site.parent;
+    site.until_look -= static_cast<std::int64_t>(spent);
+    if (site.until_look < 0 || spent >= site.brief) [[unlikely]] {
+      look_closer(site, spent);
+    }
   }
 
   format::Sizes& sizes_of(Site& site, format::Channel channel) {
@@ -217,7 +230,20 @@ class ThreadRecorder {
   void end_call(Site& site, Ticks start, Ticks end);
   Site& site_of_stack(const Timer& timer, const void* caller) noexcept;
   Site& counterpart_of(Site& other) noexcept;
-  Site& find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent) noexcept;
+  Site& site_in_script(const Timer& timer, const void* caller) noexcept;
+  /// `script_line` gives the frame of a new site in Python, whose identity `frames` then holds.
+  Site& find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent,
+                         const std::function<Frame()>& script_line = {}) noexcept;
+  bool still_means_the_same(Site& site) noexcept;
+  void forget_addresses() noexcept;
+  PathRecorder& paths();
+
+  // In call_details.cpp.
+  void look_closer(Site& site, Ticks spent) noexcept;
+  void count_duration(Site& site, Ticks spent, bool is_slow) noexcept;
+  void look_up_callers(Site& site, Ticks spent, bool is_slow) noexcept;
+  Ticks around(Ticks mean);
+
   format::Sizes& add_sizes(Site& site, format::Channel channel) noexcept;
   format::Peer& add_peer(Site& site, int peer) noexcept;
 
@@ -236,7 +262,16 @@ class ThreadRecorder {
   format::Thread& record_;
   std::deque<Site> site_storage_;
   StackMemo stack_memo_;
-  std::size_t inner_frames_ = 0;
+  /// Made when it is first needed.
+  std::unique_ptr<PathRecorder> paths_;
+  /// Where mpi4py is, once it has made a call.
+  AddressRange python_binding_;
+  /// The recorder's count, when this thread last forgot what addresses mean.
+  std::uint32_t unloads_ = 0;
+  std::uint64_t random_ = 1;
+  /// In file calls since callers were last looked up for one.
+  Ticks file_ticks_ = 0;
+  Ticks next_file_look_ = 0;
 
   // Where unrecorded updates land, so that the hot path needs no branch for them.
   Site muted_site_;

@@ -1,43 +1,36 @@
 #include "core/runtime/record/unwinder.hpp"
 
-#include <dlfcn.h>
-
-#include <algorithm>
-#include <array>
-#include <stdexcept>
-#include <string>
-
-#include "core/format/settings/settings.hpp"
+#include "core/base/guest.hpp"
 
 namespace taushim {
 
-Unwinder::Unwinder() {
-  void* const library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-  void* const function = library == nullptr ? nullptr : dlsym(library, "unw_backtrace");
-  if (function == nullptr) {
-    const char* const cause = dlerror();
-    throw std::runtime_error(std::string("cannot load libunwind: ") +
-                             (cause != nullptr ? cause : "out of memory"));
-  }
-  backtrace_ = reinterpret_cast<int (*)(void**, int)>(function);
+[[gnu::noinline, gnu::no_sanitize_address]] Registers registers_of_caller() {
+  // Asking for the frame's address makes this function save its caller's frame pointer there.
+  return {reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
+          reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()),
+          *static_cast<const std::uintptr_t*>(__builtin_frame_address(0))};
 }
 
-std::size_t Unwinder::stack_from(const void* caller, std::span<const void*> frames,
-                                 std::size_t& inner_frames) const {
-  std::array<void*, kMaxStackDepth + kMostInnerFrames> stack;  // NOLINT(*-member-init): filled below.
+const StepRule& Unwinder::add_rule(std::uintptr_t return_address) {
+  constexpr std::size_t kMostRules = 4096;
+  const GuestScope guest;
+  if (rules_.size() == kMostRules) forget_rules();
+  return rules_.emplace(return_address, find_step_rule(return_address - 1)).first->second;
+}
+
+std::size_t Unwinder::stack_from(const void* caller, std::span<const void*> frames) noexcept {
+  std::size_t inner = 0, depth = 0;
   frames[0] = caller;
-  for (const std::size_t allowance : {inner_frames, kMostInnerFrames}) {
-    const int found = backtrace_(stack.data(), static_cast<int>(frames.size() + allowance));
-    void** const end = stack.data() + std::max(found, 0);
-    void** const first = std::find(stack.data(), end, caller);
-    if (first == end && allowance == kMostInnerFrames) break;
-    if (first == end || first > stack.data() + allowance) continue;
-    inner_frames = static_cast<std::size_t>(first - stack.data());
-    const std::size_t depth = std::min(frames.size(), static_cast<std::size_t>(end - first));
-    std::copy_n(first, depth, frames.begin());
-    return depth;
+  try {
+    walk_own_stack([&](const void* address) {
+      if (depth == 0 && address != caller) return ++inner <= kMostInnerFrames;
+      frames[depth++] = address;
+      return depth < frames.size();
+    });
+  } catch (const std::exception&) {
+    // Without memory for a rule, the stack ends there.
   }
-  return 1;
+  return std::max<std::size_t>(depth, 1);
 }
 
 }  // namespace taushim

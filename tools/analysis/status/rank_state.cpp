@@ -44,6 +44,17 @@ Wait wait_for(const RankData& data, const format::WaitTarget& target, bool is_di
 
 ThreadState state_of(const RankData& data, const ThreadActivity& activity) {
   ThreadState state{activity};
+  if (data.file_call && data.file_call->thread == activity.thread &&
+      activity.activity == Activity::computing) {
+    // The record is renewed about once a second, so a later MPI call may have ended what it tells of.
+    const Ticks last_call = activity.site == 0 ? 0 : data.sites.at(activity.site).last_left;
+    const double seconds =
+        data.time.seconds(data.last_known - std::min(data.last_known, data.file_call->since));
+    if (last_call <= data.file_call->since || activity.seconds > 1) {
+      state.file_call = data.file_call;
+      state.file_seconds = std::min(seconds, activity.seconds);
+    }
+  }
   if (activity.activity == Activity::finalizing) state.function = "MPI_Finalize";
   if (activity.timer_site != 0) state.timer = data.sites.at(activity.timer_site).timer;
   if (activity.site == 0) return state;

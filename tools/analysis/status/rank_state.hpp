@@ -55,6 +55,9 @@ struct ThreadState : ThreadActivity {
   /// Some of a Wait or Test call's may be complete already.
   std::vector<Wait> waits;
   std::uint32_t unlisted_waits = 0;
+  /// While it is outside MPI and busy with a file: which, and for how long.
+  std::optional<FileCallData> file_call;
+  double file_seconds = 0;
 };
 
 struct RankState {

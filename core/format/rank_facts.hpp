@@ -1,0 +1,126 @@
+// What a verdict needs to know of single ranks. It is small enough to be gathered over the tree at the end of
+// a job.
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "core/format/place.hpp"
+
+namespace taushim {
+
+/// The same number for the same text or site in every process.
+std::uint32_t key_of_text(std::string_view text);
+std::uint32_t key_of_site(const CallSite& site);
+
+/// Memory that rises steadily to the end of the run.
+struct MemoryGrowth {
+  /// Zero if it does not.
+  float bytes_per_second = 0;
+  /// Seconds since MPI_Init, and the memory then.
+  float began = 0;
+  float first_bytes = 0;
+};
+
+MemoryGrowth memory_growth_of(const RankData& rank);
+
+/// A few figures of every rank. Times are seconds, and what the run lacks is zero unless noted.
+struct RankFacts {
+  struct SiteSeconds {
+    std::uint32_t site = 0;
+    float seconds = 0;
+  };
+
+  int rank = 0;
+  /// Keys of `JobSummary::texts`.
+  std::uint32_t host = 0;
+  std::uint32_t cpus = 0;
+  /// The rank that it sends the most messages to, or -1.
+  int main_receiver = -1;
+  double seconds = 0;
+  double mpi = 0;
+  float io = 0;
+  float cpu_wait = 0;
+  float blocked = 0;
+  /// Inside MPI too. Not a number if unknown.
+  float all_cpu_wait = NAN;
+  /// Not a number if unknown.
+  float thread_work = NAN;
+  float thread_cpu_wait = 0;
+  std::uint16_t threads = 1;
+  std::uint16_t host_cpus = 0;
+  float megahertz = 0;
+  float memory = 0;
+  float memory_limit = 0;
+  MemoryGrowth growth;
+  /// Its costliest sites, in that order.
+  std::array<SiteSeconds, 3> sites{};
+
+  /// All but `sites`.
+  static RankFacts of(const RankData& rank, const MetricValues& metrics);
+
+  [[nodiscard]] double outside_mpi() const { return seconds - mpi; }
+  /// Computing or asleep.
+  [[nodiscard]] double work() const { return std::max(0.0, outside_mpi() - io - cpu_wait); }
+  /// The share of its compute threads' time outside MPI that is work; not a number if unknown.
+  [[nodiscard]] double thread_efficiency() const;
+  /// Zero unless it is among `sites`.
+  [[nodiscard]] double seconds_at(std::uint32_t site_key) const;
+};
+
+/// The allowed list of the rank's compute threads, or failing that the one that it started with.
+std::string_view cpus_of(const RankData& rank);
+
+/// CPU seconds of work in one function, by the samples.
+struct FunctionTotals {
+  double seconds = 0;
+  /// The part on the thread that started MPI.
+  double main_seconds = 0;
+  /// With the functions that it calls, outside MPI.
+  double inclusive = 0;
+  Place hottest;
+  double hottest_seconds = 0;
+
+  void merge(const FunctionTotals& other);
+};
+TAUSHIM_FIELDS(FunctionTotals, seconds, main_seconds, inclusive, hottest, hottest_seconds)
+
+using Functions = std::map<std::string, FunctionTotals>;
+
+/// More about a rank that is the worst in some way.
+struct RankDetail {
+  enum Measure : std::uint8_t { work, io, cpu_wait, idle_threads, measures };
+  using Scores = std::array<double, measures>;
+
+  Scores scores{};
+  Functions functions;
+  /// By `key_of_site`.
+  std::map<std::uint32_t, double> sites;
+  /// The costliest, in that order, and how many there are.
+  std::vector<FileData> files;
+  std::size_t file_count = 0;
+
+  static Scores scores_of(const RankFacts& facts);
+};
+TAUSHIM_FIELDS(RankDetail, scores, functions, sites, files, file_count)
+
+/// How the ranks' time was spent as the run went on, summed over them.
+struct TimeSeries {
+  struct Bin {
+    double seconds = 0;
+    double mpi = 0;
+    double io = 0;
+    double cpu_wait = 0;
+  };
+
+  double bin_seconds = 0.125;
+  std::array<Bin, 64> bins{};
+
+  static TimeSeries of(const RankData& rank);
+  void merge(TimeSeries other);
+
+ private:
+  void widen_bins();
+};
+
+}  // namespace taushim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/runtime/helpers/helper_thread.hpp"
+#include "core/runtime/observe/file_calls.hpp"
+#include "core/runtime/observe/interval_recorder.hpp"
+#include "core/runtime/observe/sampler.hpp"
+#include "core/runtime/observe/time_split.hpp"
+
+namespace taushim {
+
+/// Watches the rank from a thread of its own: its samples, threads, files, CPU time and memory. It keeps
+/// their metrics current in the live block, and ends the intervals.
+class Observer {
+ public:
+  /// On the thread that started MPI, when the run begins. `foreign_threads` are those that MPI has started.
+  /// With `find_open_site` it also samples, for which libunwind must be loaded.
+  Observer(Recorder& recorder, ThreadRecorder& main, FileCalls& files, IntervalRecorder& intervals,
+           const Settings& settings, const std::set<pid_t>& foreign_threads,
+           signal_samples::FindOpenSite find_open_site);
+
+  /// Throws if no thread can be started. It may follow `stop`, when MPI is used again.
+  void start();
+  /// Takes a last look. Returns what the user should be told about TAU_SAMPLING, if anything.
+  std::string stop() noexcept;
+  /// Before the application unloads a library, in which samples may lie.
+  void drain_samples() noexcept;
+
+ private:
+  using Seconds = HelperThread::Seconds;
+
+  /// Totals so far, with those from our own clock in ticks.
+  using Reading = TimeSplit::Window;
+
+  Seconds look();
+  [[nodiscard]] Reading read_main_thread(Ticks now);
+  void split_time(Ticks now);
+  void publish(Ticks now);
+  void publish_threads();
+  [[nodiscard]] Seconds pause_after(double now) const;
+
+  Recorder& recorder_;
+  FileCalls& files_;
+  IntervalRecorder& intervals_;
+  const bool may_spin_;
+  const std::uint64_t start_ns_;
+  const ClockPair first_clock_;
+
+  LiveSites sites_;
+  ThreadAccounts threads_;
+  std::optional<Sampler> sampler_;
+  TimeSplit split_;
+  Reading last_reading_;
+  bool knows_cpu_wait_ = true;
+  double outside_mpi_ = 0;
+  double all_cpu_wait_ = 0;
+  format::Cpus* cpus_ = nullptr;
+
+  /// Seconds into the run.
+  double watchful_until_ = 0;
+  double next_split_ = 0;
+  double next_publication_ = 0;
+  double next_interval_;
+
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<std::uint64_t> last_drain_ns_ = 0;
+  /// Guards `thread_` against a thread that unloads a library while MPI ends.
+  std::mutex mutex_;
+  std::optional<HelperThread> thread_;
+};
+
+}  // namespace taushim

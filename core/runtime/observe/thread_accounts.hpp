@@ -1,0 +1,88 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "core/format/records.hpp"
+
+namespace taushim {
+
+/// One thread of the process. Times are seconds, and count from the start of the run.
+struct ThreadAccount {
+  enum class Owner : std::uint8_t { main, application, other };
+
+  Owner owner = Owner::application;
+  double first_seen = 0;
+  double cpu = 0;
+  /// Since the look before the last.
+  double recent_cpu = 0;
+  /// After its first moments, in which the idle pools of libraries spin.
+  double settled_cpu = 0;
+  double cpu_wait = 0;
+  /// The kernel's counts when the run began.
+  double cpu_before = 0;
+  double cpu_wait_before = 0;
+
+  /// The sampler's part: CPU time outside MPI, at work and waiting in the OpenMP runtime.
+  double sampled_work = 0;
+  double sampled_idle = 0;
+  double sampled_in_mpi = 0;
+  /// Whether it waits by yielding, most of which is in the kernel, where no sample falls.
+  bool yields = false;
+  bool is_from_openmp = false;
+};
+
+/// Follows the threads of the process, and tells which of them compute.
+class ThreadAccounts {
+ public:
+  struct Totals {
+    std::uint32_t threads = 1;
+    /// Outside MPI and without spinning, as far as samples tell.
+    double work = 0;
+    double cpu_wait = 0;
+  };
+
+  /// The calling thread is the main one. `foreign` are those that MPI has started.
+  explicit ThreadAccounts(const std::set<pid_t>& foreign);
+
+  /// Reads each thread's CPU time. Returns whether threads have come that were not there before. Only one of
+  /// our threads calls this, whose own time is left out.
+  bool look(double now);
+  /// The slower part: reads their waits for a CPU, and where they may run. `main_on_cpu` and `outside_mpi`
+  /// are the main thread's seconds outside MPI.
+  Totals sum_up(double main_on_cpu, double outside_mpi, format::Cpus& cpus);
+
+  std::map<pid_t, ThreadAccount>& all() { return threads_; }
+  [[nodiscard]] pid_t main_id() const { return main_id_; }
+  [[nodiscard]] double main_cpu() const { return main_cpu_; }
+  /// Of the whole process.
+  [[nodiscard]] double cpu() const { return cpu_; }
+  /// Of the application's threads but the main one, with those that have ended.
+  [[nodiscard]] double workers_cpu() const { return std::max(0.0, cpu_ - main_cpu_ - foreign_cpu_); }
+
+ private:
+  bool add_new_threads(double now);
+  [[nodiscard]] bool computes(const ThreadAccount& thread) const;
+
+  const pid_t main_id_;
+  std::map<pid_t, ThreadAccount> threads_;
+  double now_ = 0;
+  double process_before_;
+  double cpu_ = 0;
+  double main_cpu_ = 0;
+  double foreign_cpu_ = 0;
+  /// Of the application's threads that ended, and of those that came and went between two looks.
+  double ended_work_ = 0;
+  double ended_cpu_wait_ = 0;
+  double known_cpu_ = 0;
+  double unknown_cpu_ = 0;
+  std::uint32_t most_workers_ = 0;
+  pid_t own_id_ = 0;
+  double own_cpu_ = 0;
+  double earlier_own_cpu_ = 0;
+};
+
+}  // namespace taushim

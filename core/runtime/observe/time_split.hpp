@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace taushim {
+
+/// Splits the main thread's time outside MPI into file calls, waiting for a CPU, sleep and computing.
+///
+/// The kernel counts how long a thread runs and waits, but not where in the program. So each short window's
+/// sleep and waiting are shared out among MPI, file calls and the rest, by what looks at the thread and
+/// earlier windows suggest.
+class TimeSplit {
+ public:
+  enum Place : std::uint8_t { in_mpi, in_file_call, elsewhere };
+
+  /// Seconds since the last window.
+  struct Window {
+    double elapsed = 0;
+    double in_mpi = 0;
+    double in_file_calls = 0;
+    double on_cpu = 0;
+    double cpu_wait = 0;
+    /// Of the rank's other threads, summed.
+    double others_on_cpu = 0;
+    double others_in_file_calls = 0;
+  };
+
+  /// Seconds outside MPI so far.
+  struct Totals {
+    double io = 0;
+    double cpu_wait = 0;
+    double blocked = 0;
+    /// The main thread's own, without file calls.
+    double on_cpu = 0;
+  };
+
+  void note_look(Place place, bool is_asleep);
+  void add(const Window& window);
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+
+ private:
+  using ByPlace = std::array<double, 3>;
+
+  /// How much of the time at each place has been of some kind.
+  struct Rates {
+    ByPlace part;
+    ByPlace whole;
+  };
+
+  static ByPlace share_out(double amount, const ByPlace& room, const Rates& rates);
+
+  /// In looks. Until they tell otherwise, MPI is taken to spin.
+  Rates sleep_{{0.02, 0.5, 0.5}, {1, 1, 1}};
+  /// In seconds.
+  Rates waiting_{{0.005, 0.005, 0.005}, {0.01, 0.01, 0.01}};
+  /// Below zero while a wait for a CPU that was taken for sleep has yet to be made up for.
+  double unplaced_sleep_ = 0;
+  Totals totals_;
+};
+
+}  // namespace taushim

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace taushim {
+
+/// How to get from the registers at one instruction to those of its caller.
+struct StepRule {
+  /// The results of `loads` follow these.
+  enum Source : std::uint8_t { stack_pointer, frame_pointer, link_register, first_load, unknown = 15 };
+
+  /// The value of a source, plus a constant.
+  struct Term {
+    std::int32_t offset : 28 = 0;
+    std::uint32_t source : 4 = unknown;
+  };
+
+  static constexpr std::size_t kMostLoads = 4;
+
+  /// The addresses of the words to read, in order.
+  std::array<Term, kMostLoads> loads;
+  Term ip;
+  Term sp;
+  Term fp;
+  std::uint8_t load_count = 0;
+  /// The function has no caller, as a thread's first one does.
+  bool is_outermost = false;
+};
+
+/// Throws, with the cause, if libunwind cannot be used. Only the first call that succeeds does anything.
+void load_libunwind();
+
+/// From the unwind table of the loaded file that holds `address`. The terms are unknown where there is none.
+StepRule find_step_rule(std::uintptr_t address);
+
+}  // namespace taushim
