@@ -13,12 +13,13 @@ SHORT_CALLS = 0.6 if RUNTIME else 0.2
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="on one CPU, sharing it is every job's first finding")
 
 
-def first_finding(job, kind, site, ranks, tolerance=0.1):
+def first_finding(job, kind, site, ranks, tolerance=0.1, times=1):
     """Checks it against the loss that the program measured by its own clock."""
-    finding = job.report["findings"][0]
+    # Other tests may be using the CPUs meanwhile.
+    finding = next(each for each in job.report["findings"] if each["kind"] != "cpu_contention")
     assert (finding["kind"], finding["line"], finding["ranks"]) == (kind, line_of(SOURCE, site), ranks), finding
     assert finding["file"].endswith(SOURCE) and f"{SOURCE}:{finding['line']}" in finding["text"]
-    assert finding["seconds"] == pytest.approx(float(job.stdout), rel=tolerance)
+    assert finding["seconds"] == pytest.approx(times * float(job.stdout), rel=tolerance)
     return finding
 
 
@@ -43,7 +44,8 @@ def test_imbalance_without_a_trace(openmpi):
 
 @pytest.mark.parametrize("kind, waiting, late", [("late_sender", "wait", "send"), ("late_receiver", "ssend", "recv")])
 def test_a_late_peer(openmpi, kind, waiting, late):
-    finding = first_finding(openmpi.run(2, SOURCE, kind, TAU_TRACE=1), kind, waiting, [0])
+    # Rank 1 then waits as long for rank 0, which is the same cause.
+    finding = first_finding(openmpi.run(2, SOURCE, kind, TAU_TRACE=1), kind, waiting, [0], times=2)
     assert finding["late_rank"] == 1 and between("before work", late) in finding["text"]
 
 
@@ -78,7 +80,7 @@ def test_ranks_that_share_a_core(openmpi):
     finding = report["findings"][0]
     assert (finding["kind"], finding["ranks"]) == ("shared_cores", [0, 1]) and f"only CPU {CPUS[0]}" in finding["evidence"]
     # Each rank needs 0.3 s of the core, so the first to finish has lost nearly that and the second all of it.
-    assert 0.45 < finding["seconds"] <= report["seconds"]
+    assert 0.45 < finding["seconds"] <= 2 * report["seconds"] - 0.55
 
 
 @pytest.mark.parametrize("trace", [0, 1])

@@ -47,6 +47,9 @@ static void late_sender(void) {
     const double own = arrive();
     if (rank == 1) MPI_Send(&own, 1, MPI_DOUBLE, 0, 0, WORLD); /* site: send */
     if (rank == 0) MPI_Wait(&request, MPI_STATUS_IGNORE);      /* site: wait */
+    /* Loads are even: the receiver does the rest of its work only now. */
+    if (rank == 0) work(SLOW_MS - USUAL_MS);
+    MPI_Barrier(WORLD);
     lost += sent - own;
   }
   tell_loss();
@@ -59,6 +62,8 @@ static void late_receiver(void) {
     if (rank == 0) MPI_Ssend(&step, 1, MPI_INT, 1, 0, WORLD);                   /* site: ssend */
     if (rank == 1) MPI_Recv(&step, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE); /* site: recv */
     PMPI_Bcast(&posted, 1, MPI_DOUBLE, 1, WORLD);
+    if (rank == 0) work(SLOW_MS - USUAL_MS);
+    MPI_Barrier(WORLD);
     lost += posted - own;
   }
   tell_loss();

@@ -15,14 +15,22 @@ std::vector<std::string> findings_in(const MadeUpJob& job) {
   std::vector<std::string> lines;
   const Report report = job.report();
   for (const Finding& finding : report.diagnosis.findings) {
-    const FindingText words = text_of(finding, report.survey);
+    const FindingText words = text_of(finding, report.survey.summary, report.diagnosis.budget);
     lines.push_back(fmt::format("{} {:.2f}: {}", words.kind, finding.seconds, words.text));
   }
   return lines;
 }
 
 FindingText first_finding(const Report& report) {
-  return text_of(report.diagnosis.findings.at(0), report.survey);
+  return text_of(report.diagnosis.findings.at(0), report.survey.summary, report.diagnosis.budget);
+}
+
+std::string verdict_text(const Report& report) {
+  return verdict_text(report.diagnosis, report.survey.summary);
+}
+
+void set_metric(RankData& rank, const Metric& metric, double value) {
+  rank.recorded_metrics[std::string(metric.name)] = metric.with(value);
 }
 
 void give_messages(SiteData& site, format::Channel channel, std::uint64_t bytes) {
@@ -37,17 +45,22 @@ MadeUpJob job_with_a_slow_rank() {
 
 TEST(Findings, ImbalanceIsEstimatedFromTheProfile) {
   EXPECT_THAT(findings_in(job_with_a_slow_rank()),
-              ElementsAre(testing::MatchesRegex(
-                  "imbalance 14.85: Ranks 0-2 wait about (49|50)% of the run in MPI_Allreduce at a.c:88 "
-                  "for rank 3, which computes 2.0 times as long.")));
-  EXPECT_TRUE(job_with_a_slow_rank().report().waits.is_estimate);
+              ElementsAre("imbalance 14.85: Ranks 0-2 wait in MPI_Allreduce at a.c:88 for rank 3, which "
+                          "computes 2.0 times as long. That takes about 37% of all ranks' time."));
+  const Report report = job_with_a_slow_rank().report();
+  EXPECT_TRUE(report.waits.is_estimate);
+  EXPECT_EQ(first_finding(report).gain, "about 3.71 s of the run's 10.0 s");
+  EXPECT_EQ(budget_text(report.diagnosis.budget),
+            "61.9% computing, 37.1% waiting for other ranks, 1.0% transfer");
+  ASSERT_EQ(report.waits.waits.size(), 3U);
+  for (const Wait& wait : report.waits.waits) EXPECT_NEAR(wait.seconds, 4.95, 1e-6);
 }
 
 TEST(Findings, RanksThatAreAsSlowShareTheBlame) {
   MadeUpJob job(8, 10);
   for (int rank = 0; rank < 8; ++rank) job.call(rank, "MPI_Barrier", 88, rank < 6 ? 5 : 0.1 * (rank - 6));
   EXPECT_THAT(findings_in(job),
-              ElementsAre(HasSubstr("for ranks 6-7, of which rank 6 computes 2.0 times as long.")));
+              ElementsAre(HasSubstr("for ranks 6-7, of which rank 6 computes 2.0 times as long. ")));
 }
 
 TEST(Findings, SamplesNameWhatTheSlowRankDoes) {
@@ -60,21 +73,20 @@ TEST(Findings, SamplesNameWhatTheSlowRankDoes) {
   }
   const Report report = job.report();
   EXPECT_THAT(first_finding(report).evidence, HasSubstr("in refine for 5.90 s, and the others for 950 ms"));
+  EXPECT_THAT(first_finding(report).text, HasSubstr("mostly in refine (a.c:9)"));
   EXPECT_THAT(
       report.survey.samples.functions(),
       ElementsAre(testing::Pair("refine", testing::DoubleNear(8.75, 1e-9)), testing::Pair("smooth", 16)));
 }
 
-TEST(Findings, ImbalanceThatAlternatesIsFoundAtEachSite) {
+TEST(Findings, ImbalanceThatAlternatesIsOneFinding) {
   MadeUpJob job(2, 10);
   for (int rank = 0; rank < 2; ++rank) {
     job.call(rank, "MPI_Barrier", 10, rank == 0 ? 3 : 0);
     job.call(rank, "MPI_Barrier", 20, rank == 1 ? 2.9 : 0);
   }
-  EXPECT_THAT(
-      findings_in(job),
-      ElementsAre(HasSubstr("3.00: Rank 0 waits about 30% of the run in MPI_Barrier at a.c:10 for rank 1"),
-                  HasSubstr("2.90: Rank 1 waits about 29% of the run in MPI_Barrier at a.c:20 for rank 0")));
+  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("moving_imbalance 5.90: Ranks 0-1 wait for one another "
+                                                      "in MPI_Barrier at a.c:10 and 1 other site")));
 }
 
 TEST(Findings, ImbalanceSpreadOverManySitesIsOneFinding) {
@@ -82,23 +94,97 @@ TEST(Findings, ImbalanceSpreadOverManySitesIsOneFinding) {
   for (std::uint32_t line = 1; line <= 20; ++line) job.call(0, "MPI_Recv", line, line == 7 ? 0.4 : 0.2);
   EXPECT_THAT(
       findings_in(job),
-      ElementsAre(HasSubstr(
-          "4.20: Rank 0 waits about 42% of the run in MPI_Recv at a.c:7 and 19 other sites for rank 1")));
+      ElementsAre(HasSubstr("4.20: Rank 0 waits in MPI_Recv at a.c:7 and 19 other sites for rank 1")));
 }
 
 TEST(Findings, TransferIsNotTakenForWaiting) {
   MadeUpJob job(2, 10);
   give_messages(job.call(0, "MPI_Recv", 10, 4), format::Channel::message_received, 1 << 30);
   give_messages(job.call(1, "MPI_Send", 20, 3.9), format::Channel::message_sent, 1 << 30);
-  EXPECT_THAT(findings_in(job), ElementsAre("communication 7.80: Ranks 0-1 spend 39% of the run "
-                                            "communicating, most of all in MPI_Recv at a.c:10."));
+  EXPECT_THAT(findings_in(job),
+              ElementsAre("communication 7.80: Ranks 0-1 spend time communicating, most of all in MPI_Recv "
+                          "at a.c:10. That takes about 39% of all ranks' time."));
+}
+
+TEST(Findings, ARootThatSendsLittleForLongIsWaiting) {
+  MadeUpJob job(4, 10);
+  for (int rank = 0; rank < 4; ++rank)
+    give_messages(job.call(rank, "MPI_Bcast", 10, 3, 1000), format::Channel::bulk_sent, 4096);
+  const Budget budget = job.report().diagnosis.budget;
+  EXPECT_NEAR(budget.waiting, 12, 0.2);
+}
+
+TEST(Findings, AChainOfReceivesIsBlamedOnItsHead) {
+  MadeUpJob job(4, 8);
+  for (int rank = 0; rank < 4; ++rank) {
+    if (rank != 0)
+      give_messages(job.call(rank, "MPI_Recv", 10, 2 * rank), format::Channel::message_received, 8);
+    if (rank != 3) job.call(rank, "MPI_Send", 11, 0).sent_to[rank + 1].add(8);
+    job.call(rank, "MPI_Barrier", 12, 2 * (3 - rank));
+  }
+  EXPECT_THAT(findings_in(job),
+              ElementsAre(HasSubstr("late_sender 24.00: Ranks 1-3 wait every time in MPI_Recv at a.c:10 for "
+                                    "one another, in a chain that begins at rank 0")));
+}
+
+TEST(Findings, SayWhenTheyBegan) {
+  MadeUpJob job(2, 8);
+  job.call(0, "MPI_Barrier", 10, 3);
+  job.call(1, "MPI_Barrier", 10, 0);
+  for (int second = 0; second < 8; ++second)
+    job[0].intervals.push_back({MadeUpJob::ticks(second),
+                                MadeUpJob::ticks(second + 1),
+                                {{"mpi_seconds", metrics::kMpiSeconds.with(second < 4 ? 0 : 0.75)}}});
+  EXPECT_EQ(job.report().diagnosis.findings.at(0).began, 4);
+  for (IntervalData& interval : job[0].intervals) interval.metrics["mpi_seconds"].value = 0.375;
+  EXPECT_EQ(job.report().diagnosis.findings.at(0).began, std::nullopt);
+}
+
+TEST(Findings, OnlyMemoryThatRisesToTheEndIsGrowing) {
+  const auto findings_with = [](const std::function<double(int)>& megabytes_at) {
+    MadeUpJob job(1, 20);
+    job.call(0, "MPI_Barrier", 1, 0);
+    for (int second = 1; second <= 20; ++second)
+      job[0].intervals.push_back(
+          {MadeUpJob::ticks(second - 1),
+           MadeUpJob::ticks(second),
+           {{"memory_bytes", metrics::kMemoryBytes.with(1e6 * megabytes_at(second))}}});
+    set_metric(job[0], metrics::kPeakMemoryBytes, 1e6 * megabytes_at(20));
+    set_metric(job[0], metrics::kMemoryLimitBytes, 1 << 30);
+    return findings_in(job);
+  };
+  EXPECT_THAT(findings_with([](int second) { return 100 + 20 * second; }),
+              ElementsAre("memory_growth 0.00: The memory of rank 0 grows steadily to the end of the run. At "
+                          "this rate the limit of 1.00 GiB is reached in 28.7 s."));
+  EXPECT_THAT(findings_with([](int second) { return 100 + 40 * std::min(second, 12); }), IsEmpty());
+  EXPECT_THAT(findings_with([](int second) { return second < 15 ? 100 : 900; }), IsEmpty());
+  EXPECT_THAT(findings_with([](int second) { return second < 3 ? 10 : 500 + second; }), IsEmpty());
+  EXPECT_THAT(findings_with([](int second) { return 900 + 8 * second; }), IsEmpty());
+}
+
+TEST(Findings, ThreadsThatOutnumberTheCpusGainOnlyTheirSpinning) {
+  MadeUpJob job(1, 10);
+  job[0].metadata = {{"Hostname", "a"}};
+  job[0].cpus = "0";
+  for (const auto& [metric, value] : {std::pair(&metrics::kComputeThreads, 4.0),
+                                      {&metrics::kCpuWaitSeconds, 7.5},
+                                      {&metrics::kThreadCpuWaitSeconds, 30},
+                                      {&metrics::kThreadWorkSeconds, 8},
+                                      {&metrics::kHostCpus, 1}})
+    set_metric(job[0], *metric, value);
+  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("shared_cores 7.50")));
+  EXPECT_THAT(first_finding(job.report()).next_step, HasSubstr("OMP_NUM_THREADS=1"));
+  EXPECT_NEAR(job.report().diagnosis.findings.at(0).gain_seconds, 2, 1e-6);
+  set_metric(job[0], metrics::kHostCpus, 4);
+  EXPECT_NEAR(job.report().diagnosis.findings.at(0).gain_seconds, 7.5, 1e-6);
 }
 
 TEST(Findings, RanksThatFinishEarly) {
   MadeUpJob job(3, 6);
   job[1].measured = MadeUpJob::ticks(10);
-  EXPECT_THAT(findings_in(job), ElementsAre("imbalance 8.00: Ranks 0,2 wait 40% of the run in MPI_Finalize "
-                                            "for rank 1, which is still at work."));
+  EXPECT_THAT(findings_in(job),
+              ElementsAre("imbalance 8.00: Ranks 0,2 wait in MPI_Finalize for rank 1, which computes 1.7 "
+                          "times as long. That takes 27% of all ranks' time."));
 }
 
 TEST(Findings, AFloodIsManyQuickTinyMessages) {
@@ -108,10 +194,11 @@ TEST(Findings, AFloodIsManyQuickTinyMessages) {
       give_messages(job.call(rank, "MPI_Send", 10, 1.5, calls), format::Channel::message_sent, bytes);
     return findings_in(job);
   };
-  EXPECT_THAT(flood(1'000'000, 8), ElementsAre("tiny_messages 3.00: Ranks 0-1 spend 15% of the run on a "
-                                               "flood of messages of 8 B, in MPI_Send at a.c:10."));
+  EXPECT_THAT(flood(1'000'000, 8),
+              ElementsAre("tiny_messages 3.00: Ranks 0-1 spend time on a flood of messages of 8 B, in "
+                          "MPI_Send at a.c:10. That takes 15% of all ranks' time."));
   EXPECT_THAT(flood(1'000'000, 65536), IsEmpty());
-  EXPECT_THAT(flood(100, 8), IsEmpty());
+  EXPECT_THAT(flood(100, 8), testing::Each(testing::Not(HasSubstr("tiny"))));
 }
 
 TEST(Findings, ImbalanceInShortStepsIsNoFlood) {
@@ -128,8 +215,9 @@ TEST(Findings, PollingCountsTheFailedPolls) {
   SiteData& site = job.call(1, "MPI_Test", 30, 8, 1'000'000);
   site.failed_polls = 750'000;
   site.time_is_estimated = true;
-  EXPECT_THAT(findings_in(job), ElementsAre("polling 6.00: Rank 1 spends 60% of the run polling for what has "
-                                            "not come, in MPI_Test at a.c:30."));
+  EXPECT_THAT(findings_in(job),
+              ElementsAre(HasSubstr(
+                  "polling 6.00: Rank 1 spends time polling for what has not come, in MPI_Test at a.c:30.")));
   EXPECT_TRUE(job.report().diagnosis.findings.at(0).is_estimate);
 }
 
@@ -140,8 +228,9 @@ TEST(Findings, SlowIoGetsTheAdviceThatFits) {
     if (bytes != 0) give_messages(site, format::Channel::bulk_sent, bytes);
     return first_finding(job.report());
   };
-  EXPECT_EQ(finding("MPI_File_write_at", 4096).text,
-            "Rank 0 spends 40% of the run on file I/O, in MPI_File_write_at at a.c:40.");
+  EXPECT_EQ(
+      finding("MPI_File_write_at", 4096).text,
+      "Rank 0 spends time on file I/O, in MPI_File_write_at at a.c:40. That takes 40% of all ranks' time.");
   EXPECT_THAT(finding("MPI_File_write_at", 4096).evidence,
               HasSubstr("4.00 MiB in pieces of 4.00 KiB at 1.00 MiB/s"));
   EXPECT_THAT(finding("MPI_File_write_at", 4096).next_step, HasSubstr("collective"));
@@ -159,11 +248,11 @@ std::vector<std::string> findings_with_bindings(
 }
 
 TEST(Findings, RanksShareCoresOnlyWhereTheyOutnumberThem) {
-  EXPECT_THAT(
-      findings_with_bindings({{"a", "0"}, {"a", "1"}, {"a", "1"}, {"b", "1"}}),
-      ElementsAre("shared_cores 12.00: Ranks 1-2 spend up to 50% of the run taking turns on shared cores."));
+  EXPECT_THAT(findings_with_bindings({{"a", "0"}, {"a", "1"}, {"a", "1"}, {"b", "1"}}),
+              ElementsAre("shared_cores 12.00: Ranks 1-2 take turns on shared cores on a. That takes about "
+                          "25% of all ranks' time."));
   EXPECT_THAT(findings_with_bindings({{"a", "0"}, {"a", "2"}, {"a", "0,2"}}),
-              ElementsAre(HasSubstr("12.00: Ranks 0-2 spend up to 33%")));
+              ElementsAre(HasSubstr("12.00: Ranks 0-2 take turns")));
   EXPECT_THAT(findings_with_bindings({{"a", "0-1,8"}, {"a", "0-1,8"}, {"a", "0-1,8"}, {"b", "0"}}),
               IsEmpty());
   EXPECT_THAT(findings_with_bindings({{"a", "x"}, {"a", "x"}, {"a", "0-99999999999"}, {"a", ""}}), IsEmpty());
@@ -171,12 +260,17 @@ TEST(Findings, RanksShareCoresOnlyWhereTheyOutnumberThem) {
 
 TEST(Findings, AreAtMostFiveAndTheCostliestFirst) {
   MadeUpJob job(2, 100);
-  for (std::uint32_t line = 11; line <= 17; ++line) {
-    job.call(0, "MPI_Barrier", line, line);
-    job.call(1, "MPI_Barrier", line, 0);
+  for (int rank = 0; rank < 2; ++rank) {
+    set_metric(job[rank], metrics::kIoSeconds, 6);
+    set_metric(job[rank], metrics::kComputeThreads, 2);
+    set_metric(job[rank], metrics::kThreadWorkSeconds, 66);
+    job.call(rank, "MPI_File_sync", 1, 9);
+    job.call(rank, "MPI_Test", 2, 10).failed_polls = 10;
+    give_messages(job.call(rank, "MPI_Send", 3, 11, 10'000'000), format::Channel::message_sent, 8);
+    give_messages(job.call(rank, "MPI_Alltoall", 4, 21), format::Channel::bulk_sent, 1 << 30);
   }
-  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("17.00"), HasSubstr("16.00"), HasSubstr("15.00"),
-                                            HasSubstr("14.00"), HasSubstr("13.00")));
+  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("42.00"), HasSubstr("26.00"), HasSubstr("22.00"),
+                                            HasSubstr("20.00"), HasSubstr("18.00")));
 }
 
 TEST(Findings, OnlyAWholeRunOfSomeLengthIsCalledHealthy) {

@@ -84,6 +84,8 @@ class Script {
   [[nodiscard]] double coverage() const { return coverage_of(trace_); }
   std::vector<Wait> raw_waits() { return traced_waits(trace_, index_).waits; }
 
+  std::vector<CriticalStep> critical_path() { return traced_waits(trace_, index_).critical_path; }
+
   std::vector<std::string> waits() {
     std::vector<std::string> lines;
     for (const Wait& wait : raw_waits()) {
@@ -261,16 +263,44 @@ TEST(Waits, RandomBarriersAddUpByRankAndCulprit) {
   for (const auto& [pair, unexplained] : expected) EXPECT_NEAR(unexplained, 0, 1e-9);
 }
 
-TEST(Waits, RanksThatTakeTurnsAtBeingLastAreAllCulprits) {
-  const std::vector<Wait> waits = {{.rank = 0, .late_rank = 2, .seconds = 5},
-                                   {.rank = 1, .late_rank = 3, .seconds = 4},
-                                   {.rank = 2, .late_rank = 3, .seconds = 0.1},
-                                   {.rank = 3, .late_rank = 0, .seconds = 0.2}};
-  const WaitGroup group = group_waits(waits, {}).at(0);
-  EXPECT_THAT(group.ranks, ElementsAre(0, 1));
-  EXPECT_THAT(group.culprits, ElementsAre(2, 3));
-  EXPECT_EQ(group.late_rank, 2);
-  EXPECT_DOUBLE_EQ(group.seconds_for_culprits, 9.1);
+TEST(Waits, AreFollowedToTheRankThatWasNotWaiting) {
+  Script script(4);
+  script.call(3, "MPI_Send", 30, 100, 101, {sends(2)});
+  for (int rank = 2; rank >= 0; --rank) {
+    script.call(rank, "MPI_Recv", 10, 1, 107 - 2 * rank, {receives(rank + 1)});
+    if (rank != 0) script.call(rank, "MPI_Send", 11, 107 - 2 * rank, 108 - 2 * rank, {sends(rank - 1)});
+  }
+  const std::vector<Wait> waits = script.raw_waits();
+  ASSERT_EQ(waits.size(), 3U);
+  for (const Wait& wait : waits)
+    EXPECT_EQ(std::pair(wait.late_rank, wait.root_rank), std::pair(wait.rank + 1, 3));
+}
+
+TEST(Waits, ASendWaitsForAReceiverThatMakesNoProgress) {
+  Script script(2);
+  script.call(1, "MPI_Irecv", 20, 1, 2, {posts(0, 3)});
+  script.call(0, "MPI_Send", 10, 10, 103, {sends(1)});
+  script.call(1, "MPI_Wait", 21, 100, 104, {receives(0, 3)});
+  EXPECT_THAT(script.waits(),
+              ElementsAre("late_receiver: 0 at 10 waits 90 for 1 computing between a.c:20 and a.c:21"));
+}
+
+TEST(CriticalPath, PassesThroughWhoeverIsLateAndIsAsLongAsTheRun) {
+  constexpr std::uint64_t kSteps = 3000;
+  Script script(3);
+  // Rank 1 is late in two steps of three, and rank 2 in the third.
+  for (std::uint64_t step = 0; step < kSteps; ++step) {
+    for (int rank = 0; rank < 3; ++rank)
+      script.call(rank, "MPI_Barrier", 10, 10 * step + (rank == (step % 3 == 0 ? 2 : 1) ? 9 : 4),
+                  10 * step + 10, {joins()});
+  }
+  for (int rank = 0; rank < 3; ++rank) script.call(rank, "MPI_Finalize", 11, 10 * kSteps, 10 * kSteps + 500);
+  std::array<double, 3> computing{};
+  double in_mpi = 0;
+  for (const CriticalStep& step : script.critical_path())
+    (step.in_mpi ? in_mpi : computing.at(step.rank)) += step.seconds;
+  EXPECT_THAT(computing, ElementsAre(0, testing::DoubleNear(18, 1e-9), testing::DoubleNear(9, 1e-9)));
+  EXPECT_NEAR(in_mpi, 3, 1e-9);
 }
 
 TEST(History, NamesTheLongestActivitySinceAnyInstant) {

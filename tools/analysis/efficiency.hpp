@@ -14,6 +14,9 @@ struct Efficiency {
   double communication;
   /// The share of the compute threads' time outside MPI that is work. Nothing if the run does not tell.
   std::optional<double> threads;
+  /// Their product is `communication`. Only a diagnosis splits it.
+  double serialisation = 1;
+  double transfer = 1;
 
   [[nodiscard]] double overall() const { return parallel * threads.value_or(1); }
 };

@@ -28,13 +28,24 @@ std::optional<WaitStates> waits_from_trace(Run& run, Survey& survey, TraceUse& u
 }  // namespace
 
 Report::Report(Run results, std::size_t most_rows)
-    : run(std::move(results)), top(most_rows), survey(survey_of(run, top)) {}
+    : run(std::move(results)),
+      top(most_rows),
+      survey(survey_of(run, top)),
+      diagnosis(diagnose(survey.summary)) {}
 
 void Report::analyze() {
-  WaitStates estimate = estimate_waits(survey);
   std::optional<WaitStates> traced = waits_from_trace(run, survey, trace_use);
-  diagnosis = diagnose(survey, estimate, traced ? *traced : estimate);
-  waits = traced ? std::move(*traced) : std::move(estimate);
+  if (!traced) {
+    waits.waits = estimate_waits(survey, account_for_time(survey.summary));
+    return;
+  }
+  const TraceEvidence evidence = evidence_of(traced->waits, survey.index);
+  diagnosis = diagnose(survey.summary, &evidence);
+  waits = std::move(*traced);
+  // One-sided synchronization and file calls leave nothing in a trace that says who took part.
+  for (const Wait& wait : estimate_waits(survey, account_for_time(survey.summary, &evidence.waiting))) {
+    if (!evidence.waiting.contains(survey.index.site(wait.site))) waits.waits.push_back(wait);
+  }
 }
 
 }  // namespace taushim

@@ -24,7 +24,7 @@ struct Report {
   /// `most_rows` is for each list of the text report.
   Report(Run results, std::size_t most_rows);
 
-  /// Fills in `waits` and `diagnosis`, which reads the whole trace if there is one.
+  /// Fills in `waits`. If there is a trace it reads all of that, and sharpens `diagnosis`.
   void analyze();
 
   Run run;

@@ -19,15 +19,6 @@ void add_sites(Survey& survey, SummaryBuilder& builder, const RankData& rank, co
     profile.ranks.push_back(
         {rank.rank, static_cast<float>(seconds / static_cast<double>(site.totals.calls)), seconds});
   }
-  for (const auto& [id, site] : rank.sites) {
-    if (!site.is_mpi || site.sizes.empty()) continue;
-    const std::uint32_t indexed = builder.index().site_id(site, symbols);
-    if (indexed >= survey.sites.size()) continue;
-    Volume& payloads = survey.sites[indexed].payloads;
-    for (const auto& [channel, sizes] : site.sizes) {
-      if (channel != format::Channel::tau_collective) payloads.add(sizes.bytes);
-    }
-  }
 }
 
 }  // namespace
@@ -40,20 +31,13 @@ void FileTotals::add(const FileData& file) {
   sum.bytes_written += file.bytes_written;
 }
 
-const RankTime& Survey::time_of(int rank) const {
-  return *std::partition_point(ranks.begin(), ranks.end(),
-                               [&](const RankTime& time) { return time.rank < rank; });
-}
-
 Survey survey_of(Run& run, std::size_t top_links) {
   Survey survey(run.world_size(), top_links);
   SummaryBuilder builder;
   run.for_each_rank([&](const RankData& rank) {
     add_sites(survey, builder, rank, run.symbols());
-    const auto cpu_wait = rank.recorded_metrics.find(metrics::kAllCpuWaitSeconds.name);
     survey.ranks.push_back(
-        {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi()),
-         cpu_wait == rank.recorded_metrics.end() ? std::nullopt : std::optional(cpu_wait->second.value)});
+        {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi())});
     survey.metadata.add(rank);
     survey.traffic.add(rank);
     survey.samples.add(rank, run.symbols(), builder.index(), builder.paths());

@@ -17,7 +17,6 @@ struct RankTime {
   int rank;
   double measured;
   double mpi;
-  std::optional<double> without_cpu;
 
   [[nodiscard]] double compute() const { return measured - mpi; }
 };
@@ -33,8 +32,6 @@ struct SiteProfile {
   CallTotals totals;
   /// The ranks that have it, in order.
   std::vector<OnRank> ranks;
-  /// Buffers that it sent, received or completed.
-  Volume payloads;
 };
 
 /// File calls outside MPI, over all ranks.
@@ -65,9 +62,6 @@ struct Survey {
   FileTotals files;
   /// For the rank with the most time outside MPI.
   std::vector<SampleContrast> slowest_rank_samples;
-
-  /// `rank` must have data.
-  [[nodiscard]] const RankTime& time_of(int rank) const;
 };
 
 class Run;

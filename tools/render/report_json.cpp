@@ -52,6 +52,8 @@ Json json_of(const Efficiency& efficiency) {
   return {{"parallel", efficiency.parallel},
           {"load_balance", efficiency.load_balance},
           {"communication", efficiency.communication},
+          {"serialisation", efficiency.serialisation},
+          {"transfer", efficiency.transfer},
           {"threads", efficiency.threads ? Json(*efficiency.threads) : Json()},
           {"overall", efficiency.threads ? Json(efficiency.overall()) : Json()}};
 }
@@ -63,7 +65,18 @@ Json facts_of(const Report& report) {
       {"world_size", survey.summary.world_size},   {"complete", survey.summary.complete()},
       {"missing_ranks", survey.missing_ranks},     {"unfinished_ranks", survey.unfinished_ranks},
       {"dropped", survey.summary.dropped()},       {"notes", notes_of(report)},
-      {"seconds", survey.summary.measured().most}, {"efficiency", json_of(efficiency_of(survey.summary))}};
+      {"seconds", survey.summary.measured().most}, {"efficiency", json_of(report.diagnosis.efficiency)}};
+  const Budget& budget = report.diagnosis.budget;
+  // A run that did not measure a part has it in `compute`.
+  const auto if_measured = [&](const Metric& metric, double seconds) {
+    return survey.summary.spread_of(metric).ranks != 0 || seconds > 0 ? Json(seconds) : Json();
+  };
+  facts["budget"] = {{"compute", budget.compute},
+                     {"file_io", if_measured(metrics::kIoSeconds, budget.file_io)},
+                     {"waiting", budget.waiting},
+                     {"transfer", budget.transfer},
+                     {"cpu_wait", if_measured(metrics::kCpuWaitSeconds, budget.cpu_wait)},
+                     {"blocked", if_measured(metrics::kBlockedSeconds, budget.blocked)}};
   for (const auto& [name, totals] : metrics_shown_everywhere(survey.summary))
     facts["metrics"][name] = totals.total();
   return facts;
@@ -72,8 +85,8 @@ Json facts_of(const Report& report) {
 Json findings_of(const Report& report) {
   Json findings = Json::array();
   for (const Finding& finding : report.diagnosis.findings) {
-    const CallSite site = finding.site == kNoSite ? CallSite() : report.survey.index.site(finding.site);
-    const FindingText words = text_of(finding, report.survey);
+    const CallSite& site = finding.site;
+    const FindingText words = text_of(finding, report.survey.summary, report.diagnosis.budget);
     findings.push_back({{"kind", words.kind},
                         {"text", words.text},
                         {"evidence", words.evidence},
@@ -85,14 +98,19 @@ Json findings_of(const Report& report) {
                         {"function", site.function},
                         {"caller", site.place.caller},
                         {"file", site.place.file},
-                        {"line", site.place.line}});
+                        {"line", site.place.line},
+                        {"path", path_text(finding.path)},
+                        {"hosts", finding.hosts},
+                        {"began", finding.began ? Json(*finding.began) : Json()},
+                        {"gain_seconds", finding.gain_seconds},
+                        {"gain", words.gain}});
   }
   return findings;
 }
 
 void write_json_report(Output& out, Report& report, const Table* only) {
   Json facts = facts_of(report);
-  facts["verdict"] = verdict_text(report);
+  facts["verdict"] = verdict_text(report.diagnosis, report.survey.summary);
   facts["findings"] = findings_of(report);
   facts["metadata"] = metadata_of(report.survey.metadata);
   const char* separator = "{";

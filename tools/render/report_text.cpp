@@ -13,12 +13,30 @@ namespace taushim {
 namespace {
 
 void write_findings(Output& out, const Report& report) {
-  out.print("\n{}\n", printable(verdict_text(report)));
+  const JobSummary& summary = report.survey.summary;
+  out.print("\n{}\n", printable(verdict_text(report.diagnosis, summary)));
   int number = 0;
   for (const Finding& finding : report.diagnosis.findings) {
-    const FindingText words = text_of(finding, report.survey);
-    out.print("{}. {}\n   {}: {}\n   Next: {}\n", ++number, printable(words.text),
-              finding.is_estimate ? "Estimate" : "Evidence", printable(words.evidence), words.next_step);
+    const FindingText words = text_of(finding, summary, report.diagnosis.budget);
+    out.print("{}. {}\n   {}: {}\n", ++number, printable(words.text),
+              finding.is_estimate ? "Estimate" : "Evidence", printable(words.evidence));
+    if (finding.path.size() > 1)
+      out.print("   Path: {}\n",
+                printable(brief_path(finding.path, finding.step - std::min<std::size_t>(finding.step, 1))));
+    out.print("   Next: {}\n", printable(words.next_step));
+    if (!words.gain.empty()) out.print("   Gain: {}.\n", words.gain);
+  }
+}
+
+void write_critical_path(Output& out, const Report& report) {
+  constexpr std::size_t kUsualSteps = 5;
+  const std::vector<CriticalStep>& steps = report.waits.critical_path;
+  if (steps.empty() || report.survey.summary.ranks == 1) return;
+  out.write("\nThe critical path, which decides the length of the run\nof run      time  rank  what\n");
+  for (const CriticalStep& step : std::span(steps).first(std::min({steps.size(), report.top, kUsualSteps}))) {
+    out.print("{:5.1f}% {:>9} {:>5}  {} {}\n", percent(step.seconds, report.survey.summary.measured().most),
+              readable_seconds(step.seconds), step.rank, step.in_mpi ? "in" : "computing before",
+              printable(report.survey.index.site(step.site).where()));
   }
 }
 
@@ -31,14 +49,17 @@ void write_waits(Output& out, const Report& report) {
       report.waits.is_estimate ? "estimated from the profile (TAU_TRACE=1 measures it)" : "from the trace");
   for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), report.top))) {
     const std::string cause = describe(group.cause, survey.index);
-    out.print("{:5.1f}% {:>9}  {:<14}  {} in {} for rank {}{}{}\n",
-              percent(group.seconds, survey.summary.share_base), readable_total(group.seconds),
+    out.print("{:5.1f}% {:>9}  {:<14}  {} in {} for {}{}{}{}\n",
+              percent(group.seconds, report.diagnosis.budget.total()), readable_total(group.seconds),
               name_of(group.kind), name_ranks(group.ranks), printable(survey.index.site(group.site).where()),
-              group.late_rank,
+              name_late_rank(group.late_rank),
               group.seconds_for_late_rank < 0.995 * group.seconds
                   ? fmt::format(" ({})", readable_share(group.seconds_for_late_rank / group.seconds))
                   : "",
-              cause.empty() ? "" : ", " + printable(cause));
+              cause.empty() ? "" : ", " + printable(cause),
+              group.root_rank == kUnknownRank || group.root_rank == group.late_rank
+                  ? ""
+                  : fmt::format(", and so for rank {}", group.root_rank));
   }
   write_more(out, groups.size(), report.top);
 }
@@ -155,12 +176,13 @@ std::string cell_text(std::string_view text) { return printable(text); }
 void write_text_report(Output& out, const Report& report) {
   const Survey& survey = report.survey;
   const JobSummary& summary = survey.summary;
-  write_overview(out, summary);
+  write_overview(out, summary, report.diagnosis);
   write_resources(out, summary);
   out.print("Run: {}\n", printable(report.run.folder().native()));
   for (const std::string& note : notes_of(report)) out.print("Note: {}\n", printable(note));
   write_findings(out, report);
   write_waits(out, report);
+  write_critical_path(out, report);
 
   const auto write_list = [&](auto write_top, std::size_t length) {
     if (length == 0) return;

@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "tools/analysis/efficiency.hpp"
+#include "tools/render/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
@@ -54,7 +55,7 @@ std::map<std::string, MetricTotals, std::less<>> metrics_shown_everywhere(const 
   return shown;
 }
 
-void write_overview(Output& out, const JobSummary& summary) {
+void write_overview(Output& out, const JobSummary& summary, const Diagnosis& diagnosis) {
   const std::string ranks = summary.ranks == summary.world_size
                                 ? counted(static_cast<std::uint64_t>(summary.ranks), "rank")
                                 : fmt::format("{} of {} ranks", summary.ranks, summary.world_size);
@@ -66,9 +67,14 @@ void write_overview(Output& out, const JobSummary& summary) {
             percent(summary.mpi().sum, summary.measured().sum), readable_seconds(summary.mpi().least),
             readable_seconds(summary.mpi().mean_of(summary.ranks)), readable_seconds(summary.mpi().most),
             summary.mpi().rank_with_most);
-  const Efficiency efficiency = efficiency_of(summary);
-  out.print("Parallel efficiency {:.0f}% = load balance {:.0f}% x communication efficiency {:.0f}%\n",
-            100 * efficiency.parallel, 100 * efficiency.load_balance, 100 * efficiency.communication);
+  const Efficiency& efficiency = diagnosis.efficiency;
+  const bool has_threads = efficiency.threads && summary.spread_of(metrics::kComputeThreads).most > 1;
+  out.print("Parallel efficiency {:.0f}% = load balance {:.0f}% x communication efficiency {:.0f}%{}\n",
+            100 * efficiency.parallel, 100 * efficiency.load_balance, 100 * efficiency.communication,
+            has_threads ? fmt::format("; {:.0f}% with the threads' {:.0f}%", 100 * efficiency.overall(),
+                                      100 * *efficiency.threads)
+                        : "");
+  out.print("All ranks' time: {}\n", budget_text(diagnosis.budget));
   for (const auto& [name, totals] : metrics_shown_everywhere(summary)) {
     const auto readable = [unit = totals.unit](double value) { return readable_value(unit, value); };
     out.print("{}: {}per rank min {}, mean {}, max {} (rank {})\n", printable(name),
@@ -138,15 +144,25 @@ void write_top_events(Output& out, const JobSummary& summary, std::size_t rows) 
 }
 
 void write_summary(Output& out, const JobSummary& summary, std::string_view files) {
-  constexpr std::size_t kLinesForListsAndNotes = 16;
+  const Diagnosis diagnosis = diagnose(summary);
+  const std::size_t lines_for_lists_and_notes = diagnosis.findings.empty() ? 14 : 13;
   constexpr std::size_t kMostNotes = 8;
   std::vector<std::string> losses = losses_of(summary);
   losses.resize(std::min(losses.size(), kMostNotes));
   const auto [calls, sites, timers, events] = rows_within(
-      kLinesForListsAndNotes -
-          std::min(kLinesForListsAndNotes, losses.size() + metrics_shown_everywhere(summary).size()),
+      lines_for_lists_and_notes -
+          std::min(lines_for_lists_and_notes, losses.size() + metrics_shown_everywhere(summary).size()),
       std::array{summary.calls.size(), summary.sites.size(), summary.timers.size(), summary.events.size()});
-  write_overview(out, summary);
+  write_overview(out, summary, diagnosis);
+  if (!diagnosis.findings.empty()) {
+    const FindingText words = text_of(diagnosis.findings.front(), summary, diagnosis.budget);
+    const std::size_t count = diagnosis.findings.size();
+    out.print("{}: {}\nNext: {}{}\n", count == 1 ? "Finding" : fmt::format("First of {} findings", count),
+              printable(words.text), printable(words.next_step),
+              words.gain.empty() ? "" : fmt::format(" That gains {}.", words.gain));
+  } else if (diagnosis.verdict == Verdict::healthy) {
+    out.print("{}\n", verdict_text(diagnosis, summary));
+  }
   if (calls != 0) write_top_calls(out, summary, calls);
   if (sites != 0) write_top_sites(out, summary, sites);
   if (timers != 0) write_top_timers(out, summary, timers);

@@ -5,15 +5,16 @@
 
 #include "core/base/output.hpp"
 #include "core/format/job_summary.hpp"
+#include "tools/analysis/findings/findings.hpp"
 
 // The parts of the end-of-job summary, which `taushim report` shows at greater length.
 namespace taushim {
 
 std::map<std::string, MetricTotals, std::less<>> metrics_shown_everywhere(const JobSummary& summary);
 
-/// Three lines: the job, its time in MPI, and its efficiency. Then one for each metric that is shown
-/// everywhere.
-void write_overview(Output& out, const JobSummary& summary);
+/// Four lines: the job, its time in MPI, its efficiency and its budget. Then one for each metric that is
+/// shown everywhere.
+void write_overview(Output& out, const JobSummary& summary, const Diagnosis& diagnosis);
 
 /// A line each on the threads and the memory, where the run has them.
 void write_resources(Output& out, const JobSummary& summary);

@@ -15,6 +15,7 @@ using format::Channel;
 
 Cell number(std::int64_t value) { return static_cast<std::uint64_t>(value); }
 Cell flag(bool value) { return number(value ? 1 : 0); }
+Cell rank_or_none(int rank) { return rank == kUnknownRank ? Cell() : number(rank); }
 
 // Several sites of one rank: its threads, or the places that call one function.
 struct SiteSum {
@@ -201,9 +202,17 @@ void wait_rows(Report& report, const RowSink& sink) {
                                       : wait->cause.in_mpi          ? "mpi"
                                                                     : "compute";
     sink({name_of(wait->kind), number(wait->rank), function, place.file, number(place.line),
-          number(wait->late_rank), Seconds{wait->seconds}, flag(report.waits.is_estimate), wait->count,
-          place.caller, activity, after.function, after.place.file, number(after.place.line), before.function,
-          before.place.file, number(before.place.line)});
+          rank_or_none(wait->late_rank), Seconds{wait->seconds}, flag(wait->kind == WaitKind::imbalance),
+          wait->count, place.caller, activity, after.function, after.place.file, number(after.place.line),
+          before.function, before.place.file, number(before.place.line), rank_or_none(wait->root_rank)});
+  }
+}
+
+void critical_path_rows(Report& report, const RowSink& sink) {
+  for (const CriticalStep& step : report.waits.critical_path) {
+    const auto& [function, place] = report.survey.index.site(step.site);
+    sink({number(step.rank), std::string_view(step.in_mpi ? "mpi" : "compute"), function, place.file,
+          number(place.line), Seconds{step.seconds}});
   }
 }
 
@@ -288,7 +297,7 @@ constexpr auto kTables = std::to_array<Table>({
     {"ranks", "rank,host", rank_rows, false, rank_metrics},
     {"waits",
      "kind,rank,function,file,line,late_rank,seconds,estimated,count,caller,late_activity,after_function,"
-     "after_file,after_line,before_function,before_file,before_line",
+     "after_file,after_line,before_function,before_file,before_line,root_rank",
      wait_rows, true},
     {"timers", "rank,timer,calls,seconds,inclusive_seconds,owner", timer_rows},
     {"events", "rank,event,count,sum,min,mean,max", event_rows},
@@ -296,6 +305,7 @@ constexpr auto kTables = std::to_array<Table>({
     {"paths", "rank,function,path,calls,seconds,estimated", path_rows},
     {"intervals", "rank,start,end", interval_rows, false, interval_metrics},
     {"files", "rank,path,seconds,estimated,bytes_read,bytes_written", file_rows},
+    {"critical_path", "rank,activity,function,file,line,seconds", critical_path_rows, true},
 });
 
 }  // namespace

@@ -9,8 +9,7 @@
 namespace taushim {
 namespace {
 
-std::string bound_of(std::uint32_t site, const SiteIndex& index) {
-  const CallSite& call = index.site(site);
+std::string bound_of(const CallSite& call) {
   return call.place.line == 0 ? call.where() : call.place.where();
 }
 
@@ -52,9 +51,20 @@ std::string_view name_of(WaitKind kind) {
 std::string describe(const Activity& activity, const SiteIndex& index) {
   if (activity.before == kNoSite) return "";
   if (activity.in_mpi) return "in " + index.site(activity.before).where();
-  if (activity.after == kNoSite) return "computing before " + bound_of(activity.before, index);
-  return fmt::format("computing between {} and {}", bound_of(activity.after, index),
-                     bound_of(activity.before, index));
+  return "computing " +
+         between(activity.after == kNoSite ? std::nullopt : std::optional(index.site(activity.after)),
+                 index.site(activity.before));
+}
+
+std::string between(const std::optional<CallSite>& after, const CallSite& before) {
+  if (!after) return "before " + bound_of(before);
+  if (bound_of(*after) != bound_of(before))
+    return fmt::format("between {} and {}", bound_of(*after), bound_of(before));
+  return fmt::format("from one {} to the next", before.where());
+}
+
+std::string name_late_rank(int rank) {
+  return rank == kUnknownRank ? "another rank" : fmt::format("rank {}", rank);
 }
 
 std::string_view name_of_file(std::string_view path) { return path.empty() ? "(other files)" : path; }

@@ -30,6 +30,10 @@ std::string_view name_of(WaitKind kind);
 /// "computing between a.c:3 and a.c:9" or "in MPI_Recv at a.c:3"; empty if it is not known.
 std::string describe(const Activity& activity, const SiteIndex& index);
 
+/// "between a.c:3 and a.c:9"
+std::string between(const std::optional<CallSite>& after, const CallSite& before);
+/// "rank 3", or words for `kUnknownRank`.
+std::string name_late_rank(int rank);
 /// The path, or words for the entry that stands for all other files.
 std::string_view name_of_file(std::string_view path);
 /// The steps from `first` inwards, without those that have no name, and with the middle of a long path left

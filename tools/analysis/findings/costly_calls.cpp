@@ -1,133 +1,154 @@
-#include <fmt/format.h>
-
+// Faults that show in the profile of some set of sites.
 #include <algorithm>
-#include <map>
 
-#include "core/format/call_kinds.hpp"
 #include "tools/analysis/findings/search.hpp"
 
-// Faults that show in the profile of some set of sites.
 namespace taushim {
 namespace {
 
 // The sites that one fault is blamed on.
 struct BlamedSites {
-  std::map<std::uint32_t, double> seconds_by_site;
-  double seconds = 0;
-  std::uint32_t worst = kNoSite;
+  std::vector<SiteShare*> sites;
+  double SiteShare::*part;
+  const SiteShare* worst = nullptr;
   SiteCosts costs;
-  /// As `worst_ranks` picks them.
-  std::vector<int> ranks;
-  double seconds_of_ranks = 0;
+  bool is_estimate = false;
+  FindingSearch::ByRank by_rank;
 };
 
-void add_ranks(BlamedSites& blamed, const Survey& survey) {
-  std::vector<double> by_rank(static_cast<std::size_t>(survey.ranks.back().rank) + 1);
-  for (const auto& [id, seconds] : blamed.seconds_by_site) {
-    const SiteProfile& site = survey.sites[id];
-    for (const auto& own : site.ranks) by_rank[own.rank] += own.seconds * seconds / site.totals.seconds.sum;
+// `part` of the sites that `fits` accepts. Nothing if there is none of it.
+template <class Fits>
+std::optional<BlamedSites> blame_sites(FindingSearch& search, double SiteShare::*part, Fits fits) {
+  BlamedSites blamed{.part = part, .by_rank = FindingSearch::ByRank(search.job.facts.size())};
+  SiteCosts& costs = blamed.costs;
+  for (SiteShare& share : search.account.sites) {
+    if (share.*part <= 0 || !fits(share)) continue;
+    blamed.sites.push_back(&share);
+    if (blamed.worst == nullptr || share.*part > blamed.worst->*part) blamed.worst = &share;
+    costs = {costs.sites + 1,
+             false,
+             costs.calls + share.totals->calls,
+             costs.failed_polls + share.totals->failed_polls,
+             costs.bytes + share.detail->timing.bytes,
+             costs.seconds + share.*part};
+    blamed.is_estimate |= share.totals->time_is_estimated;
   }
-  std::tie(blamed.ranks, blamed.seconds_of_ranks) = worst_ranks(by_rank);
-}
-
-// `blame(id, site)` gives the seconds of a site that the fault explains. Nothing if they do not matter.
-template <class Blame>
-std::optional<BlamedSites> blame_sites(const FindingSearch& search, Blame blame) {
-  BlamedSites blamed;
-  double worst = 0;
-  for (std::uint32_t id = 0; id < search.survey.sites.size(); ++id) {
-    const SiteProfile& site = search.survey.sites[id];
-    const double seconds = search.unexplained[id] > 0 ? std::min(blame(id, site), search.unexplained[id]) : 0;
-    if (seconds <= 0) continue;
-    if (seconds > worst) std::tie(blamed.worst, worst) = std::pair(id, seconds);
-    blamed.seconds_by_site[id] = seconds;
-    blamed.seconds += seconds;
-    blamed.costs.totals.merge(site.totals);
-    blamed.costs.payloads.messages += site.payloads.messages;
-    blamed.costs.payloads.bytes += site.payloads.bytes;
+  if (blamed.worst == nullptr) return std::nullopt;
+  costs.is_spread = blamed.worst->*part < 0.9 * costs.seconds;
+  for (const SiteShare* share : blamed.sites) {
+    if (share != blamed.worst && share->*part < costs.seconds / 50) continue;
+    const FindingSearch::ByRank there = search.seconds_at(*share);
+    // Transfer is much the same on all ranks, however long each waits.
+    const double most = part == &SiteShare::transfer && share->waiting > share->transfer
+                            ? share->transfer / share->totals->seconds.ranks
+                            : HUGE_VAL;
+    for (std::size_t i = 0; i < there.size(); ++i) blamed.by_rank[i] += std::min(there[i], most);
   }
-  if (!search.matters(blamed.seconds)) return std::nullopt;
-  add_ranks(blamed, search.survey);
-  blamed.costs.sites = blamed.seconds_by_site.size();
-  blamed.costs.is_spread = worst < 0.9 * blamed.seconds;
   return blamed;
 }
 
-void add_finding(FindingSearch& search, const BlamedSites& blamed, Cause cause,
-                 std::optional<int> late_rank = {}) {
-  search.findings.push_back({std::move(cause), blamed.seconds, blamed.costs.totals.time_is_estimated,
-                             blamed.ranks, blamed.seconds_of_ranks, blamed.worst, late_rank});
-  for (const auto& [id, seconds] : blamed.seconds_by_site) search.unexplained[id] -= seconds;
+// Where only some ranks have the fault, the others wait for them. That counts if `may_delay_others`.
+Finding* add_finding(FindingSearch& search, const BlamedSites& blamed, Cause cause, bool may_delay_others) {
+  const double own = blamed.costs.seconds;
+  const std::size_t worst = index_of_most(blamed.by_rank);
+  const double most = std::min(own, blamed.by_rank[worst]);
+  double caused = may_delay_others ? std::clamp(most * search.job.ranks - own, 0.0,
+                                                search.waiting_of_all() * search.job.ranks)
+                                   : 0;
+  if (caused < own / 5) caused = 0;
+  if (!search.matters(own + caused)) return nullptr;
+
+  Finding finding{std::move(cause), own, 0, blamed.is_estimate, search.worst_ranks(blamed.by_rank)};
+  finding.hosts = search.hosts_of(finding.ranks);
+  search.locate(finding, blamed.worst);
+  finding.began = search.onset_of(&TimeSeries::Bin::mpi);
+  for (SiteShare* share : blamed.sites) share->*blamed.part = 0;
+  if (caused > 0) finding.late_rank = search.job.facts[worst].rank;
+  finding.seconds += search.take_waiting(caused, finding.late_rank).seconds;
+  finding.gain_seconds = finding.seconds / search.job.ranks;
+  return &search.findings.emplace_back(std::move(finding));
 }
 
-double per(double amount, std::uint64_t count) {
-  return count == 0 ? 0 : amount / static_cast<double>(count);
+double per_call(double amount, const SiteShare& share) {
+  return amount / static_cast<double>(std::max<std::uint64_t>(share.totals->calls, 1));
 }
 
-CallKind kind_at(const Survey& survey, std::uint32_t site) {
-  return kind_of_call(survey.index.site(site).function);
-}
-
-causes::SlowIo::Access access_at(const Survey& survey, std::uint32_t site) {
+causes::SlowIo::Access access_at(const SiteShare& share) {
   using Access = causes::SlowIo::Access;
-  constexpr std::uint64_t kSmallTransfer = 256 << 10;
-  const Volume& payloads = survey.sites[site].payloads;
-  if (payloads.messages == 0) return Access::no_data;
-  if (payloads.mean_size() >= kSmallTransfer) return Access::large_pieces;
-  return kind_at(survey, site).operation == CallOperation::file_data_all ? Access::small_collective_pieces
-                                                                         : Access::small_pieces;
+  constexpr double kSmallTransfer = 256 << 10;
+  const double bytes = per_call(share.detail->timing.bytes, share);
+  if (bytes == 0) return Access::no_data;
+  if (bytes >= kSmallTransfer) return Access::large_pieces;
+  return share.kind.operation == CallOperation::file_data_all ? Access::small_collective_pieces
+                                                              : Access::small_pieces;
 }
 
 }  // namespace
 
-void causes::Polling::find(FindingSearch& search) {
-  const auto blamed = blame_sites(search, [](std::uint32_t, const SiteProfile& site) {
-    return per(site.totals.seconds.sum, site.totals.calls) * static_cast<double>(site.totals.failed_polls);
+void causes::SlowIo::find(FindingSearch& search) {
+  double data_calls = 0;
+  const auto blamed = blame_sites(search, &SiteShare::transfer, [&](const SiteShare& share) {
+    if (share.is_file_call() && share.detail->timing.bytes > 0)
+      data_calls += static_cast<double>(share.totals->calls);
+    return share.is_file_call();
   });
-  if (!blamed) return;
-  std::vector<const Wait*> there;
-  for (const Wait& wait : search.waits.waits) {
-    if (blamed->seconds_by_site.contains(wait.site)) there.push_back(&wait);
-  }
-  if (there.empty()) return add_finding(search, *blamed, Polling{blamed->costs});
-  const WaitGroup group = sum_waits(there);
-  add_finding(search, *blamed, Polling{blamed->costs, group}, group.late_rank);
+  if (blamed)
+    add_finding(
+        search, *blamed,
+        SlowIo{blamed->costs, access_at(*blamed->worst), blamed->costs.bytes / std::max(1.0, data_calls)},
+        true);
 }
 
-void causes::SlowIo::find(FindingSearch& search) {
-  const auto blamed = blame_sites(search, [&](std::uint32_t id, const SiteProfile& site) {
-    return kind_at(search.survey, id).shape() == CallShape::file ? site.totals.seconds.sum : 0;
-  });
-  if (blamed) add_finding(search, *blamed, SlowIo{blamed->costs, access_at(search.survey, blamed->worst)});
+void causes::Polling::find(FindingSearch& search) {
+  const auto blamed = blame_sites(search, &SiteShare::waiting,
+                                  [](const SiteShare& share) { return share.totals->failed_polls != 0; });
+  Finding* const finding = blamed ? add_finding(search, *blamed, Polling{blamed->costs}, false) : nullptr;
+  const int busiest = search.job.facts[index_of_most(search.outside)].rank;
+  if (finding != nullptr && !std::ranges::binary_search(finding->ranks, busiest))
+    finding->late_rank = busiest;
 }
 
 void causes::TinyMessages::find(FindingSearch& search) {
   // Up to here a network's time for a message hardly depends on its size.
-  constexpr std::uint64_t kTinyBytes = 512;
-  // Longer than any network's latency, so a slower call is waiting for something.
+  constexpr double kTinyBytes = 512;
+  // Longer than any network's latency, so a slower call is doing something else.
   constexpr double kQuickCall = 50e-6;
-  const Survey& survey = search.survey;
-  std::vector<double> imbalance(survey.sites.size());
-  for (const Wait& wait : search.estimate.waits) imbalance[wait.site] += wait.seconds;
-  const auto blamed = blame_sites(search, [&](std::uint32_t id, const SiteProfile& site) {
-    const double seconds = site.totals.seconds.sum;
-    const bool is_flood = site.payloads.messages != 0 && site.payloads.mean_size() <= kTinyBytes &&
-                          per(seconds, std::max(site.totals.calls, site.payloads.messages)) <= kQuickCall &&
-                          imbalance[id] < seconds / 2 && kind_at(survey, id).shape() != CallShape::file;
-    return is_flood ? seconds : 0;
+
+  const auto size_at = [](const SiteShare& share) { return per_call(share.detail->timing.bytes, share); };
+  double posted_bytes = 0, posted = 0;
+  for (const SiteShare& share : search.account.sites) {
+    if (share.kind.mode != CallMode::starts && share.kind.operation != CallOperation::one_sided) continue;
+    posted_bytes += share.detail->timing.bytes;
+    posted += static_cast<double>(share.totals->calls);
+  }
+  const auto message_size_at = [&](const SiteShare& share) {
+    return share.kind.completes_others() && posted > 0 ? posted_bytes / posted : size_at(share);
+  };
+  // A call that completes several messages may take as long for each.
+  const auto blamed = blame_sites(search, &SiteShare::transfer, [&](const SiteShare& share) {
+    const double size = message_size_at(share);
+    return size > 0 && size <= kTinyBytes && !share.is_file_call() &&
+           per_call(share.transfer, share) <= kQuickCall * std::max(1.0, size_at(share) / size) &&
+           share.transfer > share.totals->seconds.sum / 2;
   });
   if (blamed)
-    add_finding(search, *blamed, TinyMessages{blamed->costs, kind_at(survey, blamed->worst).is_collective()});
+    add_finding(
+        search, *blamed,
+        TinyMessages{blamed->costs, message_size_at(*blamed->worst), blamed->worst->kind.is_collective()},
+        true);
 }
 
 void causes::Communication::find(FindingSearch& search) {
   // Every job has to communicate, so this needs a larger share than a fault does.
   constexpr double kLeastShare = 0.2;
   const auto blamed =
-      blame_sites(search, [](std::uint32_t, const SiteProfile& site) { return site.totals.seconds.sum; });
-  if (!blamed || blamed->seconds < kLeastShare * search.survey.summary.measured().sum) return;
-  add_finding(search, *blamed,
-              Communication{blamed->costs, !search.findings.empty(), !search.waits.is_estimate});
+      blame_sites(search, &SiteShare::transfer, [](const SiteShare& share) { return !share.is_file_call(); });
+  if (!blamed || blamed->costs.seconds < kLeastShare * search.account.budget.total()) return;
+  const SiteShare& worst = *blamed->worst;
+  const Communication cause{blamed->costs, per_call(worst.transfer, worst),
+                            per_call(worst.detail->timing.bytes, worst), !search.findings.empty()};
+  if (Finding* const finding = add_finding(search, *blamed, cause, false))
+    finding->is_estimate |= !search.has_trace;
 }
 
 }  // namespace taushim

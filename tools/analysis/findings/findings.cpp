@@ -9,8 +9,8 @@
 namespace taushim {
 namespace {
 
-// A few time slices: the scheduler alone can take that much from any run.
-constexpr double kLeastSecondsPerRank = 0.01;
+// In a shorter run, the scheduler alone can take a finding's share.
+constexpr double kShortestRunSeconds = 0.2;
 constexpr std::size_t kMostFindings = 5;
 
 // Only ranks that exchange something can wait for one another.
@@ -24,8 +24,19 @@ bool has_seen_communication(const JobSummary& summary) {
 Verdict verdict_without_findings(const JobSummary& summary) {
   if (!summary.complete()) return Verdict::incomplete;
   if (!blind_spots_of(summary).empty()) return Verdict::has_blind_spot;
-  if (summary.measured().most * kLeastFindingShare < kLeastSecondsPerRank) return Verdict::too_short;
+  if (summary.measured().most < kShortestRunSeconds) return Verdict::too_short;
   return has_seen_communication(summary) ? Verdict::healthy : Verdict::no_communication_seen;
+}
+
+// With no time for transfer the run would be that much shorter, but no shorter than its busiest rank.
+Efficiency split_efficiency(const JobSummary& job, const TimeAccount& account) {
+  Efficiency efficiency = efficiency_of(job);
+  const double run = job.measured().most;
+  if (run <= 0) return efficiency;
+  const double moving = job.mpi().sum - (account.budget.waiting - account.in_finalize);
+  efficiency.transfer = std::clamp(1 - moving / job.ranks / run, efficiency.communication, 1.0);
+  efficiency.serialisation = efficiency.transfer > 0 ? efficiency.communication / efficiency.transfer : 1;
+  return efficiency;
 }
 
 template <class... Each>
@@ -35,22 +46,18 @@ void find_each(FindingSearch& search, std::type_identity<std::variant<Each...>> 
 
 }  // namespace
 
-bool FindingSearch::matters(double seconds) const {
-  const JobSummary& summary = survey.summary;
-  return seconds >= kLeastFindingShare * summary.measured().sum &&
-         seconds >= kLeastSecondsPerRank * summary.ranks;
-}
+Diagnosis diagnose(const JobSummary& job, const TraceEvidence* trace) {
+  FindingSearch search(job, account_for_time(job, trace != nullptr ? &trace->waiting : nullptr), trace);
+  Diagnosis diagnosis{search.account.budget, split_efficiency(job, search.account)};
+  if (job.measured().most > 0 && job.inconsistent_ranks == 0) find_each(search, std::type_identity<Cause>());
 
-Diagnosis diagnose(const Survey& survey, const WaitStates& estimate, const WaitStates& waits) {
-  FindingSearch search{survey, estimate, waits};
-  for (const SiteProfile& site : survey.sites) search.unexplained.push_back(site.totals.seconds.sum);
-  if (survey.summary.measured().most > 0 && survey.summary.inconsistent_ranks == 0)
-    find_each(search, std::type_identity<Cause>());
-  std::vector<Finding>& findings = search.findings;
-  std::stable_sort(findings.begin(), findings.end(), [](auto& a, auto& b) { return a.seconds > b.seconds; });
-  findings.resize(std::min(findings.size(), kMostFindings));
-  const Verdict verdict = findings.empty() ? verdict_without_findings(survey.summary) : Verdict::has_findings;
-  return {std::move(findings), verdict};
+  diagnosis.findings = std::move(search.findings);
+  std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::seconds);
+  std::size_t costly = 0;
+  std::erase_if(diagnosis.findings,
+                [&](const Finding& finding) { return finding.seconds > 0 && ++costly > kMostFindings; });
+  diagnosis.verdict = diagnosis.findings.empty() ? verdict_without_findings(job) : Verdict::has_findings;
+  return diagnosis;
 }
 
 }  // namespace taushim

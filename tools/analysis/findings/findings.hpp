@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tools/analysis/budget.hpp"
+#include "tools/analysis/efficiency.hpp"
 #include "tools/analysis/findings/causes.hpp"
 
 namespace taushim {
@@ -7,14 +9,23 @@ namespace taushim {
 /// One reason why the job is slow.
 struct Finding {
   Cause cause;
-  /// Summed over ranks.
+  /// Its part of the budget, summed over ranks. No second is in two findings.
   double seconds = 0;
+  /// How much shorter the run would be without it.
+  double gain_seconds = 0;
   bool is_estimate = false;
-  /// Those that lose the most, and their part of `seconds`.
+  /// Those that lose the most. For file I/O and CPUs, those that have the trouble themselves.
   std::vector<int> ranks;
-  double seconds_of_ranks = 0;
-  std::uint32_t site = kNoSite;
+  /// The rank that others wait for and that is not waiting itself.
   std::optional<int> late_rank;
+  /// Those of the ranks that cause it.
+  std::vector<std::string> hosts;
+  /// The MPI function, if any, and the place that the user can act on, which is `path[step]`.
+  CallSite site;
+  CallPath path;
+  std::size_t step = 0;
+  /// Seconds since MPI_Init; nothing if it held throughout.
+  std::optional<double> began;
 };
 
 /// The least share of all ranks' time that is worth a finding.
@@ -31,12 +42,22 @@ enum class Verdict : std::uint8_t {
 };
 
 struct Diagnosis {
-  /// At most five, the most time first.
+  Budget budget;
+  Efficiency efficiency{};
+  /// At most five that cost time, the most first; and growing memory.
   std::vector<Finding> findings;
   Verdict verdict = Verdict::incomplete;
 };
 
-/// `waits` are the trace's or the same as `estimate`.
-Diagnosis diagnose(const Survey& survey, const WaitStates& estimate, const WaitStates& waits);
+/// What a trace adds. It makes the figures exact, and leaves the reasoning as it is.
+struct TraceEvidence {
+  TracedWaiting waiting;
+  /// By late rank.
+  std::map<int, Stretch> stretches;
+};
+
+/// It needs only what a job can reduce over its tree, so the job's own summary has the same verdict as a
+/// report.
+Diagnosis diagnose(const JobSummary& job, const TraceEvidence* trace = nullptr);
 
 }  // namespace taushim

@@ -22,6 +22,14 @@ void BlockedCall::sends_to(const Arrival& arrival) {
 }
 
 void WaitLedger::settle(const BlockedCall& blocked) {
+  const Arrival* latest = blocked.needed ? &blocked.needed->arrival : nullptr;
+  if (blocked.receiver && (latest == nullptr || blocked.receiver->arrival.time > latest->time))
+    latest = &blocked.receiver->arrival;
+  // Only an arrival that lies strictly before the call's end cannot in turn depend on the call.
+  if (latest != nullptr && latest->time > (blocked.prelude ? blocked.prelude->begin : blocked.call.begin) &&
+      latest->time < blocked.call.end)
+    blocked.path.redirect(latest->path, blocked.call.end - latest->time);
+
   for (const std::optional<Stall>& stall : {blocked.prelude, std::optional(blocked.call)}) {
     if (!stall) continue;
     if (blocked.needed) charge(blocked.rank, *stall, 0, *blocked.needed);

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "tools/analysis/waits/critical_path.hpp"
 #include "tools/analysis/waits/history.hpp"
 
 namespace taushim {
@@ -14,6 +15,7 @@ struct Arrival {
   int rank = 0;
   trace::Nanoseconds time = 0;
   History history;
+  CriticalPath path;
 };
 
 /// A stretch of time in which a thread could not go on.
@@ -42,6 +44,8 @@ struct BlockedCall {
   std::optional<Dependency> needed;
   /// Of a receiver, which holds up a sender only if the library does not buffer the data.
   std::optional<Dependency> receiver;
+  /// It ends with this call, once the call has ended.
+  CriticalPath path;
 
   void needs(WaitKind kind, const Arrival& arrival);
   /// Only after the call has ended, or for an arrival that is already past.

@@ -24,10 +24,13 @@ struct TracedSite {
   std::uint32_t id = kNoSite;
   CallShape shape = CallShape::local;
   bool is_blocking_probe = false;
+  bool starts_or_ends = false;
 };
 
 struct TracedThread {
   History history;
+  CriticalPath path;
+  bool has_finalized = false;
   std::uint32_t depth = 0;
   std::uint32_t last_site = kNoSite;
   Nanoseconds last_left = 0;
@@ -40,6 +43,9 @@ struct TracedThread {
 struct MessageInFlight {
   Arrival send;
   std::optional<Arrival> receive;
+  /// At the call that completed the receive. Without progress in the background, a large message waits for
+  /// that.
+  std::optional<Arrival> progress;
   bool is_sent = false;
   SharedCall sender;
 };
@@ -67,9 +73,10 @@ class WaitFinder {
     for (const trace::Site& site : trace.sites) {
       const CallKind kind = kind_of_call(site.name);
       const bool is_blocking_probe = kind.operation == CallOperation::probe && kind.mode == CallMode::blocks;
-      sites_.push_back(
-          site.is_mpi ? TracedSite{index.site_id({site.name, site.place}), kind.shape(), is_blocking_probe}
-                      : TracedSite());
+      sites_.push_back(site.is_mpi
+                           ? TracedSite{index.site_id({site.name, site.place}), kind.shape(),
+                                        is_blocking_probe, kind.operation == CallOperation::start_or_end}
+                           : TracedSite());
     }
     for (const trace::Communicator& communicator : trace.communicators) {
       std::size_t& traced = members_.emplace_back();
@@ -105,13 +112,17 @@ class WaitFinder {
     return ledger_.waits();
   }
 
+  /// Of the thread that reached MPI_Finalize last. Only after `finish`.
+  [[nodiscard]] std::vector<CriticalStep> critical_path() const { return last_path_.steps(); }
+
  private:
   using Messages = std::map<std::uint64_t, MessageInFlight>;
   using CollectiveKey = std::pair<std::uint32_t, std::uint64_t>;
   using Collectives = std::map<CollectiveKey, CollectiveInFlight>;
 
   [[nodiscard]] Arrival arrival_at(const trace::Moment& moment) const {
-    return {trace_.rank_of(moment), moment.entered, threads_[moment.location].history};
+    return {trace_.rank_of(moment), moment.entered, threads_[moment.location].history,
+            threads_[moment.location].path};
   }
 
   // Null if the completing call was not recorded.
@@ -137,11 +148,20 @@ class WaitFinder {
     if (site == kNoSite || thread.depth++ != 0) return;
     thread.history.add(
         {{thread.last_site, site}, thread.last_site == kNoSite ? at.time : thread.last_left, at.time});
+    if (thread.last_site != kNoSite)
+      thread.path.extend(trace_.rank_of(at), site, false, at.time - thread.last_left);
+    if (!thread.has_finalized) last_path_ = thread.path;
+    thread.has_finalized |= trace_.sites[at.site].name == "MPI_Finalize";
   }
 
   void leave(TracedThread& thread, const trace::Moment& at) {
     const TracedSite& site = sites_[at.site];
     if (site.id == kNoSite) return;
+    if (thread.depth == 1 && !site.starts_or_ends) {
+      thread.path.extend(trace_.rank_of(at), site.id, true, at.time - at.entered);
+      if (thread.blocked) thread.blocked->path = thread.path;
+    }
+    if (thread.depth == 1 && at.entered < trace_.processes.at(trace_.rank_of(at)).init_end) thread.path = {};
     if (thread.blocked) thread.blocked->call.end = at.time;
     release(thread.blocked);
     const std::optional<Nanoseconds> in_polls = std::exchange(thread.in_polls, {});
@@ -190,6 +210,7 @@ class WaitFinder {
     const auto found = messages_.find(event.message);
     if (found == messages_.end()) return;
     if (receiver) receiver->needs(WaitKind::late_sender, found->second.send);
+    if (posted) found->second.progress = arrival_at(event.at);
     found->second.receive =
         posted ? std::move(posted.mapped()) : arrival_at(event.origin.is_known() ? event.origin : event.at);
     pair_ends(found);
@@ -199,6 +220,7 @@ class WaitFinder {
     const MessageInFlight& message = found->second;
     if (!message.is_sent || !message.receive) return;
     if (message.sender) message.sender->sends_to(*message.receive);
+    if (message.sender && message.progress) message.sender->sends_to(*message.progress);
     forget(found);
   }
 
@@ -277,6 +299,7 @@ class WaitFinder {
   std::map<std::uint64_t, CollectiveKey> collectives_by_age_;
   std::uint64_t serial_ = 0;
   WaitLedger ledger_;
+  CriticalPath last_path_;
 };
 
 // When the first of the threads whose events were cut short has its last one.
@@ -305,7 +328,29 @@ WaitStates traced_waits(const trace::Trace& trace, SiteIndex& index) {
   }
   const bool has_gaps = std::any_of(trace.processes.begin(), trace.processes.end(),
                                     [](auto& each) { return each.second.has_gaps; });
-  return {false, finder.finish(), timeline.totals().warnings, has_gaps};
+  std::vector<Wait> waits = finder.finish();
+  follow_to_roots(waits);
+  return {false, std::move(waits), timeline.totals().warnings, has_gaps, finder.critical_path()};
+}
+
+TraceEvidence evidence_of(const std::vector<Wait>& waits, const SiteIndex& index) {
+  TraceEvidence evidence;
+  std::map<std::pair<int, Activity>, double> by_cause;
+  for (const Wait& wait : waits) {
+    evidence.waiting[index.site(wait.site)] += wait.seconds;
+    if (!wait.cause.in_mpi && wait.cause.before != kNoSite)
+      by_cause[{wait.late_rank, wait.cause}] += wait.seconds;
+  }
+  std::map<int, double> longest;
+  for (const auto& [key, seconds] : by_cause) {
+    const auto& [rank, activity] = key;
+    if (seconds <= longest[rank]) continue;
+    longest[rank] = seconds;
+    evidence.stretches[rank] = {
+        activity.after == kNoSite ? std::nullopt : std::optional(index.site(activity.after)),
+        index.site(activity.before)};
+  }
+  return evidence;
 }
 
 double coverage_of(const trace::Trace& trace) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/format/trace/trace.hpp"
+#include "tools/analysis/findings/findings.hpp"
 #include "tools/analysis/waits/wait_states.hpp"
 
 namespace taushim {
@@ -11,5 +12,8 @@ WaitStates traced_waits(const trace::Trace& trace, SiteIndex& index);
 
 /// The least share of a rank's run that its events cover.
 double coverage_of(const trace::Trace& trace);
+
+/// What traced waits add to a diagnosis.
+TraceEvidence evidence_of(const std::vector<Wait>& waits, const SiteIndex& index);
 
 }  // namespace taushim

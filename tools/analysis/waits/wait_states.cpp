@@ -12,61 +12,49 @@ std::pair<Key, double> heaviest(const std::map<Key, double>& seconds) {
                            [](auto& a, auto& b) { return a.second < b.second; });
 }
 
-void add_waiting_ranks(WaitGroup& group, const std::vector<const Wait*>& waits) {
-  std::vector<double> by_rank;
+WaitGroup sum_waits(const std::vector<const Wait*>& waits) {
+  WaitGroup group{waits.front()->kind, waits.front()->site};
+  std::map<int, double> by_rank, by_late_rank;
   for (const Wait* wait : waits) {
-    const auto rank = static_cast<std::size_t>(wait->rank);
-    if (rank >= by_rank.size()) by_rank.resize(rank + 1);
-    by_rank[rank] += wait->seconds;
+    group.seconds += wait->seconds;
+    group.count += wait->count;
+    by_rank[wait->rank] += wait->seconds;
+    by_late_rank[wait->late_rank] += wait->seconds;
   }
-  std::tie(group.ranks, group.seconds_of_ranks) = worst_ranks(by_rank);
-}
-
-void add_cause(WaitGroup& group, const std::vector<const Wait*>& waits) {
-  std::map<Activity, double> by_cause;
+  const double worst = heaviest(by_rank).second;
+  for (const auto& [rank, seconds] : by_rank) {
+    if (seconds >= worst / 4) group.ranks.push_back(rank);
+  }
+  std::tie(group.late_rank, group.seconds_for_late_rank) = heaviest(by_late_rank);
+  std::map<std::pair<Activity, int>, double> by_cause;
   for (const Wait* wait : waits) {
-    if (wait->late_rank == group.late_rank) by_cause[wait->cause] += wait->seconds;
+    if (wait->late_rank == group.late_rank) by_cause[{wait->cause, wait->root_rank}] += wait->seconds;
   }
-  std::tie(group.cause, group.seconds_for_cause) = heaviest(by_cause);
-  for (const Wait* wait : waits) {
-    if (wait->late_rank == group.late_rank && wait->cause == group.cause)
-      group.cause_seconds += wait->cause_seconds;
-  }
+  std::tie(group.cause, group.root_rank) = heaviest(by_cause).first;
+  return group;
 }
 
 }  // namespace
 
-std::pair<std::vector<int>, double> worst_ranks(const std::vector<double>& seconds_by_rank) {
-  const double worst = *std::max_element(seconds_by_rank.begin(), seconds_by_rank.end());
-  std::pair<std::vector<int>, double> picked;
-  for (std::size_t rank = 0; rank < seconds_by_rank.size(); ++rank) {
-    if (seconds_by_rank[rank] == 0 || seconds_by_rank[rank] < worst / 4) continue;
-    picked.first.push_back(static_cast<int>(rank));
-    picked.second += seconds_by_rank[rank];
+void follow_to_roots(std::vector<Wait>& waits) {
+  std::map<std::pair<int, std::uint32_t>, Wait*> longest;
+  for (Wait& wait : waits) {
+    Wait*& known = longest[{wait.rank, wait.site}];
+    if (known == nullptr || wait.seconds > known->seconds) known = &wait;
   }
-  return picked;
-}
-
-WaitGroup sum_waits(const std::vector<const Wait*>& waits) {
-  WaitGroup group;
-  std::map<std::pair<std::uint32_t, WaitKind>, double> by_site;
-  std::map<int, double> by_late_rank;
-  for (const Wait* wait : waits) {
-    group.seconds += wait->seconds;
-    group.count += wait->count;
-    by_site[{wait->site, wait->kind}] += wait->seconds;
-    by_late_rank[wait->late_rank] += wait->seconds;
+  for (Wait& first : waits) {
+    // Each wait on the way gets a root at once, which ends a cycle and spares a second walk.
+    std::vector<Wait*> chain;
+    Wait* wait = &first;
+    while (wait->root_rank == kUnknownRank && wait->late_rank != kUnknownRank) {
+      chain.push_back(wait);
+      wait->root_rank = wait->late_rank;
+      const auto next =
+          wait->cause.in_mpi ? longest.find({wait->late_rank, wait->cause.before}) : longest.end();
+      if (next != longest.end()) wait = next->second;
+    }
+    for (Wait* each : chain) each->root_rank = wait->root_rank;
   }
-  std::tie(group.site, group.kind) = heaviest(by_site).first;
-  std::tie(group.late_rank, group.seconds_for_late_rank) = heaviest(by_late_rank);
-  add_waiting_ranks(group, waits);
-  std::vector<double> blame(static_cast<std::size_t>(by_late_rank.rbegin()->first) + 1);
-  for (const auto& [rank, seconds] : by_late_rank) {
-    if (!std::binary_search(group.ranks.begin(), group.ranks.end(), rank)) blame[rank] = seconds;
-  }
-  std::tie(group.culprits, group.seconds_for_culprits) = worst_ranks(blame);
-  add_cause(group, waits);
-  return group;
 }
 
 std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits, const JobSummary& job) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tools/analysis/budget.hpp"
 #include "tools/analysis/survey.hpp"
 
 namespace taushim {
@@ -20,6 +21,7 @@ enum class WaitKind : std::uint8_t {
 };
 
 constexpr std::uint32_t kNoSite = UINT32_MAX;
+constexpr int kUnknownRank = -1;
 
 /// What a rank was doing: computing between two sites, or inside a call.
 struct Activity {
@@ -37,6 +39,7 @@ struct Wait {
   WaitKind kind = WaitKind::imbalance;
   int rank = 0;
   std::uint32_t site = 0;
+  /// `kUnknownRank` where an estimate cannot tell.
   int late_rank = 0;
   /// Of the late rank, for most of the wait.
   Activity cause;
@@ -45,6 +48,17 @@ struct Wait {
   std::uint64_t count = 0;
   /// How long the late rank's activity lasted, in all.
   double cause_seconds = 0;
+  /// Where the late rank was itself waiting: the rank at the head of that chain. Otherwise the late rank.
+  int root_rank = kUnknownRank;
+};
+
+/// Time on the chain of work and messages that decides the length of the run.
+struct CriticalStep {
+  int rank = 0;
+  /// The call, or the one that ends the computing.
+  std::uint32_t site = 0;
+  bool in_mpi = false;
+  double seconds = 0;
 };
 
 struct WaitStates {
@@ -54,6 +68,8 @@ struct WaitStates {
   std::vector<std::string> read_warnings;
   /// Whether calls are missing from the middle of the trace.
   bool has_gaps = false;
+  /// From a trace; the costliest first.
+  std::vector<CriticalStep> critical_path;
 };
 
 /// The waits at one site for one reason, over all ranks.
@@ -62,32 +78,23 @@ struct WaitGroup {
   std::uint32_t site = 0;
   double seconds = 0;
   std::uint64_t count = 0;
-  /// As `worst_ranks` picks them.
+  /// Those that lose at least a quarter as much as the worst.
   std::vector<int> ranks;
-  double seconds_of_ranks = 0;
   /// The rank that is waited for most, and for how long.
   int late_rank = 0;
   double seconds_for_late_rank = 0;
-  /// Those that are waited for and are not among `ranks`, and for how long.
-  std::vector<int> culprits;
-  double seconds_for_culprits = 0;
-  /// The late rank's costliest activity: how long others waited for it, and how long it lasted, over the same
-  /// waits.
+  /// The late rank's costliest activity, and the rank at the head of the chain if that is waiting.
   Activity cause;
-  double seconds_for_cause = 0;
-  double cause_seconds = 0;
+  int root_rank = kUnknownRank;
 };
-
-/// The ranks that lose at least a quarter as much as the worst, and the sum of their seconds.
-std::pair<std::vector<int>, double> worst_ranks(const std::vector<double>& seconds_by_rank);
-
-/// Sums `waits`, of which there must be one. The kind and site are those with the most time.
-WaitGroup sum_waits(const std::vector<const Wait*>& waits);
 
 /// By site and kind, costliest first, without those too small to show as a share of the job.
 std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits, const JobSummary& job);
 
-/// The imbalance at each site that the profile supports.
-WaitStates estimate_waits(const Survey& survey);
+/// Shares each site's waiting out among its ranks, but not where a trace has measured it.
+std::vector<Wait> estimate_waits(const Survey& survey, const TimeAccount& account);
+
+/// Fills in each wait's `root_rank`.
+void follow_to_roots(std::vector<Wait>& waits);
 
 }  // namespace taushim

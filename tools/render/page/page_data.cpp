@@ -226,7 +226,7 @@ Json page_data_of(const Report& report) {
           {"complete", summary.complete()},
           {"healthy", report.diagnosis.verdict == Verdict::healthy},
           {"notes", notes},
-          {"verdict", verdict_text(report)},
+          {"verdict", verdict_text(report.diagnosis, summary)},
           {"findings", findings_of(report)},
           {"ranks", rank_chart(report)},
           {"waitsAreEstimates", report.waits.is_estimate},
