@@ -54,7 +54,7 @@ pair_coeff 1 1 1.0 1.0
 neighbor 0.3 bin
 fix 1 all nve
 {lines}
-run 600
+run 400
 """)
     return BOUND, ["lmp", "-in", "in", "-log", "none"]
 
@@ -67,16 +67,17 @@ def lopsided_lammps(folder: Path, is_mended: bool) -> tuple[list[str], list[str]
 
 
 def writing_lammps(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
-    return lammps(folder, BALANCE + f"dump 1 all atom {300 if is_mended else 1} dump.bin\nrestart {300 if is_mended else 1} a.rst b.rst")
+    return lammps(folder, BALANCE + f"dump 1 all atom {200 if is_mended else 1} dump.bin\nrestart {200 if is_mended else 1} a.rst b.rst")
 
 
 def threaded_gromacs(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
     (folder / "topol.top").write_text('#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spc.itp"\n'
                                       "[ system ]\nwater\n[ molecules ]\n")
-    (folder / "grompp.mdp").write_text("nsteps = 500\ndt = 0.001\ncoulombtype = PME\n")
+    (folder / "grompp.mdp").write_text("nsteps = 200\ndt = 0.001\ncoulombtype = PME\n")
     shell(folder, "gmx solvate -cs spc216 -box 4 -p topol.top -o conf.gro && gmx grompp -maxwarn 3")
-    threads = "1" if is_mended else "4"
-    return BOUND, ["env", f"OMP_NUM_THREADS={threads}", "gmx_mpi", "mdrun", "-ntomp", threads, "-pin", "off", "-notunepme"]
+    threads = "1" if is_mended else "2"
+    unbound = ["taskset", "-c", ",".join(map(str, CPUS)), *MPIRUN, "--bind-to", "none"]
+    return unbound, ["env", f"OMP_NUM_THREADS={threads}", "gmx_mpi", "mdrun", "-ntomp", threads, "-pin", "off", "-notunepme"]
 
 
 def lopsided_openfoam(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
@@ -89,7 +90,7 @@ def lopsided_openfoam(folder: Path, is_mended: bool) -> tuple[list[str], list[st
         header.format("dictionary", "decomposeParDict") + 'numberOfSubdomains 2; method manual; coeffs { dataFile "owners"; }')
     environment = ["env", "WM_PROJECT_DIR=/usr/share/openfoam"]
     shell(folder, f"sed -i 's/(20 20 1)/({side} {side} 1)/' system/blockMeshDict && "
-                  "sed -i 's/^endTime.*/endTime 0.015;/; s/^deltaT.*/deltaT 0.0005;/; s/^writeInterval.*/writeInterval 1000;/' "
+                  "sed -i 's/^endTime.*/endTime 0.005;/; s/^deltaT.*/deltaT 0.0005;/; s/^writeInterval.*/writeInterval 1000;/' "
                   f"system/controlDict && {shlex.join(environment)} sh -c 'blockMesh && decomposePar'")
     return BOUND, [*environment, "icoFoam", "-parallel"]
 
@@ -97,7 +98,7 @@ def lopsided_openfoam(folder: Path, is_mended: bool) -> tuple[list[str], list[st
 def petsc(folder: Path, _is_mended: bool) -> tuple[list[str], list[str]]:
     source = next(Path("/usr/share/petsc").glob("**/ksp/ksp/tutorials/ex2.c"))
     shell(folder, f"{mpi_tool('mpicc', 'openmpi')} -g -O2 {source} -o ex2 $(pkg-config --cflags --libs PETSc) -lm")
-    return BOUND, ["./ex2", "-m", "500", "-n", "500", "-ksp_type", "cg", "-ksp_rtol", "1e-30", "-ksp_max_it", "800"]
+    return BOUND, ["./ex2", "-m", "500", "-n", "500", "-ksp_type", "cg", "-ksp_rtol", "1e-30", "-ksp_max_it", "400"]
 
 
 def crowded_hpcc(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
@@ -109,7 +110,7 @@ def crowded_hpcc(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
 
 CASES = [Case("LAMMPS", "atoms in half of the box", "lmp", lopsided_lammps),
          Case("LAMMPS", "output at every step", "lmp", writing_lammps),
-         Case("GROMACS", "4 threads on each core", "gmx_mpi", threaded_gromacs),
+         Case("GROMACS", "a thread for each core on each rank", "gmx_mpi", threaded_gromacs),
          Case("OpenFOAM", "90% of the cells on one rank", "icoFoam", lopsided_openfoam),
          Case("PETSc", "a busy neighbour", "pkg-config", petsc, has_neighbour=True),
          Case("HPCC", "both ranks on one core", "hpcc", crowded_hpcc)]

@@ -33,8 +33,7 @@ static void meet(void) {
   if (is_shape("collective")) MPI_Allreduce(&rank, &in, 1, MPI_INT, MPI_SUM, WORLD); /* site: collective */
   if (is_shape("one_sided")) MPI_Win_fence(0, window);                               /* site: one_sided */
   if (is_shape("blocking")) {
-    MPI_Sendrecv(&rank, 1, MPI_INT, next, 0, &in, 1, MPI_INT, previous, 0, WORLD,
-                 statuses); /* site: blocking */
+    MPI_Sendrecv_replace(&in, 1, MPI_INT, next, 0, previous, 0, WORLD, statuses); /* site: blocking */
   }
   if (!is_shape("nonblocking")) return;
   MPI_Irecv(&in, 1, MPI_INT, previous, 0, WORLD, &requests[0]);

@@ -20,9 +20,8 @@ void write_findings(Output& out, const Report& report) {
     const FindingText words = text_of(finding, summary, report.diagnosis.budget);
     out.print("{}. {}\n   {}: {}\n", ++number, printable(words.text),
               finding.is_estimate ? "Estimate" : "Evidence", printable(words.evidence));
-    if (finding.path.size() > 1)
-      out.print("   Path: {}\n",
-                printable(brief_path(finding.path, finding.step - std::min<std::size_t>(finding.step, 1))));
+    const std::string path = brief_path(finding.path, finding.step - std::min<std::size_t>(finding.step, 1));
+    if (path.find(" > ") != std::string::npos) out.print("   Path: {}\n", printable(path));
     out.print("   Next: {}\n", printable(words.next_step));
     if (!words.gain.empty()) out.print("   Gain: {}.\n", words.gain);
   }

@@ -91,6 +91,13 @@ double seconds_of_turns(const JobSummary& job, const FindingSearch::ByRank& own)
   return seconds;
 }
 
+// Intervals tell only of the waiting for a CPU outside MPI, which may be the lesser part.
+std::optional<double> onset_of_starving(const FindingSearch& search, const Finding& finding,
+                                        const FindingSearch::ByRank& own) {
+  return search.onset_of(sum_of(own) * search.job.ranks > finding.seconds / 2 ? &TimeSeries::Bin::cpu_wait
+                                                                              : &TimeSeries::Bin::mpi);
+}
+
 }  // namespace
 
 void causes::SharedCores::find(FindingSearch& search) {
@@ -123,6 +130,7 @@ void causes::SharedCores::find(FindingSearch& search) {
 
   std::optional<Finding> finding = search.take_outside_mpi(own, seconds_of_turns(job, own));
   if (!finding) return;
+  search.crowded_ranks.insert(finding->ranks.begin(), finding->ranks.end());
   SharedCores cause{job.texts.at(worst.host),
                     job.texts.at(worst.cpu_list),
                     worst.cpus,
@@ -135,7 +143,7 @@ void causes::SharedCores::find(FindingSearch& search) {
   if (worst.fitting_threads) finding->gain_seconds = gain_of_fewer_threads;
   finding->cause = std::move(cause);
   finding->is_estimate |= !is_measured;
-  finding->began = search.onset_of(&TimeSeries::Bin::cpu_wait);
+  finding->began = onset_of_starving(search, *finding, own);
   search.findings.push_back(std::move(*finding));
 }
 
@@ -152,7 +160,7 @@ void causes::CpuContention::find(FindingSearch& search) {
   if (!finding) return;
   const RankFacts& worst = job.facts[index_of_most(own)];
   finding->cause = CpuContention{sum_of(own), worst.rank, job.texts.at(worst.cpus)};
-  finding->began = search.onset_of(&TimeSeries::Bin::cpu_wait);
+  finding->began = onset_of_starving(search, *finding, own);
   search.findings.push_back(std::move(*finding));
 }
 

@@ -33,7 +33,8 @@ void causes::IdleThreads::find(FindingSearch& search) {
   FindingSearch::ByRank own(job.facts.size());
   for (std::size_t i = 0; i < own.size(); ++i) {
     const RankFacts& rank = job.facts[i];
-    if (rank.threads == 1 || std::isnan(rank.thread_work)) continue;
+    if (rank.threads == 1 || std::isnan(rank.thread_work) || search.crowded_ranks.contains(rank.rank))
+      continue;
     // Waiting for a CPU is no idling, whether or not it has become a finding.
     const double busy = (rank.thread_work - rank.io + rank.thread_cpu_wait) / rank.threads + rank.io;
     own[i] = std::clamp(rank.outside_mpi() - busy, 0.0, std::max(0.0, search.outside[i]));

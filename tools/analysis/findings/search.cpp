@@ -40,6 +40,7 @@ double FindingSearch::waiting_of_all() const {
 
 FindingSearch::Taken FindingSearch::take_waiting(double seconds, std::optional<int> late_rank) {
   const auto late = late_rank ? job.worst_ranks.find(*late_rank) : job.worst_ranks.end();
+  const bool is_one_of_several = seconds < 0.9 * waiting();
   // What the others wait there beyond the late rank.
   std::vector<std::pair<double, SiteShare*>> order = {{account.in_finalize, nullptr}};
   for (SiteShare& share : account.sites) {
@@ -49,7 +50,11 @@ FindingSearch::Taken FindingSearch::take_waiting(double seconds, std::optional<i
     const double own = has_all_sites ? late->second.sites.at(key)
                        : late_rank   ? facts_of(*late_rank).seconds_at(key)
                                      : 0;
-    order.emplace_back(share.waiting * (1 - own * job.ranks / share.totals->seconds.sum), &share);
+    // A late rank holds everyone up, so of two causes the one with a site on all ranks is likelier to be this
+    // one.
+    const double reach = is_one_of_several ? static_cast<double>(share.totals->seconds.ranks) / job.ranks : 1;
+    order.emplace_back(
+        reach * std::min(seconds, share.waiting * (1 - own * job.ranks / share.totals->seconds.sum)), &share);
   }
   std::ranges::stable_sort(order, std::greater(), [](const auto& entry) { return entry.first; });
 

@@ -64,6 +64,9 @@ class FindingSearch {
   TimeAccount account;
   /// Each rank's seconds outside MPI that no finding has taken.
   ByRank outside;
+  /// Ranks whose threads have been found to share CPUs. They then idle for one another, which is the same
+  /// fault.
+  std::set<int> crowded_ranks;
   const bool has_trace;
   std::vector<Finding> findings;
 
