@@ -57,13 +57,19 @@ class KernelSamples final : public SampleSource {
   KernelSamples& operator=(const KernelSamples&) = delete;
   ~KernelSamples() override { munmap(mapping_, page_ + ring_bytes_); }
 
-  void drain(const std::function<void(const StackSample&)>& visit) override {
+  double drain(const std::function<void(const StackSample&)>& visit) override {
+    std::uint64_t lost = 0;
     auto& control = *static_cast<perf_event_mmap_page*>(mapping_);
     const std::uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
     for (std::uint64_t tail = control.data_tail; tail < head;) {
       std::string_view record = bytes_at(tail, sizeof(perf_event_header));
       const auto header = format::take<perf_event_header>(record);
-      if (header.size < sizeof header) return;
+      if (header.size < sizeof header) break;
+      if (header.type == PERF_RECORD_LOST) {
+        // The event's id comes before the count.
+        record = bytes_at(tail + sizeof header + sizeof lost, sizeof lost);
+        lost += format::take<std::uint64_t>(record);
+      }
       const auto pass = [&] {
         std::atomic_ref(control.data_tail).store(tail += header.size, std::memory_order_release);
       };
@@ -75,6 +81,7 @@ class KernelSamples final : public SampleSource {
       }
       pass();
     }
+    return static_cast<double>(lost) * seconds_;
   }
 
  private:

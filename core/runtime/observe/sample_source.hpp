@@ -29,13 +29,13 @@ class SampleSource {
     pid_t thread;
     /// Of the thread's CPU time.
     std::chrono::nanoseconds period;
-    /// A power of two. The source holds 15 copies of that size.
+    /// A power of two, or zero. The source holds 15 copies of that size.
     std::size_t stack_bytes;
   };
 
   virtual ~SampleSource() = default;
-  /// Hands over the samples since the last time. Those that found no room are lost.
-  virtual void drain(const std::function<void(const StackSample&)>& visit) = 0;
+  /// Hands over the samples since the last time. Returns the seconds of those that found no room.
+  virtual double drain(const std::function<void(const StackSample&)>& visit) = 0;
 };
 
 /// The kernel takes these, with no signal, and only in user mode. Throws std::system_error.

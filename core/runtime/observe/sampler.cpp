@@ -23,6 +23,11 @@ std::size_t room_for_stacks() {
          kCopiesInARing;
 }
 
+bool is_shortage(const std::system_error& error) {
+  const int cause = error.code().value();
+  return cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == EAGAIN;
+}
+
 }  // namespace
 
 Sampler::Sampler(Recorder& recorder, const LiveSites& sites, const Settings& settings,
@@ -34,7 +39,14 @@ Sampler::Sampler(Recorder& recorder, const LiveSites& sites, const Settings& set
       find_open_site_(find_open_site),
       room_(room_for_stacks()),
       counts_(recorder, sites, first_period_.count(), is_asked_for_) {
-  if (is_asked_for_) signal_samples::lend_signal_stack();
+  if (!is_asked_for_) return;
+  signal_samples::lend_signal_stack();
+  // If the signal is needed it is taken now, while the application cannot be installing a handler of its own.
+  try {
+    open_kernel_samples({gettid(), std::chrono::seconds(1), 0});
+  } catch (const std::system_error& error) {
+    if (!is_shortage(error)) give_up_on_kernel(error);
+  }
 }
 
 Sampler::Seconds Sampler::period_at(double now) const {
@@ -48,12 +60,13 @@ void Sampler::drain(ThreadAccounts& threads) {
     Source& source = entry.second;
     const auto thread = threads.all().find(id);
     if (thread == threads.all().end()) continue;
-    source.samples->drain([&](StackSample sample) {
+    const double lost = source.samples->drain([&](StackSample sample) {
       const double made_up_for = std::min(source.owed, 4 * sample.seconds);
       source.owed -= made_up_for;
       sample.seconds += made_up_for;
       if (recorder_.is_recording()) counts_.add(id, thread->second, sample);
     });
+    source.owed += lost;
   }
 }
 
@@ -112,12 +125,9 @@ void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
     recorder_.block().header().sample_period_ns =
         static_cast<std::uint64_t>(std::llround(first_period_.count() * 1e9));
   } catch (const std::system_error& error) {
-    const int cause = error.code().value();
-    const bool is_short_of_something =
-        cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == EAGAIN;
-    if (is_short_of_something) {
+    if (is_shortage(error)) {
       recorder_.add_note("some threads have no samples, for lack of locked memory, timers or descriptors");
-    } else if (cause != ESRCH && means_ == Means::kernel && sources_.empty() &&
+    } else if (error.code().value() != ESRCH && means_ == Means::kernel && sources_.empty() &&
                thread.owner == ThreadAccount::Owner::main) {
       give_up_on_kernel(error);
     }

@@ -42,7 +42,7 @@ class Sampler {
     std::unique_ptr<SampleSource> samples;
     Seconds period{};
     std::size_t stack_bytes = 0;
-    /// CPU time from before its first sample, which the next ones make up for.
+    /// CPU time from before its first sample, and of lost ones, which the next ones make up for.
     double owed = 0;
   };
 

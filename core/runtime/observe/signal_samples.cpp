@@ -29,6 +29,7 @@ struct Ring {
 
   std::atomic<std::uint64_t> written = 0;
   std::atomic<std::uint64_t> read = 0;
+  std::atomic<std::uint32_t> lost_periods = 0;
   std::array<Slot, 15> slots;
   Ring* next_spare = nullptr;
 };
@@ -60,13 +61,17 @@ Registers registers_in(const void* context) {
 void on_signal(int /*signal*/, siginfo_t* cause, void* context) {
   if (cause->si_code != SI_TIMER) return;
   Ring& ring = *static_cast<Ring*>(cause->si_value.sival_ptr);
-  if (ring.written - ring.read >= ring.slots.size()) return;
+  // The kernel looks at CPU timers only now and then.
+  const std::uint32_t periods = 1 + static_cast<std::uint32_t>(std::max(cause->si_overrun, 0));
+  if (ring.written - ring.read >= ring.slots.size()) {
+    ring.lost_periods += periods;
+    return;
+  }
   const int saved_errno = errno;
   Ring::Slot& slot = ring.slots[ring.written % ring.slots.size()];
   slot.registers = registers_in(context);
   slot.open_site = open_site_of_this_thread.load()();
-  // The kernel looks at CPU timers only now and then.
-  slot.periods = 1 + static_cast<std::uint32_t>(std::max(cause->si_overrun, 0));
+  slot.periods = periods;
   copy_stack(slot);
   ++ring.written;
   errno = saved_errno;
@@ -92,6 +97,7 @@ class TimerSamples final : public SampleSource {
       throw std::system_error(errno, std::generic_category(), "cannot make a timer");
     ring_ = std::exchange(spare_rings, spare_rings->next_spare);
     ring_->read = ring_->written.load();
+    ring_->lost_periods = 0;
     const timespec interval{options.period.count() / 1'000'000'000, options.period.count() % 1'000'000'000};
     const itimerspec schedule{interval, interval};
     timer_settime(timer_, 0, &schedule, nullptr);
@@ -103,13 +109,14 @@ class TimerSamples final : public SampleSource {
     ring_->next_spare = std::exchange(spare_rings, ring_);
   }
 
-  void drain(const std::function<void(const StackSample&)>& visit) override {
+  double drain(const std::function<void(const StackSample&)>& visit) override {
     for (const std::uint64_t written = ring_->written; ring_->read < written; ++ring_->read) {
       const Ring::Slot& slot = ring_->slots[ring_->read % ring_->slots.size()];
       const std::string_view stack(reinterpret_cast<const char*>(slot.stack.data()),
                                    slot.words * sizeof(std::uintptr_t));
       visit({slot.registers, stack, slot.periods * seconds_, slot.open_site});
     }
+    return ring_->lost_periods.exchange(0) * seconds_;
   }
 
  private:
@@ -132,12 +139,18 @@ void lend_signal_stack() {
 }
 
 void begin(FindOpenSite find_open_site) {
-  if (current_action().sa_handler != SIG_DFL) throw std::runtime_error("the application uses SIGURG");
   open_site_of_this_thread = find_open_site;
   struct sigaction action {};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
-  sigaction(kSignal, &action, nullptr);
+  struct sigaction before = current_action();
+  if (before.sa_handler == SIG_DFL) {
+    sigaction(kSignal, &action, &before);
+    if (before.sa_handler == SIG_DFL) return;
+    // The application has installed one between our two calls.
+    sigaction(kSignal, &before, nullptr);
+  }
+  throw std::runtime_error("the application uses SIGURG");
 }
 
 bool owns_signal() { return current_action().sa_sigaction == on_signal; }

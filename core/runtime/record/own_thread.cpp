@@ -1,5 +1,8 @@
 #include "core/runtime/record/own_thread.hpp"
 
+#include <sched.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <cfenv>
 #include <system_error>
@@ -24,7 +27,8 @@ OwnThread::OwnThread(std::function<void()> work, const char* name) : work_(std::
 
   const SignalsBlocked inherited_by_thread;
   const auto start = [](void* self) -> void* {
-    const auto& thread = *static_cast<OwnThread*>(self);
+    auto& thread = *static_cast<OwnThread*>(self);
+    thread.kernel_id_ = gettid();
     const ErrnoScope unmeasured;
     pthread_setname_np(pthread_self(), thread.name_);
     std::fesetenv(FE_DFL_ENV);
@@ -40,6 +44,11 @@ OwnThread::OwnThread(std::function<void()> work, const char* name) : work_(std::
 
 void OwnThread::join() const {
   pthread_join(thread_, nullptr);
+  // The kernel counts it for a moment longer, in which it would pass for another's thread.
+  for (int tries = 0; sched_getscheduler(kernel_id_) != -1 && tries < 1000; ++tries) {
+    const timespec pause{0, 50'000};
+    nanosleep(&pause, nullptr);
+  }
   --own_threads;
 }
 

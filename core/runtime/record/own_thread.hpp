@@ -25,6 +25,7 @@ class OwnThread {
   std::function<void()> work_;
   const char* name_;
   pthread_t thread_{};
+  pid_t kernel_id_ = 0;
 };
 
 }  // namespace taushim

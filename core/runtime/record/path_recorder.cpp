@@ -31,16 +31,24 @@ format::Path& PathRecorder::path_to(std::uint32_t site, const void* caller) {
   std::uint64_t key = 1;
   for (const void* address : stack.native) key = mixed(key, reinterpret_cast<std::uintptr_t>(address));
   for (const PythonFrame& frame : stack.python) key = mixed(key, frame.identity);
-  if (format::Path* const known = by_stack_.find(key, site)) return *known;
+  auto callers = callers_by_stack_.find(key);
+  if (callers == callers_by_stack_.end()) {
+    const GuestScope guest;
+    if (callers_by_stack_.size() == kMostStacks) callers_by_stack_.clear();
+    callers = callers_by_stack_.emplace(key, add_callers(stack)).first;
+  }
 
-  const GuestScope guest;
-  format::Path& path = add_path(site, stack);
-  if (by_stack_.size() == kMostStacks) by_stack_.clear();
-  by_stack_.insert(key, site, &path);
-  return path;
+  format::Path*& record = records_[std::uint64_t{site} << 32 | callers->second];
+  if (record == nullptr) {
+    const GuestScope guest;
+    const format::Path fresh{{format::Path::kKind}, site, callers->second};
+    record = static_cast<format::Path*>(recorder_.block().append(format::bytes_of(fresh)));
+  }
+  if (record == nullptr) throw std::bad_alloc();
+  return *record;
 }
 
-format::Path& PathRecorder::add_path(std::uint32_t site, const Stack& stack) {
+std::uint32_t PathRecorder::add_callers(const Stack& stack) {
   CallerTree& tree = recorder_.callers();
   std::vector<Code> codes = tree.describe(stack.native, stack.is_whole);
   // The call is in the function that libc started.
@@ -52,13 +60,7 @@ format::Path& PathRecorder::add_path(std::uint32_t site, const Stack& stack) {
   const std::uint32_t callers = tree.id_of(codes, CallerTree::kRoomForCalls);
   if (callers == 0 && !codes.empty())
     recorder_.add_note("the program has more paths of callers than there is room for, so some are left out");
-  format::Path*& record = records_[{site, callers}];
-  if (record == nullptr) {
-    const format::Path fresh{{format::Path::kKind}, site, callers};
-    record = static_cast<format::Path*>(recorder_.block().append(format::bytes_of(fresh)));
-  }
-  if (record == nullptr) throw std::bad_alloc();
-  return *record;
+  return callers;
 }
 
 std::optional<PythonFrame> PathRecorder::python_caller() {
@@ -74,7 +76,7 @@ Frame PathRecorder::describe(const PythonFrame& frame) {
 
 void PathRecorder::forget_addresses() {
   unwinder_.forget_rules();
-  by_stack_.clear();
+  callers_by_stack_.clear();
 }
 
 }  // namespace taushim

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <map>
+#include <unordered_map>
 
 #include "core/runtime/record/pair_index.hpp"
 #include "core/runtime/record/python_stack.hpp"
@@ -36,7 +36,7 @@ class PathRecorder {
   };
 
   Stack stack_outside(const void* caller, bool includes_caller);
-  format::Path& add_path(std::uint32_t site, const Stack& stack);
+  std::uint32_t add_callers(const Stack& stack);
 
   Recorder& recorder_;
   Unwinder unwinder_;
@@ -44,10 +44,10 @@ class PathRecorder {
   // Here, since the application's stack may be small.
   std::array<const void*, 64> native_frames_{};
   std::array<PythonFrame, 32> python_frames_{};
-  /// By a hash of the stack, and the site.
-  PairIndex<format::Path> by_stack_;
+  /// By a hash of the stack outside the site, which many sites share.
+  std::unordered_map<std::uint64_t, std::uint32_t> callers_by_stack_;
   /// By site and callers.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, format::Path*> records_;
+  std::unordered_map<std::uint64_t, format::Path*> records_;
 };
 
 }  // namespace taushim

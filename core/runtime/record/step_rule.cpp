@@ -87,9 +87,14 @@ int read_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* valu
     return probe.read_module(address, *value) ? 0 : -UNW_EINVAL;
   }
   StepRule& rule = probe.rule;
-  if (rule.load_count == StepRule::kMostLoads) return -UNW_EINVAL;
-  rule.loads[rule.load_count] = term;
-  *value = made_up(StepRule::first_load + rule.load_count++);
+  // For an expression of the table, it reads the same word once for each byte.
+  std::uint8_t load = 0;
+  while (load < rule.load_count &&
+         (rule.loads[load].source != term.source || rule.loads[load].offset != term.offset))
+    ++load;
+  if (load == StepRule::kMostLoads) return -UNW_EINVAL;
+  if (load == rule.load_count) rule.loads[rule.load_count++] = term;
+  *value = made_up(StepRule::first_load + load);
   return 0;
 }
 

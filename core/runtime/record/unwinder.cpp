@@ -12,7 +12,7 @@ namespace taushim {
 }
 
 const StepRule& Unwinder::add_rule(std::uintptr_t return_address) {
-  constexpr std::size_t kMostRules = 4096;
+  constexpr std::size_t kMostRules = 16384;
   const GuestScope guest;
   if (rules_.size() == kMostRules) forget_rules();
   return rules_.emplace(return_address, find_step_rule(return_address - 1)).first->second;
