@@ -4,10 +4,17 @@
 
 namespace taushim {
 
-std::uint32_t SampleProfile::name_at(std::uint32_t place, const SiteIndex& index) {
-  const auto [entry, is_new] = name_by_place_.try_emplace(place);
-  if (is_new) entry->second = names_.id_of(index.place(place).function());
-  return entry->second;
+// A distribution's library names only what it exports, so code without a name goes by its nearest named
+// caller.
+std::uint32_t SampleProfile::name_at(std::uint32_t path, const PathIndex& paths) {
+  const auto [entry, is_new] = name_by_path_.try_emplace(path);
+  if (!is_new) return entry->second;
+  std::uint32_t named = path;
+  while (named != 0 && paths.step(named).place.caller == paths.step(named).place.address)
+    named = paths.parent(named);
+  std::string name = path == 0 ? Place().function() : paths.function(path);
+  if (named != 0 && named != path) name += " under " + paths.function(named);
+  return entry->second = names_.id_of(name);
 }
 
 std::uint32_t SampleProfile::child_of(std::uint32_t parent, std::uint32_t name, bool is_mpi) {
@@ -39,14 +46,15 @@ void SampleProfile::add(const RankData& rank, const SymbolTable& symbols, SiteIn
     samples += sample.count;
     const std::uint32_t root =
         sample.is(format::Samples::cut_off) ? child_of(0, names_.id_of("[callers cut off]"), false) : 0;
-    std::uint32_t node = node_for(root, paths.node_of(sample.frames, sample.callers), paths);
+    const std::uint32_t path = paths.node_of(sample.frames, sample.callers);
+    std::uint32_t node = node_for(root, path, paths);
     if (!call.empty()) node = child_of(node, names_.id_of(std::string(call)), true);
     for (; node != 0; node = tree_[node].parent) tree_[node].seconds += seconds;
     tree_[0].seconds += seconds;
     if (!call.empty()) continue;
 
     const std::uint32_t place = index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], symbols);
-    name_at(place, index);
+    seconds_by_name_[name_at(path, paths)] += seconds;
     seconds_by_place_[place] += seconds;
     seconds_outside_mpi += seconds;
     if (sample.is(format::Samples::idle)) idle_seconds += seconds;
@@ -55,7 +63,7 @@ void SampleProfile::add(const RankData& rank, const SymbolTable& symbols, SiteIn
 
 std::map<std::string, double> SampleProfile::functions() const {
   std::map<std::string, double> sums;
-  for (const auto& [place, seconds] : seconds_by_place_) sums[names_[name_by_place_.at(place)]] += seconds;
+  for (const auto& [name, seconds] : seconds_by_name_) sums[names_[name]] = seconds;
   return sums;
 }
 

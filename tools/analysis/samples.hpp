@@ -40,12 +40,13 @@ class SampleProfile {
   double idle_seconds = 0;
 
  private:
-  std::uint32_t name_at(std::uint32_t place, const SiteIndex& index);
+  std::uint32_t name_at(std::uint32_t path, const PathIndex& paths);
   std::uint32_t child_of(std::uint32_t parent, std::uint32_t name, bool is_mpi);
   std::uint32_t node_for(std::uint32_t root, std::uint32_t path, const PathIndex& paths);
 
   Numbering<std::string> names_;
-  std::map<std::uint32_t, std::uint32_t> name_by_place_;
+  std::map<std::uint32_t, std::uint32_t> name_by_path_;
+  std::map<std::uint32_t, double> seconds_by_name_;
   std::map<std::uint32_t, double> seconds_by_place_;
   std::vector<Node> tree_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> children_;

@@ -20,7 +20,12 @@ bool has_own_source(const PathStep& step) {
          !file.starts_with("/usr/include/") && !file.starts_with("/usr/lib/") && !has("/include/c++/");
 }
 
-bool is_named(const PathStep& step) { return step.place.caller != step.place.address; }
+// An OpenMP runtime has all parallel work under it, but the routine that matters is its caller.
+bool is_named(const PathStep& step) {
+  const std::string& name = step.place.caller;
+  return name != step.place.address && !name.starts_with("GOMP_") && !name.starts_with("gomp_") &&
+         !name.starts_with("__kmp");
+}
 
 // Whether the function of `path[step]` is called from several places on the way to this site.
 bool paths_part_above(const CallPath& path, std::size_t step, const Paths& paths) {

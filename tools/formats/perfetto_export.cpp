@@ -78,21 +78,29 @@ class PerfettoWriter {
   }
 
   // A counter for each of a rank's metrics over time.
-  void write_levels(const Excerpt& excerpt) {
+  void define_levels(const Excerpt& excerpt) {
     for (const auto& entry : process_tracks_) {
       for (const auto& level : trace_.processes.at(entry.first).levels) {
         const std::uint64_t uuid = add_counter_track(entry.second, level.first);
         for (const auto& point : level.second) {
-          if (excerpt.clamp(point.first) != point.first) continue;
-          track_event({.at = {.time = point.first}}, pb::counter, uuid, [&](EventBuilder& builder) {
-            builder.add_double(pb::TrackEvent::double_counter_value, point.second);
-          });
+          if (excerpt.clamp(point.first) == point.first) levels_.push_back({point.first, uuid, point.second});
         }
       }
+    }
+    std::ranges::stable_sort(levels_, std::greater(), &Level::time);
+  }
+
+  void write_levels_until(Nanoseconds time) {
+    for (; !levels_.empty() && levels_.back().time <= time; levels_.pop_back()) {
+      track_event({.at = {.time = levels_.back().time}}, pb::counter, levels_.back().track,
+                  [&](EventBuilder& builder) {
+                    builder.add_double(pb::TrackEvent::double_counter_value, levels_.back().value);
+                  });
     }
   }
 
   void write(const Event& event) {
+    write_levels_until(event.at.time);
     switch (event.kind) {
       case Kind::enter: return enter(event);
       case Kind::leave: return leave(event);
@@ -109,6 +117,12 @@ class PerfettoWriter {
 
  private:
   using EventBuilder = pb::Builder<pb::TrackEvent>;
+
+  struct Level {
+    Nanoseconds time;
+    std::uint64_t track;
+    double value;
+  };
 
   template <class Fill>
   void packet(std::uint32_t flags, Fill fill) {
@@ -265,6 +279,8 @@ class PerfettoWriter {
   std::uint64_t last_track_;
   std::map<int, std::uint64_t> process_tracks_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> counter_tracks_;
+  /// Those that have yet to be written, the latest first.
+  std::vector<Level> levels_;
 };
 
 }  // namespace
@@ -272,8 +288,9 @@ class PerfettoWriter {
 void write_perfetto(Excerpt& excerpt, Output& out) {
   PerfettoWriter writer(excerpt.trace(), out);
   writer.write_definitions();
+  writer.define_levels(excerpt);
   while (const Event* const event = excerpt.next()) writer.write(*event);
-  writer.write_levels(excerpt);
+  writer.write_levels_until(std::numeric_limits<Nanoseconds>::max());
 }
 
 }  // namespace taushim::trace
