@@ -1,6 +1,7 @@
 import pytest
 
 from jobs import MPICH, MPICH_5, OPEN_MPI, OPEN_MPI_5
+from observing import Kernel
 
 
 def installed(mpi):
@@ -47,3 +48,8 @@ def mpich5():
 @pytest.fixture(params=[MPICH, MPICH_5, OPEN_MPI_5], ids=lambda mpi: mpi.name)
 def sessions(request):
     return installed(request.param)
+
+
+@pytest.fixture(params=[False, True], ids=["perf", "no_perf"])
+def kernel(request):
+    return Kernel(denies=request.param)

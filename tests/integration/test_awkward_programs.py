@@ -61,20 +61,21 @@ def holdings(mpi, **options):
 @plain_build
 @pytest.mark.parametrize("live", ["mapped", "snapshot"])
 def test_descriptors_threads_signals_and_memory(mpi, live):
-    for words in ("No descriptor stays open", "One thread", "No signal handler", "under 4 MiB", "330 MiB of address space"):
+    for words in ("No descriptor stays open", "Two threads", "No signal handler", "under 4 MiB", "330 MiB of address space"):
         promised(words)
     bare, ours = holdings(mpi, shim=()), holdings(mpi, TAUSHIM_LIVE=live)
     running, ended = ({key: after[key] - before[key] for key in before} for before, after in zip(bare, ours, strict=True))
-    assert (running["descriptors"], running["threads"], running["signals"]) == (0, 1, 0)
+    assert (running["descriptors"], running["threads"], running["signals"]) == (0, 2, 0)
     assert (ended["descriptors"], ended["threads"], ended["signals"]) == (0, 0, 0)
     assert running["resident"] * KIB < 4 * MIB and running["mapped"] * KIB < 330 * MIB
 
 
 @plain_build
-def test_sampling_takes_one_more_thread_and_one_signal(openmpi):
+def test_tau_sampling_takes_a_signal_only_where_the_kernel_refuses(kernel):
     promised("`SIGURG`")
-    bare, ours = holdings(openmpi, shim=())[0], holdings(openmpi, TAU_SAMPLING=1)[0]
-    assert (ours["threads"] - bare["threads"], ours["signals"] - bare["signals"]) == (2, 1 << signal.SIGURG)
+    bare, ours = ([json.loads(line)["signals"] for line in kernel.run("awkward.c", "holdings", **options).job.stdout.splitlines()]
+                  for options in ({"shim": ()}, {"TAU_SAMPLING": 1}))
+    assert (ours[0] - bare[0], ours[1] - bare[1]) == (0 if kernel.samples else 1 << signal.SIGURG, 0)
 
 
 @plain_build

@@ -8,7 +8,7 @@ from jobs import COMMAND, SOURCE, Report, output_of
 
 def intervals_of(run, rank):
     rows = csv.DictReader(output_of(COMMAND, "report", run, "--format", "csv", "--table", "intervals").splitlines())
-    return [{name: float(value) for name, value in row.items()} for row in rows if row["rank"] == str(rank)]
+    return [{name: float(value) for name, value in row.items() if value} for row in rows if row["rank"] == str(rank)]
 
 
 @pytest.mark.parametrize("live", ["mapped", "snapshot"])
@@ -22,7 +22,8 @@ def test_waiting_shows_in_the_part_of_the_run_that_has_it(openmpi, live):
     began = float(job.stdout)
     for row in rows:
         waited = max(0, row["end"] - max(row["start"], began))
-        assert (row["mpi_seconds"], row["compute_seconds"]) == pytest.approx((waited, row["end"] - row["start"] - waited), abs=0.05)
+        outside = sum(row[f"{part}_seconds"] for part in ("compute", "io", "cpu_wait", "blocked"))
+        assert (row["mpi_seconds"], outside) == pytest.approx((waited, row["end"] - row["start"] - waited), abs=0.05)
 
 
 def test_a_run_that_has_none_is_one_interval():

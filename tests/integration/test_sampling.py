@@ -1,6 +1,7 @@
 import pytest
 
 from jobs import COMMAND, line_of, output_of
+from observing import Kernel
 from tau_files import Profile
 
 
@@ -13,7 +14,7 @@ def test_cpu_time_goes_to_the_right_functions_on_every_thread(mpi):
     job = mpi.run(1, "busy.c", "hot_spots", TAU_SAMPLING=1)
     assert sampled_seconds(job, "heavy") == pytest.approx(0.6, abs=0.1)
     assert sampled_seconds(job, "light") == pytest.approx(0.2, abs=0.1)
-    assert 0.2 < sampled_seconds(job, "worker") < 0.55  # A new thread is found within 0.1 s.
+    assert sampled_seconds(job, "worker") == pytest.approx(0.5, abs=0.1)
     line = line_of("busy.c", "heavy")
     assert any(name.startswith(".TAU application => [CONTEXT] .TAU application => [SAMPLE] heavy [{")
                and name.endswith(f"busy.c}} {{{line}}}]") for name in Profile(job.run / "profile.0.0.0").timers)
@@ -21,12 +22,13 @@ def test_cpu_time_goes_to_the_right_functions_on_every_thread(mpi):
     assert "hot_spots" in output_of(COMMAND, "report", "--format", "html")
 
 
-def test_signals_inside_the_loader_and_the_allocator(openmpi):
-    job = openmpi.run(1, "busy.c", "in_locks", TAU_SAMPLING=1, TAU_EBS_PERIOD=100, TAU_CALLSITE_DEPTH=4)
-    assert Profile(job.run / "profile.0.0.0").timers["[CONTEXT] .TAU application"].inclusive > 200000
+def test_samples_inside_the_loader_and_the_allocator(kernel):
+    job = kernel.run("busy.c", "in_locks", TAU_SAMPLING=1, TAU_EBS_PERIOD=100, TAU_CALLSITE_DEPTH=4).job
+    # Most of its time is the kernel's.
+    assert Profile(job.run / "profile.0.0.0").timers["[CONTEXT] .TAU application"].inclusive > 20000
 
 
 @pytest.mark.parametrize("scenario, notice", [("owns_signal", "TAU_SAMPLING is ignored: the application uses SIGURG"),
                                               ("takes_signal", "sampling ended early, when the application took SIGURG")])
-def test_it_steps_aside(openmpi, scenario, notice):
-    assert openmpi.run(1, "busy.c", scenario, TAU_SAMPLING="on").notices == [f"taushim: {notice}"]
+def test_the_signal_is_left_to_the_application(scenario, notice):
+    assert Kernel(denies=True).run("busy.c", scenario, TAU_SAMPLING="on").job.notices == [f"taushim: {notice}"]

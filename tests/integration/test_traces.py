@@ -194,7 +194,10 @@ def test_a_run_of_failed_polls_shows_its_count_in_every_format(openmpi):
 def test_the_applications_timers_and_events_show_in_every_format(openmpi):
     run = traced(openmpi, 1, openmpi.instrumented("timers.c"), "nested").run
     perfetto = as_perfetto(run)
-    assert perfetto.counters == {"Rank 0, queue": [1.5, 3, 4.5], "Rank 0, residual": [-0.5] * 3}
+    levels = {f"Rank 0, {name}_share" for name in ("mpi", "compute", "io", "cpu_wait", "blocked")} | {"Rank 0, memory_bytes"}
+    assert {name: values for name, values in perfetto.counters.items() if name not in levels} == {
+        "Rank 0, queue": [1.5, 3, 4.5], "Rank 0, residual": [-0.5] * 3}
+    assert levels <= set(perfetto.counters) and min(perfetto.counters["Rank 0, memory_bytes"]) > 1e6
     steps = perfetto.named("step void (void)")
     assert [sum(step.begin <= call.begin <= step.end for call in perfetto.named("MPI_Barrier")) for step in steps] == [2] * 3
     otf2 = as_otf2(run)

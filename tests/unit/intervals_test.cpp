@@ -52,8 +52,9 @@ TEST(Intervals, EachHasItsOwnTimeAndSites) {
 
 TEST(Intervals, NeighboursMergeSoThatTheirNumberIsFixed) {
   SteppedRun run;
-  for (int step = 0; step < 63; ++step) EXPECT_EQ(run.step(1 + step % 2, 0.5).count(), 1);
-  EXPECT_EQ(run.step(2, 0.5).count(), 2);
+  for (int step = 0; step < 63; ++step)
+    EXPECT_EQ(run.step(1 + step % 2, 0.5), IntervalRecorder::kFirstLength);
+  EXPECT_EQ(run.step(2, 0.5), 2 * IntervalRecorder::kFirstLength);
   const std::size_t bytes = run.recorder.block().copy().size();
   EXPECT_EQ(data_of(run.recorder).intervals.size(), 32U);
   for (const IntervalData& pair : data_of(run.recorder).intervals) EXPECT_EQ(pair.sites.size(), 2U);

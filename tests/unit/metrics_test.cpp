@@ -42,9 +42,13 @@ const Table& ranks_table() { return *std::ranges::find(report_tables(), "ranks",
 
 TEST(Metrics, ANewOneIsAColumnThatIsEmptyWhereARankLacksIt) {
   EXPECT_EQ(written_by([](Output& out, Report& report) { write_csv_table(out, report, ranks_table()); }),
-            "rank,host,seconds,mpi_seconds,threads,finalized,dropped,test_faults,test_peak_bytes\n"
-            "0,,10.000000000,0.000000000,1,1,0,5,1024\n1,,10.000000000,0.000000000,1,1,0,6,2048\n"
-            "2,,10.000000000,0.000000000,1,1,0,,\n");
+            "rank,host,seconds,mpi_seconds,threads,finalized,dropped,cpu_seconds,cpu_wait_seconds,io_seconds,"
+            "io_bytes_read,"
+            "io_bytes_written,peak_memory_bytes,compute_threads,cpus,memory_bytes,blocked_seconds,test_"
+            "faults,test_peak_bytes\n"
+            "0,,10.000000000,0.000000000,1,1,0,,,,,,,,,,,5,1024\n1,,10.000000000,0.000000000,1,1,0,,,,,,,,,,,"
+            "6,2048\n"
+            "2,,10.000000000,0.000000000,1,1,0,,,,,,,,,,,,\n");
   EXPECT_THAT(written_by([](Output& out, Report& report) { write_json_report(out, report, nullptr); }),
               testing::AllOf(HasSubstr(R"("test_faults":6,"test_peak_bytes":2048})"),
                              HasSubstr(R"("test_peak_bytes":null})"),
@@ -69,7 +73,7 @@ TEST(Metrics, ANewOneReachesTheOtherFormats) {
 TEST(Metrics, AFileWithoutRecordsGivesTheWaitForACpuFromItsHeader) {
   Recorder recorder({});
   recorder.block().header().without_cpu_ns = 1'500'000'000;
-  EXPECT_EQ(metrics_of(data_of(recorder)).at("cpu_wait_seconds").value, 1.5);
+  EXPECT_EQ(metrics_of(data_of(recorder)).at("all_cpu_wait_seconds").value, 1.5);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ TEST(Tables, TheApplicationsTimersAndEventsStandApartFromMpi) {
   EXPECT_EQ(csv_of(job, "timers"), "0,'=step,3,5.000000000,6.000000000,application\n");
   EXPECT_EQ(csv_of(job, "events"), "0,depth,4,8,-3,2,5\n");
   EXPECT_THAT(csv_of(job, "calls") + csv_of(job, "sites"), Not(HasSubstr("step")));
-  EXPECT_EQ(csv_of(job, "ranks"), "0,,10.000000000,1.000000000,1,1,0\n");
+  EXPECT_EQ(csv_of(job, "ranks"), "0,,10.000000000,1.000000000,1,1,0,,,,,,,,,,\n");
 }
 
 TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
@@ -57,6 +57,7 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
   job[0].world_size = 2;
   job[0].sample_seconds = 0.01;
   job[0].samples = {{.count = 3}};
+  job[0].files = {{"out.dat", 1}};
   SiteData& send = job.call(0, "MPI_Send", 4, 1);
   send.sent_to[1].add(8);
   send.sizes[format::Channel::message_sent].histogram[4] = 1;

@@ -1,0 +1,52 @@
+"""Jobs of one rank that tell their own true figures, with the kernel's samples and without them."""
+
+from functools import cached_property
+
+import pytest
+
+from jobs import OPEN_MPI, run_command
+
+REFUSAL = "the kernel refuses perf_event_open"
+
+
+class Observed:
+    def __init__(self, job):
+        self.job, self.stderr = job, job.stderr
+
+    @cached_property
+    def report(self):
+        return self.job.report
+
+    @property
+    def truth(self):
+        return {name: float(value) for name, value in map(str.split, self.job.stdout.splitlines())}
+
+    @property
+    def rank(self):
+        return self.report["ranks"][0]
+
+    def paths(self, function):
+        return {row["path"]: row for row in self.report["paths"] if row["function"] == function}
+
+    def sampled(self, function):
+        return sum(row["seconds"] for row in self.report["samples"] if row["function"] == function)
+
+
+class Kernel:
+    """The machine's own, or with `denies` behind a seccomp filter."""
+
+    def __init__(self, denies):
+        if not OPEN_MPI.is_installed:
+            pytest.skip("openmpi is not installed")
+        no_perf = OPEN_MPI.build("no_perf.c", compiler="cc")
+        self.prefix = [no_perf] if denies else []
+        self.samples = not denies and run_command([no_perf]).returncode == 0
+
+    def run(self, program, *arguments, **settings):
+        program = OPEN_MPI.build(program) if str(program).endswith((".c", ".cpp", ".F90")) else program
+        return Observed(OPEN_MPI.launch([*self.prefix, program, *arguments], OMPI_MCA_ess_singleton_isolated=1,
+                                        OMPI_MCA_btl="self", **settings))
+
+    def sample(self, program, *arguments, **settings):
+        """With default settings if those give samples, and otherwise by a signal."""
+        return self.run(program, *arguments, **settings, **({} if self.samples else {"TAU_SAMPLING": 1}))

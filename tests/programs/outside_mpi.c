@@ -1,0 +1,125 @@
+/* Time and memory outside MPI, of which the program tells the true figures. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "own_clocks.h"
+#include "scenario.h"
+
+enum { MIB = 1 << 20 };
+
+OUTLINED static void heavy(void) { BURN(0.45); /* site: heavy */ }
+OUTLINED static void light(void) { BURN(0.2); }
+
+OUTLINED static void* brief(void* unused) {
+  BURN(0.02);
+  return unused;
+}
+
+static void hot_functions(void) {
+  heavy();
+  light();
+}
+
+static void brief_threads(void) {
+  for (int i = 0; i < 30; ++i) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, brief, NULL) == 0 && pthread_join(thread, NULL) == 0);
+  }
+}
+
+static void nothing(void) {}
+
+static void files(void) {
+  static char block[MIB];
+  const double waited = cpu_wait(), begin = wall();
+  const int descriptor = open("plain.dat", O_CREAT | O_RDWR, 0600);
+  for (int i = 0; i < 400; ++i) CHECK(pwrite(descriptor, block, MIB, i % 8 * MIB) == MIB);
+  CHECK(write(descriptor, block, 1000) == 1000 && fsync(descriptor) == 0);
+  CHECK(read(descriptor, block, 500) == 500 && close(descriptor) == 0);
+
+  const double middle = wall();
+  FILE* stream = fopen("stream.dat", "w+");
+  for (int i = 0; i < 400; ++i) {
+    if (i % 8 == 0) fseek(stream, 0, SEEK_SET);
+    CHECK(fwrite(block, 1, MIB, stream) == MIB && fprintf(stream, "%09d\n", i) == 10);
+  }
+  CHECK(fclose(stream) == 0);
+  const double end = wall();
+  tell("io", end - begin - (cpu_wait() - waited));
+  tell("plain.dat", middle - begin), tell("stream.dat", end - middle);
+
+  /* None of these is a file. */
+  int ends[2];
+  CHECK(pipe(ends) == 0 && write(ends[1], block, 100) == 100 && read(ends[0], block, 100) == 100);
+  CHECK(write(open("/dev/null", O_WRONLY), block, 100) == 100);
+  light();
+}
+
+/* It ends once somebody has read the named pipe. */
+static void stuck_in_a_write(void) {
+  static char block[MIB];
+  MPI_Barrier(WORLD);
+  CHECK(mkfifo("step40.h5", 0600) == 0 && write(open("step40.h5", O_RDWR), block, MIB) == MIB);
+}
+
+static void burn_inside_mpi(void* in, void* out, int* count, MPI_Datatype* type) { BURN(0.15); }
+
+/* A rival takes half of its CPU, also during an MPI call. Then it sleeps. */
+static void shared_cpu(void) {
+  const double began = wall(), waited = cpu_wait(), used = on_cpu();
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+  tell("cpu", sched_getcpu());
+  const pid_t rival = fork();
+  if (rival == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    BURN(10);
+    _exit(0);
+  }
+  BURN(0.4);
+
+  MPI_Op operation;
+  int in = 0, out = 0;
+  MPI_Op_create(burn_inside_mpi, 1, &operation);
+  const double in_mpi[] = {wall(), cpu_wait(), on_cpu()};
+  MPI_Reduce_local(&in, &out, 1, MPI_INT, operation);
+  const double mpi_seconds = wall() - in_mpi[0], mpi_wait = cpu_wait() - in_mpi[1],
+               mpi_cpu = on_cpu() - in_mpi[2];
+  CHECK(kill(rival, SIGKILL) == 0 && waitpid(rival, NULL, 0) == rival && usleep(400000) == 0);
+
+  const double waiting = cpu_wait() - waited - mpi_wait, computing = on_cpu() - used - mpi_cpu;
+  tell("cpu_wait_seconds", waiting), tell("compute_seconds", computing);
+  tell("blocked_seconds", wall() - began - mpi_seconds - waiting - computing);
+}
+
+static double resident_bytes(void) {
+  long pages = 0;
+  FILE* counts = fopen("/proc/self/statm", "r");
+  CHECK(counts != NULL && fscanf(counts, "%*d %ld", &pages) == 1 && fclose(counts) == 0);
+  return (double)pages * getpagesize();
+}
+
+static void* take(size_t bytes) {
+  return mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+}
+
+static void memory(void) {
+  CHECK(take(40 * MIB) != MAP_FAILED);
+  void* passing = take(100 * MIB);
+  tell("peak_memory_bytes", resident_bytes());
+  CHECK(munmap(passing, 100 * MIB) == 0);
+  tell("memory_bytes", resident_bytes());
+}
+
+MAIN(SCENARIO(start, hot_functions), SCENARIO(start, brief_threads), SCENARIO(start, nothing),
+     SCENARIO(start, files), SCENARIO(start, stuck_in_a_write), SCENARIO(start, shared_cpu),
+     SCENARIO(start, memory))
