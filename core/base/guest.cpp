@@ -90,6 +90,9 @@ void use_private_descriptors() noexcept {
         syscall(SYS_close, number);
     }
   }
+  // Whoever is at the other end must notice when the application closes these.
+  syscall(SYS_close, STDIN_FILENO);
+  syscall(SYS_close, STDOUT_FILENO);
   // Those libraries do see our later calls. With the low numbers taken, ours differ from the application's.
   const auto taken = static_cast<long>(std::min<rlim_t>(limit.rlim_cur / 2, 512));
   const long filler = syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);

@@ -57,7 +57,7 @@ class SignalsBlocked {
 };
 
 /// Gives the calling thread, which must be ours, a table of descriptors of its own. The application can then
-/// close or reuse any number at any moment. Only the standard streams carry over. Where the kernel refuses,
+/// close or reuse any number at any moment. Only standard error carries over. Where the kernel refuses,
 /// nothing changes.
 void use_private_descriptors() noexcept;
 

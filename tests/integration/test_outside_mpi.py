@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from jobs import COMMAND, RUNTIME, line_of, output_of
+from jobs import COMMAND, RUNTIME, SOURCE, Report, line_of, output_of
 from live_jobs import LIVE_MODES, LiveJob
-from observing import REFUSAL
+from observing import REFUSAL, Kernel
 from tau_files import Profile
 
 MIB = 1 << 20
@@ -121,6 +121,10 @@ def test_no_descriptor_is_trusted(kernel):
     assert run.report.counts(0) == {"MPI_Barrier": 2} and run.sampled("descend") > 0.1
 
 
+def test_our_threads_do_not_hold_the_output_open():
+    assert Kernel(denies=False).run("sampled.c", "closed_output").report["complete"]
+
+
 @pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer has its own malloc")
 def test_a_program_with_its_own_malloc_has_whole_stacks(openmpi, kernel):
     run = kernel.run(openmpi.build("sampled.c", "-DOWN_MALLOC"), "deep_stack", TAU_SAMPLING=1)
@@ -133,3 +137,21 @@ def test_a_program_that_forks_unloads_and_samples_itself(kernel):
     run = kernel.sample("sampled.c", "own_tools")
     assert run.report.counts(0) == {"MPI_Barrier": 60} and run.sampled("descend") > 0.15
     assert (run.truth["own_samples"] > 200) == kernel.samples
+
+
+def test_a_stored_run_with_all_of_this_opens_whole():
+    """The scenario `checkpoints` on 2 ranks, traced."""
+    run = SOURCE / "tests" / "fixtures" / "format-1-observed"
+    report = Report(run)
+    assert report["complete"] and "0 messages matched" in output_of(COMMAND, "trace", "check", run)
+    for rank, name in enumerate(["first.dat", "other.dat"]):
+        def rows(table):
+            return [row for row in report[table] if row["rank"] == rank]
+        [path] = [row for row in rows("paths") if row["function"] == "MPI_Barrier"]
+        assert [step.split()[0] for step in path["path"].split(" > ")] == ["main", "checkpoints", "barriers"]
+        assert path["calls"] == 6
+        assert [(row["path"], row["bytes_written"]) for row in rows("files")] == [(f"/opt/example/{name}", 3000)]
+        assert sum(row["seconds"] for row in rows("samples") if row["function"] == "light") == pytest.approx(0.6, rel=0.1)
+        assert len(rows("intervals")) >= 3
+        assert sum(row["compute_seconds"] for row in rows("intervals")) == pytest.approx(0.6, rel=0.15)
+        assert rows("ranks")[0]["compute_threads"] == 1 and rows("ranks")[0]["peak_memory_bytes"] > 10 * MIB

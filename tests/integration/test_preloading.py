@@ -33,8 +33,8 @@ def test_other_programs_notice_nothing(mpi, bind_now):
 def test_the_shim_needs_only_libc_and_exports_only_mpi_and_stand_ins():
     assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", SHIM)) == ["libc.so.6"]
     others = {name for name in symbols(SHIM) if not re.match("P?MPIX?_|mpix?_|ps_tool_", name)}
-    stand_ins = """open open64 openat openat64 close dup2 fsync fdatasync read write __read_chk pread pwrite pread64 pwrite64 readv
-        writev preadv pwritev preadv64 pwritev64 fopen fopen64 fclose fflush fseek fseeko fread fwrite fread_unlocked
+    stand_ins = """open open64 openat openat64 close dup2 fsync fdatasync read write __read_chk pread pwrite pread64 pwrite64
+        readv writev preadv pwritev preadv64 pwritev64 fopen fopen64 fclose fflush fseek fseeko fread fwrite fread_unlocked
         fwrite_unlocked __fread_chk fputs fputc fgets fprintf vfprintf __fprintf_chk __vfprintf_chk __isoc99_fscanf dlclose"""
     assert others == {"taushim_open_api", "taushim_thread", "taushim_hooks", "__asan_default_options", *stand_ins.split()}
     api = BUILD / "lib" / "libtaushim-api.so"

@@ -62,7 +62,18 @@ static void files(void) {
   light();
 }
 
-/* It ends once somebody has read the named pipe. */
+/* The run that ../fixtures/format-1-observed keeps. */
+static void checkpoints(void) {
+  static char block[1000];
+  for (int step = 0; step < 3; ++step) {
+    light();
+    const int descriptor = open(rank == 0 ? "first.dat" : "other.dat", O_CREAT | O_WRONLY, 0600);
+    CHECK(write(descriptor, block, sizeof block) == sizeof block && close(descriptor) == 0);
+    barriers(2);
+  }
+}
+
+/* Nobody reads the named pipe. */
 static void stuck_in_a_write(void) {
   static char block[MIB];
   MPI_Barrier(WORLD);
@@ -121,5 +132,5 @@ static void memory(void) {
 }
 
 MAIN(SCENARIO(start, hot_functions), SCENARIO(start, brief_threads), SCENARIO(start, nothing),
-     SCENARIO(start, files), SCENARIO(start, stuck_in_a_write), SCENARIO(start, shared_cpu),
-     SCENARIO(start, memory))
+     SCENARIO(start, files), SCENARIO(start, checkpoints), SCENARIO(start, stuck_in_a_write),
+     SCENARIO(start, shared_cpu), SCENARIO(start, memory))

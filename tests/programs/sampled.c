@@ -80,6 +80,18 @@ static void closed_descriptors(void) {
   _exit(0);
 }
 
+/* The reader of its output waits for the end of that. */
+static void closed_output(void) {
+  int ends[2];
+  char letter = 0;
+  CHECK(pipe(ends) == 0 && dup2(ends[1], STDOUT_FILENO) == STDOUT_FILENO && close(ends[1]) == 0);
+  start();
+  usleep(50000);
+  alarm(30);
+  CHECK(close(STDOUT_FILENO) == 0 && read(ends[0], &letter, 1) == 0);
+  MPI_Finalize();
+}
+
 static void load_and_unload(void) {
   void* library = dlopen("libresolv.so.2", RTLD_NOW);
   CHECK(library != NULL && dlclose(library) == 0);
@@ -110,4 +122,4 @@ static void own_tools(void) {
 }
 
 MAIN(SCENARIO(start, deep_stack), SCENARIO(start, loader_callback), SCENARIO(start, coroutine),
-     SCENARIO(start, closed_descriptors), SCENARIO(start, own_tools))
+     SCENARIO(start, closed_descriptors), SCENARIO(NULL, closed_output), SCENARIO(start, own_tools))
