@@ -169,6 +169,19 @@ void merged_profile(std::string_view bytes) {
     tau::rank_data_of(profile, 0, 2);
 }
 
+void packed_profile(std::string_view bytes) {
+  for (const auto& [rank, profile] : tau::parse_packed_profile(bytes)) tau::rank_data_of(profile, 0, 2);
+}
+
+// Version 1, with one metric, no group, one timer, no event, and one thread that has one row.
+std::string packed_seed() {
+  using namespace std::string_literals;
+  const std::string zero(4, '\0');
+  const std::string one = "\0\0\0\1"s;
+  return "\0P\0P\0K"s + one + one + zero + one + "\0\4TIME"s + zero + one + "\0\12MPI_Send()"s + zero + zero +
+         one + zero + zero + zero + one + zero + std::string(32, '\x40') + zero;
+}
+
 struct Target {
   std::string_view name;
   void (*run)(std::string_view);
@@ -197,6 +210,7 @@ std::vector<Target> all_targets() {
        "\"MPI_Send()  \" 4 0 300 300 0 GROUP=\"MPI\" \n\".TAU application => MPI_Send()  \" 4 0 300 300 0 "
        "GROUP=\"TAU_CALLPATH|MPI\" \n0 aggregates\n1 userevents\n# eventname numevents max min mean sumsqr\n"
        "\"Message size sent to node 1\" 4 8 8 8 256\n"},
+      {"packed_profile", packed_profile, packed_seed()},
       {"merged_profile", merged_profile,
        "<profile_xml><definitions thread=\"*\"><metric id=\"0\"><name>TIME</name></metric><event "
        "id=\"0\"><name>"

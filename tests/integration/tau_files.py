@@ -27,6 +27,8 @@ class Profile:
         for line in lines[:int(count)]:
             name, *numbers, group = re.fullmatch(r'"(.*)" (\d+) (\d+) (\S+) (\S+) 0 GROUP="(.*)" ', line).groups()
             self.timers[name] = Timer(*map(float, numbers), group)
+        # Hatchet needs the root first, and in integers.
+        assert re.match(r'"\.TAU application" 1 \d+ \d+ \d+ ', lines[0])
         aggregates, *events = lines[int(count):]
         assert aggregates == "0 aggregates"
         assert not events or events[0] == f"{len(events) - 2} userevents"

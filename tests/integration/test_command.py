@@ -1,12 +1,15 @@
 """The taushim command, mostly on the stored run of format version 1: the ring scenario on 2 ranks, traced."""
 import csv
 import json
+import os
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from jobs import BUILD, COMMAND, RUNTIME, SOURCE, Report, output_of, run_command
+from jobs import BASE_ENVIRONMENT, BUILD, COMMAND, RUNTIME, SHIM, SOURCE, TIME_OUT, Report, output_of, run_command
 
 
 @pytest.fixture
@@ -67,6 +70,81 @@ def test_mistakes_are_named(run):
     assert "yaml" in refusal("report", "--format", "yaml")
     assert "absent/x" in refusal("report", "-o", "absent/x")
     assert "cannot run absent" in refusal("run", "--", "absent")
+
+
+@pytest.mark.parametrize("words, advice, example", [
+    ("reprot", "no command reprot; did you mean report?", "report"),
+    ("scale a b", "did you mean scaling?", "scaling"),
+    ("frobnicate", "no command frobnicate\nChoose from: run, report", "run"),
+    ("trace dmup", "did you mean dump?", "trace dump"),
+    ("report --formt json", "no option --formt; did you mean --format?", "report"),
+    ("report --tabel=sites", "did you mean --table?", "report"),
+    ("report --table site", "no --table site; did you mean sites?", "report"),
+    ("convert --to prefetto", "did you mean perfetto?", "convert"),
+    ("run --trcae -- true", "did you mean --trace?", "run"),
+    ("run --name a/b -- true", "without a slash", "run"),
+    ("run --trace", "A command to run is required", "run"),
+])
+def test_a_typo_gets_the_nearest_word_and_an_example(words, advice, example):
+    done = run_command([COMMAND, *words.split()])
+    assert (done.returncode, done.stdout) == (2, "") and advice in done.stderr
+    assert f"\nExample: taushim {example} " in done.stderr
+
+
+def test_the_suffix_chooses_the_format(run):
+    for name, start in (("x.html", "<!doctype html"), ("x.JSON", "{"), ("x.csv", "rank,function"), ("x.out", "taushim:")):
+        output_of(COMMAND, "report", "stored", "-o", name)
+        assert Path(name).read_text().lower().startswith(start)
+    output_of(COMMAND, "report", "-o", "x.html", "--format", "json")
+    assert json.loads(Path("x.html").read_text())["complete"]
+    assert "will hold text" in run_command([COMMAND, "diff", run, run, "-o", "x.html"]).stderr
+
+
+def test_an_empty_table_says_what_would_fill_it(run):
+    done = run_command([COMMAND, "report", "--table", "samples", "--format", "csv"])
+    assert done.returncode == 0 and len(done.stdout.splitlines()) == 1 and "taushim run --sample" in done.stderr
+    assert "is empty" not in run_command([COMMAND, "report", "--table", "matrix"]).stderr
+
+
+def test_the_flags_of_run_are_settings(openmpi):
+    words = [COMMAND, "run", "--trace", "--sample", "--name", "first", "--dir=all/runs", "--", *openmpi.launcher(1),
+             openmpi.build("processes.c"), "hello"]
+    job = openmpi.launch(words, shim=(), LD_PRELOAD=RUNTIME)
+    assert job.run == Path("all/runs/taushim-first").resolve() and "no MPI job" not in job.stderr
+    settings = job.report["metadata"]["shared"]
+    assert (settings["TAU_TRACE"], settings["TAU_SAMPLING"]) == ("on", "on")
+    assert run_command([COMMAND, "run", "echo", "--trace", "--", "-x"], environment=dict(LD_PRELOAD=RUNTIME)).stdout == "--trace -- -x\n"
+
+
+def test_run_says_when_it_saw_no_job(openmpi):
+    # A copy, since a job of another test that loads the same recorder would count.
+    for folder, file in (("bin", COMMAND), ("lib", SHIM)):
+        Path(folder).mkdir()
+        shutil.copy(file, folder)
+    done = run_command(["bin/taushim", "run", "--", "sh", "-c", "exit 7"], environment=dict(LD_PRELOAD=RUNTIME))
+    assert done.returncode == 7 and "no MPI job was seen" in done.stderr
+    Path("elsewhere").mkdir()
+    program = [openmpi.build("processes.c"), "hello"]
+    for words in ([COMMAND, "run", "env", "-C", "elsewhere", *openmpi.launcher(1), *program],
+                  [*openmpi.launcher(2), COMMAND, "run", *program]):
+        job = openmpi.launch(words, shim=(), LD_PRELOAD=RUNTIME)
+        assert job.report["complete"] and "no MPI job" not in job.stderr
+
+
+@pytest.mark.parametrize("sent, trap, status", [
+    (signal.SIGTERM, "trap 'exit 5' TERM;", 5), (signal.SIGUSR1, "", -signal.SIGUSR1), (signal.SIGKILL, "", -signal.SIGKILL)])
+def test_run_passes_signals_on(sent, trap, status):
+    reader, writer = os.pipe()
+    with subprocess.Popen([COMMAND, "run", "sh", "-c", f"{trap} echo ready; read line"], stdin=reader, stdout=subprocess.PIPE,
+                          env=BASE_ENVIRONMENT | dict(LD_PRELOAD=RUNTIME)) as process:
+        try:
+            assert process.stdout.readline() == b"ready\n"
+            process.send_signal(sent)
+            process.communicate(timeout=TIME_OUT)  # The pipe closes only when the command has ended too.
+        finally:
+            os.close(reader)
+            os.close(writer)
+    assert process.returncode == status
 
 
 def test_a_formula_in_a_name_stays_text(openmpi):

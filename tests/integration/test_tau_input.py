@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from jobs import COMMAND, SOURCE, Report, output_of, run_command
+from made_up_profiles import packed, profile_text, snapshot_text
 
 SAMPLES = SOURCE.parent / "shared" / "tau-samples"
 RING_CALLS = dict(MPI_Comm_rank=1, MPI_Comm_size=1, MPI_Isend=10, MPI_Recv=10, MPI_Wait=10, MPI_Allreduce=10,
@@ -102,3 +103,56 @@ def test_our_runs_come_before_profiles_beside_them():
     Path("profile.0.0.0").write_text(PROFILE)
     shutil.copytree(SOURCE / "tests" / "fixtures" / "format-1", "taushim-stored")
     assert Report(".")["world_size"] == 2 and Report("profile.0.0.0")["world_size"] == 1
+
+
+def job_rows(sends=4, seconds=3):
+    return {".TAU application": (1, 2 + sends, 5, 7 + seconds), "MPI_Init()": (1, 0, 1, 1), "MPI_Finalize()": (1, 0, 1, 1),
+            "MPI_Send()": (sends, 0, seconds, seconds)}
+
+
+@pytest.mark.parametrize("rows, seconds, in_mpi, has_note", [
+    ({"MPI_Allreduce()": (1, 0, 20, 20)}, 8, 3, False),
+    ({"MPI_Allreduce()": (3, 0, 22, 22), ".TAU application => MPI_Finalize()  => MPI_Allreduce()": (1, 0, 20, 20)}, 8, 5, False),
+    ({"MPI_Allreduce()": (3, 0, 22, 22)}, 28, 25, True),
+], ids=["its own row", "call paths", "unknown"])
+def test_calls_inside_finalize_are_no_part_of_the_run(rows, seconds, in_mpi, has_note):
+    ends = {".TAU application": (1, 6, 5, 30), "MPI_Finalize()": (1, 1, 1, 21)}
+    Path("profile.0.0.0").write_text(profile_text(job_rows() | ends | rows))
+    report = Report(".")
+    assert (report["seconds"], report["ranks"][0]["mpi_seconds"]) == (seconds, in_mpi)
+    assert report.row(0, "MPI_Allreduce")["seconds"] == rows["MPI_Allreduce()"][2]
+    assert any("inside MPI_Finalize" in note for note in report["notes"]) == has_note
+
+
+@pytest.mark.parametrize("kept", [(), ("MPI_Init()", "MPI_Finalize()")])
+def test_a_profile_without_mpi_calls_gets_no_verdict(kept):
+    rows = {".TAU application": (1, 1, 1, 60), "solve": (1, 0, 57, 57)} | {name: (1, 0, 1, 1) for name in kept}
+    Path("profile.0.0.0").write_text(profile_text(rows))
+    report = Report(".")
+    assert report["complete"] and report["verdict"].startswith("No verdict") and "select file" in report["verdict"]
+
+
+@pytest.mark.parametrize("path", [".", "snapshot.1.0.0"])
+def test_the_last_whole_snapshot_of_every_rank_counts(path):
+    early = {".TAU application": (1, 1, 1, 2), "MPI_Init()": (1, 0, 1, 1)}
+    Path("snapshot.0.0.0").write_text(snapshot_text(0, early, job_rows(2, 1), job_rows(4, 3)))
+    Path("snapshot.1.0.0").write_text(snapshot_text(1, early, job_rows(6, 2), job_rows(9, 9))[:-40])
+    report = Report(path)
+    assert [(row["seconds"], row["mpi_seconds"]) for row in report["ranks"]] == [(8, 3), (7, 2)]
+    assert [report.counts(rank) for rank in range(2)] == [dict(MPI_Send=4), dict(MPI_Send=6)]
+
+
+def test_paraprofs_packed_profile():
+    data = packed([job_rows(4, 3), job_rows(6, 2)], {"Executable": "/bin/mod\u00e8le"})
+    Path("job.ppk").write_bytes(data)
+    report = Report(".")
+    assert report["program"] == "mod\u00e8le" and len(report["metadata"]["differing"]["pid"]) == 2
+    assert [(row["seconds"], row["mpi_seconds"]) for row in report["ranks"]] == [(8, 3), (7, 2)]
+    assert report.counts(1) == dict(MPI_Send=6)
+    assert report["events"][0] == dict(rank=0, event="depth", count=4, sum=12, min=1, mean=3, max=9)
+    plain = gzip.decompress(data)
+    for bad, cause in ((plain[:-9], "cut short"), (plain[:13] + b"\x09" + plain[14:], "packed format 9 is newer"),
+                       (plain.replace(b"TIME", b"FLOP"), "none of its metrics is a time")):
+        Path("job.ppk").write_bytes(bad)
+        done = run_command([COMMAND, "report", "job.ppk"])
+        assert done.returncode == 1 and "job.ppk: " in done.stderr and cause in done.stderr

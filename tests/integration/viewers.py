@@ -66,6 +66,9 @@ class Otf2:
         self.records = [self.Record(kind, int(location), int(time), text)
                         for kind, location, time, text in re.findall(r"^(\w+) +(\d+) +(\d+) +(.*)", self.text, re.M)]
         self.counts = Counter(record.kind for record in self.records)
+        # Pipit takes a metric on a thread's own location for a reading at the next entry or exit.
+        of_metrics = {int(ref) for ref in re.findall(r"^LOCATION +(\d+) .*Type: METRIC", self.definitions, re.M)}
+        assert all((record.kind == "METRIC") == (record.location in of_metrics) for record in self.records)
         stacks = defaultdict(list)
         for record in self.records:
             if record.kind == "ENTER":

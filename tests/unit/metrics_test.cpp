@@ -5,6 +5,7 @@
 #include "tests/unit/made_up_job.hpp"
 #include "tests/unit/support.hpp"
 #include "tools/render/diff.hpp"
+#include "tools/render/run_figures_of.hpp"
 #include "tools/render/summary_text.hpp"
 #include "tools/render/tables.hpp"
 
@@ -64,7 +65,8 @@ TEST(Metrics, ANewOneReachesTheOtherFormats) {
               has_lines);
   EXPECT_THAT(written_by(write_html_report), HasSubstr(R"(["max, on rank 1","2.00 KiB"])"));
   EXPECT_THAT(written_by([](Output& out, Report& report) {
-                write_text_diff(out, report, job_with_metrics(2).report());
+                write_text_diff(out, {figures_of(std::move(report))},
+                                {figures_of(job_with_metrics(2).report())}, 20);
               }),
               testing::ContainsRegex("test_peak_bytes +2.00 KiB +4.00 KiB +.100.0%"));
   EXPECT_EQ(tau::profile_of(job_with_metrics(1)[1], 0, {}, {}).events.at("test_peak_bytes").most, 2048);

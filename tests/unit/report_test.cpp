@@ -9,6 +9,7 @@
 #include "tools/analysis/view_history.hpp"
 #include "tools/render/cells.hpp"
 #include "tools/render/diff.hpp"
+#include "tools/render/run_figures_of.hpp"
 #include "tools/render/summary_text.hpp"
 #include "tools/render/tables.hpp"
 
@@ -126,7 +127,7 @@ std::vector<std::string> paired_lines(const std::vector<std::uint32_t>& before,
   for (const std::uint32_t line : before) a.call(0, "MPI_Send", line, 1);
   for (const std::uint32_t line : after) b.call(0, "MPI_Send", line, 1);
   std::vector<std::string> pairs;
-  for (const UsageChange& change : compare_runs(a.report().survey, b.report().survey).sites) {
+  for (const UsageChange& change : compare_runs({figures_of(a.report())}, {figures_of(b.report())}).sites) {
     pairs.push_back(fmt::format("{}>{}", change.a.place.line, change.b.place.line));
   }
   std::sort(pairs.begin(), pairs.end());
@@ -145,7 +146,7 @@ TEST(Diff, ScalingNamesTheEfficiencyThatFell) {
     MadeUpJob job(8, seconds);
     for (int rank = 0; rank < 8; ++rank)
       job.call(rank, "MPI_Barrier", 1, seconds - (rank == 0 ? busiest : compute));
-    return compare_runs(MadeUpJob(2, 10).report().survey, job.report().survey).scaling.value();
+    return compare_runs({figures_of(MadeUpJob(2, 10).report())}, {figures_of(job.report())}).scaling.value();
   };
   EXPECT_EQ(scaled(2.5, 2.5, 2.5).fell_most, Scaling::Factor::none);
   EXPECT_EQ(scaled(4, 2.5, 2.5).fell_most, Scaling::Factor::communication);
@@ -156,12 +157,14 @@ TEST(Diff, ScalingNamesTheEfficiencyThatFell) {
 }
 
 TEST(Diff, ALimitFailsASlowerOrUnfinishedRun) {
-  const auto summary = [](double seconds) { return MadeUpJob(1, seconds).report().survey.summary; };
+  const auto summary = [](double seconds) {
+    return RepeatedRuns{figures_of(MadeUpJob(1, seconds).report())};
+  };
   EXPECT_FALSE(regression(summary(10), summary(10.9), 0.1));
   EXPECT_THAT(regression(summary(10), summary(11.5), 0.1).value_or(""),
               HasSubstr("+15.0% is over the limit of 10%"));
-  JobSummary killed = summary(1);
-  killed.metrics["finalized"].ranks.sum = 0;
+  RepeatedRuns killed = summary(1);
+  killed[0].summary.metrics["finalized"].ranks.sum = 0;
   EXPECT_THAT(regression(summary(10), killed, 0.1).value_or(""), HasSubstr("B is incomplete"));
   EXPECT_EQ(parse_percentage(" 2.5 % "), 0.025);
   for (const char* bad : {"", "%", "-1%", "2,5%", "nan", "ten"}) EXPECT_FALSE(parse_percentage(bad)) << bad;

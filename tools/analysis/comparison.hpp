@@ -1,29 +1,51 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "tools/analysis/survey.hpp"
+#include "tools/analysis/run_figures.hpp"
 
 namespace taushim {
 
-/// A call, a site or a timer in one run. All zero if that run lacks it.
+/// A call, a site, a path, a function or a timer on one side: the means over its runs. Empty if they all lack
+/// it.
 struct Usage {
-  /// The mean over all ranks.
-  double seconds = 0;
+  /// The mean over all ranks, in each run.
+  Repeats seconds;
+  /// Zero for a function, since samples count no calls.
   std::uint64_t calls = 0;
   std::uint64_t bytes_sent = 0;
   bool is_estimate = false;
   Place place;
+
+  [[nodiscard]] bool empty() const { return seconds.values.empty(); }
 };
 
 struct UsageChange {
   std::string name;
   Usage a;
   Usage b;
+  Change seconds;
+};
 
-  [[nodiscard]] double seconds_gained() const { return b.seconds - a.seconds; }
+struct FigureChange {
+  std::string name;
+  Repeats a;
+  Repeats b;
+};
+
+/// A finding counts for a side if most of its runs have it, and is absent only if none has.
+struct FindingChange {
+  enum class Fate : std::uint8_t { gone, added, stays, unclear };
+
+  /// As a run of B has it, or failing that one of A.
+  NamedFinding finding;
+  Fate fate = Fate::unclear;
+  /// How many runs of each side have it, and its mean seconds per rank in those.
+  std::array<std::size_t, 2> runs{};
+  std::array<double, 2> seconds{};
 };
 
 struct PairChange {
@@ -46,10 +68,18 @@ struct Scaling {
 
 /// Lists have the largest change first.
 struct Comparison {
+  FigureChange seconds;
+  /// Seconds per rank, and shares. Only what all runs have.
+  std::vector<FigureChange> budget;
+  std::vector<FigureChange> efficiency;
+  std::vector<FindingChange> findings;
   std::vector<UsageChange> calls;
-  /// Empty unless both runs know their sites.
+  /// Each of these three is empty unless all runs know theirs.
   std::vector<UsageChange> sites;
+  std::vector<UsageChange> paths;
+  std::vector<UsageChange> functions;
   std::vector<UsageChange> timers;
+  /// Of each side's first run.
   std::vector<PairChange> settings;
   /// Without the keys that differ between any two runs.
   std::vector<PairChange> metadata;
@@ -57,7 +87,8 @@ struct Comparison {
   std::optional<Scaling> scaling;
 };
 
-Comparison compare_runs(const Survey& a, const Survey& b);
+/// Throws if the runs of one side differ in size.
+Comparison compare_runs(const RepeatedRuns& a, const RepeatedRuns& b);
 
 /// 0.1 for `10%` or `10`; nothing for what is no percentage.
 std::optional<double> parse_percentage(std::string_view text);

@@ -4,7 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/format/run_layout.hpp"
 #include "core/format/settings/sources.hpp"
 #include "tools/analysis/run.hpp"
 #include "tools/formats/results.hpp"
@@ -17,6 +19,8 @@ void add_diff_command(CLI::App& app);
 void add_env_command(CLI::App& app);
 void add_metadata_command(CLI::App& app);
 void add_report_command(CLI::App& app);
+void add_runs_command(CLI::App& app);
+void add_scaling_command(CLI::App& app);
 void add_status_command(CLI::App& app);
 void add_trace_command(CLI::App& app);
 void add_watch_command(CLI::App& app);
@@ -34,13 +38,39 @@ inline void add_run_argument(CLI::App& command, std::string& path) {
                      "A run's folder, or its parent for the newest run (default: TAUSHIM_DIR, or here)");
 }
 
-inline Run open_run(const std::string& path) {
-  return Run(path.empty() ? settings_here().settings.dir : path);
+/// Where the run is that a user means: by a path, by the name that `run --name` gave it, or by nothing.
+inline Path path_of_run(const std::string& typed) {
+  std::error_code ignored;
+  if (std::filesystem::exists(typed, ignored)) return typed;
+  Path folder = settings_here().settings.dir;
+  if (typed.empty()) return folder;
+  const Path named = folder / (std::string(layout::kRunPrefix) + typed);
+  return exists(named, ignored) ? named.lexically_normal() : Path(typed);
 }
 
+inline Run open_run(const std::string& path) { return Run(path_of_run(path)); }
+
 /// As `open_run`, but it takes TAU's profiles too.
-inline Run results_at(const std::string& path) {
-  return open_results(path.empty() ? settings_here().settings.dir : path);
+inline Run results_at(const std::string& path) { return open_results(path_of_run(path)); }
+
+/// Adds `--format` and `--output`. The file's suffix chooses the format, unless that is given.
+inline void add_format_options(CLI::App& command, const std::vector<std::string>& formats,
+                               std::string& format, std::string& file) {
+  const CLI::Option* const given =
+      command.add_option("--format", format, "By default, what the suffix of -o says")
+          ->transform(CLI::IsMember(formats, CLI::ignore_case))
+          ->capture_default_str();
+  command.add_option("-o,--output", file, "Write to this file")->each([=, &format](const std::string& path) {
+    const std::string suffix = CLI::detail::to_lower(Path(path).extension());
+    if (!given->empty() || (suffix != ".html" && suffix != ".htm" && suffix != ".json" && suffix != ".csv"))
+      return;
+    if (const std::string named = suffix == ".htm" ? "html" : suffix.substr(1);
+        std::ranges::count(formats, named) != 0) {
+      format = named;
+    } else {
+      say(fmt::format("{} will hold text, since this command has no {} format", path, named));
+    }
+  });
 }
 
 struct OutputOptions {
@@ -49,13 +79,10 @@ struct OutputOptions {
   std::size_t top = 20;
 
   void add_to(CLI::App& command, const std::vector<std::string>& formats) {
-    command.add_option("--format", format)
-        ->transform(CLI::IsMember(formats, CLI::ignore_case))
-        ->capture_default_str();
+    add_format_options(command, formats, format, file);
     command.add_option("--top", top, "The most rows in each list of the text format")
         ->check(CLI::Range(1, 1'000'000'000))
         ->capture_default_str();
-    command.add_option("-o,--output", file, "Write to this file");
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/base/guest.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/help.hpp"
 #include "tools/cli/run.hpp"
 
 namespace taushim {
@@ -13,9 +14,12 @@ int run_command_line(int argc, char** argv) {
   CLI::App app("Profiles and traces MPI programs without recompiling them.", "taushim");
   app.set_version_flag("--version", "taushim " TAUSHIM_VERSION);
   app.require_subcommand(0, 1);
-  CLI::App& run =
-      *app.add_subcommand("run", "Run a command with the shim preloaded: taushim run -- mpirun -n 4 ./app");
+  app.failure_message(explain_mistake);
+  std::vector<std::string> words(argv + 1, argv + argc);
+  add_run_command(app, take_users_command(words));
   add_report_command(app);
+  add_runs_command(app);
+  add_scaling_command(app);
   add_diff_command(app);
   add_metadata_command(app);
   add_status_command(app);
@@ -23,17 +27,9 @@ int run_command_line(int argc, char** argv) {
   add_convert_command(app);
   add_trace_command(app);
   add_env_command(app);
-
-  // The command is the user's, so none of its words may be taken for one of our options.
-  std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.size() > 1 && words[0] == "run" && (words[1] == "--" || !words[1].starts_with('-'))) {
-    words.erase(words.begin(), words.begin() + (words[1] == "--" ? 2 : 1));
-    if (!words.empty()) return run_with_shim(std::move(words));
-    argc = 2;
-  }
-  run.callback([] { throw CLI::RequiredError("A command to run"); });
+  add_examples(app);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
     if (app.get_subcommands().empty()) throw CLI::CallForHelp();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;

@@ -2,6 +2,7 @@
 
 #include "core/base/guest.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/render/empty_tables.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/tables.hpp"
 
@@ -49,6 +50,7 @@ struct ReportCommand {
       (format == "csv" ? write_csv_table : write_text_table)(*out, report, *only);
     }
     out->finish();
+    if (const auto advice = only != nullptr ? advice_if_empty(report, *only) : std::nullopt) say(*advice);
   }
 };
 

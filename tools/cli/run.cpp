@@ -1,16 +1,19 @@
 #include "tools/cli/run.hpp"
 
 #include <fmt/format.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <array>
 #include <cstdlib>
-#include <cstring>
 #include <stdexcept>
 
 #include "core/base/environment.hpp"
 #include "core/base/files.hpp"
 #include "core/base/guest.hpp"
+#include "core/format/run_layout.hpp"
+#include "tools/cli/child_process.hpp"
+#include "tools/cli/commands.hpp"
 
 namespace taushim {
 namespace {
@@ -26,23 +29,116 @@ Path find_shim() {
   return shim;
 }
 
+// As in `mpirun -n 4 taushim run -- ./app`, where the launcher must have the application for its child.
+bool is_one_rank() {
+  constexpr std::array kRankVariables = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
+                                         "SLURM_STEP_ID",        "PALS_RANKID", "ALPS_APP_PE",
+                                         "FLUX_TASK_RANK"};
+  return std::ranges::any_of(kRankVariables, [](const char* name) { return getenv(name) != nullptr; });
+}
+
+// A job shows by a new run in the expected folder. A script may choose another folder, so it also counts if a
+// process on this node loads the recorder, which only an MPI call brings about.
+class JobLookout {
+ public:
+  JobLookout(Path folder, const Path& shim) : folder_(std::move(folder)), earlier_runs_(runs()) {
+    inotify_add_watch(loads_, (shim.parent_path() / "taushim" / "libtaushim-core.so").c_str(),
+                      IN_OPEN | IN_ONESHOT);
+  }
+  JobLookout(const JobLookout&) = delete;
+  JobLookout& operator=(const JobLookout&) = delete;
+  ~JobLookout() { close(loads_); }
+
+  void say_if_none_was_seen() const {
+    if (inotify_event event{}; read(loads_, &event, sizeof event) > 0) return;
+    if (!std::ranges::includes(earlier_runs_, runs())) return;
+    say(fmt::format("no MPI job was seen: the command made no run in {}", folder_.native()));
+    say("a job is seen when it calls MPI_Init in a shared MPI library, as in `taushim run -- mpirun -n 4 "
+        "./app`; "
+        "one that waits in a queue makes its run later");
+  }
+
+ private:
+  [[nodiscard]] std::set<std::string> runs() const {
+    try {
+      std::set<std::string> names = names_in(folder_);
+      std::erase_if(names, [](const std::string& name) { return !name.starts_with(layout::kRunPrefix); });
+      return names;
+    } catch (const std::runtime_error&) {
+      return {};  // The job makes the folder, or says why it cannot.
+    }
+  }
+
+  Path folder_;
+  std::set<std::string> earlier_runs_;
+  int loads_ = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+};
+
+struct RunCommand {
+  std::vector<std::string> words;
+  bool trace = false;
+  bool sample = false;
+  std::string name;
+  std::string folder;
+
+  void add_to(CLI::App& app) {
+    CLI::App& command =
+        *app.add_subcommand("run", "Run a command with the shim preloaded: taushim run -- mpirun -n 4 ./app");
+    command.add_flag("--trace", trace, "Record every call in order (TAU_TRACE)");
+    command.add_flag("--sample", sample,
+                     "Take samples by any means, and add them to TAU's profiles (TAU_SAMPLING)");
+    command.add_option("--name", name, "Call the run's folder taushim-NAME (TAUSHIM_JOB_ID)")
+        ->type_name("NAME")
+        ->check([](const std::string& text) {
+          const bool is_valid =
+              !text.empty() && parse_settings({{"TAUSHIM_JOB_ID", text}}).complaints.empty();
+          return is_valid ? ""
+                          : "expected a name of up to 200 bytes without a slash; --dir chooses the folder";
+        });
+    command.add_option("--dir", folder, "Make the run's folder in this one (TAUSHIM_DIR)")->type_name("DIR");
+    command.callback([this] { execute(); });
+  }
+
+  void execute() const {
+    if (words.empty()) throw CLI::RequiredError("A command to run");
+    const Path here = std::filesystem::current_path();
+    if (trace) setenv("TAU_TRACE", "1", 1);
+    if (sample) setenv("TAU_SAMPLING", "1", 1);
+    if (!name.empty()) setenv("TAUSHIM_JOB_ID", name.c_str(), 1);
+    if (!folder.empty()) setenv("TAUSHIM_DIR", folder_from(here, folder).c_str(), 1);
+
+    const std::string shim = find_shim();
+    const std::string others(value_of(current_environment(), "LD_PRELOAD"));
+    // Last, since a sanitizer's runtime must come first.
+    if (others.find("libtaushim.so") == std::string::npos)
+      setenv("LD_PRELOAD", (others.empty() ? shim : others + ":" + shim).c_str(), 1);
+
+    if (is_one_rank()) become(words);
+    const JobLookout lookout(folder_from(here, settings_here().settings.dir), shim);
+    const int status = run_to_end(words);
+    if (status != kNotFound && status != kNotExecutable) lookout.say_if_none_was_seen();
+    std::exit(status);
+  }
+};
+
 }  // namespace
 
-int run_with_shim(std::vector<std::string> command) {
-  const std::string shim = find_shim();
-  const std::string others(value_of(current_environment(), "LD_PRELOAD"));
-  // Last, since a sanitizer's runtime must come first.
-  if (others.find("libtaushim.so") == std::string::npos)
-    setenv("LD_PRELOAD", (others.empty() ? shim : others + ":" + shim).c_str(), 1);
+std::vector<std::string> take_users_command(std::vector<std::string>& words) {
+  if (words.empty() || words[0] != "run") return {};
+  auto end = words.begin() + 1;
+  while (end != words.end() && *end != "--" && end->starts_with('-')) {
+    const bool has_value = *end == "--name" || *end == "--dir";
+    if (++end != words.end() && has_value && *end != "--") ++end;
+  }
+  std::vector<std::string> command(end != words.end() && *end == "--" ? end + 1 : end, words.end());
+  words.erase(end, words.end());
+  return command;
+}
 
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  execvp(arguments[0], arguments.data());
-  const int cause = errno;
-  say(fmt::format("cannot run {}: {}", command[0], std::strerror(cause)));
-  return cause == ENOENT ? 127 : 126;
+void add_run_command(CLI::App& app, std::vector<std::string> command) {
+  static RunCommand run;
+  run.words = std::move(command);
+  run.add_to(app);
 }
 
 }  // namespace taushim

@@ -42,15 +42,12 @@ struct StatusCommand {
     CLI::App& command = *app.add_subcommand(
         "status", "Show what each rank of a running or dead job is doing, and who is waited for");
     add_run_argument(command, run);
-    command.add_option("--format", format)
-        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case))
-        ->capture_default_str();
+    add_format_options(command, {"text", "json"}, format, output);
     command.add_flag("--each", each, "Give every thread a line of its own");
     command
         .add_option("--wait", wait, "The most seconds to wait for a second look, where one look leaves doubt")
         ->check(CLI::Range(0.0, 86400.0))
         ->capture_default_str();
-    command.add_option("-o,--output", output, "Write to this file");
     command.callback([this] { execute(); });
   }
 

@@ -26,6 +26,8 @@ struct CsvField {
 
 }  // namespace
 
+void append_csv_cell(std::string& line, const Cell& cell) { std::visit(CsvField{line}, cell); }
+
 void write_csv_table(Output& out, Report& report, const Table& table) {
   std::string line;
   for (const std::string& column : columns_of(table, report))

@@ -18,6 +18,9 @@ struct Seconds {
 
 /// A plain double is the application's own, and may be anything. `monostate` is a figure that the run lacks.
 using Cell = std::variant<std::monostate, std::uint64_t, Seconds, double, std::string_view>;
+/// Quoted where it has to be, and never a formula.
+void append_csv_cell(std::string& line, const Cell& cell);
+
 /// Cells that last until the end of the call that is given them.
 struct Row : std::span<const Cell> {
   using span::span;

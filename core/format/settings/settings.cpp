@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
 #include "core/format/settings/shell_value.hpp"
 
@@ -23,19 +24,6 @@ bool asks_for_our_behaviour(std::string_view name, std::string_view value) {
   const std::string word = upper_case(value);
   if (name == "TAU_METRICS") return word == "TIME";
   return word == "0" || word == "OFF" || word == "NO" || word == "FALSE";
-}
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
 }
 
 std::string_view without_prefix(std::string_view name) {

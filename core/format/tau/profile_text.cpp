@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "core/base/text.hpp"
+#include "core/format/tau/names.hpp"
 #include "core/format/tau/profile.hpp"
 
 namespace taushim::tau {
@@ -25,9 +28,18 @@ void write_text_profile(Output& out, const Profile& profile, const Metadata& met
   write_attributes(out, profile.attributes);
   write_attributes(out, metadata);
   out.write("</metadata>\n");
-  for (const auto& [name, row] : profile.timers) {
+  const auto write_row = [&](std::string_view name, const TimerRow& row) {
     out.print("\"{}\" {} {} {:.16G} {:.16G} 0 GROUP=\"{}\" \n", name, row.calls, row.child_calls,
               row.exclusive_microseconds, row.inclusive_microseconds, row.group);
+  };
+  // Hatchet takes the first row for the root, and reads its times as integers.
+  if (const auto root = profile.timers.find(std::string(kRootTimer)); root != profile.timers.end()) {
+    const TimerRow& row = root->second;
+    write_row(kRootTimer, {row.group, row.calls, row.child_calls, std::round(row.exclusive_microseconds),
+                           std::round(row.inclusive_microseconds)});
+  }
+  for (const auto& [name, row] : profile.timers) {
+    if (name != kRootTimer) write_row(name, row);
   }
   out.write("0 aggregates\n");
   if (profile.events.empty()) return;  // pprof takes "0 userevents" for an error.

@@ -133,19 +133,21 @@ std::uint32_t Otf2Definitions::root_in(std::uint32_t communicator, int root, int
 }
 
 void Otf2Definitions::write(const Otf2Archive& archive, const std::vector<std::uint64_t>& events,
-                            Nanoseconds start, Nanoseconds end) {
+                            const std::map<std::size_t, std::uint64_t>& metrics, Nanoseconds start,
+                            Nanoseconds end) {
   archive_ = &archive;
   writer_ = archive.check(OTF2_Archive_GetGlobalDefWriter(archive.get()));
   archive.check(OTF2_GlobalDefWriter_WriteClockProperties(writer_, 1'000'000'000, start, end - start, start));
   archive.check(OTF2_GlobalDefWriter_WriteParadigm(writer_, OTF2_PARADIGM_MPI, text("MPI"),
                                                    OTF2_PARADIGM_CLASS_PROCESS));
-  write_locations(events);
+  write_locations(events, metrics);
   write_regions();
   write_communicators();
   write_attributes_and_metrics();
 }
 
-void Otf2Definitions::write_locations(const std::vector<std::uint64_t>& events) {
+void Otf2Definitions::write_locations(const std::vector<std::uint64_t>& events,
+                                      const std::map<std::size_t, std::uint64_t>& metrics) {
   archive_->check(OTF2_GlobalDefWriter_WriteSystemTreeNode(writer_, 0, text("job"), text("machine"),
                                                            OTF2_UNDEFINED_SYSTEM_TREE_NODE));
   std::map<std::string, OTF2_SystemTreeNodeRef> hosts;
@@ -165,6 +167,12 @@ void Otf2Definitions::write_locations(const std::vector<std::uint64_t>& events) 
     archive_->check(OTF2_GlobalDefWriter_WriteLocation(
         writer_, index, text(fmt::format("Thread {}", location.thread)), OTF2_LOCATION_TYPE_CPU_THREAD,
         events[index], static_cast<OTF2_LocationGroupRef>(places_.at(location.rank))));
+  }
+  for (OTF2_LocationRef ref = trace_.locations.size(); const auto& [index, count] : metrics) {
+    const Location& location = trace_.locations[index];
+    archive_->check(OTF2_GlobalDefWriter_WriteLocation(
+        writer_, ref++, text(fmt::format("Events of thread {}", location.thread)), OTF2_LOCATION_TYPE_METRIC,
+        count, static_cast<OTF2_LocationGroupRef>(places_.at(location.rank))));
   }
 }
 

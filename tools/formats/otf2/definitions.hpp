@@ -43,9 +43,12 @@ class Otf2Definitions {
   /// The root field of a collective that `rank` takes part in.
   std::uint32_t root_in(std::uint32_t communicator, int root, int rank, bool has_root);
 
-  /// `events` is the number that each location has, and they lie from `start` to `end`.
-  void write(const Otf2Archive& archive, const std::vector<std::uint64_t>& events, Nanoseconds start,
-             Nanoseconds end);
+  /// `events` is the number that each location has, and they lie from `start` to `end`. `metrics` is the
+  /// number of values for each thread that has any. Those get a location of their own after all threads',
+  /// since a reader such as Pipit takes a metric on a thread's location for a reading at the next entry or
+  /// exit.
+  void write(const Otf2Archive& archive, const std::vector<std::uint64_t>& events,
+             const std::map<std::size_t, std::uint64_t>& metrics, Nanoseconds start, Nanoseconds end);
 
  private:
   struct Member {
@@ -57,7 +60,8 @@ class Otf2Definitions {
   OTF2_StringRef text(std::string_view raw);
   [[nodiscard]] std::vector<int> group_of(std::uint32_t communicator, bool second) const;
   const Members& members(std::uint32_t communicator);
-  void write_locations(const std::vector<std::uint64_t>& events);
+  void write_locations(const std::vector<std::uint64_t>& events,
+                       const std::map<std::size_t, std::uint64_t>& metrics);
   void write_regions();
   void write_communicators();
   void write_attributes_and_metrics();

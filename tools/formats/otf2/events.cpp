@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 
+#include <functional>
 #include "tools/formats/otf2/definitions.hpp"
 #include "tools/formats/otf2/export.hpp"
 
@@ -16,11 +17,13 @@ bool has_root(OTF2_CollectiveOp operation) {
 // One location's events.
 class Otf2Events {
  public:
-  Otf2Events(const Otf2Archive& archive, Otf2Definitions& definitions, OTF2_EvtWriter* writer, int rank)
+  Otf2Events(const Otf2Archive& archive, Otf2Definitions& definitions, OTF2_EvtWriter* writer, int rank,
+             std::function<OTF2_EvtWriter*()> metric_writer)
       : archive_(archive),
         definitions_(definitions),
         writer_(writer),
         rank_(rank),
+        metric_writer_(std::move(metric_writer)),
         attributes_(archive.check(OTF2_AttributeList_New()), OTF2_AttributeList_Delete) {}
 
   void write(const Event& event) {
@@ -124,13 +127,14 @@ class Otf2Events {
   OTF2_ErrorCode metric(const Event& event) {
     const OTF2_Type type = OTF2_TYPE_DOUBLE;
     const OTF2_MetricValue value{.floating_point = event.value};
-    return OTF2_EvtWriter_Metric(writer_, nullptr, event.at.time, event.counter, 1, &type, &value);
+    return OTF2_EvtWriter_Metric(metric_writer_(), nullptr, event.at.time, event.counter, 1, &type, &value);
   }
 
   const Otf2Archive& archive_;
   Otf2Definitions& definitions_;
   OTF2_EvtWriter* writer_;
   int rank_;
+  std::function<OTF2_EvtWriter*()> metric_writer_;
   std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)> attributes_;
   CallTotals totals_;
   Nanoseconds last_time_ = 0;
@@ -149,26 +153,37 @@ void write_otf2(Excerpt& excerpt, const Path& anchor) {
   Nanoseconds end = start;
   std::vector<std::uint64_t> counts(trace.locations.size());
 
+  std::map<std::size_t, std::uint64_t> metric_counts;
   Progress progress("writing", counts.size());
   archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
   archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
+  const auto finish_location = [&](OTF2_EvtWriter* writer, OTF2_LocationRef location, std::uint64_t& count) {
+    archive.check(OTF2_EvtWriter_GetNumberOfEvents(writer, &count));
+    archive.check(OTF2_Archive_CloseEvtWriter(archive.get(), writer));
+    // Readers expect each location's own definitions, even if there are none.
+    archive.check(OTF2_Archive_CloseDefWriter(
+        archive.get(), archive.check(OTF2_Archive_GetDefWriter(archive.get(), location))));
+  };
   for (std::size_t index = 0; index < counts.size(); ++index) {
     OTF2_EvtWriter* const writer = archive.check(OTF2_Archive_GetEvtWriter(archive.get(), index));
-    Otf2Events events(archive, definitions, writer, trace.locations[index].rank);
+    const OTF2_LocationRef metric_location = counts.size() + metric_counts.size();
+    OTF2_EvtWriter* metric_writer = nullptr;
+    Otf2Events events(archive, definitions, writer, trace.locations[index].rank, [&] {
+      if (metric_writer == nullptr)
+        metric_writer = archive.check(OTF2_Archive_GetEvtWriter(archive.get(), metric_location));
+      return metric_writer;
+    });
     const std::unique_ptr<Cursor> cursor = store.open(index);
     for (Event event; cursor->next(event); progress.reach(index)) {
       events.write(event);
       end = std::max(end, event.at.time);
     }
-    archive.check(OTF2_EvtWriter_GetNumberOfEvents(writer, &counts[index]));
-    archive.check(OTF2_Archive_CloseEvtWriter(archive.get(), writer));
-    // Readers expect each location's own definitions, even if there are none.
-    archive.check(OTF2_Archive_CloseDefWriter(
-        archive.get(), archive.check(OTF2_Archive_GetDefWriter(archive.get(), index))));
+    finish_location(writer, index, counts[index]);
+    if (metric_writer != nullptr) finish_location(metric_writer, metric_location, metric_counts[index]);
   }
   archive.check(OTF2_Archive_CloseDefFiles(archive.get()));
   archive.check(OTF2_Archive_CloseEvtFiles(archive.get()));
-  definitions.write(archive, counts, start, end);
+  definitions.write(archive, counts, metric_counts, start, end);
   archive.finish();
 }
 

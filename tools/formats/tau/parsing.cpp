@@ -32,6 +32,20 @@ std::vector<double> numbers_in(std::string_view text) {
 
 bool is_time_metric(std::string_view name) { return upper_case(name).find("TIME") != std::string::npos; }
 
+std::size_t time_metric_among(const std::vector<std::string>& names) {
+  const auto worth = [](const std::string& name) {
+    const std::string upper = upper_case(name);
+    // ParaProf's derived metrics are formulas, such as `PAPI_FP_OPS / TIME`.
+    if (!is_time_metric(upper) || upper.find_first_of("/*(") != std::string::npos) return 0;
+    return upper.find("CPU") == std::string::npos && upper.find("VIRTUAL") == std::string::npos ? 2 : 1;
+  };
+  const auto best =
+      std::max_element(names.begin(), names.end(), [&](auto& a, auto& b) { return worth(a) < worth(b); });
+  if (best == names.end() || worth(*best) == 0)
+    throw FormatError("none of its metrics is a time, and only time can be shown");
+  return static_cast<std::size_t>(best - names.begin());
+}
+
 void add_timer_row(ThreadProfile& profile, std::string_view name, std::string_view group,
                    const std::array<double, 4>& columns) {
   TimerRow& row = profile.timers[std::string(trim(name))];

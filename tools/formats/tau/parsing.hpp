@@ -15,6 +15,9 @@ std::vector<double> numbers_in(std::string_view text);
 /// Whether a metric counts microseconds.
 bool is_time_metric(std::string_view name);
 
+/// The place of the wall clock among some metrics, or failing that of another time. Throws if there is none.
+std::size_t time_metric_among(const std::vector<std::string>& names);
+
 /// Rows of one name add up, as in ParaProf.
 void add_timer_row(ThreadProfile& profile, std::string_view name, std::string_view group,
                    const std::array<double, 4>& columns);

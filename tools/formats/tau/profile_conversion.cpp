@@ -59,6 +59,7 @@ class ThreadConverter {
     for (const auto& [name, row] : profile_.timers) {
       if (row.calls != 0 && name.find("=>") == std::string::npos) add_flat_row(name, row);
     }
+    if (functions_.contains("MPI_Finalize")) separate_calls_in_finalize();
     // Call sites repeat part of their function's row, which they take over.
     for (const auto& [name, row] : profile_.timers) {
       if (name.starts_with("[CALLSITE] ") && name.find("=>") == std::string::npos) add_call_site(name, row);
@@ -102,8 +103,59 @@ class ThreadConverter {
     if (starts_or_ends_mpi(function)) starting_and_ending_ += site.inclusive;
     if (function == "MPI_Finalize") {
       data_.finalized = true;
+      finalize_ = static_cast<std::uint32_t>(data_.sites.size());
+      finalize_row_ = row;
     } else if (starts_or_ends_mpi(function)) {
       data_.threads.back().in_calls_before_init_end += site.inclusive;
+    }
+  }
+
+  // Makes what `row` counts a child of MPI_Finalize, and so no part of the run.
+  void move_into_finalize(std::string_view name, const TimerRow& row) {
+    const auto flat = functions_.find(mpi_function_in(name));
+    if (flat == functions_.end() || starts_or_ends_mpi(flat->first)) return;
+    SiteData& rest = *flat->second;
+    SiteData& site = add_site(rest.timer, true);
+    site.parent = finalize_;
+    site.calls = std::min(row.calls, rest.calls);
+    site.inclusive = site.exclusive = std::min(rest.exclusive, time_of(rest.timer, row));
+    rest.calls -= site.calls;
+    rest.inclusive = rest.exclusive -= site.exclusive;
+  }
+
+  // Applications communicate inside MPI_Finalize, from the callbacks of attributes. Call paths tell which
+  // calls those were. Without them only a row that matches MPI_Finalize's children exactly does.
+  void separate_calls_in_finalize() {
+    double unexplained = finalize_row_.inclusive_microseconds - finalize_row_.exclusive_microseconds;
+    bool has_paths = false;
+    for (const auto& [name, row] : profile_.timers) {
+      const std::size_t last_arrow = name.rfind("=>");
+      const std::size_t finalize = name.find("MPI_Finalize()");
+      // Names in brackets are call sites and samples, which repeat time.
+      if (last_arrow == std::string::npos || finalize > last_arrow || name.find("=> [") != std::string::npos)
+        continue;
+      has_paths = true;
+      move_into_finalize(trim(std::string_view(name).substr(last_arrow + 2)), row);
+      if (name.find("=>", finalize) == last_arrow) unexplained -= row.inclusive_microseconds;
+    }
+    constexpr double kRounding = 0.01;
+    for (const auto& [name, row] : profile_.timers) {
+      if (has_paths || row.calls != finalize_row_.child_calls ||
+          std::abs(row.inclusive_microseconds - unexplained) > kRounding)
+        continue;
+      move_into_finalize(name, row);
+      return;
+    }
+    if (has_paths || unexplained <= kRounding) return;
+    // The calls stay in the run, so their time must too.
+    SiteData& finalize = data_.sites.at(finalize_);
+    const Ticks inside = std::min(ticks_of(unexplained), finalize.inclusive);
+    finalize.inclusive = finalize.exclusive -= inside;
+    starting_and_ending_ -= inside;
+    if (inside > less(lifetime_, starting_and_ending_) / 100) {
+      data_.notes.emplace(
+          "the run includes calls made inside MPI_Finalize; TAU tells them apart only with TAU_CALLPATH=1",
+          NoteKind::remark);
     }
   }
 
@@ -194,6 +246,8 @@ class ThreadConverter {
   const ThreadProfile& profile_;
   RankData& data_;
   std::uint32_t thread_;
+  std::uint32_t finalize_ = 0;
+  TimerRow finalize_row_;
   Ticks lifetime_ = 0;
   Ticks starting_and_ending_ = 0;
   double sampled_seconds_ = 0;
@@ -208,6 +262,14 @@ class ThreadConverter {
 RankData rank_data_of(const RankProfile& profile, int rank, int world_size) {
   RankData data{.rank = rank, .world_size = world_size};
   for (const auto& [id, thread] : profile) ThreadConverter(thread, data).convert();
+  if (std::ranges::none_of(data.sites, [](const auto& site) { return site.second.is_mpi; })) {
+    // There was no MPI_Finalize to reach.
+    data.finalized = true;
+    data.notes.emplace(
+        "TAU recorded no MPI call: the program made none, ran without TAU's MPI wrappers, or had a select "
+        "file that left them out",
+        NoteKind::hides_calls);
+  }
   data.metadata = profile.begin()->second.metadata;
   // TAU's merge leaves no mark, but every rank has this key until then.
   data.inherits_metadata = rank != 0 && !data.metadata.contains("TAU Version");

@@ -28,6 +28,13 @@ ThreadProfile parse_text_profile(std::string_view text);
 /// A `tauprofile.xml` file, by rank.
 std::map<int, RankProfile> parse_merged_profile(std::string text);
 
+/// A `snapshot.N.C.T` file, as of its last whole snapshot.
+ThreadProfile parse_snapshots(std::string_view text);
+
+/// ParaProf's `.ppk`, once it is unzipped.
+bool is_packed_profile(std::string_view bytes);
+std::map<int, RankProfile> parse_packed_profile(std::string_view bytes);
+
 /// In our terms, with a tick for each nanosecond.
 RankData rank_data_of(const RankProfile& profile, int rank, int world_size);
 

@@ -15,6 +15,9 @@ namespace {
 // The job's size is taken from the highest rank, so a stray number must not claim all memory.
 constexpr int kMostTauRanks = 1 << 24;
 
+// The final profiles come before the snapshots that were taken on the way.
+constexpr std::array<std::string_view, 2> kThreadFileStems = {"profile", "snapshot"};
+
 template <class Parse>
 auto naming_the_file(const Path& path, Parse parse) {
   try {
@@ -38,10 +41,10 @@ std::string read_maybe_gzipped(const Path& path) {
   return text;
 }
 
-// The rank and thread of `profile.N.C.T`.
-std::optional<std::pair<int, std::uint32_t>> thread_named_by(std::string_view name) {
+// The rank and thread of `profile.N.C.T`, or of the same with another stem.
+std::optional<std::pair<int, std::uint32_t>> thread_named_by(std::string_view name, std::string_view stem) {
   const auto parts = split(name, '.');
-  if (parts.size() != 4 || parts[0] != "profile") return std::nullopt;
+  if (parts.size() != 4 || parts[0] != stem) return std::nullopt;
   std::array<int, 3> numbers{};
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const auto [end, error] = std::from_chars(parts[i + 1].begin(), parts[i + 1].end(), numbers[i]);
@@ -90,8 +93,10 @@ class TauTextFiles final : public TauSource<std::map<std::uint32_t, Path>> {
   [[nodiscard]] RankData read(int rank) const override {
     tau::RankProfile profile;
     for (const auto& file : content_of(rank)) {
-      profile[file.first] =
-          naming_the_file(file.second, [&] { return tau::parse_text_profile(read_file(file.second)); });
+      profile[file.first] = naming_the_file(file.second, [&] {
+        const bool is_snapshot = file.second.filename().native().starts_with("snapshot");
+        return (is_snapshot ? tau::parse_snapshots : tau::parse_text_profile)(read_file(file.second));
+      });
     }
     return convert(profile, rank);
   }
@@ -100,7 +105,12 @@ class TauTextFiles final : public TauSource<std::map<std::uint32_t, Path>> {
 class TauMergedFile final : public TauSource<tau::RankProfile> {
  public:
   TauMergedFile(const Path& path, std::string text)
-      : TauSource(path, naming_the_file(path, [&] { return tau::parse_merged_profile(std::move(text)); })),
+      : TauSource(path, naming_the_file(path,
+                                        [&] {
+                                          return tau::is_packed_profile(text)
+                                                     ? tau::parse_packed_profile(text)
+                                                     : tau::parse_merged_profile(std::move(text));
+                                        })),
         path_(path) {}
   [[nodiscard]] Path path_of(int /*rank*/) const override { return path_; }
   [[nodiscard]] RankData read(int rank) const override { return convert(content_of(rank), rank); }
@@ -109,10 +119,10 @@ class TauMergedFile final : public TauSource<tau::RankProfile> {
   Path path_;
 };
 
-std::unique_ptr<RankSource> open_text_profiles(const Path& folder) {
+std::unique_ptr<RankSource> open_thread_files(const Path& folder, std::string_view stem) {
   std::map<int, std::map<std::uint32_t, Path>> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (const auto thread = thread_named_by(entry.path().filename().native()))
+    if (const auto thread = thread_named_by(entry.path().filename().native(), stem))
       files[thread->first][thread->second] = entry.path();
   }
   return files.empty() ? nullptr : std::make_unique<TauTextFiles>(folder, std::move(files));
@@ -121,33 +131,40 @@ std::unique_ptr<RankSource> open_text_profiles(const Path& folder) {
 }  // namespace
 
 std::unique_ptr<RankSource> open_tau_file(const Path& file) {
-  if (thread_named_by(file.filename().native()))
-    return open_text_profiles(file.has_parent_path() ? file.parent_path() : ".");
+  for (const std::string_view stem : kThreadFileStems) {
+    if (thread_named_by(file.filename().native(), stem))
+      return open_thread_files(file.has_parent_path() ? file.parent_path() : ".", stem);
+  }
   std::string text = read_maybe_gzipped(file);
-  if (text.find("<profile_xml") == std::string::npos) {
-    throw FormatError(
-        fmt::format("{} is no run's folder, no profile.N.C.T and no merged TAU profile", file.native()));
+  if (!tau::is_packed_profile(text) && text.find("<profile_xml") == std::string::npos) {
+    throw FormatError(fmt::format(
+        "{} is no run's folder, no profile.N.C.T, no .ppk and no merged TAU profile", file.native()));
   }
   return std::make_unique<TauMergedFile>(file, std::move(text));
 }
 
 std::unique_ptr<RankSource> open_tau_folder(const Path& folder) {
-  if (auto profiles = open_text_profiles(folder)) return profiles;
+  if (auto profiles = open_thread_files(folder, "profile")) return profiles;
   std::set<Path> merged;
-  std::set<Path> metrics;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with('.')) continue;
-    if (name.ends_with("tauprofile.xml") || name.ends_with("tauprofile.xml.gz")) merged.insert(entry.path());
-    if (name.starts_with("MULTI__") && tau::is_time_metric(name)) metrics.insert(entry.path());
+  std::set<Path> packed;
+  std::vector<std::string> metrics;
+  for (const std::string& name : names_in(folder)) {
+    if (name.ends_with("tauprofile.xml") || name.ends_with("tauprofile.xml.gz")) merged.insert(folder / name);
+    if (name.ends_with(".ppk")) packed.insert(folder / name);
+    if (name.starts_with("MULTI__")) metrics.push_back(name);
   }
-  if (merged.size() > 1) {
-    throw std::runtime_error(fmt::format("{} holds {} merged TAU profiles; name one, such as {}",
-                                         folder.native(), merged.size(), merged.begin()->native()));
-  }
-  if (!merged.empty()) return open_tau_file(*merged.begin());
-  // CPU_TIME and its like sort before the wall clock's names.
-  return metrics.empty() ? nullptr : open_text_profiles(*metrics.rbegin());
+  const auto open_only = [&](const std::set<Path>& files, std::string_view kind) {
+    if (files.size() == 1) return open_tau_file(*files.begin());
+    throw std::runtime_error(fmt::format("{} holds {} {} TAU profiles; name one, such as {}", folder.native(),
+                                         files.size(), kind, files.begin()->native()));
+  };
+  if (!merged.empty()) return open_only(merged, "merged");
+  if (!metrics.empty())
+    return open_thread_files(
+        folder / metrics[naming_the_file(folder, [&] { return tau::time_metric_among(metrics); })],
+        "profile");
+  if (auto snapshots = open_thread_files(folder, "snapshot")) return snapshots;
+  return packed.empty() ? nullptr : open_only(packed, "packed");
 }
 
 }  // namespace taushim

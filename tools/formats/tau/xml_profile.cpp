@@ -80,13 +80,11 @@ class MergedProfileParser {
     ThreadProfile& thread = *found->second = {.metadata = found->second->metadata};
 
     const pugi::xml_node intervals = element.child("interval_data");
-    const std::vector<double> metrics = numbers_in(intervals.attribute("metrics").value());
-    const auto time = std::find_if(metrics.begin(), metrics.end(), [&](double metric) {
-      return is_time_metric(defined(id, &Definitions::metrics, metric));
-    });
-    if (time == metrics.end()) throw FormatError("none of its metrics is a time, and only time can be shown");
+    std::vector<std::string> metrics;
+    for (const double metric : numbers_in(intervals.attribute("metrics").value()))
+      metrics.push_back(defined(id, &Definitions::metrics, metric));
     const std::size_t width = 3 + 2 * metrics.size();
-    const std::size_t column = 3 + 2 * static_cast<std::size_t>(time - metrics.begin());
+    const std::size_t column = 3 + 2 * time_metric_among(metrics);
     const std::vector<double> timers = rows_of(intervals, width);
     for (std::size_t row = 0; row < timers.size(); row += width) {
       const auto& [name, group] = defined(id, &Definitions::timers, timers[row]);
@@ -122,6 +120,14 @@ std::map<int, RankProfile> parse_merged_profile(std::string text) {
   MergedProfileParser parser;
   for (const pugi::xml_node& block : document.children("profile_xml")) parser.read_block(block);
   return parser.finish();
+}
+
+ThreadProfile parse_snapshots(std::string_view text) {
+  // A job that was killed, or still runs, may have written a part of the next.
+  constexpr std::string_view kEnd = "</profile_xml>";
+  if (const std::size_t last = text.rfind(kEnd); last != std::string_view::npos)
+    text = text.substr(0, last + kEnd.size());
+  return std::move(parse_merged_profile(std::string(text)).begin()->second.begin()->second);
 }
 
 }  // namespace taushim::tau

@@ -1,0 +1,27 @@
+#include "tools/cli/many_runs.hpp"
+
+#include "tools/analysis/run_search.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/render/run_figures_of.hpp"
+
+namespace taushim {
+
+std::vector<RunFigures> read_runs(const std::vector<std::string>& typed) {
+  std::vector<RunFigures> runs;
+  std::set<Path> seen;
+  for (const std::string& word : typed) {
+    const Path path = path_of_run(word);
+    std::error_code ignored;
+    FoundRuns found = is_directory(path, ignored) ? runs_under(path) : FoundRuns();
+    for (const std::string& error : found.errors) say(error);
+    if (found.folders.empty()) found.folders.push_back(path);
+    for (const Path& folder : found.folders) {
+      runs.push_back(figures_of({open_results(folder), 1}));
+      if (!seen.insert(canonical(folder)).second)
+        throw std::runtime_error(folder.native() + " is given twice");
+    }
+  }
+  return runs;
+}
+
+}  // namespace taushim

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tools/render/tables.hpp"
+
+namespace taushim {
+
+/// What would fill `table`; nothing if it has a row.
+std::optional<std::string> advice_if_empty(Report& report, const Table& table);
+
+}  // namespace taushim
