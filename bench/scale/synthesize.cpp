@@ -1,5 +1,5 @@
 // Writes the run of a job that never ran, of any size: a stencil code on a periodic grid of ranks, 16 to a
-// host. One host computes 1.6 times as long as the rest, so the right report is known.
+// host. One host takes 1.6 times as long for the same work, so the right report is known.
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -7,6 +7,7 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/format/metrics.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/format/run_layout.hpp"
@@ -24,6 +25,14 @@ constexpr double kUsualCompute = 64;
 constexpr double kSlowCompute = 1.6 * kUsualCompute;
 constexpr Ticks kInitEnd = 1'000'000'000;
 constexpr double kSampleSeconds = 0.01;
+// The slow host is as quick as the others in the first quarter of the run, which they all spend alike.
+constexpr int kIntervals = 48;
+constexpr int kEvenIntervals = kIntervals / 4;
+// Each rank writes a checkpoint in this interval.
+constexpr int kCheckpointInterval = 30;
+constexpr double kCheckpointSeconds = 0.8;
+constexpr double kIceShare = 0.1;
+constexpr double kMemoryBytes = 1.5e9;
 
 enum Call : std::uint32_t { allreduce, irecv, isend, waitall, bcast };
 constexpr std::array kCallNames = {"MPI_Allreduce", "MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Bcast"};
@@ -31,7 +40,7 @@ constexpr std::array kCallNames = {"MPI_Allreduce", "MPI_Irecv", "MPI_Isend", "M
 struct Job {
   int ranks = 4096;
   std::uint32_t sites = 200;
-  /// Adds samples, a timer, an event and periodic views.
+  /// Adds what a default run observes, a timer, an event and periodic views.
   bool everything = false;
 
   [[nodiscard]] int slow_host() const { return ranks * 2 / 3 / kRanksPerHost; }
@@ -98,7 +107,11 @@ class RankWriter {
     for (std::uint32_t site = 1; site < job_.sites; ++site) in_mpi += add_ordinary_site(site);
     add_site(0, allreduce, kRunSeconds - compute - in_mpi);
     add_sizes({Channel::bulk_sent, Channel::bulk_received, Channel::tau_collective}, 8);
-    if (job_.everything) add_application(compute);
+    if (job_.everything) {
+      add_callers();
+      add_intervals(compute, in_mpi);
+      add_application(compute - kCheckpointSeconds);
+    }
     const std::uint64_t used = block_.size();
     block_.replace(offsetof(format::Header, used), sizeof used, format::bytes_of(used));
     return seal(block_, own_facts());
@@ -126,6 +139,71 @@ class RankWriter {
                                           .timer = timer,
                                           .frames = 1},
                              frames_at({address}));
+    site_seconds_.push_back(seconds);
+  }
+
+  // `main` calls `time_step`, which makes the calls of every site. The last site's come from `sea_ice` too.
+  void add_callers() {
+    enum Id : std::uint32_t { main = 1, time_step, sea_ice };
+    const auto add_caller = [&](Id id, std::uint32_t parent, std::uint32_t function) {
+      block_ += format::encode(format::Caller{
+          .id = id, .parent = parent, .frame = {.offset = address_at(job_.sites + function).offset}});
+    };
+    add_caller(main, 0, 0);
+    add_caller(time_step, main, 1);
+    add_caller(sea_ice, time_step, 5);
+    for (std::uint32_t site = 1; site <= sites_; ++site) {
+      const Ticks total = ticks_of(site_seconds_[site - 1]);
+      const format::Path::Tally ice =
+          site == sites_ ? format::Path::Tally{kSteps / 5, total / 5} : format::Path::Tally{};
+      block_ += format::encode(
+          format::Path{.site = site, .callers = time_step, .exact = {kSteps - ice.calls, total - ice.ticks}});
+      if (ice.calls != 0)
+        block_ += format::encode(format::Path{.site = site, .callers = sea_ice, .exact = ice});
+    }
+  }
+
+  void add_intervals(double outside_mpi, double in_ordinary_sites) {
+    const std::array<std::pair<const Metric&, double>, 9> all = {
+        {{metrics::kMpiSeconds, NAN},
+         {metrics::kComputeSeconds, NAN},
+         {metrics::kIoSeconds, kCheckpointSeconds},
+         {metrics::kMemoryBytes, kMemoryBytes},
+         {metrics::kCpuWaitSeconds, 0},
+         {metrics::kBlockedSeconds, 0},
+         {metrics::kPeakMemoryBytes, kMemoryBytes},
+         {metrics::kCpuSeconds, kRunSeconds - kCheckpointSeconds},
+         {metrics::kComputeThreads, 1}}};
+    for (std::uint32_t id = 0; const auto& [metric, value] : all)
+      block_ += format::encode(
+          format::Metric{.id = id++, .unit = metric.unit, .combine = metric.combine, .value = value},
+          metric.name, "");
+    format::File file{.ticks = ticks_of(kCheckpointSeconds), .bytes_written = 400'000'000};
+    std::ranges::copy(std::string_view("restart/ocean.nc"), file.path.begin());
+    block_ += format::encode(file);
+
+    constexpr double kLength = kRunSeconds / kIntervals;
+    const double early = kSlowCompute / kIntervals * jitter(0.01);
+    const double late = (outside_mpi - kEvenIntervals * early) / (kIntervals - kEvenIntervals);
+    for (int i = 0; i < kIntervals; ++i) {
+      const double outside = i < kEvenIntervals ? early : late,
+                   io = i == kCheckpointInterval ? kCheckpointSeconds : 0;
+      format::Interval interval{.start = kInitEnd + ticks_of(i * kLength),
+                                .end = kInitEnd + ticks_of((i + 1) * kLength),
+                                .metrics = 4};
+      interval.sites[0] = {sites_, static_cast<float>(kLength - outside - in_ordinary_sites / kIntervals)};
+      for (std::uint32_t site = 1; site < std::min<std::size_t>(sites_, interval.sites.size()); ++site)
+        interval.sites.at(site) = {site, static_cast<float>(site_seconds_[site - 1] / kIntervals)};
+      // The ice forms in the last quarter.
+      if (i >= kIntervals - kEvenIntervals) {
+        const double ice = kIceShare * (outside_mpi - kCheckpointSeconds) / kEvenIntervals;
+        interval.frames[0] = {{.offset = address_at(job_.sites + 5).offset},
+                              static_cast<std::uint64_t>(ice / kSampleSeconds)};
+      }
+      const std::array<format::Interval::Value, 4> values = {
+          {{0, 0, kLength - outside}, {1, 0, outside - io}, {2, 0, io}, {3, 0, kMemoryBytes}}};
+      block_ += format::encode(interval, format::bytes_of(values));
+    }
   }
 
   static format::Moments every_step(std::uint64_t bytes) {
@@ -178,7 +256,7 @@ class RankWriter {
 
   void add_application(double compute) {
     const std::uint32_t main = job_.sites;
-    const double ice = job_.is_slow(rank_) ? kSlowCompute - kUsualCompute : 0;
+    const double ice = kIceShare * compute;
     add_samples({0, main + 1, main}, kRunSeconds - compute - 10, sites_);
     add_samples({main + 2, main + 1, main}, 0.3 * (compute - ice));
     add_samples({main + 6, main + 2, main + 1, main}, 0.15 * (compute - ice));
@@ -213,6 +291,7 @@ class RankWriter {
   std::mt19937 random_;
   std::string block_;
   std::uint32_t sites_ = 0;
+  std::vector<double> site_seconds_;
   std::size_t sends_ = 0;
 };
 
@@ -258,7 +337,8 @@ int main(int argc, char** argv) {
   app.add_option("FOLDER", folder)->required();
   app.add_option("--ranks", job.ranks)->check(CLI::Range(1, 1'000'000))->capture_default_str();
   app.add_option("--sites", job.sites)->check(CLI::Range(1, 100'000))->capture_default_str();
-  app.add_flag("--everything", job.everything, "Add samples, a timer, an event and periodic views");
+  app.add_flag("--everything", job.everything,
+               "Add samples, callers, metrics, intervals, a timer, an event and periodic views");
   CLI11_PARSE(app, argc, argv);
   try {
     taushim::write_run(job, folder);

@@ -107,6 +107,8 @@ struct JobSummary {
   std::string program;
   int world_size = 0;
   int ranks = 0;
+  /// By a report on some ranks. The job never sets it.
+  int ranks_left_out = 0;
   int outgrown_files = 0;
   int truncated_traces = 0;
   std::map<std::string, MetricTotals, std::less<>> metrics;
@@ -151,7 +153,7 @@ struct JobSummary {
   [[nodiscard]] const std::pair<const int, RankDetail>* worst_by(RankDetail::Measure measure) const;
   [[nodiscard]] std::uint64_t dropped() const { return whole_number(spread_of(metrics::kDropped).sum); }
   [[nodiscard]] int finalized_ranks() const { return static_cast<int>(spread_of(metrics::kFinalized).sum); }
-  [[nodiscard]] bool complete() const { return finalized_ranks() == world_size; }
+  [[nodiscard]] bool complete() const { return finalized_ranks() + ranks_left_out == world_size; }
   /// False for a TAU profile without call sites.
   [[nodiscard]] bool knows_places() const;
 };

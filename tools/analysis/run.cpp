@@ -121,12 +121,17 @@ void Run::read_first_rank() {
   if (first.rank == 0) rank_zero_ = std::move(first);
 }
 
+void Run::read_through(const std::function<std::unique_ptr<RankSource>(std::unique_ptr<RankSource>)>& wrap) {
+  source_ = wrap(std::move(source_));
+  ranks_ = source_->ranks();
+}
+
 bool Run::has_data_for(int rank) const { return std::binary_search(ranks_.begin(), ranks_.end(), rank); }
 
 std::vector<int> Run::missing_ranks() const {
   std::vector<int> missing;
   for (int rank = 0; rank < world_size_; ++rank) {
-    if (!has_data_for(rank)) missing.push_back(rank);
+    if (!has_data_for(rank) && !source_->leaves_out(rank)) missing.push_back(rank);
   }
   return missing;
 }

@@ -22,6 +22,8 @@ class RankSource {
   [[nodiscard]] virtual Path path_of(int rank) const = 0;
   /// Any thread may call this. Throws an error that names the file.
   [[nodiscard]] virtual RankData read(int rank) const = 0;
+  /// Whether the user has asked for other ranks alone.
+  [[nodiscard]] virtual bool leaves_out(int /*rank*/) const { return false; }
   /// What this source cannot tell, a sentence each.
   [[nodiscard]] virtual std::vector<std::string> caveats() const { return {}; }
 };
@@ -42,6 +44,9 @@ class Run {
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
   [[nodiscard]] std::vector<int> missing_ranks() const;
   [[nodiscard]] std::vector<std::string> caveats() const { return source_->caveats(); }
+
+  /// Puts another source in front of the one that it has.
+  void read_through(const std::function<std::unique_ptr<RankSource>(std::unique_ptr<RankSource>)>& wrap);
 
   /// With its full metadata. `symbols` then covers its sites. Throws if it is missing or damaged.
   RankData read_rank(int rank);

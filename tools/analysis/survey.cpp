@@ -48,6 +48,8 @@ Survey survey_of(Run& run, std::size_t top_links) {
   survey.summary = builder.summary();
   survey.index = std::move(builder.index());
   survey.missing_ranks = run.missing_ranks();
+  survey.summary.ranks_left_out =
+      run.world_size() - static_cast<int>(run.ranks().size() + survey.missing_ranks.size());
   if (!survey.samples.empty()) {
     SampleProfile slowest;
     const RankData rank = run.read_rank(survey.summary.compute().rank_with_most);

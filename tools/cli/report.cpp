@@ -1,8 +1,10 @@
 #include <optional>
 
 #include "core/base/guest.hpp"
+#include "tools/analysis/run_part.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/render/empty_tables.hpp"
+#include "tools/cli/trace_options.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/tables.hpp"
 
@@ -13,6 +15,8 @@ struct ReportCommand {
   std::string run;
   std::string table;
   OutputOptions output;
+  RunPart part;
+  bool without_source = false;
 
   void add_to(CLI::App& app) {
     std::vector<std::string> tables;
@@ -22,7 +26,22 @@ struct ReportCommand {
     output.add_to(command, {"text", "json", "csv", "html"});
     command.add_option("--table", table, "One table alone (default for csv: calls)")
         ->transform(CLI::IsMember(tables, CLI::ignore_case));
+    add_part_options(command);
+    command.add_flag("--no-source", without_source, "Leave source lines out of the page");
     command.callback([this] { execute(); });
+  }
+
+  void add_part_options(CLI::App& command) {
+    const auto seconds_in = [](const std::string& text) {
+      return static_cast<double>(trace::nanoseconds_in(text)) / 1e9;
+    };
+    trace::add_parsed_option(command, "--from", "Only from this time after MPI_Init, as in 30s",
+                             [=, this](auto& text) { part.from = seconds_in(text); });
+    trace::add_parsed_option(command, "--until", "Only until this time after MPI_Init, as in 2m",
+                             [=, this](auto& text) { part.until = seconds_in(text); });
+    trace::add_parsed_option(command, "--rank,--ranks", "Only these ranks, as in 0-3,7", [this](auto& text) {
+      part.has_rank = [list = trace::RankList(text)](int rank) { return list.contains(rank); };
+    });
   }
 
   [[nodiscard]] const Table* chosen_table() const {
@@ -37,13 +56,19 @@ struct ReportCommand {
     const Table* const only = chosen_table();
     if (format == "html" && only != nullptr)
       throw CLI::ValidationError("--table", "the page always has every table");
-    Report report(results_at(run), output.top);
+    if (part.until && *part.until <= part.from.value_or(0))
+      throw CLI::ValidationError("--until", "it must lie after --from, or after the start");
+    Run results = results_at(run);
+    restrict_to(results, part);
+    Report report(std::move(results), output.top);
     if (only == nullptr || only->needs_analysis || format == "json") report.analyze();
     const auto out = open_output(output.file);
     if (format == "json") {
       write_json_report(*out, report, only);
+    } else if (format == "html") {
+      write_html_report(*out, report, !without_source);
     } else if (only == nullptr) {
-      (format == "html" ? write_html_report : write_text_report)(*out, report);
+      write_text_report(*out, report);
     } else {
       // A bare table has no place for these.
       for (const std::string& note : notes_of(report)) say(note);

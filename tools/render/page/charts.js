@@ -1,10 +1,51 @@
-/* exported newPlot, ticksUpTo, rankTicks, addYAxis, addXAxis, addTips, heatMap, heatScale, rankChart */
+/* exported fitted, newPlot, ticksUpTo, rankTicks, addYAxis, addXAxis, addTimeAxis, heatColour, heatMap,
+   heatScale */
+
+/** The width of A4 or Letter within its margins, in CSS pixels. */
+const PAPER_WIDTH = 680;
+const darkScheme = matchMedia('(prefers-color-scheme: dark)');
+let isPrinting = false;
+
+/** @type {Map<Element, () => void>} */
+const redrawings = new Map();
+const resizes = new ResizeObserver((entries) => requestAnimationFrame(() => {
+                                     for (const {target} of entries) redrawings.get(target)?.();
+                                   }));
+const redrawAll = () => redrawings.forEach((redraw) => redraw());
+darkScheme.addEventListener('change', redrawAll);
+for (const type of ['beforeprint', 'afterprint']) {
+  addEventListener(type, () => {
+    isPrinting = type === 'beforeprint';
+    redrawAll();
+  });
+}
+
+/**
+ * A box whose picture is drawn for the width and the colour scheme that it has, so that text keeps its size.
+ * It takes the place of any earlier picture in `box`.
+ * @param {(width: number) => Element} draw
+ */
+function fitted(draw, box = html('div', {class: 'picture'})) {
+  let drawnFor = '';
+  const redraw = () => {
+    const width = isPrinting ? PAPER_WIDTH : box.clientWidth;
+    const wanted = `${width} ${darkScheme.matches}`;
+    if (width > 0 && wanted !== drawnFor) box.replaceChildren(draw(width));
+    drawnFor = wanted;
+  };
+  redrawings.set(box, redraw);
+  resizes.observe(box);
+  // By then the caller has put the box on the page.
+  queueMicrotask(redraw);
+  return box;
+}
 
 /** @type {(width: number, height: number, label: string) => Plot} */
 function newPlot(width, height, label) {
-  const [left, top, right, bottom] = [62, 10, 14, 40];
+  const [left, top, right, bottom] = [62, 10, 18, 40];
   return {
-    svg: svg('svg', {viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': label}),
+    svg: svg('svg', {viewBox: `0 0 ${width} ${height}`, role: 'group', 'aria-label': label}),
+    label,
     left,
     top,
     width: width - left - right,
@@ -66,17 +107,24 @@ function addXAxis(plot, ticks, title) {
 /** @param {Plot} plot */
 const areaOf = (plot) => ({x: plot.left, y: plot.top, width: plot.width, height: plot.height});
 
-/** @type {(plot: Plot, linesAt: (x: number, y: number) => string[]) => void} */
-const addTips = (plot, linesAt) =>
-    plot.svg.append(withTip(svg('rect', {...areaOf(plot), fill: 'transparent'}), linesAt));
+/** @type {(plot: Plot, from: number, until: number, title?: string) => void} */
+function addTimeAxis(plot, from, until, title = 'seconds since MPI_Init') {
+  const step = ticksUpTo(until - from, Math.max(3, plot.width / 90))[1] || 1;
+  const first = Math.ceil(from / step);
+  const times = Array.from({length: Math.floor(until / step) - first + 1}, (_, i) => (first + i) * step);
+  addXAxis(
+      plot, times.map((time) => [(time - from) / (until - from), String(Number(time.toPrecision(12)))]),
+      title);
+}
 
 /**
- * Lightness moves evenly away from the background's, so the order shows without colour too.
+ * Lightness moves evenly away from the background's, so the order shows without colour too. The style sheet's
+ * `--ramp` has the same stops.
  * @param {number} level from 0 to 1
  */
 function heatColour(level) {
   const stops = [[254, 240, 178], [252, 178, 92], [232, 96, 72], [160, 38, 108], [62, 18, 96]];
-  if (matchMedia('(prefers-color-scheme: dark)').matches) stops.reverse()[0] = [84, 52, 140];
+  if (darkScheme.matches && !isPrinting) stops.reverse()[0] = [84, 52, 140];
   const place = Math.max(0, Math.min(0.999999, level)) * (stops.length - 1);
   const [from, to] = stops.slice(Math.floor(place));
   return `rgb(${from.map((part, i) => Math.round(part + (to[i] - part) * (place % 1)))})`;
@@ -87,13 +135,13 @@ function heatColour(level) {
  * @param {Plot} plot
  * @param {number} columns
  * @param {number} rows
- * @param {(paint: (column: number, row: number, level: number, span?: number) => void) => void} paintAll
+ * @param {(paint: (column: number, row: number, colour: string, span?: number) => void) => void} paintAll
  */
 function heatMap(plot, columns, rows, paintAll) {
   const canvas = Object.assign(document.createElement('canvas'), {width: columns, height: rows});
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  paintAll((column, row, level, span = 1) => {
-    context.fillStyle = heatColour(level);
+  paintAll((column, row, colour, span = 1) => {
+    context.fillStyle = colour;
     context.fillRect(column, row, span, 1);
   });
   plot.svg.append(
@@ -102,59 +150,4 @@ function heatMap(plot, columns, rows, paintAll) {
 }
 
 /** @type {(low: string, high: string) => HTMLElement} */
-const heatScale = (low, high) => html(
-    'span', {}, low, html('i', {
-      class: 'ramp',
-      style: `background:linear-gradient(90deg,${[0, 0.25, 0.5, 0.75, 1].map(heatColour)})`
-    }),
-    high);
-
-/** @param {PageData} data */
-function rankChart(data) {
-  const {width, bars} = data.ranks;
-  const plot = newPlot(1100, 230, 'Time by rank');
-  const longest = data.seconds || 1;
-  addYAxis(plot, ticksUpTo(longest, 5).map((time) => [time / longest, seconds(time).replace(/\.0+ /, ' ')]));
-  const step = plot.width / bars.length;
-  const thickness = step > 8 ? Math.min(0.8 * step, 160) : step;
-  /** @type {(time: number) => number} */
-  const y = (time) => plot.top + plot.height * (1 - time / longest);
-  bars.forEach((bar, bin) => {
-    if (!bar) return;
-    const x = plot.left + (bin + 0.5) * step - thickness / 2;
-    const edges = [0, bar.compute, bar.compute + bar.mpi - bar.waiting, bar.compute + bar.mpi].map(y);
-    ['compute', 'mpi', 'waiting'].forEach((style, i) => plot.svg.append(svg('rect', {
-      class: style,
-      x,
-      width: thickness,
-      y: edges[i + 1],
-      height: Math.max(0, edges[i] - edges[i + 1])
-    })));
-    // A mean would hide one slow rank among its neighbours.
-    if (width > 1)
-      plot.svg.append(
-          svg('rect', {class: 'peak', x, width: thickness, y: y(bar.mostCompute) - 1, height: 2}));
-  });
-  addXAxis(
-      plot, rankTicks(data.worldSize, bars.length * width, 16),
-      width === 1 ? 'rank' : `rank, in means of ${width}`);
-  const waiting = data.waitsAreEstimates ? 'waiting in MPI, estimated' : 'waiting in MPI';
-  addTips(plot, (x) => {
-    const bin = Math.floor(x * bars.length);
-    const bar = bars[bin];
-    const name = rankRange(bin, width, data.worldSize);
-    if (!bar) return [name, 'no data'];
-    return [
-      name, `computing: ${seconds(bar.compute)}`, `${waiting}: ${seconds(bar.waiting)}`,
-      `other time in MPI: ${seconds(bar.mpi - bar.waiting)}`,
-      ...(width > 1 ? [`busiest: rank ${bar.busiest}, ${seconds(bar.mostCompute)}`] : [])
-    ];
-  });
-  return html(
-      'figure', {},
-      html(
-          'figcaption', {}, swatch('compute', 'computing'), swatch('waiting', waiting),
-          swatch('mpi', 'other time in MPI'),
-          width > 1 && swatch('peak', 'computing on the busiest rank of each bar')),
-      plot.svg);
-}
+const heatScale = (low, high) => html('span', {}, low, html('i', {class: 'ramp'}), high);

@@ -1,4 +1,4 @@
-/* exported html, svg, swatch, toggle, withTip, seconds, bytes, count, percent, plural, rankRange */
+/* exported html, svg, swatch, action, toggle, section, goTo, showTip, hideTip, withTip */
 // Everything reaches the page as a text node or an attribute's value, so no name can become markup.
 
 /**
@@ -26,6 +26,29 @@ const svg = (tag, attributes = {}, ...children) =>
 /** @type {(style: string, label: string) => HTMLElement} */
 const swatch = (style, label) => html('span', {}, html('i', {class: `swatch ${style}`}), label);
 
+/** @type {(label: string, act: () => void) => HTMLElement} */
+function action(label, act) {
+  const button = html('button', {type: 'button', class: 'action'}, label);
+  button.addEventListener('click', act);
+  return button;
+}
+
+/** @type {(id: string, title: string, hint: Child, ...content: Child[]) => HTMLElement} */
+const section = (id, title, hint, ...content) => html(
+    'section', {id, tabindex: -1},
+    html('div', {class: 'heading'}, html('h2', {}, title), html('p', {}, hint)), ...content);
+
+/**
+ * Takes the keyboard along, so that Tab goes on from there.
+ * @param {string} id
+ */
+function goTo(id) {
+  const target = document.getElementById(id);
+  if (!target) return;
+  target.scrollIntoView();
+  target.focus({preventScroll: true});
+}
+
 /**
  * Buttons of which one is pressed, at first the first.
  * @param {string[]} labels
@@ -43,63 +66,40 @@ function toggle(labels, choose) {
   return html('span', {class: 'toggle'}, ...buttons);
 }
 
-const tip = html('div', {id: 'tip', hidden: ''});
+const tip = html('div', {id: 'tip', role: 'status', hidden: ''});
 document.body.append(tip);
 
+function hideTip() {
+  tip.hidden = true;
+}
+// A finger never leaves an element as a pointer does, so its tip stays until the next touch.
+document.addEventListener('pointerdown', hideTip, true);
+document.addEventListener('touchmove', hideTip, {passive: true});
+
+/** @type {(lines: string[], x: number, y: number) => void} */
+function showTip(lines, x, y) {
+  tip.replaceChildren(...lines.map((line) => html('div', {}, line)));
+  tip.hidden = lines.length === 0;
+  tip.style.left = '0';
+  const room = document.documentElement.clientWidth;
+  tip.style.left = `${Math.max(0, Math.min(x + 14, room - tip.offsetWidth - 8))}px`;
+  tip.style.top = `${y + 22 + tip.offsetHeight > innerHeight ? y - tip.offsetHeight - 14 : y + 14}px`;
+}
+
 /**
- * Shows lines beside the pointer while it is over an element.
- * @template {HTMLElement | SVGElement} E
- * @param {E} element
- * @param {(x: number, y: number) => string[]} linesAt takes the place within the element, from 0 to 1
+ * Shows lines beside an element while it is pointed at, touched or focused.
+ * @type {(element: HTMLElement, lines: () => string[]) => HTMLElement}
  */
-function withTip(element, linesAt) {
-  element.addEventListener('pointermove', (event) => {
-    const {clientX, clientY} = /** @type {PointerEvent} */ (event);
+function withTip(element, lines) {
+  /** @param {PointerEvent} event */
+  const follow = (event) => showTip(lines(), event.clientX, event.clientY);
+  element.addEventListener('pointermove', follow);
+  element.addEventListener('pointerdown', follow);
+  element.addEventListener('focus', () => {
     const box = element.getBoundingClientRect();
-    /** @type {(share: number) => number} */
-    const inside = (share) => Math.max(0, Math.min(0.999999, share));
-    const lines = linesAt(inside((clientX - box.left) / box.width), inside((clientY - box.top) / box.height));
-    tip.replaceChildren(...lines.map((line) => html('div', {}, line)));
-    tip.hidden = lines.length === 0;
-    tip.style.left = `${Math.max(0, Math.min(clientX + 14, innerWidth - tip.offsetWidth - 24))}px`;
-    tip.style.top = `${Math.min(clientY + 14, innerHeight - tip.offsetHeight - 8)}px`;
+    showTip(lines(), box.left, box.bottom - 8);
   });
-  element.addEventListener('pointerleave', () => {
-    tip.hidden = true;
-  });
+  element.addEventListener('pointerleave', (event) => event.pointerType === 'touch' || hideTip());
+  element.addEventListener('blur', hideTip);
   return element;
-}
-
-/** @type {(value: number) => string} */
-const threeDigits = (value) => value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
-
-/** @param {number} value */
-function seconds(value) {
-  if (value <= 0) return '0 s';
-  if (value < 0.9995e-6) return `${(value * 1e9).toFixed(0)} ns`;
-  if (value < 0.9995e-3) return `${threeDigits(value * 1e6)} \u00b5s`;
-  return value < 0.9995 ? `${threeDigits(value * 1e3)} ms` : `${threeDigits(value)} s`;
-}
-
-/** @param {number} value */
-function bytes(value) {
-  const unit = value < 1024 ? 0 : Math.floor(Math.log2(value) / 10);
-  const amount = value / 1024 ** unit;
-  return `${Number.isInteger(amount) ? amount : threeDigits(amount)} ${
-          ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'][unit]}`;
-}
-
-/** @type {(value: number) => string} */
-const count = (value) => value.toLocaleString('en-US');
-
-/** @type {(share: number, digits?: number) => string} */
-const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-
-/** @type {(amount: number, noun: string) => string} */
-const plural = (amount, noun) => `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
-
-/** @type {(bin: number, width: number, worldSize: number) => string} */
-function rankRange(bin, width, worldSize) {
-  const last = Math.min((bin + 1) * width, worldSize) - 1;
-  return last === bin * width ? `rank ${last}` : `ranks ${bin * width}\u2013${last}`;
 }

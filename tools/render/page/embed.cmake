@@ -1,5 +1,6 @@
 # The HTML report is one file, so its style and script are built into the command.
-set(scripts elements.js tables.js charts.js traffic.js views.js flame.js main.js)
+set(scripts elements.js numbers.js table.js charts.js cursor.js window.js budget.js findings.js timeline.js zoom.js ranks.js
+            tables.js callers.js traffic.js views.js flame.js metadata.js main.js)
 set(script "")
 foreach(name IN LISTS scripts)
   file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} text)

@@ -1,58 +1,118 @@
-/* exported flameGraph */
+/* exported sampleSection */
 
 /**
  * A function keeps its shade wherever it appears.
  * @param {FlameFrame} frame
  */
 function flameColour(frame) {
-  const hash = Array.from(frame.name).reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 997, 7);
-  return frame.isMpi ? 'hsl(38 90% 72%)' : `hsl(${196 + hash % 26} 62% ${72 + hash % 13}%)`;
+  const hash = Array.from(frame.name).reduce((total, letter) => (total * 31 + letter.charCodeAt(0)) % 997, 7);
+  return frame.name.startsWith('[') ? '#cfd4db' : `hsl(${196 + hash % 26} 62% ${72 + hash % 13}%)`;
 }
 
 /**
- * Callers stand above what they call, and a click zooms to a frame.
- * @param {FlameFrame[]} frames
+ * Each frame's seconds in the window, by itself and with what it calls. Intervals hold innermost frames
+ * alone, so a function's stacks all get the same part of their time.
+ * @param {Samples} samples
  */
-function flameGraph(frames) {
-  const rowHeight = 21;
-  const graph = html('div', {id: 'flame'});
+function flameTimes(samples) {
+  const shares = new Map(samples.functions.rows.map((row) => [row.name, windowShare(row.overTime)]));
+  const usual = windowShare(samples.overTime);
+  const own = samples.flame.map((frame) => frame.own * (shares.get(frame.name) ?? usual));
+  const whole = samples.flame.map((frame, i) => own[i] + frame.thin * usual);
+  for (let i = whole.length - 1; i > 0; --i) whole[samples.flame[i].parent] += whole[i];
+  return {own, whole, base: samples.seconds * usual || 1};
+}
+
+/**
+ * Callers stand above what they call. The graph is one stop for Tab, and the arrow keys move within it.
+ * @param {Samples} samples
+ */
+function flameGraph(samples) {
+  const [rowHeight, frames] = [21, samples.flame];
+  const picture = html('div', {id: 'flame', class: 'picture'});
+  const reset = action('Reset', () => zoomTo(0));
   /** @type {number[][]} */
   const callees = frames.map(() => []);
   frames.forEach((frame, index) => index > 0 && callees[frame.parent].push(index));
-  callees.forEach((list) => list.sort((a, b) => frames[b].seconds - frames[a].seconds));
+  let zoomed = 0;
 
-  /** @param {number} focus */
-  function zoomTo(focus) {
-    const path = [focus];
+  /** @param {number} room */
+  function draw(room) {
+    const {own, whole, base} = flameTimes(samples);
+    if (whole[0] === 0) return html('p', {class: 'absent'}, 'No samples in this window.');
+    if (whole[zoomed] === 0) zoomed = 0;
+    const path = [zoomed];
     while (path[0] !== 0) path.unshift(frames[path[0]].parent);
     const boxes = path.map((index, depth) => ({index, depth, left: 0, width: 1}));
     // The list grows as it is walked.
     for (let at = boxes.length - 1; at < boxes.length; ++at) {
       let {left} = boxes[at];
-      for (const index of callees[boxes[at].index]) {
-        const width = frames[index].seconds / frames[focus].seconds;
-        boxes.push({index, depth: boxes[at].depth + 1, left, width});
+      for (const index of callees[boxes[at].index].sort((a, b) => whole[b] - whole[a])) {
+        const width = whole[index] / whole[zoomed];
+        if (width * room >= 2) boxes.push({index, depth: boxes[at].depth + 1, left, width});
         left += width;
       }
     }
-    graph.style.height = `${(boxes[boxes.length - 1].depth + 1) * rowHeight}px`;
-    graph.replaceChildren(...boxes.map(({index, depth, left, width}) => {
+    const buttons = boxes.map(({index, depth, left, width}, at) => {
       const frame = frames[index];
+      const lines = [
+        frame.name,
+        `${percent(whole[index] / base, 1)} with what it calls, ${
+            seconds(whole[index] / samples.ranks)} a rank`,
+        `${percent(own[index] / base, 1)} itself`
+      ];
       const box = html(
           'button', {
             type: 'button',
+            tabindex: index === zoomed ? 0 : -1,
+            'aria-label': lines.join(', '),
             style: `top:${depth * rowHeight}px;left:${100 * left}%;width:${100 * width}%;background:${
                 flameColour(frame)}`
           },
-          width > 0.025 && frame.name);
+          shortened(frame.name, Math.floor((width * room - 6) / 7.3)));
       box.addEventListener('click', () => zoomTo(index));
-      return withTip(
-          box,
-          () =>
-              [frame.name,
-               `${percent(frame.seconds / frames[0].seconds, 1)}, ${seconds(frame.seconds)} over all ranks`]);
-    }));
+      box.addEventListener('keydown', (event) => {
+        /** @type {Record<string, number>} */
+        const targets = {
+          ArrowUp: boxes.findIndex((each) => each.index === frame.parent),
+          ArrowDown: boxes.findIndex((each) => each.index !== 0 && frames[each.index].parent === index),
+          ArrowLeft: boxes[at - 1]?.depth === depth ? at - 1 : at,
+          ArrowRight: boxes[at + 1]?.depth === depth ? at + 1 : at
+        };
+        if (!(event.key in targets)) return;
+        event.preventDefault();
+        buttons[targets[event.key]]?.focus();
+      });
+      return withTip(box, () => lines);
+    });
+    return html('div', {style: `height:${(boxes[boxes.length - 1].depth + 1) * rowHeight}px`}, ...buttons);
   }
-  zoomTo(0);
-  return graph;
+
+  /** @param {number} index */
+  function zoomTo(index) {
+    zoomed = index;
+    fitted(draw, picture);
+    queueMicrotask(
+        () => /** @type {HTMLElement | null} */ (picture.querySelector('[tabindex="0"]'))?.focus());
+  }
+  picture.addEventListener('keydown', (event) => event.key === 'Escape' && zoomTo(0));
+  onWindow(() => fitted(draw, picture));
+  return html(
+      'figure', {},
+      html('figcaption', {class: 'on-screen'}, reset, 'Click a frame to zoom in. Escape goes back.'),
+      picture);
 }
+
+/** @param {Samples} samples */
+const sampleSection = (samples) => section(
+    'samples', 'CPU time', `Outside MPI, estimated from ${plural(samples.count, 'sample')}.`,
+    flameGraph(samples),
+    followingWindow(
+        () => [html(
+            'div', {class: 'pair'}, hotTable('functions', 'Function', samples.functions, samples),
+            samples.lines.total > 0 && hotTable('lines', 'Line', samples.lines, samples))]),
+    samples.contrast.total > 0 &&
+        html(
+            'div', {id: 'contrast'},
+            html('h3', {}, wholeRunHint('Where the slowest rank computes longer than the others.')),
+            contrastTable(samples)));

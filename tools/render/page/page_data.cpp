@@ -3,9 +3,12 @@
 #include <cmath>
 
 #include "core/base/text.hpp"
+#include "core/format/run_layout.hpp"
+#include "tools/analysis/source_lines.hpp"
 #include "tools/analysis/view_history.hpp"
 #include "tools/render/finding_text.hpp"
 #include "tools/render/notes.hpp"
+#include "tools/render/page/page_lists.hpp"
 #include "tools/render/ranking.hpp"
 #include "tools/render/report_json.hpp"
 #include "tools/render/summary_text.hpp"
@@ -13,8 +16,6 @@
 
 namespace taushim {
 namespace {
-
-constexpr std::size_t kMostPageRows = 1000;
 
 // The costliest entries of a map, each made into a row, and how many there are in all.
 template <class Map, class MakeRow>
@@ -35,51 +36,107 @@ Json time_row(const std::string& name, const Spread& seconds, std::uint64_t call
           {"calls", calls}};
 }
 
-Json call_row(const CallSite& site, const CallTotals& totals, int ranks) {
+Json call_row(const CallSite& site, const CallTotals& totals, int ranks, const ByColumn& seconds) {
   Json row = time_row(site.function, totals.seconds, totals.calls, ranks);
   row.update({{"caller", without_parameters(site.place.caller)},
-              {"line", site.place.line == 0 ? "" : site.place.where()},
+              {"line", site.place.line != 0                      ? site.place.where()
+                       : site.place.caller == site.place.address ? ""
+                                                                 : site.place.address},
               {"source", site.place.line == 0 ? site.place.address : site.place.file},
+              {"overTime", over_time(seconds)},
               {"sent", totals.bytes_sent},
               {"received", totals.bytes_received},
               {"estimated", totals.time_is_estimated}});
   return row;
 }
 
-Json rank_chart(const Report& report) {
-  constexpr int kMostBars = 256;
-  struct Bar {
-    Spread compute;
-    double mpi = 0;
-    double waiting = 0;
-  };
-  const Survey& survey = report.survey;
-  const RankBins bins(survey.summary.world_size, kMostBars);
-  std::vector<Bar> bars(bins.count);
-  for (const RankTime& time : survey.ranks) {
-    bars[bins.of(time.rank)].compute.merge(Spread::of(time.rank, time.compute()));
-    bars[bins.of(time.rank)].mpi += time.mpi;
+void add_calls_and_sites(Json& page, const Survey& survey, const TimeMap& map) {
+  const JobSummary& summary = survey.summary;
+  std::map<std::string, ByColumn> by_call;
+  std::map<CallSite, ByColumn> by_site;
+  for (const auto& [site, seconds] : map.sites) {
+    by_site[survey.index.site(site)] = seconds;
+    add_scaled(by_call[survey.index.site(site).function], seconds, 1);
   }
-  for (const Wait& wait : report.waits.waits) bars[bins.of(wait.rank)].waiting += wait.seconds;
-  Json list = Json::array();
-  for (const auto& [compute, mpi, waiting] : bars) {
-    const int ranks = compute.ranks;
-    list.push_back(ranks == 0 ? Json()
-                              : Json{{"compute", compute.sum / ranks},
-                                     {"mpi", mpi / ranks},
-                                     {"waiting", std::min(waiting, mpi) / ranks},
-                                     {"mostCompute", compute.most},
-                                     {"busiest", compute.rank_with_most}});
-  }
-  return {{"width", bins.width}, {"bars", list}};
+  page["calls"] = page_list(summary.calls, [&](auto& name, auto& totals) {
+    return call_row({name, {}}, totals, summary.ranks, by_call[name]);
+  });
+  page["sites"] = summary.knows_places()
+                      ? page_list(summary.sites,
+                                  [&](auto& site, auto& totals) {
+                                    return call_row(site, totals, summary.ranks, by_site[site]);
+                                  })
+                      : Json();
 }
 
-Json wait_list(const Report& report) {
+Json source_near(const Json& finding, const MetadataView& metadata) {
+  const auto first_value = [&](const std::string& key) {
+    const auto& values = metadata.values_of(key);
+    return values.empty() ? "" : values.begin()->first;
+  };
+  const Path file = finding.at("file").get<std::string>();
+  const auto source = source_around(first_value("CWD") / file, finding.at("line"));
+  if (!source) return nullptr;
+  const double started = std::strtod(first_value("Starting Timestamp").c_str(), nullptr) / 1e6;
+  return {{"file", file.native()},
+          {"first", source->first},
+          {"lines", source->lines},
+          {"isNewer", started > 0 && source->changed_seconds > started}};
+}
+
+Json finding_list(const Report& report, const SiteRows& rows, bool with_source) {
+  Json findings = findings_of(report);
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    Json& finding = findings[i];
+    finding.erase("ranks");
+    finding["siteRow"] = rows.of_number(report.diagnosis.findings[i].site);
+    finding["source"] = with_source ? source_near(finding, report.survey.metadata) : Json();
+  }
+  return findings;
+}
+
+Json file_list(const FileTotals& files) {
+  return page_list(files.by_path, [](const std::string& path, const FileData& file) {
+    return Json{{"name", name_of_file(path)},
+                {"seconds", file.seconds},
+                {"read", file.bytes_read},
+                {"written", file.bytes_written}};
+  });
+}
+
+// What the page lacks for this run, and what brings it.
+Json absent_parts(const Json& page, const Report& report) {
+  const bool is_taus = !std::filesystem::exists(layout::launch_file(report.run.folder()));
+  const Traffic& traffic = report.survey.traffic;
+  Json absent = Json::array();
+  const auto add = [&](bool is_absent, std::string_view what, std::string_view how) {
+    if (is_absent) absent.push_back(Json::array({what, how}));
+  };
+  const std::string_view rerun = is_taus
+                                     ? "TAU's profiles do not have this; a job under `taushim run` does."
+                                     : "The run did not record this; one under this version does by default.";
+  add(page["timeline"].is_null(), "Timeline", rerun);
+  add(is_taus && page["sites"].is_null(), "Sites", "TAU records them with TAU_CALLSITE=1.");
+  add(is_taus && traffic.links == 0, "Messages and sizes",
+      "TAU records who sends to whom with TAU_COMM_MATRIX=1.");
+  add(page["callers"]["total"] == 0 && !report.survey.summary.calls.empty(), "Callers",
+      is_taus ? rerun : "They need TAUSHIM_CALLERS, which is on by default, and stacks that can be unwound.");
+  add(page["samples"].is_null(), "CPU time",
+      "TAU_SAMPLING=1 takes samples, also where the kernel refuses the default kind.");
+  add(report.trace_use.outcome != TraceUse::Outcome::used, "Single calls",
+      is_taus ? rerun
+              : "With TAU_TRACE=1, the page of a whole run shows the calls and messages around the longest "
+                "waits, and timers and MPI_Pcontrol on the timeline.");
+  return absent;
+}
+
+Json wait_list(const Report& report, const SiteRows& sites) {
   const std::vector<WaitGroup> groups = group_waits(report.waits.waits, report.survey.summary);
   Json rows = Json::array();
   for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), kMostPageRows))) {
     rows.push_back({{"kind", name_of(group.kind)},
                     {"site", report.survey.index.site(group.site).where()},
+                    {"siteRow", sites.of_number(group.site)},
                     {"seconds", group.seconds},
                     {"ranks", name_ranks(group.ranks)},
                     {"lateRank", group.late_rank},
@@ -130,44 +187,6 @@ Json view_charts(const ViewHistory& history) {
   return views;
 }
 
-// Frames too thin to see are left out, and with them all that they call.
-Json flame_graph(const SampleProfile& samples) {
-  constexpr double kLeastShare = 0.001;
-  Json frames = Json::array();
-  std::vector<std::size_t> positions;
-  for (const SampleProfile::Node& node : samples.tree()) {
-    positions.push_back(frames.size());
-    if (node.seconds < kLeastShare * samples.tree()[0].seconds) continue;
-    frames.push_back({{"parent", positions[node.parent]},
-                      {"name", samples.name_of(node)},
-                      {"seconds", node.seconds},
-                      {"isMpi", node.is_mpi}});
-  }
-  return frames;
-}
-
-Json sample_charts(const Survey& survey) {
-  const SampleProfile& samples = survey.samples;
-  if (samples.empty()) return nullptr;
-  const auto row = [&](const std::string& name, double seconds) {
-    return Json{
-        {"name", name}, {"share", seconds / samples.seconds_outside_mpi}, {"mean", seconds / samples.ranks}};
-  };
-  const auto& contrasts = survey.slowest_rank_samples;
-  Json contrast = Json::array();
-  for (const SampleContrast& each : std::span(contrasts).first(std::min(contrasts.size(), kMostPageRows))) {
-    contrast.push_back({{"name", each.function}, {"slowest", each.slowest}, {"others", each.others}});
-  }
-  return {
-      {"count", samples.samples},
-      {"flame", flame_graph(samples)},
-      {"functions", page_list(samples.functions(), row)},
-      {"lines", page_list(samples.lines(survey.index),
-                          [&](const Place& place, double seconds) { return row(place.brief(), seconds); })},
-      {"slowestRank", survey.summary.compute().rank_with_most},
-      {"contrast", {{"rows", contrast}, {"total", contrasts.size()}}}};
-}
-
 // The page lists a metric with what differs between ranks.
 Json metric_entry(const std::string& name, const MetricTotals& totals) {
   const Spread& ranks = totals.ranks;
@@ -179,14 +198,22 @@ Json metric_entry(const std::string& name, const MetricTotals& totals) {
   return {{"key", name}, {"values", values}, {"total", values.size()}, {"alwaysDiffers", false}};
 }
 
-Json metadata_lists(const Survey& survey) {
+Json metadata_lists(const Report& report) {
+  const Survey& survey = report.survey;
+  const int busiest = survey.summary.compute().rank_with_most;
+  const auto rarity = [&](const MetadataView::RanksByValue::value_type& entry) {
+    return std::ranges::binary_search(entry.second, busiest) ? 0 : entry.second.size();
+  };
   constexpr std::size_t kMostValues = 8;
   const MetadataView& view = survey.metadata;
   Json differing = Json::array();
   for (const auto& [name, totals] : metrics_shown_everywhere(survey.summary))
     differing.push_back(metric_entry(name, totals));
   for (const auto& [key, values] : view.differing()) {
-    const auto order = in_rank_order(values);
+    auto order = in_rank_order(values);
+    // The odd one out is what a reader looks for.
+    if (order.size() > kMostValues)
+      std::stable_sort(order.begin(), order.end(), [&](auto* a, auto* b) { return rarity(*a) < rarity(*b); });
     Json shown = Json::array();
     for (const auto* entry : std::span(order).first(std::min(order.size(), kMostValues))) {
       shown.push_back({name_ranks(entry->second), entry->first});
@@ -201,7 +228,13 @@ Json metadata_lists(const Survey& survey) {
 
 }  // namespace
 
-Json page_data_of(const Report& report) {
+Json page_data_of(Report& report, bool with_source) {
+  const std::vector<TimeParts> parts = parts_by_rank(report);
+  const TimeMap map = time_map_of(report, parts);
+  const TraceDetail detail = trace_detail_of(report);
+  const SiteRows rows(report.survey);
+  TimeParts all;
+  for (const TimeParts& each : parts) all.add(each);
   const Survey& survey = report.survey;
   const JobSummary& summary = survey.summary;
   const int ranks = summary.ranks;
@@ -211,53 +244,60 @@ Json page_data_of(const Report& report) {
     notes.push_back(fmt::format("{} of views.jsonl could not be read", counted(views.bad_lines, "line")));
   const Path folder = report.run.folder().lexically_normal();
   const auto& starts = survey.metadata.values_of("UTC Time");
-  return {{"program", summary.program},
-          // A page gets passed around, so it has the run's name and not its path.
-          {"run", (folder.has_filename() ? folder : folder.parent_path()).filename().native()},
-          {"version", TAUSHIM_VERSION},
-          {"started", starts.empty() ? "" : starts.begin()->first},
-          {"worldSize", summary.world_size},
-          {"hosts", survey.metadata.values_of("Hostname").size()},
-          {"seconds", summary.measured().most},
-          {"rankSeconds", summary.measured().sum},
-          {"shareBase", summary.share_base},
-          {"mpiSeconds", summary.mpi().sum},
-          {"efficiency", json_of(efficiency_of(summary))},
-          {"complete", summary.complete()},
-          {"healthy", report.diagnosis.verdict == Verdict::healthy},
-          {"notes", notes},
-          {"verdict", verdict_text(report.diagnosis, summary)},
-          {"findings", findings_of(report)},
-          {"ranks", rank_chart(report)},
-          {"waitsAreEstimates", report.waits.is_estimate},
-          {"waits", wait_list(report)},
-          {"calls", page_list(summary.calls,
-                              [&](auto& name, auto& totals) {
-                                return call_row({name, {}}, totals, ranks);
-                              })},
-          {"sites", summary.knows_places()
-                        ? page_list(summary.sites,
-                                    [&](auto& site, auto& totals) { return call_row(site, totals, ranks); })
-                        : Json()},
-          {"timers", page_list(summary.timers,
-                               [&](auto& name, const TimerTotals& totals) {
-                                 Json row = time_row(label_of_timer(name, totals), totals.exclusive,
-                                                     totals.calls, ranks);
-                                 row["inclusive"] = totals.inclusive.mean_of(ranks);
-                                 return row;
-                               })},
-          {"events", page_list(summary.events,
-                               [](auto& name, const EventTotals& totals) {
-                                 return Json{{"name", name},
-                                             {"count", totals.count},
-                                             {"min", totals.least},
-                                             {"mean", totals.mean()},
-                                             {"max", totals.most}};
-                               })},
-          {"traffic", traffic_charts(survey.traffic)},
-          {"views", view_charts(views)},
-          {"samples", sample_charts(survey)},
-          {"metadata", metadata_lists(survey)}};
+  Json page = {{"program", summary.program},
+               // A page gets passed around, so it has the run's name and not its path.
+               {"run", (folder.has_filename() ? folder : folder.parent_path()).filename().native()},
+               {"version", TAUSHIM_VERSION},
+               {"started", starts.empty() ? "" : starts.begin()->first},
+               {"worldSize", summary.world_size},
+               {"measuredRanks", ranks},
+               {"hosts", survey.metadata.values_of("Hostname").size()},
+               {"seconds", summary.measured().most},
+               {"rankSeconds", summary.measured().sum},
+               {"shareBase", summary.share_base},
+               {"mpiSeconds", summary.mpi().sum},
+               {"efficiency", facts_of(report)["efficiency"]},
+               {"budget",
+                {{"compute", all.compute},
+                 {"file_io", all.file_io},
+                 {"cpu_wait", all.cpu_wait},
+                 {"blocked", all.blocked},
+                 {"transfer", all.transfer},
+                 {"waiting", all.waiting}}},
+               {"complete", summary.complete()},
+               {"healthy", report.diagnosis.verdict == Verdict::healthy},
+               {"notes", notes},
+               {"verdict", verdict_text(report)},
+               {"findings", finding_list(report, rows, with_source)},
+               {"timeline", page_timeline(map, detail)},
+               {"zooms", page_zooms(detail, survey.index, rows)},
+               {"ranks", page_ranks(summary, parts, rows)},
+               {"callers", page_callers(summary, rows)},
+               {"files", file_list(survey.files)},
+               {"waitsAreEstimates", report.waits.is_estimate},
+               {"waits", wait_list(report, rows)},
+               {"timers", page_list(summary.timers,
+                                    [&](auto& name, const TimerTotals& totals) {
+                                      Json row = time_row(label_of_timer(name, totals), totals.exclusive,
+                                                          totals.calls, ranks);
+                                      row["inclusive"] = totals.inclusive.mean_of(ranks);
+                                      return row;
+                                    })},
+               {"events", page_list(summary.events,
+                                    [](auto& name, const EventTotals& totals) {
+                                      return Json{{"name", name},
+                                                  {"count", totals.count},
+                                                  {"min", totals.least},
+                                                  {"mean", totals.mean()},
+                                                  {"max", totals.most}};
+                                    })},
+               {"traffic", traffic_charts(survey.traffic)},
+               {"views", view_charts(views)},
+               {"samples", page_samples(survey, map)},
+               {"metadata", metadata_lists(report)}};
+  add_calls_and_sites(page, survey, map);
+  page["absent"] = absent_parts(page, report);
+  return page;
 }
 
 }  // namespace taushim

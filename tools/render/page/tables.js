@@ -1,92 +1,26 @@
-/* exported callTable, timerTable, eventTable, waitTable, linkTable, hotTable, contrastTable */
-
-
-
-/**
- * A table that a click on a heading sorts. It starts with its first few rows, in the list's order.
- * @template Row
- * @param {List<Row>} list is not empty
- * @param {Column<Row>[]} columns
- */
-function sortableTable(list, columns, foldedRows = 10) {
-  const rows = list.rows.slice();
-  const isText = columns.map((column) => typeof column.key(rows[0]) === 'string');
-  const body = html('tbody');
-  const more = html('button', {type: 'button', class: 'more'});
-  let isFolded = true;
-
-  /** @type {(row: Row, column: Column<Row>, i: number) => HTMLElement} */
-  const cell = (row, {key, show}, i) =>
-      html('td', {class: isText[i] ? 'text' : 'number'}, show ? show(row) : String(key(row)));
-  const draw = () => {
-    const shown = isFolded ? rows.slice(0, foldedRows) : rows;
-    body.replaceChildren(
-        ...shown.map((row) => html('tr', {}, ...columns.map((each, i) => cell(row, each, i)))));
-    const rest = rows.length < list.total ? `the top ${count(rows.length)} of ${count(list.total)}` :
-                                            `all ${count(rows.length)}`;
-    more.textContent = isFolded ? `Show ${rest}` : 'Show fewer';
-  };
-  more.addEventListener('click', () => {
-    isFolded = !isFolded;
-    draw();
-  });
-
-  const headings = columns.map(
-      (column, i) =>
-          html('th', {class: isText[i] ? 'text' : 'number'}, html('button', {type: 'button'}, column.title)));
-  headings.forEach((heading, i) => heading.addEventListener('click', () => {
-    const before = heading.getAttribute('aria-sort');
-    const ascends = before === null ? isText[i] : before === 'descending';
-    headings.forEach((other) => other.removeAttribute('aria-sort'));
-    heading.setAttribute('aria-sort', ascends ? 'ascending' : 'descending');
-    const {key} = columns[i];
-    const direction = ascends ? 1 : -1;
-    rows.sort(
-        (a, b) => direction *
-            (isText[i] ? String(key(a)).localeCompare(String(key(b)), 'en', {numeric: true}) :
-                         Number(key(a)) - Number(key(b))));
-    draw();
-  }));
-  draw();
-  return html(
-      'div', {class: 'table'}, html('table', {}, html('thead', {}, html('tr', {}, ...headings)), body),
-      rows.length > foldedRows && more);
-}
+/* exported siteLabel, callTable, timerTable, eventTable, waitTable, linkTable, fileTable, hotTable,
+ * contrastTable */
+// The columns of each table.
 
 /**
- * A share with a bar, whose full length is the list's largest.
- * @template Row
- * @param {string} title
+ * The rows that have time in the window, with that time, the costliest first.
+ * @template {{seconds: number}} Row
  * @param {List<Row>} list
- * @param {(row: Row) => number} shareOf
- * @param {string} style
- * @param {(row: Row) => boolean} [isEstimate]
- * @returns {Column<Row>}
+ * @param {(row: Row) => number[] | undefined} overTime
+ * @returns {List<Row>}
  */
-function shareColumn(title, list, shareOf, style, isEstimate = () => false) {
-  const largest = Math.max(...list.rows.map(shareOf)) || 1;
-  return {
-    title,
-    key: shareOf,
-    show: (row) => html(
-        'span', {class: 'share'},
-        html(
-            'span', {class: 'track'},
-            html('i', {class: style, style: `width:${100 * shareOf(row) / largest}%`})),
-        html('span', {}, (isEstimate(row) ? '~' : '') + percent(shareOf(row), 1)))
-  };
+function restricted(list, overTime) {
+  if (!chosenWindow) return list;
+  const rows = list.rows.map((row) => ({...row, seconds: row.seconds * windowShare(overTime(row))}))
+                   .filter((row) => row.seconds > 0)
+                   .sort((a, b) => b.seconds - a.seconds);
+  return {rows, total: rows.length + list.total - list.rows.length};
 }
 
-/**
- * @type {<Row>(title: string, key: (row: Row) => number, format: (value: number) => string) => Column<Row>}
- */
-const numberColumn = (title, key, format) => ({title, key, show: (row) => format(key(row))});
+const shareTitle = () => chosenWindow ? 'Of window' : 'Of run';
 
-/** @type {(title: string) => Column<{name: string}>} */
-const nameColumn = (title) => ({title, key: (row) => row.name, show: (row) => html('code', {}, row.name)});
-
-/** @type {(data: PageData) => (row: {seconds: number}) => number} */
-const shareOfRun = (data) => (row) => row.seconds / (data.shareBase || 1);
+/** @param {CallRow} row */
+const siteLabel = (row) => `${row.name} ${row.caller} ${row.line}`.trim();
 
 /** @type {Column<TimeRow>[]} */
 const TIME_COLUMNS = [
@@ -97,20 +31,31 @@ const TIME_COLUMNS = [
   numberColumn('Calls', (row) => row.calls, count),
 ];
 
-/** @type {(data: PageData, list: List<CallRow>) => HTMLElement} */
-function callTable(data, list) {
+/** @type {(data: PageData, id: string, whole: List<CallRow>) => HTMLElement} */
+function callTable(data, id, whole) {
+  const list = restricted(whole, (row) => row.overTime);
+  const base = windowBase(data);
   /** @type {(value: number) => string} */
   const volume = (value) => value === 0 ? '\u2013' : bytes(value);
-  /** @type {Column<CallRow>} */
-  const place = {
-    title: 'Called from',
-    key: (row) => `${row.caller} ${row.line}`,
-    show: (row) => html('code', {title: row.source}, `${row.caller} `, html('small', {}, row.line))
-  };
-  return sortableTable(list, [
-    {title: 'Call', key: (row) => row.name, show: (row) => html('code', {class: 'call'}, row.name)},
-    ...(list === data.sites ? [place] : []),
-    shareColumn('Of run', list, shareOfRun(data), 'mpi', (row) => row.estimated),
+  /** @type {Column<CallRow>[]} */
+  const columns =
+      [{title: 'Call', key: (row) => row.name, show: (row) => html('code', {class: 'call'}, row.name)}];
+  if (whole === data.sites) {
+    columns.push({
+      title: 'Called from',
+      key: (row) => `${row.caller} ${row.line}`,
+      show: (row) =>
+          html('code', {title: row.source}, `${row.caller} `, html('small', {class: 'place'}, row.line))
+    });
+  }
+  columns.push(
+      shareColumn(shareTitle(), list, (row) => row.seconds / base, 'transfer', (row) => row.estimated));
+  // Intervals hold times alone.
+  if (chosenWindow)
+    return table(
+        id, list, [...columns, numberColumn('Mean', (row) => row.seconds / data.measuredRanks, seconds)]);
+  return table(id, list, [
+    ...columns,
     ...TIME_COLUMNS,
     numberColumn('Sent', (row) => row.sent, volume),
     numberColumn('Received', (row) => row.received, volume),
@@ -118,9 +63,9 @@ function callTable(data, list) {
 }
 
 /** @param {PageData} data */
-const timerTable = (data) => sortableTable(data.timers, [
+const timerTable = (data) => table('timers', data.timers, [
   nameColumn('Timer'),
-  shareColumn('Of run', data.timers, shareOfRun(data), 'compute'),
+  shareColumn('Of run', data.timers, (row) => row.seconds / (data.shareBase || 1), 'compute'),
   ...TIME_COLUMNS,
   numberColumn('Mean inclusive', (row) => row.inclusive, seconds),
 ]);
@@ -133,7 +78,7 @@ function eventTable(list) {
     key: (row) => Number(of(row)),
     show: (row) => of(row) === null ? 'not finite' : String(Number(Number(of(row)).toPrecision(5)))
   });
-  return sortableTable(list, [
+  return table('events', list, [
     nameColumn('Event'),
     numberColumn('Values', (row) => row.count, count),
     valueColumn('Min', (row) => row.min),
@@ -144,11 +89,13 @@ function eventTable(list) {
 
 /** @param {PageData} data */
 function waitTable(data) {
+  const list = restricted(data.waits, (row) => data.sites?.rows[row.siteRow]?.overTime);
+  const base = windowBase(data);
   /** @type {Column<WaitRow>[]} */
   const columns = [
     {title: 'Waiting in', key: (row) => row.site, show: (row) => html('code', {}, row.site)},
-    shareColumn('Of run', data.waits, shareOfRun(data), 'waiting'),
-    numberColumn('Mean', (row) => row.seconds / data.worldSize, seconds),
+    shareColumn(shareTitle(), list, (row) => row.seconds / base, 'waiting', () => chosenWindow !== null),
+    numberColumn('Total', (row) => row.seconds, totalTime),
     {title: 'Kind', key: (row) => row.kind.replace(/_/g, '\u00a0')},
     {title: 'Who waits', key: (row) => row.ranks},
     {
@@ -158,31 +105,40 @@ function waitTable(data) {
     },
   ];
   if (!data.waitsAreEstimates) columns.push({title: 'Which was', key: (row) => row.cause});
-  return sortableTable(data.waits, columns);
+  return table('waits', list, columns);
 }
 
 /** @param {List<LinkRow>} list */
-const linkTable = (list) => sortableTable(
-    list,
-    [
-      {title: 'From rank', key: (row) => row.sender},
-      {title: 'To rank', key: (row) => row.receiver},
-      numberColumn('Messages', (row) => row.messages, count),
-      numberColumn('Bytes', (row) => row.bytes, bytes),
-    ],
-    5);
-
-/** @type {(title: string, list: List<HotRow>) => HTMLElement} */
-const hotTable = (title, list) => sortableTable(list, [
-  nameColumn(title),
-  shareColumn('Share', list, (row) => row.share, 'compute'),
-  numberColumn('Mean', (row) => row.mean, seconds),
+const linkTable = (list) => table('links', list, [
+  {title: 'From rank', key: (row) => row.sender, isSearched: true},
+  {title: 'To rank', key: (row) => row.receiver, isSearched: true},
+  numberColumn('Messages', (row) => row.messages, count),
+  numberColumn('Bytes', (row) => row.bytes, bytes),
 ]);
 
+/** @type {(id: string, title: string, whole: List<HotRow>, samples: Samples) => HTMLElement} */
+function hotTable(id, title, whole, samples) {
+  const list = restricted(whole, (row) => row.overTime);
+  const base = samples.seconds * windowShare(samples.overTime) || 1;
+  return html('div', {id}, table(id, list, [
+                nameColumn(title),
+                shareColumn('Share', list, (row) => row.seconds / base, 'compute'),
+                numberColumn('Mean', (row) => row.seconds / samples.ranks, seconds),
+              ]));
+}
+
 /** @param {Samples} samples */
-const contrastTable = (samples) => sortableTable(samples.contrast, [
+const contrastTable = (samples) => table('contrast', samples.contrast, [
   nameColumn('Function'),
   numberColumn(`Rank ${samples.slowestRank}`, (row) => row.slowest, seconds),
   numberColumn('Mean of the others', (row) => row.others, seconds),
   numberColumn('Excess', (row) => row.slowest - row.others, seconds),
+]);
+
+/** @param {List<FileRow>} list */
+const fileTable = (list) => table('files', list, [
+  nameColumn('File'),
+  numberColumn('Total', (row) => row.seconds, totalTime),
+  numberColumn('Read', (row) => row.read, bytes),
+  numberColumn('Written', (row) => row.written, bytes),
 ]);

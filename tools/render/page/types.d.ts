@@ -6,6 +6,14 @@ interface List<Row> {
   total: number;
 }
 
+/** Lines of a file, of which the first has the number `first`. */
+interface Source {
+  file: string;
+  first: number;
+  lines: string[];
+  isNewer: boolean;
+}
+
 interface Finding {
   kind: string;
   text: string;
@@ -13,20 +21,99 @@ interface Finding {
   next_step: string;
   seconds: number;
   estimated: boolean;
+  late_rank: number|null;
+  line: number;
+  path?: string|null;
+  hosts?: string[];
+  began?: number|null;
+  gain_seconds?: number|null;
+  /** Here and elsewhere, an index of `sites.rows`, or -1. */
+  siteRow: number;
+  source: Source|null;
 }
 
-/** Means over the ranks of one bin. */
-interface RankBar {
-  compute: number;
-  mpi: number;
-  waiting: number;
-  mostCompute: number;
-  busiest: number;
+/** Summed over ranks. A part that the run did not measure is null. */
+type Budget = Record<'compute'|'file_io'|'cpu_wait'|'blocked'|'transfer'|'waiting', number|null>;
+
+interface Efficiency {
+  parallel: number;
+  load_balance: number;
+  communication: number;
+  serialisation?: number|null;
+  transfer?: number|null;
+  threads?: number|null;
+  overall?: number|null;
+}
+
+/** Some neighbouring ranks: for each column, the mean seconds of a rank in each of `PARTS`. */
+interface TimelineRow {
+  first: number;
+  last: number;
+  cells: number[][];
+}
+interface Timeline {
+  /** Where each column begins, and where the last ends. */
+  edges: number[];
+  /** The seconds of all ranks in each column. */
+  measured: number[];
+  all: TimelineRow;
+  rows: TimelineRow[];
+  /** Ranks worth a row of their own where `rows` are means. */
+  singled: TimelineRow[];
+  timerRank: number;
+  timers: {name: string; depth: number; start: number; end: number}[];
+  /** When MPI_Pcontrol was called. */
+  marks: number[];
+}
+
+/** The calls around the longest one at a site where ranks wait. */
+interface Zoom {
+  siteRow: number;
+  rank: number;
+  /** An index of `names`. */
+  name: number;
+  start: number;
+  seconds: number;
+  from: number;
+  until: number;
+  ranks: number[];
+  names: string[];
+  /** Rank, name, start, end. */
+  calls: [number, number, number, number][];
+  /** Sender, receiver, sent, received, bytes. */
+  messages: [number, number, number, number, number][];
+  callsLeftOut: number;
+}
+
+/** Each list but `hosts` and `metrics` has an entry for each of `numbers`. */
+interface Ranks {
+  numbers: number[];
+  hosts: string[];
+  hostOf: number[];
+  parts: number[][];
+  metrics: {name: string; unit: string; values: (number | null)[]}[];
+  /** Rows of `sites`, with their seconds. */
+  topSites: [number, number][][];
+}
+
+interface Callers {
+  names: string[];
+  /** `steps` are indices of `names`, outermost first. */
+  paths: {siteRow: number; steps: number[]; seconds: number; calls: number; estimated: boolean}[];
+  total: number;
+}
+
+interface FileRow {
+  name: string;
+  seconds: number;
+  read: number;
+  written: number;
 }
 
 interface WaitRow {
   kind: string;
   site: string;
+  siteRow: number;
   seconds: number;
   ranks: string;
   lateRank: number;
@@ -46,10 +133,12 @@ interface TimeRow {
 }
 interface CallRow extends TimeRow {
   caller: string;
-  /** `a.c:12`, or empty. */
+  /** `a.c:12`, or failing that the address. */
   line: string;
   /** The file's path, or failing that the address. */
   source: string;
+  /** Here and elsewhere, in proportion to the seconds in each column of the timeline. */
+  overTime?: number[];
   sent: number;
   received: number;
   estimated: boolean;
@@ -105,13 +194,14 @@ interface View {
 interface FlameFrame {
   parent: number;
   name: string;
-  seconds: number;
-  isMpi: boolean;
+  own: number;
+  /** In callees that are too thin to draw. */
+  thin: number;
 }
 interface HotRow {
   name: string;
-  share: number;
-  mean: number;
+  seconds: number;
+  overTime?: number[];
 }
 interface ContrastRow {
   name: string;
@@ -121,6 +211,9 @@ interface ContrastRow {
 
 interface Samples {
   count: number;
+  ranks: number;
+  seconds: number;
+  overTime?: number[];
   flame: FlameFrame[];
   functions: List<HotRow>;
   lines: List<HotRow>;
@@ -128,7 +221,7 @@ interface Samples {
   contrast: List<ContrastRow>;
 }
 
-/** `values` holds the first few, each after the ranks that have it. */
+/** `values` holds those that the fewest ranks have, each after the ranks that have it. */
 interface DifferingKey {
   key: string;
   values: [string, string][];
@@ -142,19 +235,26 @@ interface PageData {
   version: string;
   started: string;
   worldSize: number;
+  measuredRanks: number;
   hosts: number;
   seconds: number;
   rankSeconds: number;
   shareBase: number;
   mpiSeconds: number;
-  efficiency: {parallel: number; load_balance: number; communication: number};
+  efficiency: Efficiency;
+  budget: Budget;
   complete: boolean;
   healthy: boolean;
   notes: string[];
   verdict: string;
   findings: Finding[];
-  /** A bin of ranks without data is null. */
-  ranks: {width: number; bars: (RankBar | null)[]};
+  timeline: Timeline|null;
+  zooms: Zoom[];
+  ranks: Ranks;
+  callers: Callers;
+  files: List<FileRow>;
+  /** What the run lacks, and how to get it. */
+  absent: [string, string][];
   waitsAreEstimates: boolean;
   waits: List<WaitRow>;
   calls: List<CallRow>;
@@ -176,13 +276,55 @@ interface Column<Row> {
   key: (row: Row) => number | string;
   /** The key itself by default. */
   show?: (row: Row) => Child;
+  /** Whether the filter looks at it though it is a number. */
+  isSearched?: boolean;
 }
 
 /** The drawing area of a chart. */
 interface Plot {
   svg: SVGElement;
+  label: string;
   left: number;
   top: number;
   width: number;
   height: number;
+}
+
+/** The first column and the one after the last. */
+type Columns = [number, number];
+
+interface CursorActions {
+  /** On a click or Enter. */
+  choose?: (column: number, row: number) => void;
+  /** After a drag, or an arrow key with Shift. */
+  select?: (columns: Columns) => void;
+  /** During a drag, and with null if it is given up. */
+  preview?: (columns: Columns|null) => void;
+}
+
+/** A strip of the timeline: ranks, or the timers at one depth. */
+interface Lane {
+  label: string;
+  top: number;
+  height: number;
+  row?: TimelineRow;
+  depth?: number;
+}
+
+/** A rank, or with `members` the mean of a host's. `index` is its place in `Ranks`. */
+interface RankRow {
+  rank: number;
+  index: number;
+  host: string;
+  parts: number[];
+  members?: string;
+}
+
+interface CallerNode {
+  name: string;
+  isCall: boolean;
+  seconds: number;
+  calls: number;
+  isEstimate: boolean;
+  callees: Map<string, CallerNode>;
 }
