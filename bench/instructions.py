@@ -1,19 +1,39 @@
 #!/usr/bin/env python3
-"""Counts, with valgrind, the instructions that taushim adds to the call probes and spends on a round of views.
+"""Counts, with valgrind, the instructions that taushim adds to the probes and spends on a round of views."""
 
-Usage: instructions.py [BUILD]
-"""
-
+import argparse
+import json
 import re
-import sys
 import tempfile
 from pathlib import Path
 
 from mpi_jobs import HERE, LAMMPS, mpi_tool, run_in, with_shim
 
-PROBES = ("null_send", "self_message", "timer_pair")
-CALLS = 5000
-ROUNDS = 9  # As in probes.h.
+# Valgrind slows a program so much that what depends on time would differ from run to run, so that is left out.
+STEADY = ("TAUSHIM_TIMING=exact", "TAUSHIM_CALLERS=0", "TAUSHIM_SAMPLING=off")
+# One process with no launcher and no network.
+ALONE = ("OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self")
+PROGRAMS = {"callcost": 2000, "patterncost": 1000}
+
+
+def per_repeat(prefix: list[str], program: Path, calls: int) -> dict[str, float]:
+    """Instructions for one repeat of each probe."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = run_in(folder, [*prefix, *ALONE, *STEADY, "valgrind", "--tool=callgrind", "--toggle-collect=measure",
+                                 "--dump-after=measure", "--callgrind-out-file=counts", str(program), str(calls)])
+        counts = {}
+        for number, (probe, repeats) in enumerate(re.findall(r"^repeats (\w+) (\d+)$", output, re.M), 1):
+            [total] = re.findall(r"^totals: (\d+)", Path(folder, f"counts.{number}").read_text(errors="replace"), re.M)
+            counts[probe] = int(total) / int(repeats)
+    return counts
+
+
+def probe_counts(build: Path, prefix: list[str]) -> dict[str, float]:
+    counts: dict[str, float] = {}
+    for program, calls in PROGRAMS.items():
+        counts |= per_repeat(prefix, build / "programs" / "openmpi" / program, calls)
+    del counts["two_clock_reads"]
+    return counts
 
 
 def count(prefix: list[str], function: str, program: list[str], ranks: int = 1) -> tuple[float, int]:
@@ -25,16 +45,25 @@ def count(prefix: list[str], function: str, program: list[str], ranks: int = 1) 
     return max(int(number) for number in re.findall(r"Collected : (\d+)", output)), rounds
 
 
-def main(build: Path) -> None:
-    program = [str(build / "programs" / "openmpi" / "callcost"), str(CALLS)]
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, nargs="?", default=HERE.parent / "build", help="the build folder")
+    parser.add_argument("--json", action="store_true", help="print only what is added to each probe without tracing")
+    arguments = parser.parse_args()
+    build = arguments.build.resolve()
+    bare_counts = probe_counts(build, ["env"])
+    if arguments.json:
+        counts = probe_counts(build, with_shim(build))
+        print(json.dumps({probe: round(each - bare_counts[probe]) for probe, each in counts.items()}))
+        return
     modes = {"taushim": with_shim(build), "tracing": with_shim(build, "TAU_TRACE=1")}
     print("| probe | bare | " + " | ".join(modes) + " |\n|---|---|" + "---|" * len(modes))
-    for probe in PROBES:
-        bare, *others = (count(prefix, probe, program)[0] / (CALLS * ROUNDS) for prefix in [["env"], *modes.values()])
-        print(f"| {probe} | {bare:.0f} | " + " | ".join(f"+{each - bare:.0f}" for each in others) + " |")
+    others = [probe_counts(build, prefix) for prefix in modes.values()]
+    for probe, bare in bare_counts.items():
+        print(f"| {probe} | {bare:.0f} | " + " | ".join(f"+{each[probe] - bare:.0f}" for each in others) + " |")
     instructions, rounds = count(with_shim(build, "TAUSHIM_VIEW_PERIOD=1s"), "*PeriodicViews::on_alarm*", LAMMPS, ranks=2)
     print(f"\nA round of views in LAMMPS: {instructions / (rounds - 1):.0f} instructions, over {rounds - 1} rounds")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if len(sys.argv) > 1 else HERE.parent / "build").resolve())
+    main()

@@ -86,6 +86,7 @@ def programs_for(mpi: str, build: Path, peers: list[str], calls: int, with_lammp
     folder = build / "programs" / mpi
     usual = [BARE, "taushim"]
     programs = [Program([str(folder / "callcost"), str(calls)], [*usual, "tracing", "6 frames", *peers]),
+                Program([str(folder / "patterncost"), str(calls)], [*usual, "tracing", *peers]),
                 Program([str(folder / "threadcost")], usual, ("-n", "1", "-bind-to", "none")),
                 Program([str(folder / "jobcost")], usual)]
     if compiler := shutil.which(mpi_tool("mpif90", mpi)):

@@ -1,4 +1,5 @@
-/* What the probes share. Each prints lines of `callcost NAME VALUE`, which overhead.py reads. */
+/* What the probes share. Each prints lines of `callcost NAME VALUE`, which overhead.py reads. Some
+ * add `repeats NAME COUNT` for instructions.py, which counts what their function `measure` executes. */
 #pragma once
 
 #include <time.h>

@@ -13,6 +13,7 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
     communicators.cpp
     datatypes.cpp
     entry_points.cpp
+    forms/request_arrays.cpp
     forms/tracked_requests.cpp
     library.cpp
     lifecycle.cpp

@@ -54,6 +54,7 @@ bool is_inner_call(std::uint32_t entry, const void* caller) noexcept {
   }
 }
 
+// Every call from Fortran comes this way.
 Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t stack) noexcept {
   taushim_thread_state& state = taushim_thread;
   const bool through_pmpi = std::exchange(state.through_pmpi, false);
@@ -64,6 +65,12 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
     if (Site* const known = this_thread_recorder()->known_site(call, state.expected_caller))
       return {known, next};
   }
+  return decide(call, caller, stack, next, is_expected);
+}
+
+[[gnu::noinline]] Call::Route Call::decide(std::uint32_t call, const void* caller, std::uintptr_t stack,
+                                           void* next, bool is_expected) noexcept {
+  const taushim_thread_state& state = taushim_thread;
   ThreadRecorder* const thread = watching_thread();
   if (thread == nullptr) {
     // While MPI starts or ends, it is the library that calls, on behalf of our own work.

@@ -15,6 +15,10 @@ extern std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions;
 /// The generated wrappers, by call.
 extern const std::array<void*, TAUSHIM_CALLS> kWrappers;
 
+/// By call: whether `kFewWords` hold its arguments in any language.
+constexpr std::size_t kFewWords = 8;
+extern const std::array<bool, TAUSHIM_CALLS> kHasFewWords;
+
 /// One MPI call on its way through a wrapper.
 ///
 /// It has no destructor, and wrappers are built without exception tables: the application's error handlers
@@ -36,6 +40,7 @@ class Call {
   /// False for the MPI library's inner calls, and once measurement has ended.
   [[nodiscard]] bool is_watched() const { return route_.site != nullptr; }
   [[nodiscard]] Site& site() const { return *route_.site; }
+  [[nodiscard]] std::uintptr_t stack() const { return stack_; }
   [[nodiscard]] ThreadRecorder& thread() const { return *route_.site->thread; }
 
   template <class Function = void, class... Arguments>
@@ -61,16 +66,31 @@ class Call {
     return time(real, Moment::communicating);
   }
 
+  /// For a call that waits for no other rank, and so may be timed by sampling.
+  template <class Real>
+  [[nodiscard, gnu::always_inline]] int sample(Real real, Moment moment) const {
+    ThreadRecorder& recorder = thread();
+    if (std::uint64_t tick = 0; recorder.enter_untimed_call(site(), stack_, tick)) {
+      const int result = real();
+      recorder.leave_untimed_call(site(), tick);
+      return result;
+    }
+    const Ticks start = recorder.enter(site(), stack_, moment);
+    const int result = real();
+    recorder.leave_short_call(site(), start);
+    return result;
+  }
+
   /// For a call that may block. `targets` says on what, for those who ask while it does.
   template <class WaitTargets, class Real>
-  [[nodiscard, gnu::always_inline]] int wait(const WaitTargets& targets, Real real) const {
+  [[nodiscard, gnu::always_inline]] int wait(WaitTargets&& targets, Real real) const {
     targets.write_to(thread().waiting_at(site()));
     return communicate(real);
   }
 
   /// For a call that sets `*found` to zero if nothing was complete.
   template <class WaitTargets, class Real>
-  [[nodiscard, gnu::always_inline]] int poll(const WaitTargets& targets, Real real, const int* found) const {
+  [[nodiscard, gnu::always_inline]] int poll(WaitTargets&& targets, Real real, const int* found) const {
     ThreadRecorder& recorder = thread();
     if (recorder.enter_untimed_poll(site(), stack_)) {
       const int result = real();
@@ -91,6 +111,8 @@ class Call {
   };
 
   static Route admit(std::uint32_t call, const void* caller, std::uintptr_t stack) noexcept;
+  static Route decide(std::uint32_t call, const void* caller, std::uintptr_t stack, void* next,
+                      bool is_expected) noexcept;
 
   Route route_{};
   std::uintptr_t stack_;

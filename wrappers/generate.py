@@ -46,6 +46,9 @@ WITH_C_POINTER = ("MPI_Alloc_mem", "MPI_Win_allocate", "MPI_Win_allocate_shared"
 # What a variadic call forwards, which is as much as registers carry.
 VARIADIC_WORDS = 5
 
+# What the PMPI and Fortran entries of most calls that communicate forward.
+FEW_WORDS = 8
+
 NOTICE = "Generated from calls.table by generate.py."
 
 
@@ -63,6 +66,12 @@ class Call:
     def types(self) -> list[str]:
         count = "MPI_Count" if self.name.endswith("_c") else "int"
         return [ROLES[role].format(count=count) for role in self.roles]
+
+    @property
+    def has_few_words(self) -> bool:
+        """Fortran adds an error code, and a length for each string, which these kinds of call do not take."""
+        takes_no_string = bool(self.rule) or self.operation in ("request", "probe") or self.form == "query"
+        return takes_no_string and len(self.roles) < FEW_WORDS
 
     @property
     def fortran_names(self) -> list[str]:
@@ -128,11 +137,14 @@ def wrapper(call: Call, index: int) -> str:
 def wrappers_source(calls: list[Call]) -> str:
     bodies = "\n".join(wrapper(call, index) for index, call in enumerate(calls))
     rows = "".join(f"    reinterpret_cast<void*>({call.name}_wrapper),\n" for call in calls)
+    few_words = ", ".join(str(call.has_few_words).lower() for call in calls)
     return (
         f"// {NOTICE}\n"
         '#include "wrappers/forms/forms.hpp"\n\n'
         f"namespace taushim {{\nnamespace {{\n\n{bodies}\n}}  // namespace\n\n"
-        f"const std::array<void*, TAUSHIM_CALLS> kWrappers = {{\n{rows}}};\n\n}}  // namespace taushim\n"
+        f"const std::array<void*, TAUSHIM_CALLS> kWrappers = {{\n{rows}}};\n\n"
+        f"static_assert(kFewWords == {FEW_WORDS});\n"
+        f"const std::array<bool, TAUSHIM_CALLS> kHasFewWords = {{{few_words}}};\n\n}}  // namespace taushim\n"
     )
 
 

@@ -1,13 +1,85 @@
 #include "wrappers/pending.hpp"
 
+#include <map>
+#include <utility>
+
 #include "core/base/guest.hpp"
 #include "core/runtime/job/process_measurement.hpp"
 
 namespace taushim {
+namespace {
 
+// Postings whose handles serve other requests by now. Most are collected at once. The rest ended where we
+// could not see it, as in PMPI_Wait, so the older half is dropped when there are many.
+class DisplacedPostings {
+ public:
+  /// The handle stood for the posting between the two stamps. Throws if there is no memory.
+  void add(const Pending& entry, std::uint64_t from, std::uint64_t until) {
+    constexpr std::size_t kHalf = 16384;
+    if (newer_.size() >= kHalf) {
+      for (std::size_t i = 0; i < older_.size(); ++i) ProcessMeasurement::instance()->recorder().count_drop();
+      older_ = std::exchange(newer_, {});
+    }
+    newer_.try_emplace({entry.id, until}, entry, from);
+  }
+
+  void remove_last(const Pending& entry, std::uint64_t until) { newer_.erase({entry.id, until}); }
+
+  bool take(const Pending& entry, std::uint64_t ticket, Posting& posting) {
+    for (auto* const half : {&older_, &newer_}) {
+      const auto found = half->upper_bound({entry.id, ticket});
+      if (found == half->end() || found->first.first != entry.id || found->second.second > ticket) continue;
+      posting = found->second.first;
+      half->erase(found);
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  /// From the entry's id and `until`, to the posting and `from`.
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::pair<Posting, std::uint64_t>> older_, newer_;
+};
+
+constinit std::mutex displaced_mutex;
+constinit std::atomic<DisplacedPostings*> displaced = nullptr;
+
+}  // namespace
+
+constinit PostingOrder posting_order;
 constinit PendingTable pending_requests;
 constinit PendingTable matched_messages;
 constinit PendingTable split_reads;
+
+// Whoever clears the stamp owns the posting: this thread, or the one in `collect`.
+void Pending::set_aside() noexcept {
+  std::uint64_t from = stamp.load(std::memory_order_acquire);
+  const std::uint64_t until = posting_order.stamp();
+  if (from == 0) return;
+  // With no ticket in between, no call can come for it.
+  if (from == until) return deactivate();
+  const ErrnoScope keep_errno;
+  const std::lock_guard lock(displaced_mutex);
+  try {
+    if (displaced == nullptr) displaced = new DisplacedPostings;
+    displaced.load()->add(*this, from, until);
+    if (!stamp.compare_exchange_strong(from, 0)) displaced.load()->remove_last(*this, until);
+  } catch (const std::bad_alloc&) {
+    if (stamp.exchange(0) != 0) ProcessMeasurement::instance()->recorder().count_drop();
+  }
+}
+
+bool Pending::collect(std::uint64_t ticket, Posting& posting) noexcept {
+  if (std::uint64_t seen = stamp.load(std::memory_order_acquire); seen != 0 && seen < ticket) {
+    // The copy is whole if the stamp still stands after it.
+    posting = *this;
+    if (stamp.compare_exchange_strong(seen, 0)) return true;
+  }
+  if (displaced == nullptr) return false;
+  const ErrnoScope keep_errno;
+  const std::lock_guard lock(displaced_mutex);
+  return displaced.load()->take(*this, ticket, posting);
+}
 
 void PendingTable::place(const Index& index, std::uintptr_t handle, Pending* entry) {
   std::size_t at = hash(handle);
@@ -34,7 +106,8 @@ Pending* PendingTable::add(std::uintptr_t handle) noexcept {
         }
         index_ = index = larger;
       }
-      auto* const entry = new Pending{.id = ++size_};
+      auto* const entry = new Pending;
+      entry->id = ++size_;
       place(*index, handle, entry);
       return entry;
     }

@@ -8,22 +8,76 @@
 
 namespace taushim {
 
-/// An operation that a later call will finish.
-struct Pending {
+/// Orders postings and the calls that look their requests up only afterwards. A posting's stamp is odd and
+/// such a call's ticket is even. The count moves only when the two alternate, so a loop of polls writes
+/// nothing.
+class PostingOrder {
+ public:
+  /// Above the ticket of any call that has freed the handle.
+  std::uint64_t stamp() { return reach_parity(1); }
+  /// Above the stamps of all the call's requests.
+  std::uint64_t ticket() { return reach_parity(0); }
+
+ private:
+  std::uint64_t reach_parity(std::uint64_t parity) {
+    const std::uint64_t seen = count_.load(std::memory_order_relaxed);
+    if ((seen & 1) == parity) [[likely]] {
+      return seen;
+    }
+    // If this fails, another thread has taken the step.
+    std::uint64_t expected = seen;
+    count_.compare_exchange_strong(expected, seen + 1, std::memory_order_relaxed);
+    return seen + 1;
+  }
+
+  alignas(64) std::atomic<std::uint64_t> count_ = 0;
+};
+
+extern PostingOrder posting_order;
+
+/// What must be known of an operation to record its end.
+struct Posting {
   Operation operation;
-  format::WaitTarget target{};
   Site* poster = nullptr;
   /// Never zero, and unique among live handles.
   std::uint32_t id = 0;
-  bool is_active = false;
-  bool is_persistent = false;
 };
 
-/// The `Pending` of each MPI handle, for any thread, with no lock once a handle has been seen.
+/// An operation that a later call will finish.
 ///
-/// Libraries recycle handles, so the table only ever gains keys and its entries never move. An entry needs no
-/// lock either: MPI lets one thread at a time use a handle. A call that may free the handle must copy the
-/// entry out first, because another thread can be given the same handle before that call returns.
+/// MPI lets one thread at a time use a handle, but once a call has freed it, another thread can be given the
+/// same one before that call returns. So the call either copies the posting out first, or takes a ticket
+/// first and uses `collect` afterwards. For the sake of the second way, the handle's next owner calls
+/// `vacate`.
+struct Pending : Posting {
+  bool is_persistent = false;
+  format::WaitTarget target{};
+  /// Zero unless there is an end to record.
+  std::atomic<std::uint64_t> stamp = 0;
+
+  [[nodiscard]] bool is_active() const { return stamp.load(std::memory_order_relaxed) != 0; }
+  void activate(Site& site) {
+    poster = &site;
+    stamp.store(posting_order.stamp(), std::memory_order_release);
+  }
+  void deactivate() { stamp.store(0, std::memory_order_relaxed); }
+
+  /// Before the entry is written for a new request. Sets aside a posting that has not been collected.
+  void vacate() {
+    if (stamp.load(std::memory_order_acquire) != 0) [[unlikely]] {
+      set_aside();
+    }
+  }
+
+  /// Takes the posting that the handle stood for at `ticket`. False if there was none.
+  bool collect(std::uint64_t ticket, Posting& posting) noexcept;
+
+ private:
+  void set_aside() noexcept;
+};
+
+/// The `Pending` of each MPI handle, for any thread, with no lock once a handle has been seen. Libraries
+/// recycle handles, so the table only ever gains keys and its entries never move.
 class PendingTable {
  public:
   [[nodiscard]] Pending* find(std::uintptr_t handle) const {
@@ -67,6 +121,12 @@ class PendingTable {
 };
 
 extern PendingTable pending_requests;
+
+/// Null for a handle that we have no entry for.
+inline Pending* entry_of(MPI_Request request) {
+  return is_distinct(request) && key_of(request) != 0 ? pending_requests.find(key_of(request)) : nullptr;
+}
+
 /// From a matching probe until the receive.
 extern PendingTable matched_messages;
 /// By file, from the begin to the end of a split collective read.

@@ -5,6 +5,7 @@
 #include "core/runtime/api/this_thread.hpp"
 #include "core/runtime/record/pair_index.hpp"
 #include "wrappers/communicators.hpp"
+#include "wrappers/forms/request_arrays.hpp"
 
 namespace taushim {
 
@@ -18,6 +19,8 @@ struct ThreadCaches {
   };
   std::array<KnownCommunicator, 64> communicators;
   PairIndex<const bool> inner_calls;
+  ArrayPool<WatchedRequests> watched;
+  ArrayPool<TakenRequests> taken;
 };
 
 /// Only inside a call that is watched. They last as long as the thread's recorder.

@@ -194,6 +194,7 @@ class Parser {
     site.shortest = std::min(fixed.shortest, fixed.longest);
     site.longest = fixed.longest;
     site.open_since = fixed.entered;
+    site.time_is_estimated = fixed.is_estimated != 0;
     last_known_ = std::max({last_known_, fixed.entered, fixed.left});
   }
 

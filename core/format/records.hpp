@@ -167,7 +167,8 @@ struct Site {
   std::uint32_t thread;
   std::uint32_t timer;
   std::uint32_t frames;
-  std::uint32_t reserved;
+  /// Nonzero if some of `calls` were not timed, and `total` holds an estimate for them.
+  std::uint32_t is_estimated;
 };
 static_assert(sizeof(Site) == 80);
 

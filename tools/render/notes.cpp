@@ -59,7 +59,7 @@ std::vector<std::string> losses_of(const JobSummary& summary) {
   if (std::any_of(summary.calls.begin(), summary.calls.end(),
                   [](auto& call) { return call.second.time_is_estimated; })) {
     losses.emplace_back(
-        "a time marked ~ is an estimate, since only some failed polls were timed; counts are exact");
+        "a time marked ~ is an estimate, since only some very short calls were timed; counts are exact");
   }
   return losses;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "wrappers/forms/request_arrays.hpp"
 #include "wrappers/forms/starting.hpp"
 #include "wrappers/forms/tracked_requests.hpp"
+#include "wrappers/thread_caches.hpp"
 
 // Calls that complete requests. Each waiting form is its testing form with no flag.
 namespace taushim::forms {
@@ -11,7 +13,7 @@ struct NoFlag {};
 inline bool is_set(NoFlag /*flag*/) { return true; }
 inline bool is_set(const int* flag) { return *flag != 0; }
 
-[[gnu::always_inline]] inline int wait_or_poll(const Call& call, auto next, const auto& tracked, auto flag) {
+[[gnu::always_inline]] inline int wait_or_poll(const Call& call, auto next, auto&& tracked, auto flag) {
   if constexpr (std::is_same_v<decltype(flag), NoFlag>) {
     return call.wait(tracked, next);
   } else {
@@ -26,8 +28,11 @@ int test(const Call& call, auto next, const MPI_Request* request, auto flag, MPI
   MPI_Status own{};
   need_status(status, own);
   const int result = wait_or_poll(call, next, tracked, flag);
-  if (result == MPI_SUCCESS && is_set(flag)) tracked.complete(call, *status);
-  tracked.release(*request);
+  if (result == MPI_SUCCESS && is_set(flag)) {
+    tracked.complete(call.site(), *status);
+  } else {
+    tracked.put_back(*request);
+  }
   return result;
 }
 
@@ -40,14 +45,21 @@ int peek(const Call& call, auto next, MPI_Request request, const int* flag, MPI_
   return test(call, next, &request, flag, status);
 }
 
+/// Lends the array's own statuses to a call whose caller ignores them.
+inline void need_statuses(MPI_Status*& statuses, MPI_Status* own) {
+  if (statuses == MPI_STATUSES_IGNORE) statuses = own;  // NOLINT(performance-no-int-to-ptr)
+}
+
 int test_any(const Call& call, auto next, int count, const MPI_Request* requests, const int* index, auto flag,
              MPI_Status*& status) {
-  TrackedRequests tracked(count, requests);
+  WatchedRequests* const watched = this_thread_caches().watched.borrow(call.stack(), count, requests);
+  if (watched == nullptr) return wait_or_poll(call, next, WaitTargets(kUnknownTarget), flag);
+  watched->begin(count, requests);
   MPI_Status own{};
   need_status(status, own);
-  const int result = wait_or_poll(call, next, tracked, flag);
-  if (result == MPI_SUCCESS && is_set(flag)) tracked.complete(call, result, *index, *status);
-  tracked.release(requests);
+  const int result = wait_or_poll(call, next, *watched, flag);
+  if (result == MPI_SUCCESS && is_set(flag)) watched->complete(call.site(), *index, *status);
+  watched->end(result);
   return result;
 }
 
@@ -58,31 +70,45 @@ int wait_any(const Call& call, auto next, int count, const MPI_Request* requests
 
 inline bool filled_statuses(int result) { return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS; }
 
-int test_all(const Call& call, auto next, int count, const MPI_Request* requests, auto flag,
+int test_all(const Call& call, auto next, int count, const MPI_Request* requests, const int* flag,
              MPI_Status*& statuses) {
-  TrackedRequests tracked(count, requests);
-  tracked.need_statuses(statuses);
-  const int result = wait_or_poll(call, next, tracked, flag);
-  if (tracked.any() && filled_statuses(result) && is_set(flag)) {
-    for (int i = 0; i < count; ++i) tracked.complete(call, result, i, statuses[i]);
+  WatchedRequests* const watched = this_thread_caches().watched.borrow(call.stack(), count, requests);
+  if (watched == nullptr) return call.poll(WaitTargets(kUnknownTarget), next, flag);
+  watched->begin(count, requests);
+  need_statuses(statuses, watched->statuses());
+  const int result = call.poll(*watched, next, flag);
+  // After an error, the requests that did complete may be freed though the flag is not set.
+  if (result == MPI_ERR_IN_STATUS || (result == MPI_SUCCESS && is_set(flag))) {
+    for (int i = 0; i < count; ++i) {
+      if (has_succeeded(result, statuses[i]) && (is_set(flag) || watched->has_changed(i)))
+        watched->complete(call.site(), i, statuses[i]);
+    }
   }
-  tracked.release(requests);
+  watched->end(result);
   return result;
 }
 
 int wait_all(const Call& call, auto next, int count, const MPI_Request* requests, MPI_Status*& statuses) {
-  return test_all(call, next, count, requests, NoFlag(), statuses);
+  TakenRequests* const taken = this_thread_caches().taken.borrow(call.stack(), count, requests);
+  if (taken == nullptr) return call.wait(WaitTargets(kUnknownTarget), next);
+  if (taken->begin(count, requests, call.thread().waiting_at(call.site())))
+    need_statuses(statuses, taken->statuses());
+  const int result = call.communicate(next);
+  taken->end(call.site(), result, requests, statuses);
+  return result;
 }
 
 int complete_some(const Call& call, auto next, int count, const MPI_Request* requests, const int* completed,
                   const int* indices, auto flag, MPI_Status*& statuses) {
-  TrackedRequests tracked(count, requests);
-  tracked.need_statuses(statuses);
-  const int result = wait_or_poll(call, next, tracked, flag);
-  if (tracked.any() && filled_statuses(result)) {
-    for (int i = 0; i < *completed; ++i) tracked.complete(call, result, indices[i], statuses[i]);
+  WatchedRequests* const watched = this_thread_caches().watched.borrow(call.stack(), count, requests);
+  if (watched == nullptr) return wait_or_poll(call, next, WaitTargets(kUnknownTarget), flag);
+  watched->begin(count, requests);
+  need_statuses(statuses, watched->statuses());
+  const int result = wait_or_poll(call, next, *watched, flag);
+  for (int i = 0; filled_statuses(result) && i < *completed; ++i) {
+    if (has_succeeded(result, statuses[i])) watched->complete(call.site(), indices[i], statuses[i]);
   }
-  tracked.release(requests);
+  watched->end(result);
   return result;
 }
 
@@ -97,13 +123,14 @@ int wait_some(const Call& call, auto next, int count, const MPI_Request* request
 }
 
 int free_request(const Call& call, auto next, const MPI_Request* request) {
-  if (request == nullptr || !is_distinct(*request) || key_of(*request) == 0) return call.time(next);
-  if (Pending* const entry = pending_requests.find(key_of(*request))) entry->is_persistent = false;
+  Pending* const entry = request != nullptr ? entry_of(*request) : nullptr;
+  if (entry == nullptr) return call.time(next);
+  entry->is_persistent = false;
   TrackedRequest tracked;
   MPI_Status status{};
   const bool completed = tracked.take(*request) && tracked.look_before_free(status);
   const int result = call.time(next);
-  if (completed) tracked.complete(call, status);
+  if (completed) tracked.complete(call.site(), status);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "wrappers/call.hpp"
 #include "wrappers/communicators.hpp"
+#include "wrappers/forms/starting.hpp"
 #include "wrappers/wait_targets.hpp"
 
 // Calls that make communicators, and other collectives that move no data.
@@ -13,8 +14,9 @@ int derive(const Call& call, auto next, MPI_Comm parent, const MPI_Comm* made) {
   return result;
 }
 
-int derive_later(const Call& call, auto next, MPI_Comm parent, const MPI_Comm* made) {
-  const int result = call.time(next);
+int derive_later(const Call& call, auto next, MPI_Comm parent, const MPI_Comm* made,
+                 const MPI_Request* request) {
+  const int result = untracked(call, next, request);
   if (result == MPI_SUCCESS) communicators::note_child(parent, *made, false);
   return result;
 }

@@ -10,6 +10,9 @@ namespace taushim::forms {
 
 int timed(const Call& call, auto next) { return call.time(next); }
 
+/// Only asks the library for something that it knows.
+int query(const Call& call, auto next) { return call.sample(next, Moment::any); }
+
 int blocking(const Call& call, auto next, auto rule, auto targets) {
   const int result = call.wait(targets, next);
   if (result == MPI_SUCCESS) record_start(call.site(), rule(), 0);
@@ -33,23 +36,45 @@ int blocking(const Call& call, auto next, auto rule, auto targets, MPI_Status*& 
   return result;
 }
 
-[[gnu::always_inline]] inline void post(const Call& call, const Operation& operation,
-                                        format::WaitTarget target, MPI_Request request) {
-  Pending* const entry =
-      operation.parts != 0 && is_distinct(request) ? pending_requests.find_or_add(key_of(request)) : nullptr;
-  if (operation.has(Operation::collective)) target.number = operation.number;
-  if (entry != nullptr) [[likely]] {
-    entry->operation = operation;
-    entry->target = target;
-    entry->poster = &call.site();
-    entry->is_active = true;
+/// For a new request whose end we do not record.
+inline void post_untracked(MPI_Request request) {
+  if (Pending* const entry = entry_of(request)) {
+    entry->vacate();
     entry->is_persistent = false;
   }
+}
+
+/// Null if there is no room.
+[[gnu::always_inline]] inline Pending* fill_entry(MPI_Request request, const Operation& operation,
+                                                  const format::WaitTarget& target, bool is_persistent) {
+  Pending* const entry = pending_requests.find_or_add(key_of(request));
+  if (entry == nullptr) [[unlikely]] {
+    return nullptr;
+  }
+  entry->vacate();
+  entry->operation = operation;
+  entry->target = target;
+  entry->is_persistent = is_persistent;
+  return entry;
+}
+
+[[gnu::always_inline]] inline void post(const Call& call, const Operation& operation,
+                                        format::WaitTarget target, MPI_Request request) {
+  if (operation.parts == 0) return post_untracked(request);
+  if (operation.has(Operation::collective)) target.number = operation.number;
+  Pending* const entry = is_distinct(request) ? fill_entry(request, operation, target, false) : nullptr;
+  if (entry != nullptr) entry->activate(call.site());
   record_start(call.site(), operation, entry != nullptr ? entry->id : 0);
 }
 
+int untracked(const Call& call, auto next, const MPI_Request* request) {
+  const int result = call.time(next);
+  if (result == MPI_SUCCESS) post_untracked(*request);
+  return result;
+}
+
 int nonblocking(const Call& call, auto next, auto rule, auto targets, const MPI_Request* request) {
-  const int result = call.communicate(next);
+  const int result = call.sample(next, Moment::communicating);
   if (result == MPI_SUCCESS) post(call, rule(), targets.last(), *request);
   return result;
 }
@@ -60,22 +85,20 @@ int persistent(const Call& call, auto next, auto rule, auto targets, const MPI_R
   const Operation operation = rule();
   // The starts of a persistent collective have no number among their communicator's.
   const format::WaitTarget target = operation.has(Operation::collective) ? kUnknownTarget : targets.last();
-  if (Pending* const entry = pending_requests.find_or_add(key_of(*request)))
-    *entry = {operation, target, nullptr, entry->id, false, true};
+  fill_entry(*request, operation, target, true);
   return result;
 }
 
 /// A persistent operation's bytes go to the call that starts it.
 inline void restart(const Call& call, MPI_Request request) {
-  Pending* const entry = is_distinct(request) ? pending_requests.find(key_of(request)) : nullptr;
+  Pending* const entry = entry_of(request);
   if (entry == nullptr || !entry->is_persistent || entry->operation.parts == 0) return;
-  entry->poster = &call.site();
-  entry->is_active = true;
+  entry->activate(call.site());
   record_start(call.site(), entry->operation, entry->id);
 }
 
 int start_all(const Call& call, auto next, int count, const MPI_Request* requests) {
-  const int result = call.communicate(next);
+  const int result = call.sample(next, Moment::communicating);
   for (int i = 0; result == MPI_SUCCESS && i < count; ++i) restart(call, requests[i]);
   return result;
 }
@@ -134,8 +157,9 @@ int post_matched(const Call& call, auto next, const MPI_Message* message, const 
 int begin_split_read(const Call& call, auto next, MPI_File file) {
   const int result = call.time(next);
   Pending* const entry = result == MPI_SUCCESS ? split_reads.find_or_add(key_of(file)) : nullptr;
-  if (entry != nullptr)
-    *entry = {{.parts = Operation::reads}, kUnknownTarget, &call.site(), entry->id, true, false};
+  if (entry == nullptr) return result;
+  entry->operation = {.parts = Operation::reads};
+  entry->activate(call.site());
   return result;
 }
 
@@ -144,8 +168,8 @@ int end_split_read(const Call& call, auto next, MPI_File file, MPI_Status*& stat
   need_status(status, own);
   const int result = call.time(next);
   Pending* const entry = result == MPI_SUCCESS ? split_reads.find(key_of(file)) : nullptr;
-  if (entry == nullptr || !entry->is_active) return result;
-  entry->is_active = false;
+  if (entry == nullptr || !entry->is_active()) return result;
+  entry->deactivate();
   record_arrival(call.site(), call.thread().own(*entry->poster), entry->operation, 0, *status);
   return result;
 }

@@ -40,6 +40,9 @@ struct Site {
   Mode mode = Mode::muted;
   /// The call in progress has its `enter` in the journal.
   bool enter_journalled = false;
+  /// Whether its calls may go untimed, and how many did and have no time yet.
+  bool is_short = false;
+  std::uint8_t unsettled = 0;
   /// Where the call in progress stands on the stack, to notice when an exception or a longjmp leaves it.
   std::uintptr_t stack_position = 0;
   /// How much more time in short calls until the callers of one are looked up.
@@ -47,6 +50,12 @@ struct Site {
   /// Calls below this many ticks are not counted by their duration.
   Ticks brief = UINT64_MAX;
   format::Peer* last_peer = nullptr;
+  /// For `ShortCallSampler`, as are the next three.
+  Site* next_unsettled = nullptr;
+  std::uint32_t short_mean = 0;
+  std::uint8_t short_samples = 0;
+  /// Every call is timed until the record's total reaches this.
+  Ticks timed_until = 0;
   format::Polls* polls = nullptr;
   std::array<format::Sizes*, format::kChannels> sizes{};
   Timer timer{};

@@ -198,6 +198,30 @@ void ThreadRecorder::leave_slowly(Site& site, Ticks start) noexcept {
   end_call(site, start, end);
 }
 
+// The coarse clock has ticked: by chance, or because the call stalled.
+void ThreadRecorder::leave_untimed_call_slowly(Site& site) noexcept {
+  const Ticks earliest_start = site.record->entered;
+  if (!site.is_timed() || earliest_start == 0) return;
+  const Ticks end = recorder_.now();
+  // A callback's calls may have read the clock since.
+  if (earliest_start == short_calls_.last_reading() &&
+      !short_calls_.may_have_stalled(end, recorder_.ticks_per_millisecond()))
+    return count_untimed_call(site);
+  site.record->is_estimated = 1;
+  count_call(site, earliest_start, end);
+}
+
+void ThreadRecorder::sample_short_call(Site& site, Ticks start) noexcept {
+  if (site.mode != Site::Mode::plain || recorder_.times_every_call()) return short_calls_.pass_sample();
+  short_calls_.note_sample(site, start, site.record->left, recorder_.ticks_per_millisecond());
+  if (short_calls_.wants_clock()) short_calls_.use_clock(CoarseClock::of_kernel());
+}
+
+void ThreadRecorder::end_notable_call(Site& site, Ticks spent) noexcept {
+  if (spent >= site.brief) ShortCallSampler::note_slow(site, spent, recorder_.ticks_per_millisecond());
+  look_closer(site, spent);
+}
+
 void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
   if (!site.is_timed()) return;
   const Ticks end = recorder_.now();
@@ -243,6 +267,7 @@ void ThreadRecorder::close_abandoned_calls(std::uintptr_t stack_position) noexce
       if (site.parent == open_) last_known = std::max(last_known, site.record->left);
     }
     end_call(*open_, open_->record->entered != 0 ? open_->record->entered : last_known, last_known);
+    short_calls_.interrupt();
   }
 }
 
@@ -251,6 +276,7 @@ void ThreadRecorder::close_open_calls() noexcept {
   while (Site* const site = open_) {
     end_call(*site, site->record->entered != 0 ? site->record->entered : now, now);
     site->mode = Site::Mode::muted;
+    site->is_short = false;
   }
 }
 

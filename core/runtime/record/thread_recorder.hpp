@@ -14,6 +14,7 @@
 #include "core/runtime/record/loaded_modules.hpp"
 #include "core/runtime/record/pair_index.hpp"
 #include "core/runtime/record/poll_sampler.hpp"
+#include "core/runtime/record/short_call_sampler.hpp"
 #include "core/runtime/record/site.hpp"
 #include "core/runtime/record/stack_memo.hpp"
 
@@ -79,6 +80,32 @@ class ThreadRecorder {
     count_call(site, start, end);
     if (site.mode == Site::Mode::traced) [[unlikely]] {
       journal_call(site, start, end);
+    }
+  }
+
+  /// Whether this call, which waits for no other rank, goes untimed. If so it has now begun, and
+  /// `leave_untimed_call` ends it with `tick`. If not, `enter` and `leave_short_call` time it.
+  [[gnu::always_inline]] bool enter_untimed_call(Site& site, std::uintptr_t stack_position,
+                                                 std::uint64_t& tick) {
+    if (!short_calls_.skips(site)) return false;
+    tick = short_calls_.tick();
+    site.stack_position = stack_position;
+    open_ = &site;
+    site.record->entered = short_calls_.last_reading();
+    return true;
+  }
+
+  [[gnu::always_inline]] void leave_untimed_call(Site& site, std::uint64_t tick) {
+    if (short_calls_.has_ticked_since(tick) || !site.is_short) [[unlikely]] {
+      return leave_untimed_call_slowly(site);
+    }
+    count_untimed_call(site);
+  }
+
+  [[gnu::always_inline]] void leave_short_call(Site& site, Ticks start) {
+    leave(site, start);
+    if (short_calls_.is_sample_due()) [[unlikely]] {
+      sample_short_call(site, start);
     }
   }
 
@@ -200,10 +227,18 @@ class ThreadRecorder {
     }
     ++record.calls;
     open_ = site.parent;
+    short_calls_.note_timed(start, end);
     site.until_look -= static_cast<std::int64_t>(spent);
     if (site.until_look < 0 || spent >= site.brief) [[unlikely]] {
-      look_closer(site, spent);
+      end_notable_call(site, spent);
     }
+  }
+
+  [[gnu::always_inline]] void count_untimed_call(Site& site) {
+    site.record->entered = 0;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    short_calls_.count_skipped(site);
+    open_ = site.parent;
   }
 
   format::Sizes& sizes_of(Site& site, format::Channel channel) {
@@ -227,6 +262,9 @@ class ThreadRecorder {
   void journal_open_call();
   format::Event* event_record(const Timer& event, std::uint32_t context);
   void leave_slowly(Site& site, Ticks start) noexcept;
+  void leave_untimed_call_slowly(Site& site) noexcept;
+  void sample_short_call(Site& site, Ticks start) noexcept;
+  void end_notable_call(Site& site, Ticks spent) noexcept;
   void end_call(Site& site, Ticks start, Ticks end);
   Site& site_of_stack(const Timer& timer, const void* caller) noexcept;
   Site& counterpart_of(Site& other) noexcept;
@@ -253,6 +291,7 @@ class ThreadRecorder {
   format::Waiting* waiting_ = &discarded_waiting_;
   /// Those of `sites_` that need no decision.
   PairIndex<Site> usual_sites_;
+  ShortCallSampler short_calls_;
   PollSampler poll_sampler_;
   JournalWriter journal_;
   PairIndex<format::Peer> peers_;

@@ -267,7 +267,7 @@ Json page_data_of(Report& report, bool with_source) {
                {"complete", summary.complete()},
                {"healthy", report.diagnosis.verdict == Verdict::healthy},
                {"notes", notes},
-               {"verdict", verdict_text(report)},
+               {"verdict", verdict_text(report.diagnosis, summary)},
                {"findings", finding_list(report, rows, with_source)},
                {"timeline", page_timeline(map, detail)},
                {"zooms", page_zooms(detail, survey.index, rows)},
