@@ -157,8 +157,8 @@ struct JobSummary {
   /// False for a TAU profile without call sites.
   [[nodiscard]] bool knows_places() const;
 };
-TAUSHIM_FIELDS(JobSummary, program, world_size, ranks, outgrown_files, truncated_traces, metrics, share_base,
-               overlapping_ranks, inconsistent_ranks, notes, calls, sites, timers, events, details,
-               file_paths, functions, facts, texts, worst_ranks, series)
+TAUSHIM_FIELDS(JobSummary, program, world_size, ranks, ranks_left_out, outgrown_files, truncated_traces,
+               metrics, share_base, overlapping_ranks, inconsistent_ranks, notes, calls, sites, timers,
+               events, details, file_paths, functions, facts, texts, worst_ranks, series)
 
 }  // namespace taushim

@@ -63,7 +63,8 @@ TEST(Metrics, ANewOneReachesTheOtherFormats) {
   EXPECT_THAT(written_by(write_text_report), has_lines);
   EXPECT_THAT(written_by([](Output& out, Report& report) { write_summary(out, report.survey.summary, ""); }),
               has_lines);
-  EXPECT_THAT(written_by(write_html_report), HasSubstr(R"(["max, on rank 1","2.00 KiB"])"));
+  EXPECT_THAT(written_by([](Output& out, Report& report) { write_html_report(out, report, false); }),
+              HasSubstr(R"(["max, on rank 1","2.00 KiB"])"));
   EXPECT_THAT(written_by([](Output& out, Report& report) {
                 write_text_diff(out, {figures_of(std::move(report))},
                                 {figures_of(job_with_metrics(2).report())}, 20);

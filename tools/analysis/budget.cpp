@@ -122,6 +122,11 @@ void split_site(SiteShare& share, int ranks, double bandwidth, const TracedWaiti
 
 }  // namespace
 
+double waiting_in_finalize(const JobSummary& job) {
+  if (job.finalized_ranks() != job.ranks) return 0;
+  return std::max(0.0, job.measured().most * job.ranks - job.measured().sum);
+}
+
 TimeAccount account_for_time(const JobSummary& job, const TracedWaiting* traced) {
   TimeAccount account;
   double at_sites = 0;
@@ -131,8 +136,7 @@ TimeAccount account_for_time(const JobSummary& job, const TracedWaiting* traced)
   }
   const double bandwidth = best_bandwidth(account.sites);
   for (SiteShare& share : account.sites) split_site(share, job.ranks, bandwidth, traced);
-  if (job.finalized_ranks() == job.ranks)
-    account.in_finalize = std::max(0.0, job.measured().most * job.ranks - job.measured().sum);
+  account.in_finalize = waiting_in_finalize(job);
   add_waiting_for_the_busiest(account, job);
 
   Budget& budget = account.budget;

@@ -45,6 +45,9 @@ struct TimeAccount {
   double in_finalize = 0;
 };
 
+/// The seconds that ranks which ended early waited for the last one.
+double waiting_in_finalize(const JobSummary& job);
+
 /// Without `traced`, and for calls whose waits a trace does not hold, waiting is estimated from how long
 /// calls take.
 TimeAccount account_for_time(const JobSummary& job, const TracedWaiting* traced = nullptr);

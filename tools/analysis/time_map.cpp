@@ -51,14 +51,17 @@ void split_waiting(TimeMap::Row& row, double transfer, const ByColumn& least) {
 // A row as it is being summed.
 struct RowSum {
   TimeMap::Row row;
+  /// Time in MPI that is not waiting, and the part of that in its file calls.
   double transfer = 0;
+  double in_files = 0;
 
-  void add(int rank, const std::vector<TimeParts>& cells, double own_transfer) {
+  void add(int rank, const std::vector<TimeParts>& cells, const TimeParts& whole, const RankFacts& facts) {
     if (row.ranks++ == 0) row.first = rank;
     row.last = rank;
     row.cells.resize(cells.size());
     for (std::size_t column = 0; column < cells.size(); ++column) row.cells[column].add(cells[column]);
-    transfer += own_transfer;
+    transfer += facts.mpi - whole.waiting;
+    in_files += std::max(0.0, whole.file_io - facts.io);
   }
 
   [[nodiscard]] TimeMap::Row mean(const ByColumn& least) const {
@@ -66,6 +69,11 @@ struct RowSum {
     for (std::size_t column = 0; column < least.size(); ++column)
       result.cells[column].add(row.cells[column], 1.0 / row.ranks);
     split_waiting(result, transfer / row.ranks, least);
+    for (TimeParts& cell : result.cells) {
+      const double files = transfer > 0 ? cell.transfer * in_files / transfer : 0;
+      cell.file_io += files;
+      cell.transfer -= files;
+    }
     return result;
   }
 };
@@ -110,13 +118,31 @@ void TimeParts::add(const TimeParts& other, double factor) {
 }
 
 std::vector<TimeParts> parts_by_rank(const Report& report) {
-  std::map<int, double> waited;
-  for (const Wait& wait : report.waits.waits) waited[wait.rank] += wait.seconds;
+  const Survey& survey = report.survey;
+  const JobSummary& job = survey.summary;
+  const auto is_file_call = [&](std::uint32_t site) {
+    return kind_of_call(survey.index.site(site).function).shape() == CallShape::file;
+  };
+  std::map<int, double> waited, in_files;
+  double all_waited = 0;
+  for (const Wait& wait : report.waits.waits) {
+    waited[wait.rank] += wait.seconds;
+    all_waited += wait.seconds;
+    if (is_file_call(wait.site)) in_files[wait.rank] -= wait.seconds;
+  }
+  for (std::uint32_t site = 0; site < survey.sites.size(); ++site) {
+    if (!is_file_call(site)) continue;
+    for (const SiteProfile::OnRank& own : survey.sites[site].ranks) in_files[own.rank] += own.seconds;
+  }
+  // A trace's waits include those as short as the latency, which the budget counts as transfer.
+  const double at_sites = report.diagnosis.budget.waiting - waiting_in_finalize(job);
+  const double scale = all_waited > 0 ? std::max(0.0, at_sites) / all_waited : 0;
   std::vector<TimeParts> parts;
-  for (const RankFacts& facts : report.survey.summary.facts) {
-    const double waiting = std::min(facts.mpi, waited[facts.rank]);
-    parts.push_back({std::max(0.0, facts.work() - facts.blocked), facts.io, facts.cpu_wait, facts.blocked,
-                     facts.mpi - waiting, waiting});
+  for (const RankFacts& facts : job.facts) {
+    const double waiting = std::min(facts.mpi, scale * waited[facts.rank]);
+    const double files = std::clamp(in_files[facts.rank], 0.0, facts.mpi - waiting);
+    parts.push_back({std::max(0.0, facts.work() - facts.blocked), facts.io + files, facts.cpu_wait,
+                     facts.blocked, facts.mpi - waiting - files, waiting});
   }
   return parts;
 }
@@ -136,9 +162,10 @@ TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
   run.for_each_rank([&](const RankData& rank) {
     const IntervalShares shares(rank, map.edges, run.symbols());
     const std::vector<TimeParts> cells = cells_of(shares);
-    const double transfer = parts.at(position).transfer;
-    rows[bins.of(position++)].add(rank.rank, cells, transfer);
-    if (singled.contains(rank.rank)) own_rows.emplace_back().add(rank.rank, cells, transfer);
+    const TimeParts& whole = parts.at(position);
+    const RankFacts& facts = report.survey.summary.facts.at(position);
+    rows[bins.of(position++)].add(rank.rank, cells, whole, facts);
+    if (singled.contains(rank.rank)) own_rows.emplace_back().add(rank.rank, cells, whole, facts);
     add_costs(map, rank, shares, report.survey.index, run.symbols());
   });
 

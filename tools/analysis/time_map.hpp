@@ -21,7 +21,7 @@ struct TimeParts {
   void add(const TimeParts& other, double factor = 1);
 };
 
-/// For each of `JobSummary::facts`.
+/// For each of `JobSummary::facts`. They leave out the wait in MPI_Finalize, which is after a rank's time.
 std::vector<TimeParts> parts_by_rank(const Report& report);
 
 /// A run as ranks against time, from its intervals. Its size does not depend on the number of ranks.

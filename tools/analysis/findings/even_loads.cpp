@@ -1,5 +1,6 @@
 // Faults in which ranks wait although they have about as much work in all.
 #include <algorithm>
+#include <utility>
 
 #include "tools/analysis/findings/search.hpp"
 

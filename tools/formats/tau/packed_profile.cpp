@@ -1,6 +1,7 @@
 // ParaProf's packed format: what Java's DataOutputStream writes, so numbers are big-endian.
 #include <bit>
 
+#include "core/format/rank_file.hpp"
 #include "tools/formats/tau/parsing.hpp"
 
 namespace taushim::tau {

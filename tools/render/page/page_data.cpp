@@ -89,7 +89,10 @@ Json finding_list(const Report& report, const SiteRows& rows, bool with_source) 
   for (std::size_t i = 0; i < findings.size(); ++i) {
     Json& finding = findings[i];
     finding.erase("ranks");
-    finding["siteRow"] = rows.of_number(report.diagnosis.findings[i].site);
+    // The finding names the user's frame, and the table the call itself, which ends the path.
+    const Finding& found = report.diagnosis.findings[i];
+    finding["siteRow"] =
+        found.path.empty() ? rows.of(found.site) : rows.of({found.site.function, found.path.back().place});
     finding["source"] = with_source ? source_near(finding, report.survey.metadata) : Json();
   }
   return findings;
@@ -139,7 +142,7 @@ Json wait_list(const Report& report, const SiteRows& sites) {
                     {"siteRow", sites.of_number(group.site)},
                     {"seconds", group.seconds},
                     {"ranks", name_ranks(group.ranks)},
-                    {"lateRank", group.late_rank},
+                    {"lateRank", name_late_rank(group.late_rank)},
                     {"lateShare", group.seconds_for_late_rank / group.seconds},
                     {"cause", describe(group.cause, report.survey.index)}});
   }
@@ -233,8 +236,7 @@ Json page_data_of(Report& report, bool with_source) {
   const TimeMap map = time_map_of(report, parts);
   const TraceDetail detail = trace_detail_of(report);
   const SiteRows rows(report.survey);
-  TimeParts all;
-  for (const TimeParts& each : parts) all.add(each);
+  const Json facts = facts_of(report);
   const Survey& survey = report.survey;
   const JobSummary& summary = survey.summary;
   const int ranks = summary.ranks;
@@ -256,14 +258,8 @@ Json page_data_of(Report& report, bool with_source) {
                {"rankSeconds", summary.measured().sum},
                {"shareBase", summary.share_base},
                {"mpiSeconds", summary.mpi().sum},
-               {"efficiency", facts_of(report)["efficiency"]},
-               {"budget",
-                {{"compute", all.compute},
-                 {"file_io", all.file_io},
-                 {"cpu_wait", all.cpu_wait},
-                 {"blocked", all.blocked},
-                 {"transfer", all.transfer},
-                 {"waiting", all.waiting}}},
+               {"efficiency", facts["efficiency"]},
+               {"budget", facts["budget"]},
                {"complete", summary.complete()},
                {"healthy", report.diagnosis.verdict == Verdict::healthy},
                {"notes", notes},

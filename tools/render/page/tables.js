@@ -101,7 +101,7 @@ function waitTable(data) {
     {
       title: 'Most for',
       key: (row) => row.lateRank,
-      show: (row) => `rank ${row.lateRank} (${percent(row.lateShare)})`
+      show: (row) => `${row.lateRank} (${percent(row.lateShare)})`
     },
   ];
   if (!data.waitsAreEstimates) columns.push({title: 'Which was', key: (row) => row.cause});

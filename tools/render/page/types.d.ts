@@ -116,7 +116,7 @@ interface WaitRow {
   siteRow: number;
   seconds: number;
   ranks: string;
-  lateRank: number;
+  lateRank: string;
   lateShare: number;
   cause: string;
 }
