@@ -1,55 +1,24 @@
 """The HTML report, in headless Chromium."""
+
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from browser import Keys, Page, chromium
+from jobs import BUILD, COMMAND, PROGRAMS, SOURCE, Report, line_of, output_of
 
-from jobs import BUILD, COMMAND, line_of, output_of
-
-webdriver = pytest.importorskip("selenium.webdriver")
 HOSTILE = "<img src=x onerror=document.title=1><!--<script>\"'&amp;\\u003c PAGE_DATA é"
 HOSTILE_WITH_END_TAG = "</script>" + HOSTILE
+# What synthesize makes slow in a job of 1,024 ranks.
+SLOW_RANKS = "672-687"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    driver = shutil.which("chromedriver")
-    if driver is None:
-        pytest.skip("chromedriver is not installed")
-    options = webdriver.ChromeOptions()
-    for option in ("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1200,900",
-                   "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"):
-        options.add_argument(option)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(service=webdriver.chrome.service.Service(driver), options=options) as chromium:
-        chromium.set_page_load_timeout(60)
-        yield chromium
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, run):
-        output_of(COMMAND, "report", run, "--format", "html", "-o", "page.html")
-        self.browser.get(Path("page.html").resolve().as_uri())
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return Array.from(document.querySelectorAll(arguments[0]), (each) => each.textContent)", selector)
-
-    def element(self, selector, text=None):
-        found = self.browser.find_elements("css selector", selector)[self.texts(selector).index(text) if text else 0]
-        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", found)
-        return found
-
-    def column(self, section, title):
-        return self.texts(f"#{section} td:nth-child({self.texts(f'#{section} th').index(title) + 1})")
-
-    def tip_over(self, selector):
-        webdriver.ActionChains(self.browser, duration=0).move_to_element(self.element(selector)).perform()
-        return self.texts("#tip:not([hidden]) div")
+    with chromium() as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -62,38 +31,174 @@ def page(browser):
 @pytest.fixture(scope="module")
 def large_run(tmp_path_factory):
     run = tmp_path_factory.mktemp("large") / "run"
-    output_of(BUILD / "bench" / "scale" / "synthesize", run, "--ranks=4096", "--sites=12", "--everything")
-    return run
+    output_of(BUILD / "bench" / "scale" / "synthesize", run, "--ranks=1024", "--sites=40", "--everything")
+    return Report(run)
 
 
-def test_a_large_job_is_binned_and_can_be_explored(page, large_run):
-    page.open(large_run)
-    assert page.texts("h2") == ["Findings", "Time by rank", "Waiting", "Calls", "Sites", "Timers", "Events", "Messages",
-                                "Over time", "CPU time", "Metadata"]
-    assert Path("page.html").stat().st_size < 500_000 and len(page.texts("body *")) < 5000
-    assert "in MPI_Allreduce at solver.c:88 for ranks 2720-2735" in page.texts(".claim")[0]
-    assert page.column("contrast", "Function")[0] == "sea_ice" and "ranks 2720-27351500.000" in page.texts(".values span")
+def seconds_in(text):
+    number, unit = text.lstrip("≈").split()
+    return float(number) * {"h": 3600, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}[unit]
 
-    assert len(page.column("sites", "Call")) == 10
-    page.element("#sites .more").click()
+
+def slow_host_of(report):
+    return report["ranks"][int(SLOW_RANKS.split("-")[0])]["host"]
+
+
+def test_the_figures_are_those_of_the_json(page, large_run):
+    page.open(large_run.folder)
+    assert page.texts("h2")[:4] == ["Budget", "Findings", "Timeline", "Ranks"]
+    budget = large_run["budget"]
+    for part, seconds in budget.items():
+        shown = page.texts(f"[data-part={part}] strong")
+        assert shown == ([] if seconds is None else [f"{100 * seconds / sum(filter(None, budget.values())):.1f}%"])
+    assert page.texts(".tile strong")[1:4] == [
+        f"{100 * large_run['efficiency'][name]:.0f}%" for name in ("parallel", "load_balance", "communication")]
+    assert page.texts(".claim") == [finding["text"] for finding in large_run["findings"]]
+    assert seconds_in(page.texts(".loss strong")[0]) == pytest.approx(large_run["findings"][0]["gain_seconds"], rel=0.005)
+    for call, mean in zip(page.column("calls", "Call"), page.column("calls", "Mean")):
+        total = sum(row["seconds"] for row in large_run["calls"] if row["function"] == call)
+        assert seconds_in(mean) == pytest.approx(total / 1024, rel=0.005)
+    text = output_of(COMMAND, "report", large_run.folder)
+    assert re.search(rf"{page.column('waits', 'Of run')[0]} +{page.column('waits', 'Total')[0]} ", text)
+    hosts = zip(page.column("ranks", "Waiting"), page.column("ranks", "Host"))
+    assert sum(16 * seconds_in(waiting) for waiting, _ in hosts) == pytest.approx(budget["waiting"], rel=0.01)
+
+
+def test_the_slow_host_is_named_and_its_figures_open(page, large_run):
+    page.open(large_run.folder)
+    host = slow_host_of(large_run)
+    assert host in page.texts(".claim")[0] and page.texts(".callout") == [host.split(".")[0]]
+    assert f"ranks {SLOW_RANKS}{host}" in page.texts(".values span") and page.column("ranks", "Host")[0] == host
+    assert page.column("contrast", "Function")[0] == "sea_ice"
+    page.element(".finding .action", host).click()
+    assert page.texts("#panel h3") == [f"Ranks {SLOW_RANKS} on {host}"]
+    page.press(None, Keys.ESCAPE)
+    assert page.texts("#panel:not([hidden])") == [] and page.browser.switch_to.active_element.text == host
+
+    page.element("#ranks button", "ranks").click()
+    page.element("#ranks input").send_keys("1001")
+    page.element("#ranks td .action", "1001").click()
+    own = large_run["ranks"][1001]
+    assert page.texts("#panel h3") == [f"Rank 1001 on {own['host']}"]
+    figures = dict(zip(page.column("panel", "Whole run"), page.column("panel", "This rank")))
+    assert seconds_in(figures["transfer"]) + seconds_in(figures["waiting"]) == pytest.approx(own["mpi_seconds"], rel=0.01)
+
+
+@pytest.mark.parametrize("width, media", [(390, "screen"), (800, "screen"), (1280, "screen"), (700, "print")])
+def test_nothing_is_cut_off(page, large_run, width, media):
+    page.open(large_run.folder)
+    page.emulate(width, media)
+    if media == "print":
+        page.browser.execute_script("dispatchEvent(new Event('beforeprint'))")
+        assert page.element("#sites .on-paper").text == "15 of 40 rows are left out."
+    assert page.cut_off() == []
+    assert page.texts(".callout") == [slow_host_of(large_run).split(".")[0]]
+
+
+def test_a_window_restricts_the_tables_as_the_command_does(page, large_run):
+    page.open(large_run.folder)
+    assert "sea_ice" in page.column("functions", "Function")
+    whole = page.column("sites", "Mean")[0]
+    page.drag("#timeline .area", 0.51, 0.99)
+    flags = page.texts("#window code")[0].split()[2:]
+    assert flags == ["--from", "60s", "--until", "120s"]
+    part = json.loads(output_of(COMMAND, "report", large_run.folder, "--format", "json", *flags))
+    call, mean = page.column("calls", "Call")[0], page.column("calls", "Mean")[0]
+    assert seconds_in(mean) == pytest.approx(sum(row["seconds"] for row in part["calls"] if row["function"] == call) / 1024,
+                                             rel=0.01)
+    assert page.column("sites", "Mean")[0] != whole and "For the whole run" in page.texts("#findings .heading p")[0]
+
+    # The slow host does its extra work only after the first quarter.
+    page.drag("#timeline .area", 0.01, 0.2)
+    page.element("#flame button", "time_step").click()
+    assert "advect" in page.texts("#flame button")
+    page.element("#window .action").click()
+    assert page.column("sites", "Mean")[0] == whole
+
+
+def test_tables_sort_and_filter(page, large_run):
+    page.open(large_run.folder)
     names = page.column("sites", "Call")
-    assert len(names) == 12 and names != sorted(names)
+    assert len(names) == 40 and names != sorted(names)
+    assert len(set(zip(names, page.column("sites", "Called from")))) == 40
     page.element("#sites th", "Call").click()
     assert page.column("sites", "Call") == sorted(names)
-    page.element("#sites th", "Call").click()
-    assert page.column("sites", "Call") == sorted(names, reverse=True)
     # By value, though the texts have different units.
     page.element("#calls th", "Mean").click()
     page.element("#calls th", "Mean").click()
-    means = [float(text.split()[0]) * {"s": 1, "ms": 1e-3}[text.split()[1]] for text in page.column("calls", "Mean")]
+    means = [seconds_in(text) for text in page.column("calls", "Mean")]
     assert means == sorted(means) and means[0] < 1 < means[-1]
+    page.element("#sites input").send_keys("irecv")
+    assert page.column("sites", "Call") == ["MPI_Irecv"] * names.count("MPI_Irecv")
 
+    page.element(".finding .action", "Site").click()
+    assert page.column("sites", "Call") == ["MPI_Allreduce"]
+    page.element(".finding .action", "Callers").click()
+    assert [text.split(" › ")[-1] for text in page.texts("#callers .branch code")] == ["MPI_Allreduce"]
+
+
+def test_charts_are_read_by_pointer_touch_and_keys(page, large_run):
+    page.open(large_run.folder)
     page.element("#matrix button", "messages").click()
-    assert page.tip_over("#matrix rect[fill]")[0].startswith("ranks 20")
-    assert page.tip_over("#ranks rect[fill]")[1].startswith("computing: 6")
-    assert len(page.tip_over("#views rect[fill]")) == 4
+    assert page.tip_over("#matrix .area")[0].startswith("ranks 5")
+    assert len(page.tip_over("#views .area")) == 4
+    page.touch("#views .area", 0.01)
+    assert page.tip[0] == "0 s to 5.00 s"
+    page.press("#ranks .area", Keys.END)
+    assert "1023" in page.tip[0] and page.tip[1].startswith("computing: 6")
+    page.press(None, Keys.ENTER)
+    assert "1023" in page.texts("#panel h3")[0]
+    page.press(None, Keys.ESCAPE)
+
+    everything = page.texts("#flame button")
     page.element("#flame button", "advect").click()
     assert page.texts("#flame button") == ["all", "main", "time_step", "advect", "flux_limiter"]
+    page.press(None, Keys.DOWN)
+    share = dict(zip(page.column("functions", "Function"), page.column("functions", "Share")))["flux_limiter"]
+    assert page.tip[0] == "flux_limiter" and page.tip[2] == f"{share} itself"
+    page.press(None, Keys.ESCAPE)
+    assert page.texts("#flame button") == everything
+
+
+def test_the_heat_map_follows_the_colour_scheme(page, large_run):
+    page.open(large_run.folder)
+    light = page.element("#matrix image").get_attribute("href")
+    page.emulate(scheme="dark")
+    assert page.element("#matrix image").get_attribute("href") != light
+
+
+def test_the_page_of_a_huge_job_stays_small(page):
+    output_of(BUILD / "bench" / "scale" / "synthesize", "run", "--ranks=16384", "--sites=5", "--everything")
+    page.open("run")
+    assert Path("page.html").stat().st_size < 5_000_000 and len(page.texts("body *")) < 10_000
+    shutil.rmtree("run")
+
+
+def test_a_finding_shows_its_source_as_text_and_its_longest_wait(page, openmpi):
+    lines = (PROGRAMS / "faults.c").read_text().splitlines()
+    line = line_of("faults.c", "wait")
+    lines[line - 1] += f" // {HOSTILE_WITH_END_TAG}"
+    Path("faults.c").write_text("\n".join(lines) + "\n")
+    run = openmpi.run(2, openmpi.build(Path("faults.c").resolve()), "late_sender", TAU_TRACE=1).run
+    page.open(run)
+    assert page.texts(".source .marked code")[0].strip() == lines[line - 1].strip() and page.texts("img") == []
+    page.element(".finding .action", "Its longest wait").click()
+    assert f"MPI_Wait at faults.c:{line}" in page.texts("#zoom .box text") and page.texts("#zoom .message") != []
+    before = page.texts("#zoom svg > text")
+    page.drag("#zoom .area", 0.3, 0.5)
+    assert page.texts("#zoom svg > text") != before
+    page.open(run, "--no-source")
+    assert page.texts(".source") == [] and "onerror" not in Path("page.html").read_text()
+
+
+def test_timers_and_marks_are_on_the_timeline(page, openmpi):
+    page.open(openmpi.run(2, openmpi.instrumented("phases.c"), TAU_TRACE=1).run)
+    assert page.texts("#timeline .box text") == ["setup", "solver"] and len(page.texts("#timeline .mark")) == 1
+
+
+def test_a_run_of_the_first_release_says_what_it_lacks(page):
+    page.open(next((SOURCE / "tests" / "fixtures").glob("format-1*")))
+    assert "Timeline" in page.texts("#absent dt") and page.texts("[data-part=cpu_wait] small")[0] == "not measured"
 
 
 def test_a_real_job_with_a_hostile_name(page, openmpi):
@@ -125,3 +230,4 @@ def test_an_incomplete_profile_of_taus_with_hostile_timers(page):
     assert page.column("timers", "Timer") == page.column("events", "Event") == [name]
     assert page.texts("#flame button") == ["all", name] and page.column("events", "Max") == ["not finite"]
     assert "no data from rank 0" in page.texts(".note")[0] and "incomplete" in page.texts(".verdict")[0]
+    assert page.texts(".healthy") == [] and "TAU records them with TAU_CALLSITE=1." in page.texts("#absent dd")
