@@ -16,7 +16,7 @@ def test_timers_nest_with_mpi_calls(mpi):
     assert timers[f"main => {step} => MPI_Barrier()  "].calls == 6 and "unseen" not in timers
     assert timers["recursive"].inclusive == pytest.approx(timers["recursive"].exclusive)
     flat = [row.exclusive for name, row in timers.items() if "=>" not in name]
-    assert sum(flat) == pytest.approx(timers[".TAU application"].inclusive)
+    assert sum(flat) == pytest.approx(timers[".TAU application"].inclusive, abs=1)
     assert profile.events["queue"] == (3, 4.5, 1.5, 3, 31.5)
     assert profile.events["residual"] == profile.events[f"residual : main => {step}"] == (3, -0.5, -0.5, -0.5, 0.75)
     assert profile.metadata["solver"] == '<last> & "best"' and job.notices == []

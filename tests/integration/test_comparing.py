@@ -137,17 +137,17 @@ def gate(before, after, limit):
 def test_diff_gives_students_interval():
     before, after = repeats("old", [9, 10, 11]), repeats("new", [14, 15, 16])
     changes = json_of("diff", "--before", *before, "--after", *after)
-    # t is 2.776 for 4 degrees of freedom, and each side's variance is 1.
-    margin = 2.776 * (2 / 3) ** 0.5
+    # t is 3.747 for 4 degrees of freedom, and each side's variance is 1.
+    margin = 3.747 * (2 / 3) ** 0.5
     assert changes["functions"][0]["change_interval"] == approx([5 - margin, 5 + margin], rel=1e-3)
     assert (changes["a"]["seconds"], changes["change"], len(changes["b"]["runs"])) == (10, 0.5, 3)
     least, most = changes["change_interval"]
-    assert 0.15 < least < 0.25 and most == approx(1 - least)
-    failed = gate(before, after, "15%")
-    assert failed.returncode == 1 and "beyond the noise" in failed.stdout and "over the limit of 15%" in failed.stderr
-    assert gate(before, after, "25%").returncode == 0
+    assert 0.10 < least < 0.15 and most == approx(1 - least)
+    failed = gate(before, after, "10%")
+    assert failed.returncode == 1 and "beyond the noise" in failed.stdout and "over the limit of 10%" in failed.stderr
+    assert gate(before, after, "15%").returncode == 0
     assert gate(before, after[:1], "0").returncode == 0
-    assert gate(before[:1], after[:1], "50%").returncode == 1 and gate(before, repeats("far", [40]), "50%").returncode == 1
+    assert gate(before[:1], after[:1], "50%").returncode == 1 and gate(before, repeats("far", [50]), "50%").returncode == 1
     assert "no repeats" in refusal("diff", "--before", before[0], amdahl(2), "--after", *after)
     assert "--after" in refusal("diff", "--before", *before) and "B" in refusal("diff", before[0])
 

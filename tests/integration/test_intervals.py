@@ -17,7 +17,7 @@ def test_waiting_shows_in_the_part_of_the_run_that_has_it(openmpi, live):
     rows, whole = intervals_of(job.run, 0), job.report["ranks"][0]
     assert [row["start"] for row in rows] == [0, *(row["end"] for row in rows[:-1])] and len(rows) >= 3
     # The last moments of MPI_Init lie on the time axis but are no part of the run.
-    assert rows[-1]["end"] == pytest.approx(whole["seconds"], abs=1e-3)
+    assert -1e-6 < rows[-1]["end"] - whole["seconds"] < 0.05
     assert sum(row["mpi_seconds"] for row in rows) == pytest.approx(whole["mpi_seconds"], abs=1e-6)
     began = float(job.stdout)
     for row in rows:

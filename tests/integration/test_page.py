@@ -197,7 +197,7 @@ def test_timers_and_marks_are_on_the_timeline(page, openmpi):
 
 
 def test_a_run_of_the_first_release_says_what_it_lacks(page):
-    page.open(next((SOURCE / "tests" / "fixtures").glob("format-1*")))
+    page.open(SOURCE / "tests" / "fixtures" / "format-1")
     assert "Timeline" in page.texts("#absent dt") and page.texts("[data-part=cpu_wait] small")[0] == "not measured"
 
 

@@ -53,5 +53,5 @@ def test_an_empty_part_is_refused(flags, status, reason):
 
 
 def test_a_run_without_intervals_cannot_be_cut():
-    done = run_command([COMMAND, "report", next((SOURCE / "tests" / "fixtures").glob("format-1*")), "--from", "1ms"])
+    done = run_command([COMMAND, "report", SOURCE / "tests" / "fixtures" / "format-1", "--from", "1ms"])
     assert done.returncode == 1 and "has no intervals" in done.stderr

@@ -63,6 +63,7 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
   send.sent_to[1].add(8);
   send.sizes[format::Channel::message_sent].histogram[4] = 1;
   Report report = job.report();
+  report.waits.critical_path.push_back({.seconds = 1});
   for (const Table& table : report_tables()) {
     int rows = 0;
     table.list_rows(report, [&](Row row) {

@@ -17,18 +17,18 @@ double variance_of(const Repeats& repeats) {
   return count_of(repeats) > 1 ? squares / (count_of(repeats) - 1) : 0;
 }
 
-// The 97.5th percentile of Student's t. Its logarithm is nearly linear in the inverse of the degrees of
+// The 99th percentile of Student's t. Its logarithm is nearly linear in the inverse of the degrees of
 // freedom.
 double student_t(double freedom) {
-  constexpr auto kPoints = std::to_array<std::pair<double, double>>({{1, 12.706},
-                                                                     {1.5, 6.017},
-                                                                     {2, 4.303},
-                                                                     {3, 3.182},
-                                                                     {4, 2.776},
-                                                                     {6, 2.447},
-                                                                     {10, 2.228},
-                                                                     {20, 2.086},
-                                                                     {1e9, 1.960}});
+  constexpr auto kPoints = std::to_array<std::pair<double, double>>({{1, 31.821},
+                                                                     {1.5, 11.197},
+                                                                     {2, 6.965},
+                                                                     {3, 4.541},
+                                                                     {4, 3.747},
+                                                                     {6, 3.143},
+                                                                     {10, 2.764},
+                                                                     {20, 2.528},
+                                                                     {1e9, 2.326}});
   std::size_t above = 1;
   while (above + 1 < kPoints.size() && kPoints.at(above).first < freedom) ++above;
   const auto [low, at_low] = kPoints.at(above - 1);

@@ -4,7 +4,8 @@
 #include <vector>
 
 // How far a figure can be trusted, by how it varies among runs of the same job. A margin is half the width of
-// a 95% confidence interval.
+// a 98% confidence interval. Noise only ever adds time, and with that skew a 95% one raises more than 5% of
+// false alarms.
 namespace taushim {
 
 /// One figure in each of some runs.

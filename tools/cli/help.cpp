@@ -43,7 +43,9 @@ std::string nearest_of(const Names& names, std::string_view word) {
   std::size_t least = std::max<std::size_t>(2, typed.size() / 3) + 1;
   for (const std::string& name : names) {
     const std::string right = upper_case(name);
-    const bool is_part = typed.size() > 2 && (right.starts_with(typed) || typed.starts_with(right));
+    // One is the start of the other, or they have a stem in common, as `scale` and `scaling` do.
+    const auto shared = static_cast<std::size_t>(std::ranges::mismatch(typed, right).in1 - typed.begin());
+    const bool is_part = typed.size() > 2 && shared >= std::min<std::size_t>({4, typed.size(), right.size()});
     const std::size_t distance = std::min(edit_distance(typed, right), is_part ? 2 : SIZE_MAX);
     if (distance >= std::min({least, typed.size(), right.size()})) continue;
     least = distance;

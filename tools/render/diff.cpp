@@ -72,9 +72,9 @@ void write_verdict(Output& out, const FigureChange& seconds) {
         size);
     return;
   }
-  out.print("\nB took {} than A, which is {} the noise: the change is {}, with 95% confidence.\n", size,
+  out.print("\nB took {} than A, which is {} the noise: the change is {}, with 98% confidence.\n", size,
             change->is_within_noise() ? "within" : "beyond", interval_text(*change));
-  out.write("Figures are means over the runs, and * marks a change beyond its 95% interval.\n");
+  out.write("Figures are means over the runs, and * marks a change beyond its 98% interval.\n");
 }
 
 std::vector<std::string> total_row(const std::string& name, const Repeats& a, const Repeats& b,

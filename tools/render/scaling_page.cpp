@@ -111,7 +111,7 @@ class ScalingPage {
     out_.write("</div>");
     write_html_rows(out_, scaling_times(series_));
     out_.write(
-        R"(<p class="note">The dotted rule marks the last size that pays. Bars and +/- are 95% intervals of repeated runs.</p></section>)");
+        R"(<p class="note">The dotted rule marks the last size that pays. Bars and +/- are 98% intervals of repeated runs.</p></section>)");
   }
 
   // Those of `names` that every size has.
