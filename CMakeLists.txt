@@ -8,6 +8,7 @@ endif()
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 
 include(cmake/Conventions.cmake)
+include(cmake/LeftOut.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Components.cmake)
 include(cmake/CallTable.cmake)
@@ -27,3 +28,5 @@ if(BUILD_TESTING)
   add_subdirectory(bench)
   add_subdirectory(tests)
 endif()
+
+taushim_say_what_is_left_out()

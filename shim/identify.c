@@ -31,8 +31,8 @@ const char* back_end_for(void* library, const char* path, const char** doubt) {
   *doubt = "it is neither Open MPI nor of the MPICH ABI";
   if (library == NULL) return NULL;
   if (has_standard_abi(library, path)) {
-    *doubt = "it has the standard ABI of MPI 5, for which taushim has no back end";
-    return NULL;
+    *doubt = "it has the standard ABI of MPI 5, which taushim knows only in libraries made from MPICH";
+    return dlsym(library, "MPIR_Err_create_code") != NULL ? "standard" : NULL;
   }
   if (dlsym(library, "ompi_mpi_comm_world") == NULL)
     return dlsym(library, "MPIR_Dup_fn") != NULL ? "mpich" : NULL;

@@ -8,6 +8,7 @@ if(TAUSHIM_OTF2 AND OTF2_FOUND)
   set(unused_otf2_sources absent)
 else()
   set(unused_otf2_sources "(archive|definitions|events)")
+  taushim_leave_out("converting traces to OTF2" "pkg-config finds no otf2 of version 3 or later, or TAUSHIM_OTF2 is off")
 endif()
 
 taushim_component(tools/analysis USES core/format LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
@@ -34,6 +35,8 @@ install(TARGETS taushim-command RUNTIME DESTINATION bin)
 find_library(MIMALLOC_LIBRARY mimalloc)
 if(MIMALLOC_LIBRARY AND NOT TAUSHIM_SANITIZE)
   target_link_libraries(taushim-command PRIVATE ${MIMALLOC_LIBRARY})
+elseif(NOT TAUSHIM_SANITIZE)
+  taushim_leave_out("a faster allocator for reports of large jobs" "mimalloc was not found")
 endif()
 
 # Every job starts this, so it lies with the libraries and loads few others. Like them it has its own C++ runtime,

@@ -4,7 +4,7 @@ set_source_files_properties(${generated_wrappers} entry_points.cpp PROPERTIES CO
 
 taushim_headers(wrappers)
 set_source_files_properties(${generated_wrappers} PROPERTIES GENERATED ON)
-foreach(abi IN LISTS TAUSHIM_ABIS)
+foreach(abi IN LISTS TAUSHIM_BACK_ENDS)
   add_library(
     taushim-${abi} MODULE
     ${generated_wrappers}
@@ -33,3 +33,8 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
   set_target_properties(taushim-${abi} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   taushim_private_library(taushim-${abi} ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endforeach()
+
+# The linter has seen the same sources twice already.
+if(TARGET taushim-standard)
+  set_target_properties(taushim-standard PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

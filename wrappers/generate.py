@@ -26,6 +26,7 @@ ROLES = {
     "new_comm": "MPI_Comm*",
     "old_comm": "MPI_Comm*",
     "op": "MPI_Op",
+    "peeked": "const MPI_Request*",
     "rank": "int",
     "request": "MPI_Request*",
     "request_handle": "MPI_Request",
@@ -79,7 +80,8 @@ class Call:
         if self.name.startswith("MPI_T_"):
             return []
         if self.name.endswith("_c"):
-            return [f"{lower[:-2]}_f08_large_", f"{lower[:-2]}_f08ts_large_"]
+            # The standard's names, and those that MPICH 4.0 had before them.
+            return [f"{lower}_f08_", f"{lower}_f08ts_", f"{lower[:-2]}_f08_large_", f"{lower[:-2]}_f08ts_large_"]
         suffixes = ["_", "_f08_", "_f08ts_"] + (["_cptr_"] if self.name in WITH_C_POINTER else [])
         return [lower + suffix for suffix in suffixes]
 

@@ -10,19 +10,22 @@ namespace taushim {
 
 constexpr format::WaitTarget kUnknownTarget{.what = format::WaitTarget::What::other};
 
-/// The two ABIs number the wildcard and MPI_PROC_NULL the opposite way round.
+/// Each ABI has its own numbers for the wildcards and MPI_PROC_NULL.
 inline int stored_peer(int peer) {
-  constexpr int kOpposites = format::WaitTarget::kAny + format::WaitTarget::kNobody;
-  return MPI_ANY_SOURCE == format::WaitTarget::kAny || peer >= 0 ? peer : kOpposites - peer;
+  using format::WaitTarget;
+  constexpr bool kIsAsStored = MPI_ANY_SOURCE == WaitTarget::kAny && MPI_PROC_NULL == WaitTarget::kNobody;
+  if (kIsAsStored || peer >= 0) return peer;
+  return peer == MPI_ANY_SOURCE ? WaitTarget::kAny : WaitTarget::kNobody;
 }
+
+inline int stored_tag(int tag) { return tag == MPI_ANY_TAG ? format::WaitTarget::kAny : tag; }
 
 inline format::WaitTarget sending(int peer, int tag, MPI_Comm comm) {
   return {key_of(comm), stored_peer(peer), tag, format::WaitTarget::What::send, 0};
 }
 
 inline format::WaitTarget receiving(int peer, int tag, MPI_Comm comm) {
-  static_assert(MPI_ANY_TAG == format::WaitTarget::kAny);
-  return {key_of(comm), stored_peer(peer), tag, format::WaitTarget::What::receive, 0};
+  return {key_of(comm), stored_peer(peer), stored_tag(tag), format::WaitTarget::What::receive, 0};
 }
 
 inline format::WaitTarget joining(MPI_Comm comm) {

@@ -1,10 +1,23 @@
+import os
+
 import pytest
 
-from jobs import MPICH, MPICH_5, OPEN_MPI, OPEN_MPI_5
+from jobs import EVERY_MPI, MPICH, MPICH_5, MPICH_5_ABI, OPEN_MPI, OPEN_MPI_5
 from observing import Kernel
+
+# With TEST_MPI=name, as scripts/matrix sets it, the tests run under that MPI alone.
+CHOSEN = {mpi.name: mpi for mpi in EVERY_MPI}[os.environ["TEST_MPI"]] if "TEST_MPI" in os.environ else None
+
+
+def under(*usual, unfit=()):
+    """A fixture that gives each of the `usual` MPIs, or the chosen one unless it is `unfit`."""
+    libraries = usual if CHOSEN is None else [CHOSEN] * (CHOSEN not in unfit)
+    return pytest.fixture(params=libraries, ids=lambda mpi: mpi.name)
 
 
 def installed(mpi):
+    if CHOSEN not in (None, mpi):
+        pytest.skip(f"it is for {mpi.name}")
     if not mpi.is_installed:
         pytest.skip(f"{mpi.name} is not installed")
     return mpi
@@ -15,12 +28,27 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(params=[OPEN_MPI, MPICH, OPEN_MPI_5], ids=lambda mpi: mpi.name)
+@under(OPEN_MPI, MPICH, OPEN_MPI_5)
 def mpi(request):
     return installed(request.param)
 
 
-@pytest.fixture(params=[MPICH, OPEN_MPI_5], ids=lambda mpi: mpi.name)
+@under(OPEN_MPI, MPICH, OPEN_MPI_5, MPICH_5, MPICH_5_ABI)
+def any_mpi(request):
+    return installed(request.param)
+
+
+@under(MPICH_5, MPICH_5_ABI, unfit=[OPEN_MPI, OPEN_MPI_5, MPICH])
+def mpi41(request):
+    return installed(request.param)
+
+
+@under(MPICH, MPICH_5, unfit=[OPEN_MPI, OPEN_MPI_5])
+def large_counts(request):
+    return installed(request.param)
+
+
+@under(MPICH, OPEN_MPI_5, unfit=[OPEN_MPI])
 def mpi4(request):
     return installed(request.param)
 
@@ -41,11 +69,11 @@ def mpich():
 
 
 @pytest.fixture
-def mpich5():
-    return installed(MPICH_5)
+def standard_abi():
+    return installed(MPICH_5_ABI)
 
 
-@pytest.fixture(params=[MPICH, MPICH_5, OPEN_MPI_5], ids=lambda mpi: mpi.name)
+@under(MPICH, MPICH_5, OPEN_MPI_5, unfit=[OPEN_MPI])
 def sessions(request):
     return installed(request.param)
 

@@ -6,8 +6,10 @@ import os
 import shutil
 import signal
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 PROGRAMS = SOURCE / "tests" / "programs"
@@ -119,18 +121,21 @@ class Mpi:
     tools: str  # A pattern for the path of mpirun, mpicc and so on.
     options: tuple = ()
     environment: dict = field(default_factory=dict)
+    abi: str = "mpich"
 
     def tool(self, name):
-        return self.tools.format(name)
+        return self.tools.format(name + "_abi" if self.abi == "standard" and name != "mpirun" else name)
 
     @property
     def is_installed(self):
-        back_end = BUILD / "lib" / "taushim" / f"libtaushim-{self.name.rstrip('5')}.so"
+        back_end = BUILD / "lib" / "taushim" / f"libtaushim-{self.abi}.so"
         return back_end.exists() and shutil.which(self.tool("mpirun")) is not None
 
     def build(self, source, *flags, name=None, compiler=None):
         """Compiles once for each content and set of flags."""
         source = PROGRAMS / source
+        if source.suffix == ".F90" and self.abi == "standard":
+            pytest.skip("no library has Fortran bindings for the standard ABI")
         compiler = compiler or self.tool({".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90"}[source.suffix])
         words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{PROGRAMS}", source, *flags,
                  "-pthread", "-lm"]
@@ -172,12 +177,28 @@ class Mpi:
 OPEN_MPI = Mpi("openmpi", "{}.openmpi", ("--oversubscribe", "--bind-to", "none"),
                {"OMPI_MCA_btl": "self,vader,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_pml": "ob1",
                 "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_odls_base_sigkill_timeout": "0",
-                "OMPI_MCA_mpi_yield_when_idle": "1"})
+                "OMPI_MCA_mpi_yield_when_idle": "1"}, abi="openmpi")
 MPICH = Mpi("mpich", "{}.mpich", ("-localhost", "127.0.0.1"))
 OPEN_MPI_5 = Mpi("openmpi5", os.environ.get("TEST_OPENMPI5", str(SOURCE / "build" / "openmpi5")) + "/bin/{}",
                  ("--oversubscribe", "--bind-to", "none"),
                  {"OMPI_MCA_btl": "self,sm,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_pml": "ob1",
-                  "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"})
-MPICH_5_FOLDER = os.environ.get("TEST_MPICH5", str(SOURCE / "build" / "mpich5"))
-MPICH_5 = Mpi("mpich5", MPICH_5_FOLDER + "/bin/{}", ("-localhost", "127.0.0.1"),
-              {"MPICH_CC": "gcc", "LD_RUN_PATH": MPICH_5_FOLDER + "/lib", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"})
+                  "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"},
+                 abi="openmpi")
+
+
+def of_mpich_family(name, folder, **environment):
+    folder = Path(folder)
+    compilers = {"MPICH_CC": "gcc", "MPICH_CXX": "g++", "MPICH_FC": "gfortran", "LD_RUN_PATH": f"{folder}/lib"}
+    return Mpi(name, f"{folder}/bin/{{}}", ("-localhost", "127.0.0.1"),
+               compilers | {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"} | environment)
+
+
+MPICH_5 = of_mpich_family("mpich5", os.environ.get("TEST_MPICH5", SOURCE / "build" / "mpich5"))
+MPICH_5_ABI = replace(MPICH_5, name="mpich5-abi", abi="standard")
+# scripts/matrix installs these.
+MATRIX = SOURCE / "build" / "matrix"
+MVAPICH = of_mpich_family("mvapich", MATRIX / "mvapich")
+INTEL = of_mpich_family("intel", MATRIX / "intel", I_MPI_ROOT=f"{MATRIX}/intel", I_MPI_FABRICS="shm", I_MPI_PIN="off",
+                        I_MPI_HYDRA_IFACE="lo")
+INTEL_ABI = replace(INTEL, name="intel-abi", abi="standard")
+EVERY_MPI = [OPEN_MPI, OPEN_MPI_5, MPICH, MPICH_5, MPICH_5_ABI, MVAPICH, INTEL, INTEL_ABI]

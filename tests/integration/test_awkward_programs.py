@@ -124,10 +124,11 @@ def test_a_library_that_we_cannot_identify_runs_unmeasured(openmpi, difference, 
     assert job.stdout == "sum 1560\n" and job.runs == [] and "running unmeasured" in notice and cause in notice
 
 
-def test_the_standard_abi_of_mpich_runs_unmeasured(mpich5):
-    program = mpich5.build("awkward.c", compiler=mpich5.tool("mpicc_abi"))
-    job = mpich5.run(2, program, "bit_of_everything")
-    assert job.stdout == "sum 1560\n" and job.runs == [] and "standard ABI" in job.stderr
+def test_the_standard_abi_gives_the_counts_and_bytes_of_another(standard_abi, mpich):
+    jobs = [mpi.run(2, "awkward.c", "bit_of_everything") for mpi in (standard_abi, mpich)]
+    assert all(job.stdout == "sum 1560\n" and job.notices == [] for job in jobs)
+    ours, theirs = (job.report for job in jobs)
+    assert ours.matrix == theirs.matrix != {} and ours.counts(1).keys() == theirs.counts(1).keys()
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the names are those of x86-64")

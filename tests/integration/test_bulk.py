@@ -49,8 +49,8 @@ def test_file_reads_count_what_arrived(mpi):
     assert report.moved(0, "MPI_File_read_at_all_begin") == (1, 0, 44)
 
 
-def test_large_counts(mpich):
-    report = mpich.run(2, "mpi4.c", "large_counts").report
+def test_large_counts(large_counts):
+    report = large_counts.run(2, "mpi4.c", "large_counts").report
     assert report.moved(0, "MPI_Send_c") == (1, 400, 0) and report.moved(1, "MPI_Recv_c") == (1, 0, 400)
     assert report.moved(1, "MPI_Allgatherv_c") == (1, 12, 20)
 
@@ -75,3 +75,20 @@ def test_a_program_with_sessions_alone(mpi4):
     job = mpi4.run(2, "mpi4.c", "sessions_only")
     assert job.report["complete"] and job.report.matrix == {(0, 1): (1, 8), (1, 0): (1, 8)}
     assert Profile(job.run / "profile.1.0.0").timers["MPI_Barrier()  "].calls == 1
+
+
+@pytest.mark.parametrize("call", ["any", "all", "some"])
+def test_a_look_at_many_requests_counts_their_messages_once(mpi41, call):
+    job = mpi41.run(2, "mpi4.c", "look_at_requests", call, TAU_TRACE=1)
+    looks = dict(map(int, line.split()) for line in job.stdout.splitlines())
+    for rank in range(2):
+        assert job.report.counts(rank)[f"MPI_Request_get_status_{call}"] == looks[rank]
+        assert job.report.moved(rank, "MPI_Irecv") == (2, 0, 12 + 20)
+        assert sorted(Trace(job.run, rank).receives) == [Message(1 - rank, 0, 12), Message(1 - rank, 1, 20)]
+
+
+def test_a_buffer_of_a_communicator(mpi41):
+    report = mpi41.run(2, "mpi4.c", "communicator_buffer").report
+    made = "Comm_attach_buffer Bsend Recv Comm_iflush_buffer Wait Comm_flush_buffer Comm_detach_buffer"
+    assert report.counts(0) == {f"MPI_{name}": 1 for name in made.split()}
+    assert report.matrix == {(0, 1): (1, 28), (1, 0): (1, 28)}

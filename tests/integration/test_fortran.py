@@ -9,9 +9,11 @@ from tau_files import Profile
 BINDINGS = {"mpif.h": 1, "mpi": 2, "mpi_f08": 3}
 
 
-def build(mpi, binding):
+def build(mpi, binding, *flags):
+    if binding == "mpi_f08" and mpi.name == "intel":
+        pytest.skip("conda-forge's Intel MPI has no Fortran modules")
     return mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", f"-DBINDING={BINDINGS[binding]}", "-fopenmp", "-w",
-                     "-fallow-argument-mismatch")
+                     "-fallow-argument-mismatch", *flags)
 
 
 @pytest.fixture(params=BINDINGS)
@@ -70,3 +72,11 @@ def test_a_strided_section_on_mpich(mpich):
     report = mpich.run(2, build(mpich, "mpi_f08"), "strided").report
     assert report.counts(0) == {f"MPI_{name}": 1 for name in "Comm_rank Barrier Isend Recv Wait Bcast".split()}
     assert report.matrix == {(0, 1): (1, 20), (1, 0): (1, 20)}
+
+
+def test_large_counts_have_their_line(large_counts):
+    report = large_counts.run(2, build(large_counts, "mpi_f08", "-DLARGE_COUNTS"), "large_counts").report
+    assert report.counts(1) == dict(MPI_Comm_rank=1, MPI_Bcast_c=1, MPI_Type_size_c=1)
+    assert report.moved(1, "MPI_Bcast_c") == (1, 0, 24)
+    for function, label in ("MPI_Bcast_c", "large_bcast"), ("MPI_Type_size_c", "large_size"):
+        assert [site["line"] for site in report.sites(1, function)] == [line_of("bindings.F90", label)]

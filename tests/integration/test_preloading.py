@@ -45,15 +45,17 @@ def test_the_shim_needs_only_libc_and_exports_only_mpi_and_stand_ins():
         assert not re.search(r"libstdc\+\+|libunwind|libmpi", output_of("objdump", "-p", library))
 
 
-def test_every_function_of_the_library_is_in_the_table(mpi):
-    calls = generate.read_table(SOURCE / "wrappers" / "calls.table")
-    [library] = [path for name, path in libraries_of(mpi.build("processes.c")).items() if re.match(r"libmpi(ch)?\.", name)]
+def test_every_function_of_the_library_is_exported_or_passed_on_purpose(any_mpi):
+    passed = {call.name for call in generate.read_table(SOURCE / "wrappers" / "calls.table") if call.form == "pass"}
+    [library] = [path for name, path in libraries_of(any_mpi.build("processes.c")).items()
+                 if re.match(r"libmpi(ch|_abi)?\.", name)]
     profiled = {name[1:] for name in symbols(library) if re.fullmatch(r"PMPI_[A-Z][a-z_]\w*", name)}
-    assert len(profiled) > 400 and profiled <= {call.name for call in calls}
+    assert len(profiled) > 400 and profiled - passed - symbols(SHIM) == set()
 
 
-def test_the_table_agrees_with_the_header(mpi):
+def test_the_table_agrees_with_the_header(any_mpi):
     """A wrong role would misread an argument, and a missing one would not be forwarded."""
+    mpi = any_mpi
     source = "#include <mpi.h>\n#include <tuple>\n#include <type_traits>\nstruct Word;\n"
     source += """template <class... Roles, class... Real> constexpr bool agree(int (*)(Real...)) {
       return ((std::is_same_v<Roles, Word> ? sizeof(Real) <= 8 && !std::is_floating_point_v<Real>
@@ -71,13 +73,15 @@ def test_the_table_agrees_with_the_header(mpi):
               "check.cpp", environment=mpi.environment)
 
 
-def test_every_fortran_procedure_of_a_wrapped_call_is_exported(mpi):
-    program = mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", "-DBINDING=3", "-w", "-Wl,--no-as-needed")
+def test_every_fortran_procedure_of_a_wrapped_call_is_exported(any_mpi):
+    """A procedure belongs to the call with the longest name that begins it, whatever its suffix."""
+    program = any_mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", "-DBINDING=2", "-w", "-Wl,--no-as-needed")
     theirs = set().union(*(symbols(path) for name, path in libraries_of(program).items() if name.startswith("libmpi")))
-    wrapped = [name.lower() for name in symbols(SHIM) if name.startswith("MPI_")]
-    forms = re.compile(f"({'|'.join(wrapped)})(_f08|_f08ts|_cptr)?(_large)?_")
-    procedures = {name for name in theirs if forms.fullmatch(name)}
-    assert len(procedures) > 600 and procedures <= symbols(SHIM)
+    calls = {call.name.lower(): call for call in generate.read_table(SOURCE / "wrappers" / "calls.table")}
+    begins = re.compile(f"({'|'.join(sorted(calls, key=len, reverse=True))})_(\\w*[^_]_)?")
+    matches = [begins.fullmatch(name) for name in theirs if not name.endswith("_fn_")]
+    procedures = {match[0] for match in matches if match and calls[match[1]].form != "pass"}
+    assert len(procedures) > 600 and procedures - symbols(SHIM) == set()
 
 
 def test_a_program_without_a_launcher(mpi):

@@ -43,6 +43,7 @@ program bindings
   case ('mixed_threads'); call mixed_threads
   case ('ping_pong'); call ping_pong
   case ('strided'); call strided
+  case ('large_counts'); call large_counts
   case ('markers'); call markers
   case ('helpers'); call helpers
   case default; error stop 98
@@ -115,6 +116,16 @@ contains
     call MPI_Wait(request, MPI_STATUS_IGNORE ERR)
     call MPI_Bcast(got, 5, MPI_INTEGER, 0, MPI_COMM_WORLD ERR)
     if (any(got /= [1, 3, 5, 7, 9])) error stop 4
+  end subroutine
+
+  subroutine large_counts
+#ifdef LARGE_COUNTS
+    integer :: numbers(6) = 0
+    integer(MPI_COUNT_KIND) :: count = 6, bytes
+    call MPI_Bcast(numbers, count, MPI_INTEGER, 0, MPI_COMM_WORLD) ! site: large_bcast
+    call MPI_Type_size(MPI_INTEGER, bytes) ! site: large_size
+    if (bytes /= 4) error stop 5
+#endif
   end subroutine
 
   subroutine markers

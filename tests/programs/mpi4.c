@@ -1,11 +1,11 @@
-/* Calls that came with MPI-4. Open MPI 5 has all but the large counts. */
+/* Calls that came with MPI 4.0 and 4.1. Open MPI 5 has those of 4.0, without the large counts. */
 #include "scenario.h"
 
 static int out[100];
 static int in[100];
 
 static void large_counts(void) {
-#ifdef MPICH
+#ifndef OPEN_MPI
   if (rank == 0) MPI_Send_c(out, 100, MPI_INT, 1, 0, WORLD);
   if (rank == 1) MPI_Recv_c(in, 100, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
   const MPI_Count counts[] = {2, 3};
@@ -57,5 +57,50 @@ static void sessions_only(void) {
   MPI_Session_finalize(&session);
 }
 
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+/* Whether the call that `how` names finds both requests complete, or for "any" the first. */
+static int has_arrived(const char* how, MPI_Request* requests) {
+  int flag = 0;
+  int indices[2];
+  if (strcmp(how, "any") == 0) MPI_Request_get_status_any(1, requests, indices, &flag, MPI_STATUS_IGNORE);
+  if (strcmp(how, "all") == 0) MPI_Request_get_status_all(2, requests, &flag, MPI_STATUSES_IGNORE);
+  if (strcmp(how, "some") != 0) return flag;
+  MPI_Request_get_status_some(2, requests, &flag, indices, MPI_STATUSES_IGNORE);
+  return flag == 2;
+}
+
+/* The first request is freed unseen by the shim, so only a look can have counted its message. */
+static void look_at_requests(void) {
+  MPI_Request requests[2];
+  for (int tag = 0; tag < 2; ++tag)
+    MPI_Irecv(tag ? in : in + 50, 50, MPI_INT, 1 - rank, tag, WORLD, &requests[tag]);
+  int looks = 2;
+  for (int tag = 0; tag < 2; ++tag) MPI_Send(out, 3 + 2 * tag, MPI_INT, 1 - rank, tag, WORLD);
+  while (!has_arrived(arguments[2], requests)) ++looks;
+  CHECK(has_arrived(arguments[2], requests));
+  PMPI_Request_free(&requests[0]);
+  MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+  printf("%d %d\n", rank, looks);
+}
+
+static void communicator_buffer(void) {
+  static char buffer[4096];
+  MPI_Request request;
+  MPI_Comm_attach_buffer(WORLD, buffer, sizeof buffer);
+  MPI_Bsend(out, 7, MPI_INT, 1 - rank, 0, WORLD);
+  MPI_Recv(in, 7, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Comm_iflush_buffer(WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_flush_buffer(WORLD);
+  void* given = NULL;
+  int length = 0;
+  MPI_Comm_detach_buffer(WORLD, &given, &length);
+  CHECK(given == buffer && length == sizeof buffer);
+}
+#define SCENARIOS_OF_4_1 SCENARIO(start, look_at_requests), SCENARIO(start, communicator_buffer)
+#else
+#define SCENARIOS_OF_4_1
+#endif
+
 MAIN(SCENARIO(start, large_counts), SCENARIO(start, persistent_collective), SCENARIO(start, partitioned),
-     SCENARIO(start, isendrecv), SCENARIO(NULL, sessions_only))
+     SCENARIO(start, isendrecv), SCENARIO(NULL, sessions_only), SCENARIOS_OF_4_1)
