@@ -26,7 +26,13 @@ static void load_core(void) {
 #pragma GCC visibility push(default)
 
 const struct taushim_api* taushim_open_api(void) {
-  if (table == NULL && !has_failed) load_core();
+  if (table == NULL && !has_failed) {
+    if (is_disabled()) {
+      has_failed = true;
+    } else {
+      load_core();
+    }
+  }
   return table;
 }
 

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/table.h"
 #include "shim/backend.h"
 #include "shim/identify.h"
 #include "shim/lookup.h"
@@ -52,11 +53,22 @@ static const char* load_backend(const void* mpi_definition) {
 
   __typeof__(taushim_open_backend)* open_backend = load_part(abi, "taushim_open_backend", &failure);
   if (open_backend == NULL) return failure;
-  backend = open_backend(&host);
-  return backend == NULL ? "it lacks a function that taushim needs" : NULL;
+  taushim_bind_function* bind = open_backend(&host);
+  if (bind == NULL) return "it lacks a function that taushim needs";
+  /* The core declines a program that the settings leave alone. Its calls then go straight to the library. */
+  if (taushim_open_api() == NULL) {
+    is_unmeasured = true;
+  } else {
+    backend = bind;
+  }
+  return NULL;
 }
 
 static void find_backend(const void* next) {
+  if (is_disabled()) {
+    is_unmeasured = true;
+    return;
+  }
   const void* mpi_definition = next_definition("PMPI_Init");
   if (mpi_definition == NULL) mpi_definition = next;
   const char* failure = load_backend(mpi_definition);
@@ -66,7 +78,7 @@ static void find_backend(const void* next) {
 }
 
 __attribute__((destructor)) static void say_if_never_called(void) {
-  if (backend == NULL && !is_unmeasured) say_if_mpi_went_unseen();
+  if (backend == NULL && !is_unmeasured && !is_disabled()) say_if_mpi_went_unseen();
 }
 
 /* Stand-ins for what no loaded library defines. A program finds such a name only by probing for it. */

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 static const char* launcher_rank(void) {
-  static const char* const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+  static const char* const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
+                                          "FLUX_TASK_RANK",       "PALS_RANKID", "SLURM_PROCID"};
   for (size_t i = 0; i < sizeof variables / sizeof *variables; ++i) {
     const char* rank = getenv(variables[i]);
     if (rank != NULL) return rank;
@@ -22,13 +23,17 @@ bool is_first_rank(void) {
   return rank != NULL && strcmp(rank, "0") == 0;
 }
 
-bool is_verbose(void) {
-  const char* setting = getenv("TAU_VERBOSE");
+static bool is_on(const char* variable) {
+  const char* setting = getenv(variable);
   char word[8];
   if (setting == NULL || sscanf(setting, "%7s", word) != 1) return false;
   return strcmp(word, "1") == 0 || strcasecmp(word, "on") == 0 || strcasecmp(word, "yes") == 0 ||
          strcasecmp(word, "true") == 0;
 }
+
+bool is_verbose(void) { return is_on("TAU_VERBOSE"); }
+
+bool is_disabled(void) { return is_on("TAUSHIM_DISABLE"); }
 
 void say_once_per_job(const char* format, ...) {
   if (launcher_rank() != NULL && !is_first_rank()) return;

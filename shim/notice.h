@@ -4,6 +4,9 @@
 
 bool is_verbose(void);
 
+/* Whether the environment turns taushim off. Nothing more is loaded then, and no file is read. */
+bool is_disabled(void);
+
 /* Whether a launcher says that this process is rank 0. */
 bool is_first_rank(void);
 

@@ -7,8 +7,8 @@
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
 #include "core/format/run_layout.hpp"
-#include "core/format/settings/sources.hpp"
 #include "tools/analysis/run.hpp"
+#include "tools/cli/run_paths.hpp"
 #include "tools/formats/results.hpp"
 
 // The subcommands, and what they share. One that fails throws.
@@ -31,21 +31,9 @@ inline std::unique_ptr<Output> open_output(const std::string& path) {
   return std::make_unique<FileOutput>(path);
 }
 
-inline ParsedSettings settings_here() { return load_settings(current_environment(), {}); }
-
 inline void add_run_argument(CLI::App& command, std::string& path) {
   command.add_option("RUN", path,
                      "A run's folder, or its parent for the newest run (default: TAUSHIM_DIR, or here)");
-}
-
-/// Where the run is that a user means: by a path, by the name that `run --name` gave it, or by nothing.
-inline Path path_of_run(const std::string& typed) {
-  std::error_code ignored;
-  if (std::filesystem::exists(typed, ignored)) return typed;
-  Path folder = settings_here().settings.dir;
-  if (typed.empty()) return folder;
-  const Path named = folder / (std::string(layout::kRunPrefix) + typed);
-  return exists(named, ignored) ? named.lexically_normal() : Path(typed);
 }
 
 inline Run open_run(const std::string& path) { return Run(path_of_run(path)); }

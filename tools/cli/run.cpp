@@ -114,7 +114,11 @@ struct RunCommand {
       setenv("LD_PRELOAD", (others.empty() ? shim : others + ":" + shim).c_str(), 1);
 
     if (is_one_rank()) become(words);
-    const JobLookout lookout(folder_from(here, settings_here().settings.dir), shim);
+    if (settings_here().settings.disable) {
+      say("TAUSHIM_DISABLE is on, so the command runs unmeasured");
+      become(words);
+    }
+    const JobLookout lookout(folder_from(here, store_here().folder_at(std::time(nullptr))), shim);
     const int status = run_to_end(words);
     if (status != kNotFound && status != kNotExecutable) lookout.say_if_none_was_seen();
     std::exit(status);

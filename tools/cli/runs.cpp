@@ -52,7 +52,7 @@ struct RunsCommand {
   }
 
   void execute() const {
-    const Path top = path_of_run(folder);
+    const Path top = folder.empty() ? store_here().top() : path_of_run(folder);
     const FoundRuns found = runs_under(top);
     std::vector<RunEntry> runs = entries_of(found.folders);
     std::stable_sort(runs.begin(), runs.end(), [&](auto& a, auto& b) { return sort_key(a) < sort_key(b); });

@@ -68,7 +68,7 @@ struct InputOptions {
   [[nodiscard]] Input open() const {
     if (cut.window.until < cut.window.from) throw CLI::ValidationError("--until", "it lies before --from");
     std::vector<Path> given(paths.begin(), paths.end());
-    if (given.empty()) given.emplace_back(settings_here().settings.dir);
+    if (given.empty()) given.push_back(path_of_run(""));
     return {given, {tables.begin(), tables.end()}};
   }
 };

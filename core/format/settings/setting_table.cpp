@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/format/settings/settings.hpp"
+#include "core/format/settings/store.hpp"
 #include "core/format/settings/values.hpp"
 
 namespace taushim {
@@ -99,6 +100,16 @@ void parse_views(Settings& settings, std::string_view text) {
   settings.views = std::move(views);
 }
 
+void parse_skipped_programs(Settings& settings, std::string_view text) {
+  std::string list(text);
+  std::ranges::replace_if(
+      list, [](char letter) { return letter == ' ' || letter == '\t'; }, ',');
+  settings.skip_programs.clear();
+  for (const std::string_view pattern : split(list, ',')) {
+    if (!pattern.empty() && upper_case(pattern) != "NONE") settings.skip_programs.emplace_back(pattern);
+  }
+}
+
 constexpr std::array kGroupKinds = {"world", "node", "stride", "block"};
 
 void parse_view_groups(Settings& settings, std::string_view text) {
@@ -129,7 +140,17 @@ constexpr std::array kSamplingModes = {"auto", "off"};
 constexpr std::array kTimingModes = {"auto", "exact"};
 
 constexpr std::array kTable = {
-    path<&Settings::dir>("TAUSHIM_DIR", "Where each job makes its folder `taushim-<job id>`."),
+    Setting{"TAUSHIM_DIR",
+            [](Settings& settings, std::string_view text) { settings.dir = Store::clean_pattern(text); },
+            [](const Settings& settings) { return settings.dir; },
+            "Where each job makes its folder `taushim-<job id>`. It may have the fields `{user}`, `{date}`, "
+            "`{year}`, `{month}` and `{day}`."},
+    on_off<&Settings::disable>("TAUSHIM_DISABLE", "Measure nothing, write nothing and print nothing."),
+    Setting{
+        "TAUSHIM_SKIP_PROGRAMS", parse_skipped_programs,
+        [](const Settings& settings) { return fmt::format("{}", fmt::join(settings.skip_programs, ",")); },
+        "Programs to leave alone: shell patterns between commas or blanks, or `none`. One with a slash "
+        "matches the whole path."},
     Setting{"TAUSHIM_JOB_ID", parse_job_id, [](const Settings& settings) { return settings.job_id; },
             "The run's name, in place of the launcher's id. A name used before gets `-2`, `-3` and so on."},
     on_off<&Settings::summary>("TAUSHIM_SUMMARY", "Print the summary to standard error when the job ends."),

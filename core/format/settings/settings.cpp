@@ -11,6 +11,7 @@
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
 #include "core/format/settings/shell_value.hpp"
+#include "core/format/settings/store.hpp"
 
 namespace taushim {
 namespace {
@@ -64,31 +65,50 @@ std::string_view bare_value(std::string_view typed) {
   return quoted ? trim(value.substr(1, value.size() - 2)) : value;
 }
 
+// Returns whether the value was taken.
+bool apply_variable(const std::string& name, std::string_view typed, Settings& settings,
+                    std::vector<std::string>& complaints) {
+  const std::string_view value = bare_value(typed);
+  if (value.empty()) return false;
+  const auto table = setting_table();
+  const auto setting = std::find_if(table.begin(), table.end(), [&](auto& row) { return row.name == name; });
+  if (setting == table.end()) {
+    if (auto complaint = complaint_about_unknown(name, value)) complaints.push_back(*complaint);
+    return false;
+  }
+  try {
+    setting->parse(settings, value);
+  } catch (const std::invalid_argument& expected) {
+    const std::string fallback = setting->show(settings);
+    complaints.push_back(fmt::format("{}={:.80}: expected {}; {}", name, value, expected.what(),
+                                     fallback.empty() ? "ignoring it" : "using " + fallback));
+    return false;
+  }
+  if (const std::string word = name == "TAUSHIM_DIR" ? Store::unknown_field(settings.dir) : "";
+      !word.empty()) {
+    complaints.push_back(fmt::format("TAUSHIM_DIR keeps {:.40} as it is; the fields are {}", word,
+                                     "{user}, {date}, {year}, {month} and {day}"));
+  }
+  return true;
+}
+
 }  // namespace
 
-ParsedSettings parse_settings(const Environment& environment) {
+ParsedSettings parse_settings(const Environment& environment, const Environment& defaults) {
   ParsedSettings parsed;
   Settings& settings = parsed.settings;
   bool chose_message_tracking = false;
-  const auto table = setting_table();
-  for (const auto& variable : environment) {
-    const std::string& name = variable.first;
-    const std::string_view value = bare_value(variable.second);
-    if (value.empty()) continue;
-    const auto setting =
-        std::find_if(table.begin(), table.end(), [&](auto& row) { return row.name == name; });
-    if (setting == table.end()) {
-      if (auto complaint = complaint_about_unknown(name, value)) parsed.complaints.push_back(*complaint);
-      continue;
-    }
-    try {
-      setting->parse(settings, value);
-      chose_message_tracking |= name == "TAU_TRACK_MESSAGE";
-    } catch (const std::invalid_argument& expected) {
-      const std::string fallback = setting->show(Settings{});
-      parsed.complaints.push_back(fmt::format("{}={:.80}: expected {}; {}", name, value, expected.what(),
-                                              fallback.empty() ? "ignoring it" : "using " + fallback));
-    }
+  for (const Environment* layer : {&defaults, &environment}) {
+    parsed.complaints.clear();
+    for (const auto& [name, value] : *layer)
+      chose_message_tracking |=
+          apply_variable(name, value, settings, parsed.complaints) && name == "TAU_TRACK_MESSAGE";
+  }
+  if (settings.all_ranks && !settings.skip_programs.empty()) {
+    settings.all_ranks = false;
+    parsed.complaints.emplace_back(
+        "TAUSHIM_ALL_RANKS is ignored, since a rank that is skipped would hang the job; set "
+        "TAUSHIM_SKIP_PROGRAMS=none to use it");
   }
   // No shell has seen a ~ that was quoted, or that came through a launcher's option.
   for (std::string* path :

@@ -87,6 +87,11 @@ struct Settings {
   /// What `select_file` holds, once `load_settings` has read it.
   Selection selection;
 
+  bool disable = false;
+  /// Shell patterns.
+  std::vector<std::string> skip_programs;
+
+  /// With its fields; see `Store`.
   std::string dir = ".";
   std::string job_id;
   bool all_ranks = false;
@@ -113,6 +118,7 @@ struct ParsedSettings {
   std::vector<std::string> complaints;
 };
 
-ParsedSettings parse_settings(const Environment& environment);
+/// `defaults` serve where `environment` has no value, or a bad one. Their own mistakes get no complaint.
+ParsedSettings parse_settings(const Environment& environment, const Environment& defaults = {});
 
 }  // namespace taushim

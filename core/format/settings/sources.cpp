@@ -5,6 +5,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "core/base/ownership.hpp"
 #include "core/base/text.hpp"
 #include "core/format/settings/shell_value.hpp"
 
@@ -32,8 +33,10 @@ std::string value_for(const std::string& key, std::string_view typed, const Envi
   return value;
 }
 
-void override_from(const Path& path, Environment& environment, Complaints& complaints) {
+// A value may name the variables of `known`, and the file's earlier settings.
+Environment settings_in(const Path& path, Environment known, Complaints& complaints) {
   const std::string text = read_typed_file(path);
+  Environment found;
   std::set<std::string> seen;
   int number = 0;
   for (std::string_view line : lines_of(text)) {
@@ -48,15 +51,47 @@ void override_from(const Path& path, Environment& environment, Complaints& compl
           fmt::format("{}:{}: expected SETTING=value; ignoring {:.60}", path.native(), number, line));
     } else if (seen.insert(key).second) {
       try {
-        std::string value = value_for(key, line.substr(equals + 1), environment);
-        environment[key] = std::move(value);
+        std::string value = value_for(key, line.substr(equals + 1), known);
+        known[key] = value;
+        found[key] = std::move(value);
       } catch (const std::invalid_argument& cause) {
         complaints.push_back(
             fmt::format("{}:{}: {}; ignoring {:.60}", path.native(), number, cause.what(), line));
       }
     }
   }
-  environment["TAU_CONF"] = path;
+  return found;
+}
+
+// Anyone may leave a tau.conf in a shared folder. It must neither lead this user's results elsewhere, nor
+// copy this user's variables into them.
+Environment settings_in_anothers_file(const Path& path, Complaints& complaints) {
+  const std::size_t earlier_complaints = complaints.size();
+  Environment found = settings_in(path, {}, complaints);
+  const std::size_t folders =
+      found.erase("TAUSHIM_DIR") + found.erase("PROFILEDIR") + found.erase("TRACEDIR");
+  if (folders != 0 || complaints.size() != earlier_complaints) {
+    complaints.push_back(fmt::format(
+        "another user can write {}, so it may not choose folders or read variables; name it in TAU_CONF to "
+        "trust it",
+        path.native()));
+  }
+  return found;
+}
+
+Environment site_defaults(const Path& path, const Environment& environment, Complaints& complaints) {
+  if (std::error_code error; path.empty() || (!std::filesystem::exists(path, error) && !error)) return {};
+  try {
+    Environment found = settings_in(path, environment, complaints);
+    if (found.erase("TAU_CONF") != 0)
+      complaints.push_back(path.native() + ": TAU_CONF is the user's to set, and is ignored");
+    for (const std::string& complaint : parse_settings(found).complaints)
+      complaints.push_back(fmt::format("{}: {}", path.native(), complaint));
+    return found;
+  } catch (const std::runtime_error& error) {
+    complaints.push_back(fmt::format("the site's defaults are ignored: {}", error.what()));
+    return {};
+  }
 }
 
 void apply_conf(Environment& environment, const Path& program_folder, Complaints& complaints) {
@@ -65,7 +100,12 @@ void apply_conf(Environment& environment, const Path& program_folder, Complaints
     std::error_code ignored;
     if (path != named && !std::filesystem::exists(path, ignored)) continue;
     try {
-      return override_from(path, environment, complaints);
+      Environment found = path == named || is_trusted_file(path)
+                              ? settings_in(path, environment, complaints)
+                              : settings_in_anothers_file(path, complaints);
+      found["TAU_CONF"] = path;
+      for (auto& [name, value] : found) environment[name] = std::move(value);
+      return;
     } catch (const std::runtime_error& error) {
       complaints.push_back(
           fmt::format("{} is ignored: {}", path == named ? "TAU_CONF" : "tau.conf", error.what()));
@@ -75,10 +115,16 @@ void apply_conf(Environment& environment, const Path& program_folder, Complaints
 
 }  // namespace
 
-ParsedSettings load_settings(Environment environment, const Path& program_folder) {
+Path site_file_for(const Path& command) {
+  const Path prefix = command.parent_path().parent_path();
+  return (prefix == "/usr" ? "/" : prefix) / "etc" / "taushim.conf";
+}
+
+ParsedSettings load_settings(Environment environment, const Path& program_folder, const Path& site_file) {
   Complaints complaints;
+  const Environment defaults = site_defaults(site_file, environment, complaints);
   apply_conf(environment, program_folder, complaints);
-  ParsedSettings parsed = parse_settings(environment);
+  ParsedSettings parsed = parse_settings(environment, defaults);
   parsed.complaints.insert(parsed.complaints.begin(), complaints.begin(), complaints.end());
   const std::string& select_file = parsed.settings.select_file;
   try {

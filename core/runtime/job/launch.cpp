@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <charconv>
 #include <cstdlib>
 
 #include "core/base/clock.hpp"
@@ -44,16 +45,7 @@ std::string hydra_job() {
   return {};
 }
 
-}  // namespace
-
-std::string digest(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const Bytef*>(text.data());
-  return fmt::format("{:08x}{:08x}", crc32_z(0, bytes, text.size()), adler32_z(1, bytes, text.size()));
-}
-
-std::uint64_t unique_number() { return std::stoull(unique_launch().id, nullptr, 16) | 1; }
-
-std::optional<Launch> identify_launch(const Environment& environment) {
+std::optional<Launch> mpirun_launch(const Environment& environment) {
   const auto get = [&](std::string_view name) { return value_of(environment, name); };
   const std::string_view slurm_job = get("SLURM_JOB_ID");
   // The namespace repeats from launch to launch, but tells a spawned job from its parent.
@@ -69,15 +61,77 @@ std::optional<Launch> identify_launch(const Environment& environment) {
   }
   if (environment.contains("PMI_RANK") && environment.contains("MPI_LOCALNRANKS")) {
     const std::string job = hydra_job();
-    if (!job.empty() || (!mark.empty() && !environment.contains("PMI_SPAWNED"))) {
+    const bool is_spawned = environment.contains("PMI_SPAWNED");
+    // Intel's proxies name no port. The jobs that a job spawns inherit its UUID.
+    if (const auto uuid = get("I_MPI_HYDRA_UUID"); job.empty() && !uuid.empty())
+      return launch_from(fmt::format("{} {}", uuid, is_spawned), slurm_job, is_spawned);
+    if (!job.empty() || (!mark.empty() && !is_spawned)) {
       return launch_from(fmt::format("{} {}", mark, job), slurm_job, mark.empty());
     }
   }
-  if (const auto step = get("SLURM_STEP_ID"); !slurm_job.empty() && !step.empty()) {
-    std::string name = fmt::format("{}.{}", slurm_job, step);
-    if (const auto restarts = get("SLURM_RESTART_COUNT"); !restarts.empty())
-      name += fmt::format(".{}", restarts);
-    return Launch{digest(fmt::format("{} {}", name, job_in_launch)), replace_all(name, "/", "_")};
+  return std::nullopt;
+}
+
+// An id is unique only within its instance of Flux, and each batch job is an instance.
+std::optional<Launch> flux_launch(const Environment& environment) {
+  // Flux spells an id's first letter in one of two ways, by the locale.
+  const auto in_ascii = [&](std::string_view name) {
+    return replace_all(std::string(value_of(environment, name)), "\xc6\x92", "f");
+  };
+  const std::string job = in_ascii("FLUX_JOB_ID");
+  if (job.empty() || !environment.contains("FLUX_TASK_RANK")) return std::nullopt;
+  return launch_from(fmt::format("{} {}", job, in_ascii("FLUX_JOB_ID_PATH")), job, true);
+}
+
+std::string slurm_step(const Environment& environment) {
+  const std::string_view job = value_of(environment, "SLURM_JOB_ID");
+  const std::string_view step = value_of(environment, "SLURM_STEP_ID");
+  return job.empty() || step.empty() ? "" : fmt::format("{}.{}", job, step);
+}
+
+std::optional<Launch> pals_launch(const Environment& environment) {
+  const std::string_view application = value_of(environment, "PALS_APID");
+  // Slurm's plugin for Cray's MPI puts the step there, which repeats when a job is requeued.
+  if (application.empty() || application == slurm_step(environment)) return std::nullopt;
+  const std::string_view pbs_job = value_of(environment, "PBS_JOBID");
+  return launch_from(application, pbs_job.substr(0, pbs_job.find('.')));
+}
+
+std::optional<Launch> slurm_launch(const Environment& environment) {
+  std::string name = slurm_step(environment);
+  if (name.empty()) return std::nullopt;
+  if (const auto restarts = value_of(environment, "SLURM_RESTART_COUNT"); !restarts.empty())
+    name += fmt::format(".{}", restarts);
+  return Launch{digest(fmt::format("{} {}", name, value_of(environment, "PMIX_NAMESPACE"))),
+                replace_all(name, "/", "_")};
+}
+
+// Both variables begin with the seconds since the epoch.
+std::time_t start_of_launch(const Environment& environment) {
+  std::time_t start = 0;
+  for (const char* name : {"SLURM_JOB_START_TIME", "TAUSHIM_LAUNCH"}) {
+    const std::string_view text = value_of(environment, name);
+    std::from_chars(text.data(), text.data() + text.size(), start);
+  }
+  return start;
+}
+
+}  // namespace
+
+std::string digest(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const Bytef*>(text.data());
+  return fmt::format("{:08x}{:08x}", crc32_z(0, bytes, text.size()), adler32_z(1, bytes, text.size()));
+}
+
+std::uint64_t unique_number() { return std::stoull(unique_launch().id, nullptr, 16) | 1; }
+
+std::optional<Launch> identify_launch(const Environment& environment) {
+  // The innermost launcher comes first, since ranks inherit the variables of those around it.
+  for (const auto identify : {mpirun_launch, flux_launch, pals_launch, slurm_launch}) {
+    if (std::optional<Launch> launch = identify(environment)) {
+      launch->start = start_of_launch(environment);
+      return launch;
+    }
   }
   return std::nullopt;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <optional>
 #include <string>
 
@@ -15,6 +16,8 @@ struct Launch {
   std::string name;
   /// Whether an earlier launch may have had this id after all.
   bool id_repeats = false;
+  /// When the launcher, or else the batch job, began. Zero if neither says.
+  std::time_t start = 0;
 };
 
 /// Nothing if the launcher gives no id, or there is no launcher.

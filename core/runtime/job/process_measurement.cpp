@@ -10,7 +10,9 @@
 #include "core/base/guest.hpp"
 #include "core/format/run_layout.hpp"
 #include "core/format/settings/sources.hpp"
+#include "core/runtime/helpers/helper_program.hpp"
 #include "core/runtime/job/finalizer.hpp"
+#include "core/runtime/job/left_alone.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
 #include "core/runtime/observe/process_metadata.hpp"
@@ -26,7 +28,9 @@ Path working_folder() {
 }
 
 Settings read_settings(const Environment& environment, Notices& complaints) {
-  ParsedSettings parsed = load_settings(environment, Path(program_invocation_name).parent_path());
+  ParsedSettings parsed =
+      load_settings(environment, Path(program_invocation_name).parent_path(), site_file_for(command_path()));
+  throw_if_left_alone(parsed.settings);
   for (const std::string& complaint : parsed.complaints) complaints.add(complaint);
   return std::move(parsed.settings);
 }
@@ -50,6 +54,8 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
           });
       std::atexit([] { instance()->checkpoint_for_exit(); });
       return made;
+    } catch (const LeftAlone&) {
+      return nullptr;
     } catch (const std::exception&) {
       Notices notices;
       notices.attempt("the program runs unmeasured", [] { throw; });
@@ -168,8 +174,8 @@ void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mp
     recorder_.add_metadata(mpi_metadata);
     recorder_.add_metadata(collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
   });
-  if (!rendezvous_.launch()) {
-    notices_.attempt(kNoFiles, [&] { rendezvous_.ensure_folder(start_folder_); });
+  if (rendezvous_.needs_own_folder(world_size)) {
+    notices_.attempt(kNoFiles, [&] { rendezvous_.take_own_folder(environment_, start_folder_); });
     prepare_destinations();
   }
   prepare_stacks();

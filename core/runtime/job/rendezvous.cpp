@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+#include "core/runtime/job/store_folder.hpp"
 #include "core/runtime/messages/exchange.hpp"
 
 namespace taushim {
@@ -12,18 +15,32 @@ void Rendezvous::begin(const Environment& environment, const Path& start_folder,
   if (!launch_) return;
   // The user's word does not tell that ranks with sessions will come to the same meeting.
   const bool needs_roll = !settings_.all_ranks || !meeting.is_world();
-  join_folder(start_folder, *launch_, needs_roll ? std::optional<std::string>(meeting.name) : std::nullopt);
+  join_folder({start_folder, settings_.dir, environment}, *launch_,
+              needs_roll ? std::optional<std::string>(meeting.name) : std::nullopt);
 }
 
-void Rendezvous::ensure_folder(const Path& start_folder) {
-  if (!launch_) join_folder(start_folder, unique_launch(), std::nullopt);
+// Programs of one rank that run side by side in a step all have its id. The one that made the folder keeps
+// it.
+bool Rendezvous::needs_own_folder(int world_size) const {
+  return !launch_ || (world_size == 1 && folder_ && !folder_->made_here);
 }
 
-void Rendezvous::join_folder(const Path& start_folder, Launch launch, std::optional<std::string> meeting) {
+void Rendezvous::take_own_folder(const Environment& environment, const Path& start_folder) {
+  Launch own = unique_launch();
+  if (launch_) {
+    own.name = fmt::format("{}-{}", launch_->name, own.name);
+    own.start = launch_->start;
+  }
+  // Asking for the verdict takes the signature away again.
+  if (std::optional<RunFolder> shared = std::exchange(folder_, std::nullopt); shared && shared->roll)
+    unless_it_throws([&] { return shared->roll->take(0, 1); });
+  join_folder({start_folder, settings_.dir, environment}, std::move(own), std::nullopt);
+}
+
+void Rendezvous::join_folder(const Store& store, Launch launch, std::optional<std::string> meeting) {
   if (!settings_.job_id.empty()) launch.name = settings_.job_id;
-  const FolderRequest request{folder_from(start_folder, settings_.dir), std::move(launch), unique_number(),
-                              std::move(meeting)};
-  make_folders(request.parent);
+  Path parent = make_store_folder(store, launch, SharedFiles::real());
+  const FolderRequest request{std::move(parent), std::move(launch), unique_number(), std::move(meeting)};
   folder_ = find_run_folder(SharedFiles::real(), request);
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/base/environment.hpp"
 #include "core/format/settings/settings.hpp"
+#include "core/format/settings/store.hpp"
 #include "core/runtime/job/run_folder.hpp"
 #include "core/runtime/messages/notices.hpp"
 
@@ -28,8 +29,9 @@ class Rendezvous {
 
   /// Before MPI starts. Throws if there is no folder.
   void begin(const Environment& environment, const Path& start_folder, Meeting meeting);
-  /// After it has. If the launcher gives no id, the process takes a folder of its own now.
-  void ensure_folder(const Path& start_folder);
+  /// After it has: whether the launcher gave no id, or one that this process shares with other jobs.
+  [[nodiscard]] bool needs_own_folder(int world_size) const;
+  void take_own_folder(const Environment& environment, const Path& start_folder);
 
   /// Before the call of a meeting.
   void expect(Meeting meeting) noexcept;
@@ -42,7 +44,7 @@ class Rendezvous {
   [[nodiscard]] const std::optional<RunFolder>& folder() const { return folder_; }
 
  private:
-  void join_folder(const Path& start_folder, Launch launch, std::optional<std::string> meeting);
+  void join_folder(const Store& store, Launch launch, std::optional<std::string> meeting);
   void warn_ranks_missing_from_roll();
 
   const Settings& settings_;

@@ -68,6 +68,8 @@ std::optional<LaunchFile> find_or_make(SharedFiles& files, const Path& folder, c
     files.list(request.parent, names);
     if (auto owner = owner_of(files, folder)) return owner;
   }
+  // In a folder with the sticky bit, another user's name is refused in other words.
+  if (files.owner(folder) == Owner::another_user) return std::nullopt;
   if (errno = error; error != EEXIST && error != ENOTEMPTY && error != ENOTDIR)
     throw_file_error("make the folder", folder);
   return std::nullopt;
@@ -85,6 +87,8 @@ RunFolder find_run_folder(SharedFiles& files, const FolderRequest& request) {
     if (!owner || owner->launch_id != launch.id || owner->run_id == 0) continue;
     folder.run_id = owner->run_id;
     folder.made_here = owner->run_id == request.own_id;
+    // Anyone can foresee an id such as Slurm's, and two users may choose the same name.
+    if (!folder.made_here && files.owner(folder.path) != Owner::this_user) continue;
     if (!request.meeting) return folder;
     RollCall& roll = folder.roll.emplace(files, layout::roll_folder(folder.path, folder.run_id),
                                          fmt::format("{:016x}", request.own_id), request.ranks);

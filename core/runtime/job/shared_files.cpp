@@ -32,6 +32,7 @@ class RealFiles final : public SharedFiles {
   int rename(const Path& from, const Path& to) override {
     return error_of(std::rename(from.c_str(), to.c_str()));
   }
+  Owner owner(const Path& path) override { return owner_of_path(path); }
   void sleep(std::chrono::microseconds time) override { std::this_thread::sleep_for(time); }
 
   int create(const Path& path, std::string_view contents) override {

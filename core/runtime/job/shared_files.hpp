@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/base/files.hpp"
+#include "core/base/ownership.hpp"
 
 namespace taushim {
 
@@ -26,6 +27,8 @@ class SharedFiles {
   virtual int rename(const Path& from, const Path& to) = 0;
   virtual int list(const Path& folder, std::set<std::string>& names) = 0;
   virtual int read(const Path& path, std::string& contents) = 0;
+  /// Only the real file system has other users.
+  virtual Owner owner(const Path& /*path*/) { return Owner::this_user; }
   virtual void sleep(std::chrono::microseconds time) = 0;
 
   /// The operating system's.

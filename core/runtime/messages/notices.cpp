@@ -22,7 +22,7 @@ bool is_first_on_node(std::string_view launch, std::string_view topic) {
   if (lock < 0) return true;
   sockaddr_un name{.sun_family = AF_UNIX};
   const std::hash<std::string_view> hash;
-  fmt::format_to(name.sun_path + 1, "taushim-{:x}-{:x}", hash(launch), hash(topic));
+  fmt::format_to(name.sun_path + 1, "taushim-{}-{:x}-{:x}", geteuid(), hash(launch), hash(topic));
   if (bind(lock, reinterpret_cast<const sockaddr*>(&name), sizeof name) == 0) return true;
   const bool is_taken = errno == EADDRINUSE;
   close(lock);

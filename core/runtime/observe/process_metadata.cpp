@@ -13,6 +13,7 @@
 #include "core/base/clock.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/runtime/observe/secrets.hpp"
 
 namespace taushim {
 namespace {
@@ -83,6 +84,7 @@ void add_thread_settings(Metadata& pairs, const Environment& environment) {
   for (const auto& variable : environment) {
     const std::string& name = variable.first;
     const auto starts = [&](const char* prefix) { return name.starts_with(prefix); };
+    if (names_a_secret(name)) continue;
     if (std::ranges::any_of(kPrefixes, starts) || name.ends_with("_NUM_THREADS")) pairs.insert(variable);
   }
 }
@@ -99,7 +101,7 @@ void add_script(Metadata& pairs, std::string_view arguments) {
   if (script != words.end()) pairs["Script"] = *script;
 }
 
-void add_process(Metadata& pairs) {
+void add_process(Metadata& pairs, const Environment& environment) {
   pairs["pid"] = std::to_string(getpid());
   pairs["tid"] = std::to_string(gettid());
   add_proc_fields(pairs, "/proc/self/status",
@@ -114,7 +116,7 @@ void add_process(Metadata& pairs) {
   std::error_code ignored;
   pairs["Executable"] = std::filesystem::read_symlink("/proc/self/exe", ignored);
   pairs["CWD"] = std::filesystem::current_path(ignored);
-  std::string arguments = try_read_file("/proc/self/cmdline").value_or("");
+  std::string arguments = without_secrets(try_read_file("/proc/self/cmdline").value_or(""), environment);
   if (!arguments.empty()) arguments.pop_back();
   add_script(pairs, arguments);
   pairs["Command Line"] = replace_all(std::move(arguments), std::string_view("\0", 1), " ");
@@ -149,7 +151,7 @@ Metadata collect_metadata(const Environment& environment, const Settings& settin
                     {"TAU_THROTTLE", "off"}};
   add_times(pairs, start_microseconds);
   add_machine(pairs);
-  add_process(pairs);
+  add_process(pairs, environment);
   add_batch_job(pairs, environment);
   add_thread_settings(pairs, environment);
   if (const std::string_view user = value_of(environment, "USER"); !user.empty()) pairs["username"] = user;
