@@ -1,6 +1,7 @@
 #include "tools/analysis/report.hpp"
 
 #include "tools/analysis/trace/run_trace.hpp"
+#include "tools/analysis/waits/stored_analysis.hpp"
 #include "tools/analysis/waits/traced.hpp"
 
 namespace taushim {
@@ -9,16 +10,21 @@ namespace {
 // Nothing if the profile's estimate is the better guide, with the reason in `use`.
 std::optional<WaitStates> waits_from_trace(Run& run, Survey& survey, TraceUse& use) {
   using Outcome = TraceUse::Outcome;
-  constexpr double kLeastCoverage = 0.9;
   if (survey.traced_ranks < survey.summary.ranks) {
     use.outcome = survey.traced_ranks == 0 ? Outcome::no_trace : Outcome::some_ranks_untraced;
     return std::nullopt;
   }
   try {
     const trace::Trace trace = trace::trace_of(run);
-    use.coverage = coverage_of(trace);
-    use.outcome = use.coverage < kLeastCoverage ? Outcome::too_short : Outcome::used;
-    if (use.outcome == Outcome::used) return traced_waits(trace, survey.index);
+    std::string warning;
+    std::optional<StoredAnalysis> stored = load_analysis(run.folder(), trace, warning);
+    TeamOfOne team;
+    const TraceExtent extent = stored ? stored->extent : extent_of(trace, team);
+    use = {extent.is_enough() ? Outcome::used : Outcome::too_short, extent.coverage};
+    if (use.outcome != Outcome::used) return std::nullopt;
+    TraceAnalysis analysis = stored ? std::move(stored->analysis) : analyze_trace(trace, extent.horizon, team);
+    if (!warning.empty()) analysis.warnings.push_back(warning);
+    return wait_states_of(std::move(analysis), trace, survey.index);
   } catch (const std::runtime_error& error) {
     use = {.outcome = Outcome::unreadable, .read_error = error.what()};
   }

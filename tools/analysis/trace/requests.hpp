@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -33,20 +34,24 @@ struct Request {
 /// One rank's requests.
 class Requests {
  public:
-  /// The entry for what `event` starts. `threads` is how many the rank has.
-  Request& begin(const Event& event, std::uint64_t serial, std::size_t threads);
-  /// Call once `posted` is set.
-  void list_receive(Request& request);
+  /// Keeps what `event` starts, with `serial` as its `request`. `threads` is how many the rank has.
+  void begin(const Event& event, std::uint64_t serial, std::size_t threads);
   void unlist_receive(const Request& request);
 
   /// The one that a call on `location` means by `id`, or null.
   Request* find(std::uint64_t id, std::uint32_t location);
   void end(const Request& request);
+  void abandon_all();
 
   /// Listed receives posted before `serial` that would accept the message of `receive`, in order of posting.
   std::vector<Request*> rivals_of(const Event& receive, std::uint64_t serial);
 
+  /// Is told of each request that is dropped because its end will never come.
+  std::function<void(const Request&)> on_abandoning = [](const Request&) {};
+
  private:
+  Request& entry_for(const Event& event, std::uint64_t serial, std::size_t threads);
+
   using Pattern = std::tuple<std::uint32_t, std::int32_t, std::int32_t, std::uint64_t>;
   static Pattern pattern_of(const Request& request);
 
@@ -54,6 +59,7 @@ class Requests {
   std::map<std::pair<std::uint64_t, std::uint64_t>, Request> open_;
   /// By communicator, source, tag and serial.
   std::map<Pattern, Request*> receives_;
+  std::size_t with_wildcards_ = 0;
 };
 
 }  // namespace taushim::trace

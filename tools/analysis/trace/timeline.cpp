@@ -73,7 +73,8 @@ class Timeline::Engine {
     const std::uint32_t index = std::exchange(current_, kNowhere);
     ThreadState& thread = threads_[index];
     if (thread.head.kind == Kind::receive && !std::exchange(thread.is_numbered, true)) {
-      number_receive(thread);
+      thread.head.message = number_receive(thread, request_of(*thread.rank, thread.head),
+                                           [&] { return claim(channel_of(*thread.rank, thread.head)); });
       if (wait_for_send(index)) return;
     }
     now_ = turn_of(index).first;
@@ -120,33 +121,6 @@ class Timeline::Engine {
     const RankState* const sender = running_rank(channel.sender);
     const bool may_come = sender != nullptr && !sender->has_gaps && !spent_.contains(channel);
     return may_come || channels_.has_unclaimed_send(channel) ? channels_.number_receive(channel) : 0;
-  }
-
-  void number_receive(ThreadState& thread) {
-    Event& receive = thread.head;
-    RankState& rank = *thread.rank;
-    if (receive.peer < 0 || receive.tag < 0) return;
-    Request* const own =
-        receive.request == 0 ? nullptr : rank.requests.find(receive.request, receive.at.location);
-    if (own != nullptr && own->message != 0) {
-      receive.message = own->message;
-      return;
-    }
-    const bool is_in_call = receive.request == 0 && receive.at.site != 0 && !thread.calls.empty();
-    const std::uint64_t serial = own != nullptr ? own->serial
-                                 : is_in_call   ? thread.calls.back().serial
-                                                : UINT64_MAX;
-    const std::vector<Request*> rivals = rank.requests.rivals_of(receive, serial);
-    foresee(rank, rivals);
-    const Channel channel = channel_of(rank, receive);
-    for (Request* const rival : rivals) {
-      const bool receives = rival->fate == Request::Fate::receives;
-      const bool is_ahead = receives && rival->source == receive.peer && rival->tag == receive.tag;
-      if (is_ahead) rival->message = claim(channel);
-      if (is_ahead || !receives) rank.requests.unlist_receive(*rival);
-    }
-    receive.message = claim(channel);
-    if (own != nullptr) rank.requests.unlist_receive(*own);
   }
 
   // Sets the thread aside if the send of its next event is still to come.
@@ -219,11 +193,8 @@ class Timeline::Engine {
     if (event.kind == Kind::send) number_send(rank, event);
     if (event.kind == Kind::collective_begin) event.instance = rank.collectives[event.communicator]++;
     if (event.request != 0) {
-      const std::uint64_t serial = ++last_serial_;
-      Request& request = rank.requests.begin(event, serial, rank.threads.size());
-      event.request = serial;
-      (event.kind == Kind::receive_posted ? request.posted : request.started) = event;
-      if (event.kind == Kind::receive_posted) rank.requests.list_receive(request);
+      rank.requests.begin(event, ++last_serial_, rank.threads.size());
+      event.request = last_serial_;
     }
     ready_.push_back(event);
     if (event.request != 0 || event.kind == Kind::receive_posted) return;
@@ -249,8 +220,7 @@ class Timeline::Engine {
   }
 
   void end(RankState& rank, Event& event) {
-    const Request* const request =
-        event.request == 0 ? nullptr : rank.requests.find(event.request, event.at.location);
+    const Request* const request = request_of(rank, event);
     const bool was_posted = request != nullptr && request->posted;
     const bool was_started = request != nullptr && request->started;
     event.request = was_posted ? request->posted->request : 0;

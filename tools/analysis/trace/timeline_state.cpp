@@ -11,8 +11,7 @@ void foresee(RankState& rank, const std::vector<Request*>& wanted) {
   };
   if (all_known()) return;
   look_ahead(rank, [&](const Event& event) {
-    Request* const request =
-        event.request == 0 ? nullptr : rank.requests.find(event.request, event.at.location);
+    Request* const request = request_of(rank, event);
     if (request == nullptr || request->fate != Fate::unknown || !request->posted) return false;
     const bool ends = event.kind == Kind::receive || event.kind == Kind::cancelled;
     if (!ends && rank.threads.size() > 1) return false;

@@ -74,4 +74,32 @@ void look_ahead(const RankState& rank, Visit visit) {
 /// Finds how the `wanted` receives end, and how any others do that end before them.
 void foresee(RankState& rank, const std::vector<Request*>& wanted);
 
+/// Null if the event names none that is open.
+inline Request* request_of(RankState& rank, const Event& event) {
+  return event.request == 0 ? nullptr : rank.requests.find(event.request, event.at.location);
+}
+
+/// The number of the message that the thread's next event receives, or zero. `own` is that event's request.
+/// `claim` gives the next number of its channel, and is first called for each receive that was posted before
+/// this one and gets a message of the same channel.
+template <class Claim>
+std::uint64_t number_receive(ThreadState& thread, Request* own, Claim claim) {
+  const Event& receive = thread.head;
+  RankState& rank = *thread.rank;
+  if (receive.peer < 0 || receive.tag < 0) return 0;
+  if (own != nullptr && own->message != 0) return own->message;
+  const bool is_in_call = receive.request == 0 && receive.at.site != 0 && !thread.calls.empty();
+  const std::uint64_t serial = own != nullptr ? own->serial : is_in_call ? thread.calls.back().serial : UINT64_MAX;
+  const std::vector<Request*> rivals = rank.requests.rivals_of(receive, serial);
+  if (!rivals.empty()) foresee(rank, rivals);
+  for (Request* const rival : rivals) {
+    const bool receives = rival->fate == Request::Fate::receives;
+    const bool is_ahead = receives && rival->source == receive.peer && rival->tag == receive.tag;
+    if (is_ahead) rival->message = claim();
+    if (is_ahead || !receives) rank.requests.unlist_receive(*rival);
+  }
+  if (own != nullptr) rank.requests.unlist_receive(*own);
+  return claim();
+}
+
 }  // namespace taushim::trace

@@ -1,56 +1,139 @@
 #include "tools/analysis/waits/critical_path.hpp"
 
 #include <algorithm>
+#include <system_error>
+
+#include "tools/analysis/waits/packing.hpp"
 
 namespace taushim {
+namespace {
 
-// In a loop, since a long chain would overflow the stack.
-CriticalPath::Step::~Step() {
-  while (earlier.use_count() == 1) earlier = std::shared_ptr(std::move(earlier->earlier));
+constexpr std::uint64_t kStepsInBlock = 256;
+constexpr unsigned kActivityBits = 33;
+
+}  // namespace
+
+void CriticalPath::extend(std::uint32_t location, std::uint32_t site, bool in_mpi,
+                          trace::Nanoseconds length) {
+  Thread& thread = threads_[location];
+  if (thread.steps % kStepsInBlock == 0 && thread.steps != 0) put_aside(thread);
+  ++thread.steps;
+  pack(thread.new_steps, 2 * std::uint64_t{site} + (in_mpi ? 1 : 0));
+  pack(thread.new_steps, length);
 }
 
-CriticalPath::Sums CriticalPath::sums_from(const Step* step) {
-  Sums sums;
-  for (; step != nullptr; step = step->earlier.get()) {
-    sums[step->key] += step->length;
-    if (!step->past) continue;
-    for (const auto& [key, length] : *step->past) sums[key] += length;
+void CriticalPath::redirect(const PathPoint& point, const PathPoint& cause, trace::Nanoseconds length) {
+  std::string& bytes = threads_[point.location].new_redirections;
+  pack(bytes, point.steps - 1);
+  pack(bytes, length);
+  pack(bytes, cause);
+}
+
+void CriticalPath::put_aside(Thread& thread) {
+  const std::size_t begin = unwritten_.size();
+  pack(unwritten_, thread.last_block.offset);
+  pack(unwritten_, thread.last_block.size);
+  pack(unwritten_, thread.new_steps);
+  unwritten_ += thread.new_redirections;
+  thread.last_block = {written_ + begin, unwritten_.size() - begin};
+  thread.new_steps.clear();
+  thread.new_redirections.clear();
+  if (unwritten_.size() >= std::size_t{1} << 16) write_blocks();
+}
+
+void CriticalPath::write_blocks() {
+  try {
+    if (failure_.empty()) spool_.append(unwritten_);
+  } catch (const std::system_error& error) {
+    failure_ = error.what();
   }
-  return sums;
+  written_ += unwritten_.size();
+  unwritten_.clear();
 }
 
-void CriticalPath::extend(int rank, std::uint32_t site, bool in_mpi, trace::Nanoseconds length) {
-  constexpr std::uint32_t kKeptSteps = 512;
-  auto step = std::make_shared<Step>();
-  step->key = {rank, site, in_mpi};
-  step->length = length;
-  step->earlier = std::exchange(last_, step);
-  if (++steps_since_summing_ < 2 * kKeptSteps) return;
-
-  // That far back, waits have been settled and the threads' chains have mostly met.
-  steps_since_summing_ = 0;
-  Step* old = last_.get();
-  for (std::uint32_t back = 0; back < kKeptSteps && old->earlier; ++back) old = old->earlier.get();
-  if (!old->earlier) return;
-  old->past = std::make_unique<Sums>(sums_from(old->earlier.get()));
-  old->earlier.reset();
-}
-
-void CriticalPath::redirect(const CriticalPath& cause, trace::Nanoseconds length) const {
-  if (!last_) return;
-  last_->length = length;
-  last_->earlier = cause.last_;
-  last_->past.reset();
-}
-
-std::vector<CriticalStep> CriticalPath::steps() const {
-  std::vector<CriticalStep> all;
-  for (const auto& [key, length] : sums_from(last_.get())) {
-    const auto [rank, site, in_mpi] = key;
-    if (length != 0) all.push_back({rank, site, in_mpi, static_cast<double>(length) / 1e9});
+// Afterwards the thread's block ends with the last of so many steps, and no later one has a redirection.
+void CriticalPath::step_back_to(Thread& thread, std::uint64_t steps) {
+  const auto drop_later_redirections = [&] {
+    while (!thread.redirections.empty() && thread.redirections.front().step >= steps) {
+      std::pop_heap(thread.redirections.begin(), thread.redirections.end());
+      thread.redirections.pop_back();
+    }
+  };
+  while (thread.steps - thread.block.size() >= steps) {
+    thread.steps -= thread.block.size();
+    thread.block.clear();
+    std::string block(thread.last_block.size, '\0');
+    spool_.read(thread.last_block.offset, block.data(), block.size());
+    std::string_view rest = block;
+    thread.last_block = {unpack<std::uint64_t>(rest), unpack<std::uint64_t>(rest)};
+    const auto size = unpack<std::uint64_t>(rest);
+    std::string_view packed_steps = format::take(rest, size);
+    // A block that the chain passes by counts only for its redirections of earlier steps.
+    if (const std::uint64_t first = (thread.steps - 1) / kStepsInBlock * kStepsInBlock; first >= steps) {
+      thread.steps = first;
+      packed_steps = {};
+    }
+    while (!packed_steps.empty())
+      thread.block.push_back({unpack<std::uint64_t>(packed_steps), unpack<std::uint64_t>(packed_steps)});
+    while (!rest.empty()) {
+      const Redirection next{unpack<std::uint64_t>(rest), unpack<std::uint64_t>(rest), unpack<PathPoint>(rest)};
+      if (next.step >= steps) continue;
+      thread.redirections.push_back(next);
+      std::push_heap(thread.redirections.begin(), thread.redirections.end());
+    }
   }
-  std::ranges::stable_sort(all, std::greater(), &CriticalStep::seconds);
-  return all;
+  thread.block.resize(thread.block.size() - (thread.steps - steps));
+  thread.steps = steps;
+  drop_later_redirections();
+}
+
+// Returns where the chain goes on, if it does.
+PathPoint CriticalPath::follow_thread(const PathPoint& from) {
+  Thread& thread = threads_[from.location];
+  // No step is taken twice, so even a damaged journal cannot lead in a circle.
+  for (std::uint64_t steps = std::min(from.steps, thread.steps); steps > thread.first_step; --steps) {
+    step_back_to(thread, steps);
+    const Step step = thread.block.back();
+    thread.block.pop_back();
+    --thread.steps;
+    trace::Nanoseconds& length = lengths_[static_cast<std::uint64_t>(from.rank) << kActivityBits | step.activity];
+    if (!thread.redirections.empty() && thread.redirections.front().step == thread.steps) {
+      length += thread.redirections.front().length;
+      return thread.redirections.front().cause;
+    }
+    length += step.length;
+  }
+  return {};
+}
+
+std::vector<CriticalStep> CriticalPath::follow(PathPoint end, const Roster& roster, Team& team) {
+  for (Thread& thread : threads_) put_aside(thread);
+  write_blocks();
+  if (team.most(failure_.size()) != 0 || end.rank == kUnknownRank) return {};
+
+  // One process at a time has the chain. The one where it begins tells the others.
+  const auto is_here = [&](const PathPoint& point) {
+    return point.rank != kUnknownRank && roster.process_of(point.rank) == team.number();
+  };
+  for (PathPoint point = end; point.rank != kUnknownRank;) {
+    if (!is_here(point)) {
+      point = unpacked<PathPoint>(team.receive());
+      continue;
+    }
+    while (is_here(point)) point = follow_thread(point);
+    if (point.rank != kUnknownRank) team.send(roster.process_of(point.rank), packed(point));
+    for (int other = 0; point.rank == kUnknownRank && other < team.size(); ++other) {
+      if (other != team.number()) team.send(other, packed(point));
+    }
+  }
+
+  std::vector<CriticalStep> steps;
+  for (const auto& [key, length] : lengths_) {
+    if (length == 0) continue;
+    steps.push_back({static_cast<int>(key >> kActivityBits), static_cast<std::uint32_t>(key / 2), key % 2 != 0,
+                     static_cast<double>(length) / 1e9});
+  }
+  return steps;
 }
 
 }  // namespace taushim

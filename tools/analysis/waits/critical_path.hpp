@@ -1,44 +1,91 @@
 #pragma once
 
-#include <map>
-#include <memory>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "core/format/trace/event.hpp"
+#include "tools/analysis/trace/spool.hpp"
+#include "tools/analysis/waits/roster.hpp"
 #include "tools/analysis/waits/wait_states.hpp"
 
 namespace taushim {
 
-/// The longest chain of computing and transfer that leads to a moment of one thread. A call that waited
-/// continues the chain of the rank that it waited for. Chains share their past, of which the far part is
-/// summed up, so memory does not grow with the trace. A copy is a cheap snapshot.
+/// A point in the life of a thread, whose steps are its calls and the computing between them.
+struct PathPoint {
+  /// `kUnknownRank` for none.
+  int rank = kUnknownRank;
+  /// Counted among the threads of all ranks that the rank's process has.
+  std::uint32_t location = 0;
+  /// How many lie before it.
+  std::uint64_t steps = 0;
+};
+TAUSHIM_FIELDS(PathPoint, rank, location, steps)
+
+/// Finds the longest chain of computing and transfer that leads to the end of a run. A call that waited
+/// continues the chain of the rank that it waited for. The chain can only be followed from its end, so the
+/// steps of this process's threads are put aside in a spool, and memory does not grow with the trace.
 class CriticalPath {
  public:
+  explicit CriticalPath(std::size_t locations) : threads_(locations) {}
+
+  [[nodiscard]] std::uint64_t steps_of(std::uint32_t location) const { return threads_[location].steps; }
   /// Adds what the thread has just done.
-  void extend(int rank, std::uint32_t site, bool in_mpi, trace::Nanoseconds length);
-  /// The last step turns out to follow from `cause`, and to have lasted only `length` since. All copies learn
-  /// of it.
-  void redirect(const CriticalPath& cause, trace::Nanoseconds length) const;
-  /// The costliest first.
-  [[nodiscard]] std::vector<CriticalStep> steps() const;
+  void extend(std::uint32_t location, std::uint32_t site, bool in_mpi, trace::Nanoseconds length);
+  /// Leaves out all that the thread has done so far.
+  void begin_anew(std::uint32_t location) { threads_[location].first_step = threads_[location].steps; }
+  /// The step just before `point` turns out to follow from `cause`, and to have lasted only `length` since.
+  void redirect(const PathPoint& point, const PathPoint& cause, trace::Nanoseconds length);
+
+  /// Follows the chain back from `end`, which is the same on all processes, and gives the part on this one's
+  /// ranks. Nothing may be added afterwards.
+  std::vector<CriticalStep> follow(PathPoint end, const Roster& roster, Team& team);
+  /// Why steps could not be put aside, in which case the chain cannot be followed.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
 
  private:
-  using Key = std::tuple<int, std::uint32_t, bool>;
-  using Sums = std::map<Key, trace::Nanoseconds>;
-
   struct Step {
-    Key key;
+    /// The site, doubled, and 1 more inside MPI.
+    std::uint64_t activity = 0;
     trace::Nanoseconds length = 0;
-    std::shared_ptr<Step> earlier;
-    /// In place of `earlier`, once that has been summed up.
-    std::unique_ptr<Sums> past;
-
-    ~Step();
+  };
+  struct Redirection {
+    std::uint64_t step = 0;
+    trace::Nanoseconds length = 0;
+    PathPoint cause;
+    bool operator<(const Redirection& other) const { return step < other.step; }
+  };
+  struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+  };
+  struct Thread {
+    std::uint64_t steps = 0;
+    std::uint64_t first_step = 0;
+    /// Packed, and not yet in the spool. A redirection may be of a step in an earlier block.
+    std::string new_steps;
+    std::string new_redirections;
+    /// Each block begins with the extent of the one before it.
+    Extent last_block;
+    /// On the way back: the steps of the block that has been reached, and a heap of redirections.
+    std::vector<Step> block;
+    std::vector<Redirection> redirections;
   };
 
-  static Sums sums_from(const Step* step);
+  void put_aside(Thread& thread);
+  void write_blocks();
+  void step_back_to(Thread& thread, std::uint64_t steps);
+  PathPoint follow_thread(const PathPoint& from);
 
-  std::shared_ptr<Step> last_;
-  std::uint32_t steps_since_summing_ = 0;
+  std::vector<Thread> threads_;
+  trace::Spool spool_{std::size_t{1} << 20};
+  /// Blocks are small, so many go to the spool at once.
+  std::string unwritten_;
+  std::uint64_t written_ = 0;
+  std::string failure_;
+  /// By rank and activity.
+  std::unordered_map<std::uint64_t, trace::Nanoseconds> lengths_;
 };
 
 }  // namespace taushim

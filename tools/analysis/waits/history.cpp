@@ -2,30 +2,71 @@
 
 #include <algorithm>
 
+#include "tools/analysis/waits/packing.hpp"
+
 namespace taushim {
+
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDelete): the analyser cannot follow counts of holders.
+void History::destroy(Entry* entry) {
+  do {
+    delete std::exchange(entry, entry->earlier);
+  } while (entry != nullptr && --entry->holders == 0);
+}
 
 void History::add(const Span& span) {
   // Only ever shorter activities get this deep. The latest of them then makes room.
   constexpr std::uint32_t kDeepest = 32;
-  while (latest_ &&
+  Entry* spare = nullptr;
+  while (latest_ != nullptr &&
          (latest_->span.end - latest_->span.begin <= span.end - span.begin || latest_->depth == kDeepest)) {
-    latest_ = std::shared_ptr(latest_->earlier);
+    Entry* const forgotten = std::exchange(latest_, latest_->earlier);
+    if (--forgotten->holders == 0) {
+      delete std::exchange(spare, forgotten);
+    } else if (latest_ != nullptr) {
+      ++latest_->holders;
+    }
   }
-  const std::uint32_t depth = latest_ ? latest_->depth + 1 : 1;
-  latest_ = std::make_shared<const Entry>(Entry{span, depth, std::move(latest_)});
+  if (spare == nullptr) spare = new Entry;
+  *spare = {span, latest_ != nullptr ? latest_->depth + 1 : 1, 1, latest_};
+  latest_ = spare;
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDelete)
 
 History::Span History::longest_since(trace::Nanoseconds instant) const {
-  Span longest = latest_ ? latest_->span : Span();
+  Span longest = latest_ != nullptr ? latest_->span : Span();
   trace::Nanoseconds most = 0;
-  for (const Entry* entry = latest_.get(); entry != nullptr && entry->span.end > instant;
-       entry = entry->earlier.get()) {
+  for (const Entry* entry = latest_; entry != nullptr && entry->span.end > instant; entry = entry->earlier) {
     const trace::Nanoseconds overlap = entry->span.end - std::max(entry->span.begin, instant);
     if (overlap <= most) continue;
     most = overlap;
     longest = entry->span;
   }
   return longest;
+}
+
+// The latest comes first, and each end is counted back from the beginning of the one before.
+void History::pack_into(std::string& bytes) const {
+  pack(bytes, latest_ != nullptr ? latest_->depth : 0);
+  trace::Nanoseconds later = 0;
+  for (const Entry* entry = latest_; entry != nullptr; entry = entry->earlier) {
+    pack(bytes, entry->span.activity);
+    pack(bytes, std::exchange(later, entry->span.begin) - entry->span.end);
+    pack(bytes, entry->span.end - entry->span.begin);
+  }
+}
+
+History History::unpack_from(std::string_view& bytes) {
+  History history;
+  Entry** link = &history.latest_;
+  trace::Nanoseconds later = 0;
+  for (auto depth = unpack<std::uint32_t>(bytes); depth != 0; --depth) {
+    Span span{unpack<Activity>(bytes)};
+    span.end = later - unpack<trace::Nanoseconds>(bytes);
+    later = span.begin = span.end - unpack<trace::Nanoseconds>(bytes);
+    *link = new Entry{span, depth, 1, nullptr};
+    link = &(*link)->earlier;
+  }
+  return history;
 }
 
 }  // namespace taushim

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "core/format/trace/event.hpp"
 #include "tools/analysis/waits/wait_states.hpp"
@@ -9,7 +11,8 @@
 namespace taushim {
 
 /// What a thread has been doing, enough to name its longest activity since any instant. An activity is
-/// forgotten once a longer one follows it, so a history stays short. A copy is a cheap snapshot.
+/// forgotten once a longer one follows it, so a history stays short. A copy is a cheap snapshot, for use on
+/// the same thread.
 class History {
  public:
   struct Span {
@@ -18,19 +21,39 @@ class History {
     trace::Nanoseconds end = 0;
   };
 
+  History() = default;
+  History(const History& other) : latest_(other.latest_) {
+    if (latest_ != nullptr) ++latest_->holders;
+  }
+  History(History&& other) noexcept : latest_(std::exchange(other.latest_, nullptr)) {}
+  History& operator=(History other) noexcept {
+    std::swap(latest_, other.latest_);
+    return *this;
+  }
+  ~History() {
+    if (latest_ != nullptr && --latest_->holders == 0) destroy(latest_);
+  }
+
   /// In order of time.
   void add(const Span& span);
   /// The one that takes the most time after `instant`.
   [[nodiscard]] Span longest_since(trace::Nanoseconds instant) const;
 
+  void pack_into(std::string& bytes) const;
+  static History unpack_from(std::string_view& bytes);
+
  private:
+  // It counts its holders itself: every call adds two, and the atomic counts of `shared_ptr` cost too much.
   struct Entry {
     Span span;
     std::uint32_t depth;
-    std::shared_ptr<const Entry> earlier;
+    std::uint32_t holders;
+    Entry* earlier;
   };
 
-  std::shared_ptr<const Entry> latest_;
+  static void destroy(Entry* entry);
+
+  Entry* latest_ = nullptr;
 };
 
 }  // namespace taushim

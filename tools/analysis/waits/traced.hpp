@@ -2,9 +2,12 @@
 
 #include "core/format/trace/trace.hpp"
 #include "tools/analysis/findings/findings.hpp"
-#include "tools/analysis/waits/wait_states.hpp"
+#include "tools/analysis/waits/trace_analysis.hpp"
 
 namespace taushim {
+
+/// The analysis of `trace`, with the numbers that `index` gives to sites.
+WaitStates wait_states_of(TraceAnalysis analysis, const trace::Trace& trace, SiteIndex& index);
 
 /// Streams a trace and finds who waited for whom. Sites get their numbers from `index`. It stops where the
 /// first thread's events were cut short, since past that point the late rank may be unknown.

@@ -33,6 +33,7 @@ struct Activity {
   // NOLINTNEXTLINE(readability-implicit-bool-conversion): in the comparison that the compiler writes.
   auto operator<=>(const Activity&) const = default;
 };
+TAUSHIM_FIELDS(Activity, after, before, in_mpi)
 
 /// The time that one rank lost at one site for one cause. Sites are numbered by the survey's index.
 struct Wait {
@@ -51,6 +52,7 @@ struct Wait {
   /// Where the late rank was itself waiting: the rank at the head of that chain. Otherwise the late rank.
   int root_rank = kUnknownRank;
 };
+TAUSHIM_FIELDS(Wait, kind, rank, site, late_rank, cause, seconds, count, cause_seconds, root_rank)
 
 /// Time on the chain of work and messages that decides the length of the run.
 struct CriticalStep {
@@ -60,11 +62,12 @@ struct CriticalStep {
   bool in_mpi = false;
   double seconds = 0;
 };
+TAUSHIM_FIELDS(CriticalStep, rank, site, in_mpi, seconds)
 
 struct WaitStates {
   bool is_estimate = true;
   std::vector<Wait> waits;
-  /// From the readers of journals that ended early.
+  /// Of journals that ended early, and of a stored analysis that could not be used.
   std::vector<std::string> read_warnings;
   /// Whether calls are missing from the middle of the trace.
   bool has_gaps = false;
