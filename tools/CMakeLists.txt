@@ -31,6 +31,23 @@ target_link_options(taushim-command PRIVATE LINKER:--gc-sections)
 set_target_properties(taushim-command PROPERTIES OUTPUT_NAME taushim RUNTIME_OUTPUT_DIRECTORY ${TAUSHIM_BIN_DIR})
 install(TARGETS taushim-command RUNTIME DESTINATION bin)
 
+# It loads the MPI library when it runs, with the module for that library's ABI.
+taushim_headers(tools/analyze tools/analysis)
+add_executable(taushim-analyze analyze/main.cpp analyze/mpi_team.cpp)
+target_link_libraries(taushim-analyze PRIVATE tools_analyze_headers tools_analysis CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_options(taushim-analyze PRIVATE LINKER:--gc-sections)
+# All that takes time is in the library, and optimising the parser of its options would take a quarter of a minute.
+target_compile_options(taushim-analyze PRIVATE -O0)
+set_target_properties(taushim-analyze PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TAUSHIM_BIN_DIR})
+install(TARGETS taushim-analyze RUNTIME DESTINATION bin)
+foreach(abi IN LISTS TAUSHIM_ABIS)
+  add_library(analyze-${abi} MODULE analyze/team_calls.c)
+  target_include_directories(analyze-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})
+  target_link_libraries(analyze-${abi} PRIVATE taushim_options)
+  set_target_properties(analyze-${abi} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${TAUSHIM_LIB_DIR}/taushim)
+  install(TARGETS analyze-${abi} LIBRARY DESTINATION lib/taushim)
+endforeach()
+
 # Reading a large job is mostly small allocations, and glibc's allocator doubles its time.
 find_library(MIMALLOC_LIBRARY mimalloc)
 if(MIMALLOC_LIBRARY AND NOT TAUSHIM_SANITIZE)

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <optional>
 
+#include "core/base/text.hpp"
+#include "core/format/joint_file.hpp"
 #include "core/format/launch_file.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/run_layout.hpp"
@@ -12,57 +14,97 @@
 namespace taushim {
 namespace {
 
-std::optional<int> rank_named_by(std::string_view name) {
-  if (!name.starts_with(layout::kRankPrefix) || !name.ends_with(layout::kRankSuffix)) return std::nullopt;
-  name.remove_prefix(layout::kRankPrefix.size());
+// What lies between `prefix` and the suffix of data files.
+std::optional<std::string_view> middle_of(std::string_view name, std::string_view prefix) {
+  if (!name.starts_with(prefix) || !name.ends_with(layout::kRankSuffix)) return std::nullopt;
+  name.remove_prefix(prefix.size());
   name.remove_suffix(layout::kRankSuffix.size());
-  int rank = 0;
-  const auto [end, error] = std::from_chars(name.begin(), name.end(), rank);
-  return error == std::errc() && end == name.end() ? std::optional(rank) : std::nullopt;
+  return name;
 }
 
-// A rank that uses MPI again after the joint file was written keeps a file of its own.
-bool holds_later_data(const std::shared_ptr<const Path>& path, const format::Header& joint) {
-  if (!path) return false;
-  try {
-    format::Header own{};
-    return File(*path, O_RDONLY).read(reinterpret_cast<char*>(&own), sizeof own) == sizeof own &&
-           own.first_clock.ticks == joint.first_clock.ticks && own.last_clock.ticks > joint.last_clock.ticks;
-  } catch (const std::system_error&) {
-    return false;  // The job has just removed it.
-  }
+std::optional<int> rank_in(std::string_view digits) {
+  int rank = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), rank);
+  return error == std::errc() && end == digits.end() ? std::optional(rank) : std::nullopt;
+}
+
+bool is_later(const std::optional<format::Header>& one, const std::optional<format::Header>& other) {
+  return one && other && one->first_clock.ticks == other->first_clock.ticks &&
+         one->last_clock.ticks > other->last_clock.ticks;
 }
 
 }  // namespace
 
 RankFiles::RankFiles(const Path& run) {
   if (const LaunchFile launch = LaunchFile::of(run); !launch.launch_id.empty()) run_id_ = launch.run_id;
+  try {
+    index(run);
+  } catch (const std::system_error&) {
+    // The job may just have ended, and put its final files in the place of its nodes' files.
+    places_.clear();
+    index(run);
+  }
+}
+
+void RankFiles::index(const Path& run) {
   const Path folder = layout::data_folder(run);
-  for (const std::string& name : names_in(folder)) {
-    if (const auto rank = rank_named_by(name))
+  const std::set<std::string> names = names_in(folder);
+  for (const std::string& name : names) {
+    if (const auto rank = rank_in(middle_of(name, layout::kRankPrefix).value_or("")))
       places_[*rank].file = std::make_shared<const Path>(folder / name);
   }
   if (std::error_code ignored; exists(layout::joint_rank_file(run), ignored))
-    index_joint_file(layout::joint_rank_file(run));
+    index_joint_file(layout::joint_rank_file(run), 1, std::nullopt);
+  for (const std::string& name : names) {
+    const std::vector<std::string_view> ends = split(middle_of(name, layout::kJointPrefix).value_or(""), '-');
+    if (ends.size() != 2) continue;
+    if (const auto first = rank_in(ends[0]), last = rank_in(ends[1]); first && last)
+      index_joint_file(folder / name, *first, last);
+  }
+  for (const std::string& name : names) {
+    if (middle_of(name, layout::kNodePrefix)) index_node_file(folder / name);
+  }
 }
 
-void RankFiles::index_joint_file(const Path& path) {
-  const auto shared_path = std::make_shared<const Path>(path);
-  File file(path, O_RDONLY);
-  const std::uint64_t length = file_size(path);
-  std::uint64_t offset = 0;
-  for (int rank = 1, world_size = 2; rank < world_size; ++rank) {
+std::optional<format::Header> RankFiles::header_at(const Place& place) {
+  if (!place.file) return std::nullopt;
+  try {
     format::Header header{};
-    file.seek(offset);
-    if (file.read(reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
-        header.magic != format::kMagic || header.rank != rank || header.used < sizeof header ||
-        header.used > length - offset) {
+    File file(*place.file, O_RDONLY);
+    file.seek(place.offset);
+    if (file.read(reinterpret_cast<char*>(&header), sizeof header) == sizeof header) return header;
+  } catch (const std::system_error&) {
+    // The job has just removed it.
+  }
+  return std::nullopt;
+}
+
+// Without `last`, the file goes on to the job's last rank.
+void RankFiles::index_joint_file(const Path& path, int first, std::optional<int> last) {
+  const auto shared_path = std::make_shared<const Path>(path);
+  JointFile file(path, O_RDONLY);
+  std::uint64_t offset = 0;
+  for (std::int64_t rank = first, end = last.value_or(first) + 1LL; rank < end; ++rank) {
+    const auto part = file.part_at(offset);
+    if (!part || part->header.rank != rank) {
       throw FormatError(
           fmt::format("{}: damaged: rank {} is not whole at byte {}", path.native(), rank, offset));
     }
-    if (!holds_later_data(places_[rank].file, header)) places_[rank] = {shared_path, offset, header.used};
-    world_size = header.world_size;
-    offset += header.used;
+    // A rank that uses MPI again after the joint file was written keeps a file of its own.
+    Place& place = places_[part->header.rank];
+    if (!is_later(header_at(place), part->header)) place = {shared_path, offset, part->header.used};
+    if (!last) end = part->header.world_size;
+    offset += part->header.used;
+  }
+}
+
+// A rank may also be in a final file, or in one of its own. The latest data counts.
+void RankFiles::index_node_file(const Path& path) {
+  const auto shared_path = std::make_shared<const Path>(path);
+  for (const JointFile::Part& part : JointFile(path, O_RDONLY).parts()) {
+    Place& place = places_[part.header.rank];
+    if (!place.file || is_later(part.header, header_at(place)))
+      place = {shared_path, part.offset, part.header.used, true};
   }
 }
 
@@ -76,7 +118,8 @@ std::vector<int> RankFiles::ranks() const {
 RankData RankFiles::read(int rank) const {
   RankData data = read_at(places_.at(rank), rank);
   // With TAUSHIM_ALL_RANKS, the parts of the joint file may come from ranks with folders of their own.
-  if (data.run_id != run_id_.value_or(data.run_id) && places_.at(rank).size == 0)
+  const bool is_in_joint_file = places_.at(rank).size != 0 && !places_.at(rank).may_move;
+  if (data.run_id != run_id_.value_or(data.run_id) && !is_in_joint_file)
     throw FormatError(
         fmt::format("{}: it belongs to another run; move it out of this one", path_of(rank).native()));
   return data;
@@ -84,12 +127,12 @@ RankData RankFiles::read(int rank) const {
 
 RankData RankFiles::read_at(const Place& place, int rank) {
   if (place.size == 0) return read_rank_file(*place.file);
-  File file(*place.file, O_RDONLY);
-  file.seek(place.offset);
-  std::string block(place.size, '\0');
-  block.resize(file.read(block.data(), block.size()));
+  JointFile file(*place.file, O_RDONLY);
+  auto part = file.part_at(place.offset);
+  if (place.may_move && (!part || part->header.rank != rank)) part = file.part_of(rank);
   try {
-    return parse_rank_data(block);
+    if (!part) throw FormatError("its data is no longer there");
+    return parse_rank_data(file.read(*part));
   } catch (const FormatError& error) {
     throw FormatError(fmt::format("{}: rank {}: {}", place.file->native(), rank, error.what()));
   }

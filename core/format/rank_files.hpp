@@ -30,9 +30,14 @@ class RankFiles {
     /// Both are zero where the rank has the file to itself.
     std::uint64_t offset = 0;
     std::uint64_t size = 0;
+    /// A running job replaces a node's file, and the rank may then be elsewhere in it.
+    bool may_move = false;
   };
 
-  void index_joint_file(const Path& path);
+  void index(const Path& run);
+  void index_joint_file(const Path& path, int first, std::optional<int> last);
+  void index_node_file(const Path& path);
+  static std::optional<format::Header> header_at(const Place& place);
   static RankData read_at(const Place& place, int rank);
 
   /// Nothing if the launch file cannot be read.

@@ -12,6 +12,8 @@ namespace taushim::layout {
 
 constexpr std::string_view kRunPrefix = "taushim-";
 constexpr std::string_view kRankPrefix = "rank-";
+constexpr std::string_view kJointPrefix = "ranks-";
+constexpr std::string_view kNodePrefix = "node-";
 constexpr std::string_view kRankSuffix = ".dat";
 
 inline Path data_folder(const Path& run) { return run / "data"; }
@@ -26,6 +28,9 @@ inline Path roll_folder(const Path& run, std::uint64_t run_id) {
   return data_folder(run) / fmt::format("roll-{:016x}", run_id);
 }
 
+/// What `taushim-analyze` found in the trace.
+inline Path analysis_file(const Path& run) { return data_folder(run) / "analysis"; }
+
 /// See `AbortFlag`.
 inline Path abort_file(const Path& run) { return data_folder(run) / "messages-failed"; }
 
@@ -35,6 +40,16 @@ inline Path rank_file(const Path& run, int rank) {
 
 /// The sealed data of the ranks from 1 up, one after another, in a run that keeps no file for each rank.
 inline Path joint_rank_file(const Path& run) { return data_folder(run) / "ranks.dat"; }
+
+/// The same in a job on several nodes, which has a file for each range of ranks.
+inline Path joint_rank_file(const Path& run, int first, int last) {
+  return data_folder(run) / fmt::format("{}{}-{}{}", kJointPrefix, first, last, kRankSuffix);
+}
+
+/// The live data of ranks that share a node, one after another in any order.
+inline Path node_file(const Path& run, std::uint64_t group) {
+  return data_folder(run) / fmt::format("{}{:016x}{}", kNodePrefix, group, kRankSuffix);
+}
 
 inline Path journal_file(const Path& run, int rank, std::uint32_t thread) {
   return data_folder(run) / fmt::format("{}{}.thread-{}.journal", kRankPrefix, rank, thread);

@@ -81,7 +81,10 @@ class Script {
     trace_.locations[rank].end = end * kMillisecond;
   }
 
-  [[nodiscard]] double coverage() const { return coverage_of(trace_); }
+  [[nodiscard]] double coverage() const {
+    TeamOfOne team;
+    return extent_of(trace_, team).coverage;
+  }
   std::vector<Wait> raw_waits() { return traced_waits(trace_, index_).waits; }
 
   std::vector<CriticalStep> critical_path() { return traced_waits(trace_, index_).critical_path; }

@@ -22,7 +22,8 @@ std::optional<WaitStates> waits_from_trace(Run& run, Survey& survey, TraceUse& u
     const TraceExtent extent = stored ? stored->extent : extent_of(trace, team);
     use = {extent.is_enough() ? Outcome::used : Outcome::too_short, extent.coverage};
     if (use.outcome != Outcome::used) return std::nullopt;
-    TraceAnalysis analysis = stored ? std::move(stored->analysis) : analyze_trace(trace, extent.horizon, team);
+    TraceAnalysis analysis =
+        stored ? std::move(stored->analysis) : analyze_trace(trace, extent.horizon, team);
     if (!warning.empty()) analysis.warnings.push_back(warning);
     return wait_states_of(std::move(analysis), trace, survey.index);
   } catch (const std::runtime_error& error) {

@@ -8,7 +8,7 @@
 #include "core/base/output.hpp"
 #include "core/format/run_layout.hpp"
 #include "tools/analysis/run.hpp"
-#include "tools/cli/run_paths.hpp"
+#include "tools/analysis/run_paths.hpp"
 #include "tools/formats/results.hpp"
 
 // The subcommands, and what they share. One that fails throws.

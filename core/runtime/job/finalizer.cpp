@@ -1,6 +1,9 @@
 #include "core/runtime/job/finalizer.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 
 #include "core/base/guest.hpp"
 #include "core/format/job_requests.hpp"
@@ -10,6 +13,8 @@
 #include "core/runtime/helpers/helper_program.hpp"
 #include "core/runtime/helpers/name_finder.hpp"
 #include "core/runtime/job/job_trace.hpp"
+#include "core/runtime/job/node_group.hpp"
+#include "core/runtime/job/parallel_file.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/messages/metadata_merge.hpp"
 
@@ -38,13 +43,14 @@ TAUSHIM_FIELDS(WantedNames, sites, all)
 class Finalizer {
  public:
   Finalizer(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
-            const Destinations& destinations, Transport& peers, Notices& notices)
+            const Destinations& destinations, Transport& peers, Notices& notices, const NodeFiles& node)
       : live_block_(live_block),
         changes_(changes),
         settings_(settings),
         destinations_(destinations),
         peers_(peers),
-        notices_(notices) {}
+        notices_(notices),
+        node_(node) {}
 
   void run(Writing writing) noexcept {
     notices_.attempt("a rank's results are lost", [&] { read_own_data(); });
@@ -55,7 +61,7 @@ class Finalizer {
     const bool text_profiles = settings_.profile && settings_.profile_format == ProfileFormat::profile;
     const JobPlan own_plan{settings_.merge_metadata,
                            settings_.profile && settings_.profile_format == ProfileFormat::merged,
-                           settings_.trace, !text_profiles && !settings_.trace};
+                           settings_.trace, !needs_file_per_rank(settings_)};
     const auto plan = number_in<JobPlan>(broadcast_bytes(peers_, std::string(format::bytes_of(own_plan))));
 
     resolve_symbols();
@@ -63,6 +69,7 @@ class Finalizer {
                           [](JobSummary& into, const JobSummary& from) { into.merge(from); });
     merge_metadata_and_seal_root(plan.merge_metadata && has_whole_job());
     if (plan.joint_data_file && peers_.size() > 1) {
+      choose_ranges();
       seal_jointly();
     } else if (!is_root()) {
       seal_file();
@@ -171,13 +178,51 @@ class Finalizer {
     data_.metadata.emplace("TAU MetaData Merge Time", fmt::format("{:.6f} seconds", merge.seconds));
   }
 
-  // A live file goes only once the joint one is in place.
+  // A range is as long as the fullest node has ranks, so there are no more writers than nodes, however the
+  // ranks are placed.
+  void choose_ranges() noexcept {
+    constexpr int kUsualRanksOnNode = 128;
+    const auto root_run =
+        number_in<std::uint64_t>(broadcast_bytes(peers_, std::string(format::bytes_of(data_.run_id))));
+    // With TAUSHIM_ALL_RANKS, this rank's folder may not be rank 0's. Rank 0 then writes for the whole job.
+    shares_root_folder_ = !destinations_.run.empty() && data_.run_id == root_run;
+    const int own = !shares_root_folder_       ? peers_.size()
+                    : node_.ranks_on_node != 0 ? node_.ranks_on_node
+                                               : kUsualRanksOnNode;
+    range_length_ = std::max(1, static_cast<int>(largest_of(peers_, static_cast<std::uint64_t>(own))));
+  }
+
+  // A live file goes only once the final one is in place.
   void seal_jointly() noexcept {
+    RankRange range(peers_, range_length_);
+    const bool is_stored = range.size() > 1 && write_joint_file(range);
+    if (!is_root()) {
+      is_sealed_ = is_stored && shares_root_folder_ && remove_own_live_file();
+      if (!is_sealed_) seal_file();
+    }
+    if (holds_for_all(peers_, is_sealed_) && node_.group_to_clear)
+      unless_it_throws(
+          [&] { return unlink(layout::node_file(destinations_.run, *node_.group_to_clear).c_str()); });
+  }
+
+  [[nodiscard]] bool remove_own_live_file() const noexcept {
+    return !node_.has_own_file ||
+           unless_it_throws([&] {
+             return unlink(layout::rank_file(destinations_.run, data_.rank).c_str()) == 0;
+           }).value_or(false);
+  }
+
+  // Rank 0 is not in it, since it has sealed a file of its own by now.
+  bool write_joint_file(RankRange& range) noexcept {
     bool is_stored = false;
-    if (is_root()) {
-      SequentialGather parts(peers_);
+    if (range.rank() == 0) {
+      SequentialGather parts(range);
       is_stored = !destinations_.run.empty() && notices_.attempt("each rank keeps a data file", [&] {
-        FileOutput out(layout::joint_rank_file(destinations_.run));
+        FileOutput out(
+            range.is_whole_job()
+                ? layout::joint_rank_file(destinations_.run)
+                : layout::joint_rank_file(destinations_.run, std::max(range.first(), 1), range.last()));
+        if (!is_root()) out.write(seal(live_block_, data_));
         while (const auto part = parts.next()) {
           if (part->empty()) throw std::runtime_error("a rank could not send its part");
           out.write(*part);
@@ -186,22 +231,16 @@ class Finalizer {
       });
     } else {
       SequentialGather::contribute(
-          peers_, unless_it_throws([&] { return seal(live_block_, data_); }).value_or(std::string()));
+          range, unless_it_throws([&] { return seal(live_block_, data_); }).value_or(std::string()));
     }
-    is_stored = !broadcast_bytes(peers_, is_stored ? "!" : "").empty();
-    if (is_root() || destinations_.run.empty()) return;
-    // With TAUSHIM_ALL_RANKS, this rank's folder may not be rank 0's.
-    const bool has_replaced = unless_it_throws([&] {
-                                return is_stored && exists(layout::joint_rank_file(destinations_.run)) &&
-                                       remove(layout::rank_file(destinations_.run, data_.rank));
-                              }).value_or(false);
-    if (!has_replaced) seal_file();
+    return !broadcast_bytes(range, is_stored ? "!" : "").empty();
   }
 
   bool seal_file() noexcept {
-    return !destinations_.run.empty() && notices_.attempt("a rank's data file is not final", [&] {
-      write_file(layout::rank_file(destinations_.run, data_.rank), seal(live_block_, data_));
-    });
+    return is_sealed_ =
+               !destinations_.run.empty() && notices_.attempt("a rank's data file is not final", [&] {
+                 write_file(layout::rank_file(destinations_.run, data_.rank), seal(live_block_, data_));
+               });
   }
 
   [[nodiscard]] std::vector<tau::Profile> thread_profiles() const {
@@ -239,25 +278,38 @@ class Finalizer {
         unless_it_throws([&] {
           const tau::MergedProfile merged(rows.value());
           MemoryOutput out;
+          if (is_root()) merged.write_definitions(out);
           for (std::uint32_t thread = 0; thread < profiles.size(); ++thread) {
             merged.write_thread(out, data_.rank, thread, profiles[thread], data_.metadata, end_microseconds_);
           }
           return out.take();
         }).value_or(std::string());
-    if (!is_root()) return SequentialGather::contribute(peers_, own_part);
-
-    SequentialGather parts(peers_);
-    notices_.attempt("no TAU profile", [&] {
-      if (destinations_.profiles.empty()) return;
-      const tau::MergedProfile merged(rows.value());
-      FileOutput out(destinations_.profiles / "tauprofile.xml");
-      merged.write_definitions(out);
-      out.write(own_part);
-      while (const auto part = parts.next()) out.write(*part);
+    const auto ending = [&] {
+      if (own_part.empty()) throw std::runtime_error("a rank could not send its part");
+      MemoryOutput out;
       tau::MergedProfile::write_more_metadata(out, 0, 0,
                                               {{"TAU Unification Time", unification_time.value()},
                                                {"TAU Profile Merge Time", seconds_since(start)}});
-      merged.write_statistics(out);
+      tau::MergedProfile(rows.value()).write_statistics(out);
+      return out.take();
+    };
+    const Path path =
+        unless_it_throws([&] {
+          return destinations_.profiles.empty() ? Path() : destinations_.profiles / "tauprofile.xml";
+        }).value_or(Path());
+    if (RankRange range(peers_, range_length_);
+        !range.is_whole_job() && write_in_parallel(peers_, range, path, own_part, std::ref(ending)))
+      return;
+
+    // One node, or a folder that not all nodes can write to.
+    if (!is_root()) return SequentialGather::contribute(peers_, own_part);
+    SequentialGather parts(peers_);
+    notices_.attempt("no TAU profile", [&] {
+      if (destinations_.profiles.empty()) return;
+      FileOutput out(destinations_.profiles / "tauprofile.xml");
+      out.write(own_part);
+      while (const auto part = parts.next()) out.write(*part);
+      out.write(ending());
       out.finish();
     });
   }
@@ -278,6 +330,11 @@ class Finalizer {
   const Destinations& destinations_;
   Transport& peers_;
   Notices& notices_;
+  const NodeFiles& node_;
+  /// How many consecutive ranks have one writer.
+  int range_length_ = peers_.size();
+  bool shares_root_folder_ = true;
+  bool is_sealed_ = false;
   RankData data_;
   SymbolTable symbols_;
   std::uint64_t end_microseconds_ = 0;
@@ -286,9 +343,9 @@ class Finalizer {
 }  // namespace
 
 void write_results(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
-                   const Destinations& destinations, Transport& peers, Notices& notices,
-                   Writing writing) noexcept {
-  Finalizer(live_block, changes, settings, destinations, peers, notices).run(writing);
+                   const Destinations& destinations, Transport& peers, Notices& notices, Writing writing,
+                   const NodeFiles& node) noexcept {
+  Finalizer(live_block, changes, settings, destinations, peers, notices, node).run(writing);
 }
 
 }  // namespace taushim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,16 @@ struct JobPlan {
   bool joint_data_file = false;
 };
 
+/// What the end of a job needs to know of this rank's node.
+struct NodeFiles {
+  /// Zero if unknown.
+  int ranks_on_node = 0;
+  /// Whether the rank may have a live file of its own.
+  bool has_own_file = true;
+  /// Set on one rank of a `NodeGroup`, which removes the group's live file once all ranks have final ones.
+  std::optional<std::uint64_t> group_to_clear;
+};
+
 /// What the application has done about metadata.
 struct MetadataChanges {
   /// These replace the live block's.
@@ -37,7 +48,7 @@ enum class Writing : std::uint8_t {
 /// Turns a rank's finished live block into all of its results. Collective over `peers`, which is the
 /// whole job or this rank alone. No failure, here or on another rank, skips a step of the communication.
 void write_results(std::string_view live_block, const MetadataChanges& changes, const Settings& settings,
-                   const Destinations& destinations, Transport& peers, Notices& notices,
-                   Writing writing) noexcept;
+                   const Destinations& destinations, Transport& peers, Notices& notices, Writing writing,
+                   const NodeFiles& node) noexcept;
 
 }  // namespace taushim

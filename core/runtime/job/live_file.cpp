@@ -30,15 +30,19 @@ bool is_absent(const Path& path) { return access(path.c_str(), F_OK) != 0 && err
 }  // namespace
 
 LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
-                   std::uint32_t application_threads)
+                   std::uint32_t application_threads, const NodeGroup* group)
     : recorder_(recorder),
       path_(path),
       run_(path.parent_path().parent_path()),
       world_size_(recorder.block().header().world_size),
-      launch_(try_read_file(layout::launch_file(run_))),
+      launch_(group != nullptr && !group->launch_file.empty() ? group->launch_file
+                                                              : try_read_file(layout::launch_file(run_))),
       snapshots_(recorder.block(), path) {
-  bool is_mapped = settings.live == LiveMode::automatic ? is_safe_to_map(path.parent_path())
-                                                        : settings.live == LiveMode::mapped;
+  bool is_mapped = settings.live == LiveMode::mapped;
+  if (settings.live == LiveMode::automatic)
+    is_mapped = group != nullptr ? group->is_safe_to_map : is_safe_to_map(path.parent_path());
+  if (!is_mapped && group != nullptr)
+    node_.emplace(recorder.block(), run_, *group, Snapshots::interval_for(world_size_));
   format::Process process = status::this_process();
   process.application_threads = application_threads;
   process.beat_ms =
@@ -53,10 +57,10 @@ LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& setting
   } catch (const std::system_error&) {
     is_mapped = false;  // A snapshot needs less room.
   }
-  if (!is_mapped) snapshots_.write();
+  if (!is_mapped && !(node_ && node_->write([] { return true; }))) snapshots_.write();
   if (settings.verbose) {
-    say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank, path.native(),
-                    is_mapped ? "mapped" : "snapshots"));
+    say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank,
+                    (has_own_file() ? path : node_->path()).native(), is_mapped ? "mapped" : "snapshots"));
   }
   start_helper(settings);
 }
@@ -65,10 +69,11 @@ void LiveFile::start_helper(const Settings& settings) {
   // Ranks take turns, so that a file server sees an even load.
   const double turn = (recorder_.block().header().rank + 1.0) / world_size_;
   std::vector<HelperThread::Chore> chores;
-  chores.push_back({beat() * turn, [this] {
-                      bring_up_to_date();
+  chores.push_back({node_ ? until_next_beat() : beat() * turn, [this] {
+                      // A rank that is about to end cannot wait for the others.
+                      save(is_exiting_ ? Saving::alone : Saving::with_node);
                       const std::lock_guard lock(mutex_);
-                      return beat();
+                      return until_next_beat();
                     }});
   if (settings.hang_after.count() != 0) {
     status::HangWatch watch(recorder_, run_, settings.hang_after, settings.symbol_timeout);
@@ -77,7 +82,7 @@ void LiveFile::start_helper(const Settings& settings) {
   try {
     helper_ = std::make_unique<HelperThread>(std::move(chores));
   } catch (const std::system_error&) {
-    if (snapshots_.has_written()) throw;
+    if (takes_snapshots()) throw;
     if (settings.hang_after.count() != 0)
       recorder_.add_note("no thread could be started to watch for a hang");
     if (process_ != nullptr) process_->beat_ms = 0;
@@ -85,27 +90,34 @@ void LiveFile::start_helper(const Settings& settings) {
 }
 
 std::chrono::milliseconds LiveFile::beat() const {
+  if (node_) return node_->interval();
   return snapshots_.has_written()
              ? std::max(Snapshots::interval_for(world_size_), snapshots_.affordable_interval())
              : kMappedBeat;
 }
 
-void LiveFile::bring_up_to_date() noexcept {
+HelperThread::Seconds LiveFile::until_next_beat() const {
+  return node_ ? HelperThread::Seconds(node_->until_next()) : beat();
+}
+
+void LiveFile::save(Saving saving) noexcept {
   const std::lock_guard lock(mutex_);
   try {
-    if (!is_handed_over_) keep_current();
+    if (!is_handed_over_) keep_current(saving);
   } catch (const std::exception&) {
     // The file tells what it lacks, and the final write reports a lasting fault.
   }
 }
 
 void LiveFile::bring_up_to_date_for_exit() noexcept {
+  is_exiting_ = true;
   // Without a helper the file is mapped, and lacks only the time.
   helper_ ? helper_->hurry(kExitPatience) : static_cast<void>(recorder_.stamp_clock());
+  is_exiting_ = false;
 }
 
 void LiveFile::hand_over() noexcept {
-  bring_up_to_date();
+  save(Saving::with_node);
   const std::lock_guard lock(mutex_);
   is_handed_over_ = true;
 }
@@ -121,19 +133,38 @@ void LiveFile::note_process() {
   std::atomic_ref(process_->application_threads).store(threads - others);
 }
 
-void LiveFile::keep_current() {
+void LiveFile::keep_current(Saving saving) {
   recorder_.stamp_clock();
   note_process();
   LiveBlock& block = recorder_.block();
   block.count_unsaved_calls();
+  if (node_) return write_snapshot_on_node(saving);
   const bool is_removed = is_absent(path_);
   if (is_removed) restore_folder();
   // A mapped file that is gone or full gives way to snapshots, as soon as one can be written.
   if (!is_removed && !snapshots_.has_written() && !block.has_outgrown_file()) return;
-  // A later launch may have taken the folder's name.
-  if (const auto launch = try_read_file(layout::launch_file(run_)); launch && launch_ && launch != launch_)
-    return;
-  snapshots_.write();
+  if (is_folder_ours()) snapshots_.write();
+}
+
+// A later launch may have taken the folder's name.
+bool LiveFile::is_folder_ours() const {
+  const auto launch = try_read_file(layout::launch_file(run_));
+  return !launch || !launch_ || launch == launch_;
+}
+
+void LiveFile::write_snapshot_on_node(Saving saving) {
+  const auto prepare_folder = [this] {
+    if (is_absent(layout::launch_file(run_))) restore_folder();
+    return is_folder_ours();
+  };
+  if ((saving == Saving::with_node && node_->write(prepare_folder)) || !prepare_folder()) return;
+  try {
+    snapshots_.write();
+    node_->space_out(snapshots_.affordable_interval());
+  } catch (const std::system_error&) {
+    node_->mark_as_behind();
+    throw;
+  }
 }
 
 void LiveFile::restore_folder() {

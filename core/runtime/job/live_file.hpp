@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -7,6 +8,7 @@
 
 #include "core/format/settings/settings.hpp"
 #include "core/runtime/helpers/helper_thread.hpp"
+#include "core/runtime/job/node_snapshots.hpp"
 #include "core/runtime/job/snapshots.hpp"
 #include "core/runtime/record/recorder.hpp"
 
@@ -16,14 +18,15 @@ namespace taushim {
 class LiveFile {
  public:
   /// The recorder knows its rank by now. `application_threads` is how many threads the process had before
-  /// MPI_Init, or zero if that is unknown. Throws if the file cannot be written.
+  /// MPI_Init, or zero if that is unknown. Throws if the file cannot be written. The snapshots of a rank with
+  /// a `group` go to the node's file, and to `path` only when that fails or cannot wait.
   LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
-           std::uint32_t application_threads = 0);
+           std::uint32_t application_threads = 0, const NodeGroup* group = nullptr);
   LiveFile(const LiveFile&) = delete;
   LiveFile& operator=(const LiveFile&) = delete;
   ~LiveFile() { hand_over(); }
 
-  void bring_up_to_date() noexcept;
+  void bring_up_to_date() noexcept { save(Saving::alone); }
 
   /// The same on the way out of the process, which may be from a signal handler that interrupted anything.
   /// The calling thread neither allocates nor locks, and waits for the helper thread at most `kExitPatience`.
@@ -33,10 +36,20 @@ class LiveFile {
   /// Brings the file up to date and then leaves it alone, so that the final one can take its place.
   void hand_over() noexcept;
 
+  /// Whether the rank has a file at `path`. Call it after `hand_over`.
+  [[nodiscard]] bool has_own_file() const { return !node_ || snapshots_.has_written(); }
+
  private:
+  enum class Saving : std::uint8_t { alone, with_node };
+
+  void save(Saving saving) noexcept;
+  [[nodiscard]] bool takes_snapshots() const { return node_ || snapshots_.has_written(); }
+  [[nodiscard]] HelperThread::Seconds until_next_beat() const;
+  [[nodiscard]] bool is_folder_ours() const;
+  void write_snapshot_on_node(Saving saving);
   void start_helper(const Settings& settings);
   [[nodiscard]] std::chrono::milliseconds beat() const;
-  void keep_current();
+  void keep_current(Saving saving);
   void note_process();
   void restore_folder();
 
@@ -52,7 +65,9 @@ class LiveFile {
 
   std::mutex mutex_;
   Snapshots snapshots_;
+  std::optional<NodeSnapshots> node_;
   bool is_handed_over_ = false;
+  std::atomic<bool> is_exiting_ = false;
   /// Last, so that it stops first.
   std::unique_ptr<HelperThread> helper_;
 };

@@ -111,7 +111,10 @@ void ProcessMeasurement::before_init(Meeting meeting) noexcept {
 
 void ProcessMeasurement::attach_file() {
   const Path path = layout::rank_file(destinations_.run, rank_);
-  if (access(path.c_str(), F_OK) == 0) {
+  const std::optional<NodeGroup>& shared = rendezvous_.node().group();
+  // Programs of one rank may have met only because their launcher gave them the same id.
+  const NodeGroup* const group = shared && world_size_ > 1 ? &*shared : nullptr;
+  if (group == nullptr && access(path.c_str(), F_OK) == 0) {
     destinations_ = {};
     throw std::runtime_error(
         fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
@@ -120,7 +123,7 @@ void ProcessMeasurement::attach_file() {
                         [&] { recorder_.journal_files().open_in(destinations_.run, rank_); }))
     recorder_.block().disown_journals();
   live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_,
-                                          static_cast<std::uint32_t>(threads_before_init_.size()));
+                                          static_cast<std::uint32_t>(threads_before_init_.size()), group);
 }
 
 void ProcessMeasurement::prepare_stacks() noexcept {
@@ -314,6 +317,13 @@ void ProcessMeasurement::checkpoint_for_exit() noexcept {
   if (lock && live_file_) live_file_->bring_up_to_date_for_exit();
 }
 
+NodeFiles ProcessMeasurement::node_files() const noexcept {
+  const NodeRollCall& node = rendezvous_.node();
+  return {unless_it_throws([&] { return ranks_on_node(environment_); }).value_or(0),
+          !live_file_ || live_file_->has_own_file(),
+          node.is_signer() && node.group() ? std::optional(node.group()->id) : std::nullopt};
+}
+
 void ProcessMeasurement::finish(Ending ending) noexcept {
   // A program may open and close sessions in a loop. The live file still has all of that.
   constexpr int kMostRewrites = 8;
@@ -354,7 +364,7 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
   write_results(block ? std::string_view(*block) : std::string_view(), metadata_changes_, settings_,
                 destinations_,
                 services != nullptr && !abort_flag_.is_raised() ? services->network().control() : single_rank,
-                notices_, writing);
+                notices_, writing, node_files());
   ++results_written_;
   say_notices(notices_);
   live_file_.reset();  // Only now, since it also watches for a hang in the steps above.

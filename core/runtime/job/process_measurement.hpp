@@ -81,6 +81,7 @@ class ProcessMeasurement {
   RecorderOptions recorder_options();
   void prepare_destinations() noexcept;
   void attach_file();
+  [[nodiscard]] NodeFiles node_files() const noexcept;
   void prepare_stacks() noexcept;
   void start_observing(ThreadRecorder& thread) noexcept;
   void say_start_up_notices(bool has_everyone) noexcept;

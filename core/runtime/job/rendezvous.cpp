@@ -15,8 +15,13 @@ void Rendezvous::begin(const Environment& environment, const Path& start_folder,
   if (!launch_) return;
   // The user's word does not tell that ranks with sessions will come to the same meeting.
   const bool needs_roll = !settings_.all_ranks || !meeting.is_world();
-  join_folder({start_folder, settings_.dir, environment}, *launch_,
-              needs_roll ? std::optional<std::string>(meeting.name) : std::nullopt);
+  // Only files of their own show ranks that the folder is another launch's too. And unlike MPI_Init, a
+  // session may start without waiting for any other rank.
+  const bool may_share_folder = launch_->id == settings_.job_id || (launch_->id_repeats && !needs_roll);
+  const bool works_by_node = !needs_file_per_rank(settings_) && meeting.is_world() && !may_share_folder;
+  join_folder(environment, start_folder, *launch_,
+              needs_roll ? std::optional<std::string>(meeting.name) : std::nullopt,
+              works_by_node ? ranks_on_node(environment) : 1);
 }
 
 // Programs of one rank that run side by side in a step all have its id. The one that made the folder keeps
@@ -34,14 +39,19 @@ void Rendezvous::take_own_folder(const Environment& environment, const Path& sta
   // Asking for the verdict takes the signature away again.
   if (std::optional<RunFolder> shared = std::exchange(folder_, std::nullopt); shared && shared->roll)
     unless_it_throws([&] { return shared->roll->take(0, 1); });
-  join_folder({start_folder, settings_.dir, environment}, std::move(own), std::nullopt);
+  join_folder(environment, start_folder, std::move(own), std::nullopt);
 }
 
-void Rendezvous::join_folder(const Store& store, Launch launch, std::optional<std::string> meeting) {
+void Rendezvous::join_folder(const Environment& environment, const Path& start_folder, Launch launch,
+                             std::optional<std::string> meeting, int ranks_to_gather) {
   if (!settings_.job_id.empty()) launch.name = settings_.job_id;
-  Path parent = make_store_folder(store, launch, SharedFiles::real());
-  const FolderRequest request{std::move(parent), std::move(launch), unique_number(), std::move(meeting)};
-  folder_ = find_run_folder(SharedFiles::real(), request);
+  const auto make_parent = [&] {
+    return make_store_folder({start_folder, settings_.dir, environment}, launch, SharedFiles::real());
+  };
+  folder_ = node_.find_folder(
+      SharedFiles::real(),
+      {folder_from(start_folder, settings_.dir), launch, unique_number(), std::move(meeting)}, make_parent,
+      ranks_to_gather);
 }
 
 void Rendezvous::expect(Meeting meeting) noexcept {
@@ -52,13 +62,8 @@ void Rendezvous::expect(Meeting meeting) noexcept {
 bool Rendezvous::meet(Meeting meeting, int rank, int world_size, VerdictMessages& messages) noexcept {
   if (settings_.all_ranks && meeting.is_world()) return true;
   if (has_everyone_) return *has_everyone_;
-  has_everyone_ = world_size == 1;
-  if (folder_ && folder_->roll) {
-    const auto verdict = unless_it_throws([&] { return folder_->roll->take(rank, world_size); });
-    if (world_size != 1)
-      has_everyone_ = spread_verdict(verdict.value_or(RollCall::Verdict::unknown), rank, world_size, messages,
-                                     SharedFiles::real());
-  }
+  const auto verdict = node_.take(folder_ && folder_->roll ? &*folder_->roll : nullptr, rank, world_size);
+  has_everyone_ = world_size == 1 || spread_verdict(verdict, rank, world_size, messages, SharedFiles::real());
   if (!*has_everyone_) notices_.attempt("no summary", [&] { warn_ranks_missing_from_roll(); });
   return *has_everyone_;
 }

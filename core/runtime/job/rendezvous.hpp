@@ -5,7 +5,7 @@
 
 #include "core/base/environment.hpp"
 #include "core/format/settings/settings.hpp"
-#include "core/format/settings/store.hpp"
+#include "core/runtime/job/node_group.hpp"
 #include "core/runtime/job/run_folder.hpp"
 #include "core/runtime/messages/notices.hpp"
 
@@ -42,15 +42,18 @@ class Rendezvous {
 
   [[nodiscard]] const std::optional<Launch>& launch() const { return launch_; }
   [[nodiscard]] const std::optional<RunFolder>& folder() const { return folder_; }
+  [[nodiscard]] const NodeRollCall& node() const { return node_; }
 
  private:
-  void join_folder(const Store& store, Launch launch, std::optional<std::string> meeting);
+  void join_folder(const Environment& environment, const Path& start_folder, Launch launch,
+                   std::optional<std::string> meeting, int ranks_to_gather = 1);
   void warn_ranks_missing_from_roll();
 
   const Settings& settings_;
   Notices& notices_;
   std::optional<Launch> launch_;
   std::optional<RunFolder> folder_;
+  NodeRollCall node_;
   std::optional<bool> has_everyone_;
 };
 

@@ -60,6 +60,11 @@ bool RollCall::sign(std::string_view meeting) {
   return true;
 }
 
+void RollCall::rely_on_signature_of_another(std::string_view meeting) {
+  meeting_ = meeting;
+  relies_on_another_ = true;
+}
+
 void RollCall::name_meeting(std::string_view meeting) {
   if (signature_.empty() || meeting == meeting_) return;
   Path signature = signature_for(meeting);
@@ -84,10 +89,14 @@ RollCall::Verdict RollCall::take(int rank, int world_size) {
                               return false;
                             }).value_or(false);
   const Verdict verdict = has_seen_yes ? Verdict::all : settle();
-  const bool was_there = signature_.empty() || files_->remove(signature_) == 0;
+  bool was_there = withdraw();
+  if (std::set<std::string> names; verdict == Verdict::some && relies_on_another_)
+    was_there = files_->list(signed_, names) == 0;
   // If somebody has removed the whole roll, a missing `all` tells nothing.
   return verdict == Verdict::some && !was_there ? Verdict::unknown : verdict;
 }
+
+bool RollCall::withdraw() noexcept { return signature_.empty() || files_->remove(signature_) == 0; }
 
 // Returns whether it has seen `yes`. A stale listing only makes it wait in vain.
 bool RollCall::wait_for_count(microseconds patience) {

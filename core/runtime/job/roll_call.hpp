@@ -32,11 +32,15 @@ class RollCall {
   /// `meeting` names the collective call after which this process will ask for the verdict, or is empty if
   /// that is not known yet. Returns false if the roll is closed. If it throws, the signature is not counted.
   bool sign(std::string_view meeting);
+  /// In place of `sign`, for a rank that another's signature stands for.
+  void rely_on_signature_of_another(std::string_view meeting);
   /// Before that call, if `sign` did not name it.
   void name_meeting(std::string_view meeting);
 
   /// After that call. `all` means that every rank has signed for the same one.
   Verdict take(int rank, int world_size);
+  /// Removes this process's signature, once there is a verdict. Returns false if that fails.
+  bool withdraw() noexcept;
   /// Without counting: if no rank has found everyone yet, none ever will.
   Verdict settle();
   /// Lets no more ranks sign. Returns whether that is so.
@@ -57,6 +61,7 @@ class RollCall {
   std::string meeting_;
   /// Empty unless it is surely in `signed`.
   Path signature_;
+  bool relies_on_another_ = false;
 };
 
 /// Empty messages between ranks on the communicator of the meeting, which is the application's.

@@ -40,7 +40,8 @@ Requests::Pattern Requests::pattern_of(const Request& request) {
 }
 
 void Requests::unlist_receive(const Request& request) {
-  if (request.posted && receives_.erase(pattern_of(request)) != 0 && has_wildcard(*request.posted)) --with_wildcards_;
+  if (request.posted && receives_.erase(pattern_of(request)) != 0 && has_wildcard(*request.posted))
+    --with_wildcards_;
 }
 
 Request* Requests::find(std::uint64_t id, std::uint32_t location) {

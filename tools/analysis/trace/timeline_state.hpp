@@ -89,7 +89,9 @@ std::uint64_t number_receive(ThreadState& thread, Request* own, Claim claim) {
   if (receive.peer < 0 || receive.tag < 0) return 0;
   if (own != nullptr && own->message != 0) return own->message;
   const bool is_in_call = receive.request == 0 && receive.at.site != 0 && !thread.calls.empty();
-  const std::uint64_t serial = own != nullptr ? own->serial : is_in_call ? thread.calls.back().serial : UINT64_MAX;
+  const std::uint64_t serial = own != nullptr ? own->serial
+                               : is_in_call   ? thread.calls.back().serial
+                                              : UINT64_MAX;
   const std::vector<Request*> rivals = rank.requests.rivals_of(receive, serial);
   if (!rivals.empty()) foresee(rank, rivals);
   for (Request* const rival : rivals) {

@@ -76,7 +76,8 @@ void CriticalPath::step_back_to(Thread& thread, std::uint64_t steps) {
     while (!packed_steps.empty())
       thread.block.push_back({unpack<std::uint64_t>(packed_steps), unpack<std::uint64_t>(packed_steps)});
     while (!rest.empty()) {
-      const Redirection next{unpack<std::uint64_t>(rest), unpack<std::uint64_t>(rest), unpack<PathPoint>(rest)};
+      const Redirection next{unpack<std::uint64_t>(rest), unpack<std::uint64_t>(rest),
+                             unpack<PathPoint>(rest)};
       if (next.step >= steps) continue;
       thread.redirections.push_back(next);
       std::push_heap(thread.redirections.begin(), thread.redirections.end());
@@ -96,7 +97,8 @@ PathPoint CriticalPath::follow_thread(const PathPoint& from) {
     const Step step = thread.block.back();
     thread.block.pop_back();
     --thread.steps;
-    trace::Nanoseconds& length = lengths_[static_cast<std::uint64_t>(from.rank) << kActivityBits | step.activity];
+    trace::Nanoseconds& length =
+        lengths_[static_cast<std::uint64_t>(from.rank) << kActivityBits | step.activity];
     if (!thread.redirections.empty() && thread.redirections.front().step == thread.steps) {
       length += thread.redirections.front().length;
       return thread.redirections.front().cause;
@@ -130,8 +132,8 @@ std::vector<CriticalStep> CriticalPath::follow(PathPoint end, const Roster& rost
   std::vector<CriticalStep> steps;
   for (const auto& [key, length] : lengths_) {
     if (length == 0) continue;
-    steps.push_back({static_cast<int>(key >> kActivityBits), static_cast<std::uint32_t>(key / 2), key % 2 != 0,
-                     static_cast<double>(length) / 1e9});
+    steps.push_back({static_cast<int>(key >> kActivityBits), static_cast<std::uint32_t>(key / 2),
+                     key % 2 != 0, static_cast<double>(length) / 1e9});
   }
   return steps;
 }

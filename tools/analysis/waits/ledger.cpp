@@ -53,9 +53,10 @@ void WaitLedger::charge(int rank, const Stall& stall, trace::Nanoseconds from, W
   if (end <= begin) return;
   const History::Span cause = late.history.longest_since(begin);
   Sums& sums = sums_[{rank, stall.site, kind, late.point.rank, cause.activity}];
-  sums.waited += stall.share >= 1 ? end - begin
-                                  : static_cast<trace::Nanoseconds>(
-                                        std::round(static_cast<double>(end - begin) * stall.share));
+  sums.waited +=
+      stall.share >= 1
+          ? end - begin
+          : static_cast<trace::Nanoseconds>(std::round(static_cast<double>(end - begin) * stall.share));
   sums.in_cause += cause.end - cause.begin;
   ++sums.count;
 }

@@ -49,7 +49,8 @@ struct BlockedCall {
   /// Its thread until the call ends, and each operation whose other end has yet to come.
   std::uint32_t holders = 1;
 
-  /// `late_receiver` is for a receiver, and any other kind for data that it needs. Ignores an unknown arrival.
+  /// `late_receiver` is for a receiver, and any other kind for data that it needs. Ignores an unknown
+  /// arrival.
   void depends_on(WaitKind kind, const Arrival& arrival);
 };
 

@@ -10,7 +10,8 @@ std::size_t MessageMatcher::RouteHash::operator()(const Route& route) const noex
   return hash_of(route.sender, route.tag, route.communicator);
 }
 
-MessageMatcher::MessageMatcher(const trace::Trace& share, const Roster& roster, Team& team, WaitLedger& ledger)
+MessageMatcher::MessageMatcher(const trace::Trace& share, const Roster& roster, Team& team,
+                               WaitLedger& ledger)
     : ledger_(ledger),
       mail_(roster, team),
       first_receiver_(share.processes.empty() ? 0 : share.processes.begin()->first) {
@@ -67,7 +68,8 @@ void MessageMatcher::finish_receive_half(Slot receive) {
   if (done.call != kNoSlot) ledger_[done.call].depends_on(WaitKind::late_sender, done.sent);
   ledger_.release(done.call);
   if (done.send != kNoSlot)
-    mail_.post(done.route.sender, ReceiveNote{done.send, std::move(done.posted), std::move(done.progress)}, *this);
+    mail_.post(done.route.sender, ReceiveNote{done.send, std::move(done.posted), std::move(done.progress)},
+               *this);
 }
 
 void MessageMatcher::accept(SendNote&& note) {
@@ -178,7 +180,8 @@ void MessageMatcher::give_up_until(Queues& queues, trace::Nanoseconds time) {
       if (queue.sends.front().cancelled == UINT64_MAX) ++queue.sends_given_up;
       --queues.unpaired;
     }
-    for (; !queue.receives.empty() && receives_[queue.receives.front()].time <= time; queue.receives.pop_front()) {
+    for (; !queue.receives.empty() && receives_[queue.receives.front()].time <= time;
+         queue.receives.pop_front()) {
       finish_receive_half(queue.receives.front());
       --queue.sends_given_up;
       --queues.unpaired;

@@ -12,7 +12,8 @@
 #include "core/format/record_walk.hpp"
 
 // Values as varints, field after field. Unlike those of `encode_value` they are compact and the same on every
-// machine, so they can be stored. A struct needs a `TAUSHIM_FIELDS`, or its own `pack_into` and `unpack_from`.
+// machine, so they can be stored. A struct needs a `TAUSHIM_FIELDS`, or its own `pack_into` and
+// `unpack_from`.
 namespace taushim {
 
 template <class Value>

@@ -45,16 +45,18 @@ ReplayContext::ReplayContext(const trace::Trace& own, const Roster& all, Team& t
   for (const CallSite& site : roster.sites()) ids.emplace(site, ids.size());
   for (const trace::Site& site : share.sites) {
     const CallKind kind = kind_of_call(site.name);
-    sites.push_back(site.is_mpi ? Site{ids.at({site.name, site.place}), kind.shape(),
-                                       kind.operation == CallOperation::probe && kind.mode == CallMode::blocks,
-                                       kind.operation == CallOperation::start_or_end, site.name == "MPI_Finalize"}
-                                : Site());
+    sites.push_back(site.is_mpi
+                        ? Site{ids.at({site.name, site.place}), kind.shape(),
+                               kind.operation == CallOperation::probe && kind.mode == CallMode::blocks,
+                               kind.operation == CallOperation::start_or_end, site.name == "MPI_Finalize"}
+                        : Site());
   }
   for (const trace::Communicator& communicator : share.communicators) {
     Communicator& known = communicators.emplace_back(Communicator{hash_of(communicator.key)});
     for (const auto* group : {&communicator.first, &communicator.second}) {
       known.id = hash_of(known.id, group->size());
-      for (const format::RankRun& run : *group) known.id = hash_of(known.id, run.first, run.stride, run.count);
+      for (const format::RankRun& run : *group)
+        known.id = hash_of(known.id, run.first, run.stride, run.count);
       for (const int rank : trace::members_of(*group)) known.members += roster.has(rank) ? 1 : 0;
     }
   }
@@ -180,7 +182,8 @@ void RankReplay::enter(const trace::Moment& at) {
   if (site.id == kNoSite || calls.depth++ != 0) return;
   const bool is_first = calls.last_site == kNoSite;
   calls.history.add({{calls.last_site, site.id}, is_first ? at.time : calls.last_left, at.time});
-  if (!is_first) context_.path.extend(first_location_ + at.location, site.id, false, at.time - calls.last_left);
+  if (!is_first)
+    context_.path.extend(first_location_ + at.location, site.id, false, at.time - calls.last_left);
   if (calls.has_finalized) return;
   last_entry_.point = point_of(at.location);
   last_entry_.time = at.time;
@@ -309,10 +312,12 @@ void RankReplay::end_request(trace::Request& request, const Event& event) {
 
 // Gives back whatever slots the request still has.
 void RankReplay::abandon(const trace::Request& request) {
-  if (request.started) end_operation({request.started->kind, static_cast<Slot>(request.started->message)}, {});
+  if (request.started)
+    end_operation({request.started->kind, static_cast<Slot>(request.started->message)}, {});
   if (request.posted && request.posted->message != kNoSlot)
     context_.posted.take(static_cast<Slot>(request.posted->message));
-  if (request.message != kNoSlot) context_.messages.end_receive(static_cast<Slot>(request.message), kNoSlot, {}, {});
+  if (request.message != kNoSlot)
+    context_.messages.end_receive(static_cast<Slot>(request.message), kNoSlot, {}, {});
 }
 
 }  // namespace taushim

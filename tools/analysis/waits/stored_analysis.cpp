@@ -51,14 +51,16 @@ StoredAnalysis decode_analysis(std::string_view bytes, const Path& run, const tr
   bytes.remove_prefix(kAnalysisVersion.size());
   std::optional<StoredAnalysis> stored;
   try {
-    if (const auto crc = unpack<std::uint64_t>(bytes); crc == crc_of(bytes)) stored = unpack<StoredAnalysis>(bytes);
+    if (const auto crc = unpack<std::uint64_t>(bytes); crc == crc_of(bytes))
+      stored = unpack<StoredAnalysis>(bytes);
   } catch (const protozero::exception&) {
     stored.reset();
   }
   if (!stored || !bytes.empty()) throw FormatError("it is damaged");
   if (stored->stamp != stamp_of(trace, run).value_for(stored->analysis))
     throw FormatError("the trace has changed since, or is another run's");
-  if (stored->analysis.sites != mpi_sites_of(trace)) throw FormatError("the names of the sites have changed since");
+  if (stored->analysis.sites != mpi_sites_of(trace))
+    throw FormatError("the names of the sites have changed since");
   if (!is_consistent(*stored, trace)) throw FormatError("it is damaged");
   return std::move(*stored);
 }
@@ -69,11 +71,13 @@ TraceStamp stamp_of(const trace::Trace& share, const Path& run) {
   TraceStamp stamp;
   for (const trace::Location& location : share.locations) {
     const trace::Process& process = share.processes.at(location.rank);
-    stamp.contents += hash_of(location.rank, location.thread, location.start, location.end, location.truncated,
-                              location.journal_bytes, process.init_end, process.finalize_begin, process.has_gaps);
+    stamp.contents +=
+        hash_of(location.rank, location.thread, location.start, location.end, location.truncated,
+                location.journal_bytes, process.init_end, process.finalize_begin, process.has_gaps);
     struct stat file {};
     if (::stat(layout::journal_file(run, location.rank, location.thread).c_str(), &file) == 0)
-      stamp.files += hash_of(location.rank, location.thread, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+      stamp.files +=
+          hash_of(location.rank, location.thread, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
   }
   return stamp;
 }
@@ -83,14 +87,15 @@ std::string encode_analysis(const StoredAnalysis& stored) {
   return fmt::format("{}{}{}{}", kAnalysisMagic, kAnalysisVersion, packed(crc_of(body)), body);
 }
 
-std::optional<StoredAnalysis> load_analysis(const Path& run, const trace::Trace& trace, std::string& warning) {
+std::optional<StoredAnalysis> load_analysis(const Path& run, const trace::Trace& trace,
+                                            std::string& warning) {
   const Path path = layout::analysis_file(run);
   if (std::error_code ignored; !exists(path, ignored)) return std::nullopt;
   try {
     return decode_analysis(read_file(path), run, trace);
   } catch (const std::runtime_error& error) {
-    warning = fmt::format("the journals were read in place of {}: {}; run taushim-analyze again", path.native(),
-                          error.what());
+    warning = fmt::format("the journals were read in place of {}: {}; run taushim-analyze again",
+                          path.native(), error.what());
     return std::nullopt;
   }
 }

@@ -20,7 +20,8 @@ TAUSHIM_FIELDS(StoredAnalysis, stamp, extent, analysis)
 
 /// Tells a trace from any other, and from itself at another time. The stamps of shares add up to the whole's.
 struct TraceStamp {
-  /// Of what the ranks' data says about their journals. It outlasts a copy of the run, and the journals' removal.
+  /// Of what the ranks' data says about their journals. It outlasts a copy of the run, and the journals'
+  /// removal.
   std::uint64_t contents = 0;
   /// Of the sizes and dates of the journals' files.
   std::uint64_t files = 0;

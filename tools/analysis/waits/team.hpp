@@ -22,7 +22,9 @@ class Team {
   virtual std::string broadcast(std::string bytes) = 0;
   virtual std::uint64_t least(std::uint64_t value) = 0;
 
-  /// To another process, which must come to `receive` without further help from this one.
+  static constexpr int kLongestSingle = 256;
+  /// At most that many bytes, to another process, which must come to `receive` without further help from this
+  /// one.
   virtual void send(int process, const std::string& bytes) = 0;
   /// From any process.
   virtual std::string receive() = 0;

@@ -82,7 +82,8 @@ TraceExtent extent_of(const trace::Trace& share, Team& team) {
   return extent;
 }
 
-TraceAnalysis analyze_trace(const trace::Trace& share, trace::Nanoseconds horizon, Team& team, std::size_t lead) {
+TraceAnalysis analyze_trace(const trace::Trace& share, trace::Nanoseconds horizon, Team& team,
+                            std::size_t lead) {
   const Roster roster(share, team);
   if (roster.ranks().empty()) return {};
   if (lead == 0) lead = std::clamp<std::size_t>((1 << 15) / roster.ranks().size(), 128, 2048);

@@ -42,8 +42,9 @@ TAUSHIM_FIELDS(TraceExtent, horizon, coverage)
 
 TraceExtent extent_of(const trace::Trace& share, Team& team);
 
-/// Only process 0 gets the result. A rank's replay stays within `lead` events of the slowest one's, which bounds
-/// memory; by default that depends on the number of ranks.
-TraceAnalysis analyze_trace(const trace::Trace& share, trace::Nanoseconds horizon, Team& team, std::size_t lead = 0);
+/// Only process 0 gets the result. A rank's replay stays within `lead` events of the slowest one's, which
+/// bounds memory; by default that depends on the number of ranks.
+TraceAnalysis analyze_trace(const trace::Trace& share, trace::Nanoseconds horizon, Team& team,
+                            std::size_t lead = 0);
 
 }  // namespace taushim

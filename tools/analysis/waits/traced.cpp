@@ -48,9 +48,4 @@ TraceEvidence evidence_of(const std::vector<Wait>& waits, const SiteIndex& index
   return evidence;
 }
 
-double coverage_of(const trace::Trace& trace) {
-  TeamOfOne team;
-  return extent_of(trace, team).coverage;
-}
-
 }  // namespace taushim

@@ -13,9 +13,6 @@ WaitStates wait_states_of(TraceAnalysis analysis, const trace::Trace& trace, Sit
 /// first thread's events were cut short, since past that point the late rank may be unknown.
 WaitStates traced_waits(const trace::Trace& trace, SiteIndex& index);
 
-/// The least share of a rank's run that its events cover.
-double coverage_of(const trace::Trace& trace);
-
 /// What traced waits add to a diagnosis.
 TraceEvidence evidence_of(const std::vector<Wait>& waits, const SiteIndex& index);
 

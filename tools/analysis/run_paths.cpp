@@ -1,4 +1,4 @@
-#include "tools/cli/run_paths.hpp"
+#include "tools/analysis/run_paths.hpp"
 
 #include "core/format/run_layout.hpp"
 #include "core/format/settings/sources.hpp"
