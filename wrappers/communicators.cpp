@@ -108,7 +108,7 @@ RankMap translate(MPI_Comm comm, decltype(mpi.Comm_group) get_group, int size) {
     }
     mpi.Group_free(&group);
   }
-  std::replace(world_ranks.begin(), world_ranks.end(), MPI_UNDEFINED, journal::kNoRank);
+  std::replace(world_ranks.begin(), world_ranks.end(), int{MPI_UNDEFINED}, journal::kNoRank);
   return RankMap(world_ranks);
 }
 

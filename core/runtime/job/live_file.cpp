@@ -69,7 +69,7 @@ void LiveFile::start_helper(const Settings& settings) {
   // Ranks take turns, so that a file server sees an even load.
   const double turn = (recorder_.block().header().rank + 1.0) / world_size_;
   std::vector<HelperThread::Chore> chores;
-  chores.push_back({node_ ? until_next_beat() : beat() * turn, [this] {
+  chores.push_back({until_next_beat() * (node_ ? 1 : turn), [this] {
                       // A rank that is about to end cannot wait for the others.
                       save(is_exiting_ ? Saving::alone : Saving::with_node);
                       const std::lock_guard lock(mutex_);

@@ -111,11 +111,10 @@ RunFolder NodeRollCall::find_folder(SharedFiles& files, FolderRequest request,
 RollCall::Verdict NodeRollCall::take(RollCall* roll, int rank, int world_size) noexcept {
   using Verdict = RollCall::Verdict;
   if (roll == nullptr) return is_in_doubt_ ? Verdict::unknown : Verdict::some;
-  // The turns at counting go by signatures, which are now about as many as the groups.
+
   const int size = group_ ? group_->size : 1;
   const auto ask_server = [&] {
-    return unless_it_throws([&] { return roll->take(rank / size, world_size / size); })
-        .value_or(Verdict::unknown);
+    return unless_it_throws([&] { return roll->take(rank, world_size, size); }).value_or(Verdict::unknown);
   };
   if (!group_ || world_size == 1) {
     const Verdict verdict = ask_server();

@@ -82,12 +82,14 @@ bool RollCall::move_signature(const Path& from, const Path& to) {
   return false;
 }
 
-RollCall::Verdict RollCall::take(int rank, int world_size) {
-  const bool has_seen_yes = unless_it_throws([&] {
-                              if (wait_for_count(patience_of(rank, world_size))) return true;
-                              count(world_size);
-                              return false;
-                            }).value_or(false);
+RollCall::Verdict RollCall::take(int rank, int world_size, int ranks_in_signature) {
+  const bool has_seen_yes =
+      unless_it_throws([&] {
+        if (wait_for_count(patience_of(rank / ranks_in_signature, world_size / ranks_in_signature)))
+          return true;
+        count(world_size);
+        return false;
+      }).value_or(false);
   const Verdict verdict = has_seen_yes ? Verdict::all : settle();
   bool was_there = withdraw();
   if (std::set<std::string> names; verdict == Verdict::some && relies_on_another_)

@@ -38,7 +38,8 @@ class RollCall {
   void name_meeting(std::string_view meeting);
 
   /// After that call. `all` means that every rank has signed for the same one.
-  Verdict take(int rank, int world_size);
+  /// The turns at counting go by signatures, of which a usual one stands for `ranks_in_signature`.
+  Verdict take(int rank, int world_size, int ranks_in_signature = 1);
   /// Removes this process's signature, once there is a verdict. Returns false if that fails.
   bool withdraw() noexcept;
   /// Without counting: if no rank has found everyone yet, none ever will.
