@@ -1,39 +1,68 @@
 #!/usr/bin/env python3
-"""Shows how taushim's control messages and memory grow with a job's ranks.
+"""Counts taushim's control messages, and with strace its operations on the run's file system, as a job grows.
 
-Usage: growth.py [BUILD]
+Nodes are simulated by host names, which needs root. Usage: growth.py [BUILD]
 """
 
 import re
 import statistics
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from mpi_jobs import HERE, figures_in, mpi_tool, run_in, with_shim
+from mpi_jobs import HERE, mpi_tool, run_in, with_shim
 
 TRAFFIC = re.compile(r"sent (\d+) control messages of (\d+) bytes, and received (\d+) of (\d+) bytes")
+CHANGE = re.compile(r"^(mkdir|rename|unlink|rmdir|link)|O_CREAT")
+SIZES = [(2, 1), (16, 1), (64, 1), (16, 4), (64, 4)]
 
 
-def run(build: Path, ranks: int, prefix: list[str]) -> tuple[str, int]:
-    """What the job prints, and how many files it leaves."""
+@dataclass
+class Counts:
+    """`changes` are creates, renames and removals. `looks` are all other calls that take a path."""
+    changes: int
+    looks: int
+    files_left: int
+    messages: list[int]
+    kilobytes: list[float]
+
+
+def launch_on_nodes(ranks: int, nodes: int, rank_command: list[str]) -> list[str]:
+    """The words after Open MPI's launcher and its options."""
+    words: list[str] = []
+    for node in range(nodes):
+        words += ["-n", str(ranks // nodes), "unshare", "--uts", "sh", "-c", f'hostname node{node} && exec "$@"', "sh",
+                  "env", f"OMPI_COMM_WORLD_LOCAL_SIZE={ranks // nodes}", *rank_command, ":"]
+    return words[:-1]
+
+
+def count(build: Path, ranks: int, nodes: int, *settings: str) -> Counts:
     with tempfile.TemporaryDirectory() as folder:
-        output = run_in(folder, [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "-n", str(ranks), *prefix,
-                                 str(build / "programs" / "openmpi" / "jobcost")])
-        return output, sum(path.is_file() for path in Path(folder).rglob("*"))
+        store = Path(folder, "store")
+        store.mkdir()
+        # Snapshots are what a shared file system gets.
+        command = ["strace", "-ff", "--seccomp-bpf", "-qq", "-e", "trace=%file", "-o", f"{folder}/calls",
+                   *with_shim(build, "TAU_VERBOSE=1", "TAUSHIM_LIVE=snapshot", f"TAUSHIM_DIR={store}", *settings),
+                   str(build / "programs" / "openmpi" / "jobcost")]
+        output = run_in(folder, [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "--bind-to", "none",
+                                 "--mca", "btl", "self,vader", "--mca", "pml", "ob1", *launch_on_nodes(ranks, nodes, command)])
+        calls = [line for log in Path(folder).glob("calls.*") for line in log.read_text().splitlines() if f'"{store}' in line]
+        changes = sum(bool(CHANGE.search(line)) for line in calls)
+        rows = [[int(number) for number in row] for row in TRAFFIC.findall(output)]
+        return Counts(changes, len(calls) - changes, sum(path.is_file() for path in store.rglob("*")),
+                      [row[0] + row[2] for row in rows], [(row[1] + row[3]) / 1000 for row in rows])
 
 
 def main(build: Path) -> None:
-    print("Sent plus received, on the median rank and the busiest.\n")
-    print("| profiles | ranks | messages | kB | files | rank 0's added heap, MB |\n|---|---|---|---|---|---|")
-    for profiles in ("profile", "merged"):
-        for ranks in (4, 16, 64):
-            output, files = run(build, ranks, with_shim(build, "TAU_VERBOSE=1", f"TAU_PROFILE_FORMAT={profiles}"))
-            rows = [[int(number) for number in row] for row in TRAFFIC.findall(output)]
-            messages, sizes = [row[0] + row[2] for row in rows], [(row[1] + row[3]) / 1000 for row in rows]
-            heap = figures_in(output)["heap_mb"] - figures_in(run(build, ranks, [])[0])["heap_mb"]
-            print(f"| {profiles} | {ranks} | {statistics.median(messages):.0f}, {max(messages)} | "
-                  f"{statistics.median(sizes):.0f}, {max(sizes):.0f} | {files} | {heap:.1f} |")
+    print("Messages and kB are sent plus received, on the median rank and the busiest.\n")
+    print("| profiles | ranks | nodes | changes | look-ups | files left | messages | kB |\n|---|---|---|---|---|---|---|---|")
+    for profiles in ("none", "merged", "profile"):
+        for ranks, nodes in SIZES:
+            each = count(build, ranks, nodes, f"TAU_PROFILE_FORMAT={profiles}")
+            print(f"| {profiles} | {ranks} | {nodes} | {each.changes} | {each.looks} | {each.files_left} | "
+                  f"{statistics.median(each.messages):.0f}, {max(each.messages)} | "
+                  f"{statistics.median(each.kilobytes):.0f}, {max(each.kilobytes):.0f} |", flush=True)
 
 
 if __name__ == "__main__":

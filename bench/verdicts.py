@@ -67,7 +67,8 @@ def lopsided_lammps(folder: Path, is_mended: bool) -> tuple[list[str], list[str]
 
 
 def writing_lammps(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
-    return lammps(folder, BALANCE + f"dump 1 all atom {200 if is_mended else 1} dump.bin\nrestart {200 if is_mended else 1} a.rst b.rst")
+    steps = 200 if is_mended else 1
+    return lammps(folder, BALANCE + f"dump 1 all atom {steps} dump.bin\nrestart {steps} a.rst b.rst")
 
 
 def threaded_gromacs(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
@@ -102,7 +103,7 @@ def petsc(folder: Path, _is_mended: bool) -> tuple[list[str], list[str]]:
 
 
 def crowded_hpcc(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
-    lines = "\n\nout\n8\n1\n1000\n1\n80\n0\n1\n1\n2\n16.0\n1\n2\n1\n4\n1\n2\n1\n1\n1\n1\n1\n1\n2\n64\n0\n0\n1\n8\n\n0\n1200\n0\n40\n"
+    lines = "  out 8 1 1000 1 80 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8  0 1200 0 40 ".replace(" ", "\n")
     (folder / "hpccinf.txt").write_text(lines)
     one_core = [*MPIRUN, "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1", "taskset", "-c", str(CPUS[0])]
     return BOUND if is_mended else one_core, ["hpcc"]

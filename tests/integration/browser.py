@@ -19,7 +19,8 @@ for (const each of document.querySelectorAll('main :is(td, th, p, li, dd, figure
   const holder = each.closest('.rows, figure, section, main').getBoundingClientRect();
   if (box.width > 0 && (box.right > Math.min(room, holder.right) + 1 || box.left < holder.left - 1))
     faults.push(each.textContent);
-  if (each.matches('svg text') && box.width > 0 && Math.min(box.height, box.width * 3) < 10) faults.push(`tiny ${each.textContent}`);
+  if (each.matches('svg text') && box.width > 0 && Math.min(box.height, box.width * 3) < 10)
+    faults.push(`tiny ${each.textContent}`);
   if (!each.matches('td.number')) continue;
   for (const node of each.childNodes) {
     const range = document.createRange();

@@ -1,6 +1,6 @@
 """Kills a job at a random moment, and holds what it left against the program's own account.
 
-Run by itself it makes as many kills as it is told: kills.py 500
+Run by itself it makes as many kills as it is told: kills.py 500 [mapped] [snapshot] [node]
 """
 import itertools
 import math
@@ -42,17 +42,21 @@ def phase_in(path):
 
 
 def kill_at_random(mpi, live, at_finalize, seed, folder):
-    """Returns what the kill hit, or None if the job ended first, and the seconds of calls that it lost."""
+    """Returns what the kill hit, or None if the job ended first, and the seconds of calls that it lost.
+
+    `live` is a value of TAUSHIM_LIVE, or "node" for snapshots in the node's file, which go without a trace."""
     chance = random.Random(seed)
     rounds = 50 if at_finalize else -1
-    pause = 2000 if live == "snapshot" else chance.choice([0, 0, 50])
-    longest_delay = 0.1 if at_finalize else 2.5 if live == "snapshot" else 0.05
+    pause = 2000 if live != "mapped" else chance.choice([0, 0, 50])
+    longest_delay = 0.1 if at_finalize else 2.5 if live != "mapped" else 0.05
     delay = longest_delay * (chance.random() ** 3 if at_finalize else chance.random())
     victims = chance.choice([[0], [1], [0, 1]])
     how = chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV])
     ledgers = [folder / f"ledger-{rank}" for rank in range(2)]
-    with LiveJob(mpi, 2, "killed.c", "counted_loop", rounds, pause, folder=folder, TAUSHIM_LIVE=live, TAU_TRACE=1,
-                 TAU_MAX_RECORDS=chance.choice([64, 1000, 65536])) as job:
+    settings = {"TAUSHIM_LIVE": live, "TAU_TRACE": 1, "TAU_MAX_RECORDS": chance.choice([64, 1000, 65536])}
+    if live == "node":
+        settings = {"TAUSHIM_LIVE": "snapshot", "TAU_PROFILE_FORMAT": chance.choice(["none", "merged"])}
+    with LiveJob(mpi, 2, "killed.c", "counted_loop", rounds, pause, folder=folder, **settings) as job:
         for phase in [LOOPING, FINALIZING][:1 + at_finalize]:
             eventually(lambda: all(path.exists() and phase_in(path) >= phase for path in ledgers), pause=0.0005)
         pids = [Ledger(ledgers[rank]).pid for rank in victims]
@@ -80,12 +84,13 @@ def check_remains(run, live, ledgers):
         known_until = asked - state["age_seconds"]
         is_current = live == "mapped" or state["state"] == "finished"
         least = ledger.done if is_current else ledger.done_by(known_until)
-        counts, trace = report.counts(rank), Trace(converted, rank)
+        counts = report.counts(rank)
+        traced = counts if live == "node" else Trace(converted, rank).calls
         timers = Profile(converted / f"profile.{rank}.0.0").timers
         for function in FUNCTIONS:
             assert least[function] <= counts.get(function, 0) <= ledger.begun[function], (rank, function)
             assert counts.get(function, 0) == getattr(timers.get(f"{function}()  "), "calls", 0), (rank, function)
-            assert least[function] <= trace.calls[function] <= ledger.begun[function], (rank, function)
+            assert least[function] <= traced.get(function, 0) <= ledger.begun[function], (rank, function)
         assert sum(ledger.begun.values()) - sum(ledger.done.values()) <= 1
         if not is_current and ledger.history:
             lost = max(lost, ledger.history[-1][0] / 1e9 - known_until)
@@ -95,12 +100,12 @@ def check_remains(run, live, ledgers):
     return ["finalize, no file final", "finalize, one file final", "finalize, both files final"][sealed], lost
 
 
-def main(kills):
+def main(kills, modes):
     hits, most_lost = Counter(), 0
     seeds = itertools.count()
     while hits.total() < kills:
         seed = next(seeds)
-        mpi, live = [OPEN_MPI, MPICH][seed % 2], "snapshot" if seed % 5 < 2 else "mapped"
+        mpi, live = [OPEN_MPI, MPICH][seed % 2], modes[seed // 6 % len(modes)]
         with tempfile.TemporaryDirectory() as folder:
             try:
                 hit, lost = kill_at_random(mpi, live, seed % 3 == 0, seed, Path(folder))
@@ -115,4 +120,4 @@ def main(kills):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), sys.argv[2:] or ["mapped", "snapshot", "node"])

@@ -47,9 +47,12 @@ class LiveJob(contextlib.AbstractContextManager):
     def output(self):
         return (self.folder / "output").read_text(errors="replace")
 
+    def files(self, kind):
+        return list(self.folder.glob(f"taushim-*/data/{kind}[-.]*dat"))
+
     @property
     def run(self):
-        eventually(lambda: len(list(self.folder.glob("taushim-*/data/rank-*.dat"))) == self.ranks, pause=0.05)
+        eventually(lambda: len(self.files("rank")) == self.ranks or self.files("node") or self.files("ranks"), pause=0.05)
         [run] = self.folder.glob("taushim-*")
         return run
 
@@ -63,7 +66,7 @@ class LiveJob(contextlib.AbstractContextManager):
 
     def signal(self, number):
         """Sends it to every rank that is still there, and returns their process ids."""
-        if not list(self.folder.glob("taushim-*/data/rank-*.dat")):
+        if not self.files("rank") + self.files("node"):
             return []
         [run] = self.folder.glob("taushim-*")
         pids = [rank["pid"] for rank in status_of(run, "--wait", 0)["ranks"] if rank["state"] in ("running", "stopped")]

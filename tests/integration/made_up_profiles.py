@@ -32,7 +32,8 @@ def snapshot_text(rank, *snapshots):
     text = (f'<profile_xml><thread id="{thread}" node="{rank}" context="0" thread="0"><metadata></metadata></thread>'
             f'<definitions thread="{thread}"><metric id="0"><name>TIME</name></metric></definitions>')
     for rows in snapshots:
-        new = "".join(f'<event id="{ids.setdefault(name, len(ids))}"><name>{name}</name></event>' for name in rows if name not in ids)
+        new = "".join(f'<event id="{ids.setdefault(name, len(ids))}"><name>{name}</name></event>'
+                      for name in rows if name not in ids)
         numbers = "\n".join(f"{ids[name]} {row[0]} {row[1]} {row[2] * 1e6} {row[3] * 1e6}" for name, row in rows.items())
         text += (f'<definitions thread="{thread}">{new}</definitions><profile thread="{thread}"><name>step</name>'
                  f'<interval_data metrics="0 ">\n{numbers}\n</interval_data></profile></profile_xml>\n<profile_xml>')

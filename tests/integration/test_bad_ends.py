@@ -20,11 +20,11 @@ def converted_trace(run, rank=0):
     return Trace(Path("converted"), rank)
 
 
-@both_modes
+@pytest.mark.parametrize("live", [*LIVE_MODES, "node"])
 @pytest.mark.parametrize("at_finalize", [False, True], ids=["loop", "finalize"])
 def test_a_random_kill_loses_nothing(mpi, live, at_finalize, request):
     hit, lost = kill_at_random(mpi, live, at_finalize, request.node.name, Path.cwd())
-    assert (hit == "the loop") != at_finalize and (lost == 0 or live == "snapshot")
+    assert (hit == "the loop") != at_finalize and (lost == 0 or live != "mapped")
 
 
 def test_a_launcher_that_is_told_to_end_leaves_a_profile_and_a_trace(mpi):

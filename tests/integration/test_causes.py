@@ -65,8 +65,8 @@ def test_a_busy_neighbour(openmpi):
     program = [openmpi.build(SOURCE, "-fopenmp"), "computes", "collective"]
     with subprocess.Popen(["taskset", "-c", str(CPUS[1]), "timeout", "60", "sh", "-c", "while :; do :; done"]) as neighbour:
         try:
-            job = openmpi.launch([*openmpi.launcher(1), "taskset", "-c", CPUS[0], *program, ":", "-n", 1, "taskset", "-c", CPUS[1],
-                                  *program])
+            job = openmpi.launch([*openmpi.launcher(1), "taskset", "-c", CPUS[0], *program,
+                                  ":", "-n", 1, "taskset", "-c", CPUS[1], *program])
         finally:
             neighbour.terminate()
     finding = finding_of(job, "cpu_contention")

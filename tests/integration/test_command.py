@@ -113,7 +113,8 @@ def test_the_flags_of_run_are_settings(openmpi):
     assert job.run == Path("all/runs/taushim-first").resolve() and "no MPI job" not in job.stderr
     settings = job.report["metadata"]["shared"]
     assert (settings["TAU_TRACE"], settings["TAU_SAMPLING"]) == ("on", "on")
-    assert run_command([COMMAND, "run", "echo", "--trace", "--", "-x"], environment=dict(LD_PRELOAD=RUNTIME)).stdout == "--trace -- -x\n"
+    echoed = run_command([COMMAND, "run", "echo", "--trace", "--", "-x"], environment=dict(LD_PRELOAD=RUNTIME))
+    assert echoed.stdout == "--trace -- -x\n"
 
 
 def test_run_says_when_it_saw_no_job(openmpi):

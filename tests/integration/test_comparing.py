@@ -80,7 +80,8 @@ def test_scaling_finds_a_known_serial_fraction():
         assert row["seconds_margin"] == (approx(12.706 * 0.02 * seconds) if ranks == 8 else None)
     # Ranks times the square of the time is least at 9.
     assert [row["pays"] for row in rows] == [True, True, True, False, False]
-    assert rows[-1]["functions"] == [dict(function="setup", seconds=approx(10), ideal_seconds=approx(10 / 16), lost_seconds=approx(150 / 16))]
+    assert rows[-1]["functions"] == [
+        dict(function="setup", seconds=approx(10), ideal_seconds=approx(10 / 16), lost_seconds=approx(150 / 16))]
     assert [float(row["speedup"]) for row in csv_of("scaling", *runs)] == [row["speedup"] for row in rows]
     text = output_of(COMMAND, "scaling", *runs)
     assert "More than 8 ranks do not pay" in text and "Computation scaling fell the most" in text and "10.00%" in text
@@ -91,7 +92,8 @@ def test_scaling_names_the_site_where_ranks_wait_for_a_serial_part():
             for ranks in (1, 2, 4)]
     last = json_of("scaling", *runs)[-1]
     assert (last["serial_fraction"], last["load_balance"], last["computation"]) == approx((0.2, 25 / 40, 1))
-    assert [(site["function"], site["line"], site["lost_seconds"]) for site in last["sites"]] == [("MPI_Allreduce", 88, approx(15))]
+    assert [(site["function"], site["line"], site["lost_seconds"]) for site in last["sites"]] == [
+        ("MPI_Allreduce", 88, approx(15))]
     output_of(COMMAND, "scaling", *runs, "-o", "page.html")
     body = xml.fromstring("<body>" + Path("page.html").read_text().partition("<body>")[2].removesuffix("</html>\n"))
     assert len(body.findall(".//svg")) == 6 and body.find(".//b") is None
@@ -185,7 +187,8 @@ def test_diff_of_real_runs_has_their_paths_and_budget(openmpi):
     changes = json_of("diff", before.folder, after.folder)
     for side, report in (("a", before), ("b", after)):
         paths = [row for row in changes["paths"] if row[side]]
-        assert sum(row[side]["seconds"] for row in paths) == approx(sum(row[side]["seconds"] for row in changes["sites"] if row[side]))
+        assert sum(row[side]["seconds"] for row in paths) == approx(
+            sum(row[side]["seconds"] for row in changes["sites"] if row[side]))
         assert all("main > " in row["name"] for row in paths)
         assert {name: part[side] for name, part in changes["budget"].items()} == approx(
             {name: seconds / 2 for name, seconds in report.json.get("budget", {}).items() if seconds is not None})

@@ -3,8 +3,8 @@
 #include "core/base/guest.hpp"
 #include "tools/analysis/run_part.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/render/empty_tables.hpp"
 #include "tools/cli/trace_options.hpp"
+#include "tools/render/empty_tables.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/tables.hpp"
 

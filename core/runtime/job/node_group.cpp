@@ -1,5 +1,7 @@
 #include "core/runtime/job/node_group.hpp"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -63,9 +65,13 @@ RunFolder NodeRollCall::find_folder(SharedFiles& files, FolderRequest request,
     return find_run_folder(files, request);
   };
   if (expected < 2) return make_and_find();
-  // Only ranks that would have chosen the same folder and roll may stand for each other.
-  const std::string name = digest(fmt::format("{} {} {} {}", request.launch.id, request.launch.name,
-                                              request.meeting.value_or(""), request.parent.native()));
+  // Only ranks that would have chosen the same folder and roll may stand for each other. Hosts that are
+  // containers may share their sockets, but the launcher counts their ranks apart.
+  utsname host{};
+  uname(&host);
+  const std::string name = digest(fmt::format("{} {} {} {} {}", request.launch.id, request.launch.name,
+                                              request.meeting.value_or(""), request.parent.native(),
+                                              static_cast<const char*>(host.nodename)));
   const NodeGathering gathering(name, expected, LocalSocket::in(kWaitToJoin));
 
   if (gathering.role() == NodeGathering::Role::member) {
