@@ -7,6 +7,7 @@ add_dependencies(core_format taushim_generated)
 
 taushim_component(core/runtime/record USES core/format)
 target_include_directories(core_runtime_record SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
+target_compile_definitions(core_runtime_record PRIVATE $<$<BOOL:${TAUSHIM_OWN_LIBUNWIND}>:TAUSHIM_OWN_LIBUNWIND>)
 taushim_component(core/runtime/helpers USES core/runtime/record)
 taushim_component(core/runtime/observe USES core/runtime/helpers)
 taushim_component(core/runtime/messages USES core/format)

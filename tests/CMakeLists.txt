@@ -39,5 +39,9 @@ foreach(suite IN LISTS suites)
                                 --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS integration ENVIRONMENT "${environment}")
 endforeach()
+# It needs both CPUs to itself, or sharing them is the first finding.
+set_tests_properties(test_tutorial PROPERTIES RUN_SERIAL ON)
+# The longest start first, so that none runs alone at the end.
+set_tests_properties(test_refusals test_awkward_programs test_page test_status PROPERTIES COST 100)
 
 add_subdirectory(fuzz)

@@ -156,7 +156,7 @@ TimeSeries TimeSeries::of(const RankData& rank) {
 }
 
 void TimeSeries::widen_bins() {
-  const auto narrow = std::exchange(bins, {});
+  const auto narrow = std::exchange(bins, TimeSeries().bins);
   for (std::size_t i = 0; i < narrow.size(); ++i) add_part(bins[i / 2], narrow[i]);
   bin_seconds *= 2;
 }

@@ -114,7 +114,8 @@ struct TimeSeries {
   };
 
   double bin_seconds = 0.125;
-  std::array<Bin, 64> bins{};
+  /// Always this many. They are on the heap because a summary is made on the application's stack.
+  std::vector<Bin> bins = std::vector<Bin>(64);
 
   static TimeSeries of(const RankData& rank);
   void merge(TimeSeries other);
@@ -122,5 +123,6 @@ struct TimeSeries {
  private:
   void widen_bins();
 };
+TAUSHIM_FIELDS(TimeSeries, bin_seconds, bins)
 
 }  // namespace taushim

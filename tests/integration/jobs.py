@@ -153,10 +153,10 @@ class Mpi:
     def library(self, source, name, *flags):
         return self.build(source, "-shared", "-fPIC", *flags, name=name)
 
-    def instrumented(self, source):
+    def instrumented(self, source, *flags):
         """A program that calls the TAU or TAUg API."""
         return self.build(source, "-DPROFILING_ON", f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib",
-                          "-ltaushim-api")
+                          "-ltaushim-api", *flags)
 
     def launcher(self, ranks):
         return [self.tool("mpirun"), *self.options, "-n", ranks]
@@ -186,17 +186,21 @@ OPEN_MPI_5 = Mpi("openmpi5", os.environ.get("TEST_OPENMPI5", str(SOURCE / "build
                  abi="openmpi")
 
 
+# scripts/matrix installs more MPIs here, and a compiler that can read their Fortran modules.
+MATRIX = SOURCE / "build" / "matrix"
+NEWER_FORTRAN = shutil.which(MATRIX / "gfortran" / "bin" / "gfortran")
+
+
 def of_mpich_family(name, folder, **environment):
     folder = Path(folder)
-    compilers = {"MPICH_CC": "gcc", "MPICH_CXX": "g++", "MPICH_FC": "gfortran", "LD_RUN_PATH": f"{folder}/lib"}
+    compilers = {"MPICH_CC": "gcc", "MPICH_CXX": "g++", "MPICH_FC": NEWER_FORTRAN or "gfortran",
+                 "LD_RUN_PATH": f"{folder}/lib"}
     return Mpi(name, f"{folder}/bin/{{}}", ("-localhost", "127.0.0.1"),
                compilers | {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"} | environment)
 
 
 MPICH_5 = of_mpich_family("mpich5", os.environ.get("TEST_MPICH5", SOURCE / "build" / "mpich5"))
 MPICH_5_ABI = replace(MPICH_5, name="mpich5-abi", abi="standard")
-# scripts/matrix installs these.
-MATRIX = SOURCE / "build" / "matrix"
 MVAPICH = of_mpich_family("mvapich", MATRIX / "mvapich")
 INTEL = of_mpich_family("intel", MATRIX / "intel", I_MPI_ROOT=f"{MATRIX}/intel", I_MPI_FABRICS="shm", I_MPI_PIN="off",
                         I_MPI_HYDRA_IFACE="lo")

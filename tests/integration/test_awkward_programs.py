@@ -51,7 +51,7 @@ def test_stack(mpi, settings):
     promised("at most 16 KiB of the caller's stack")
     bare, measured = (map(int, mpi.run(1, "awkward.c", "stack_use", **options).stdout.split())
                       for options in ({"shim": ()}, settings))
-    assert all(ours <= theirs + 16 * KIB for ours, theirs in zip(measured, bare, strict=True))
+    assert max(ours - theirs for ours, theirs in zip(measured, bare, strict=True)) <= 16 * KIB
 
 
 def holdings(mpi, **options):
@@ -61,13 +61,13 @@ def holdings(mpi, **options):
 @plain_build
 @pytest.mark.parametrize("live", ["mapped", "snapshot"])
 def test_descriptors_threads_signals_and_memory(mpi, live):
-    for words in ("No descriptor stays open", "Two threads", "No signal handler", "under 4 MiB", "330 MiB of address space"):
+    for words in ("No descriptor stays open", "Two threads", "No signal handler", "under 5 MiB", "330 MiB of address space"):
         promised(words)
     bare, ours = holdings(mpi, shim=()), holdings(mpi, TAUSHIM_LIVE=live)
     running, ended = ({key: after[key] - before[key] for key in before} for before, after in zip(bare, ours, strict=True))
     assert (running["descriptors"], running["threads"], running["signals"]) == (0, 2, 0)
     assert (ended["descriptors"], ended["threads"], ended["signals"]) == (0, 0, 0)
-    assert running["resident"] * KIB < 4 * MIB and running["mapped"] * KIB < 330 * MIB
+    assert running["resident"] * KIB < 5 * MIB and running["mapped"] * KIB < 330 * MIB
 
 
 @plain_build

@@ -36,8 +36,9 @@ def test_polls_are_counted_exactly_though_not_all_are_timed(mpi):
     report = job.report
     assert report.counts(0) == dict(MPI_Iprobe=1000000, MPI_Test=1000001, MPI_Irecv=1, MPI_Send=1)
     assert report.moved(0, "MPI_Irecv") == (1, 0, 4)
-    # The loop holds nothing but the polls, and our wrapper, which a sanitizer makes slow.
-    assert (0.1 if RUNTIME else 0.6) < report.row(0, "MPI_Iprobe")["seconds"] / float(job.stdout) <= 1.001
+    # The loop holds nothing but the polls, and our wrapper, which costs about as much as one of MPICH's.
+    # tests/unit/polls_test.cpp checks the estimate exactly.
+    assert (0.1 if RUNTIME else 0.25) < report.row(0, "MPI_Iprobe")["seconds"] / float(job.stdout) <= 1.001
 
 
 @pytest.mark.parametrize("excluded", [False, True])

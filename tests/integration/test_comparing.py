@@ -77,7 +77,7 @@ def test_scaling_finds_a_known_serial_fraction():
         assert (row["seconds"], row["speedup"], row["ideal_speedup"]) == approx((seconds, 55 / seconds, ranks / 2))
         assert (row["scaling_efficiency"], row["computation"]) == approx((110 / seconds / ranks,) * 2)
         assert row["serial_fraction"] == (None if ranks == 2 else approx(0.1)) and row["parallel"] == approx(1)
-        assert row["seconds_margin"] == (approx(12.706 * 0.02 * seconds) if ranks == 8 else None)
+        assert row["seconds_margin"] == (approx(31.821 * 0.02 * seconds) if ranks == 8 else None)
     # Ranks times the square of the time is least at 9.
     assert [row["pays"] for row in rows] == [True, True, True, False, False]
     assert rows[-1]["functions"] == [
@@ -144,10 +144,10 @@ def test_diff_gives_students_interval():
     assert changes["functions"][0]["change_interval"] == approx([5 - margin, 5 + margin], rel=1e-3)
     assert (changes["a"]["seconds"], changes["change"], len(changes["b"]["runs"])) == (10, 0.5, 3)
     least, most = changes["change_interval"]
-    assert 0.10 < least < 0.15 and most == approx(1 - least)
-    failed = gate(before, after, "10%")
-    assert failed.returncode == 1 and "beyond the noise" in failed.stdout and "over the limit of 10%" in failed.stderr
-    assert gate(before, after, "15%").returncode == 0
+    assert 0.07 < least < 0.08 and most == approx(1 - least)
+    failed = gate(before, after, "5%")
+    assert failed.returncode == 1 and "beyond the noise" in failed.stdout and "over the limit of 5%" in failed.stderr
+    assert gate(before, after, "10%").returncode == 0
     assert gate(before, after[:1], "0").returncode == 0
     assert gate(before[:1], after[:1], "50%").returncode == 1 and gate(before, repeats("far", [50]), "50%").returncode == 1
     assert "no repeats" in refusal("diff", "--before", before[0], amdahl(2), "--after", *after)
@@ -166,7 +166,7 @@ def test_diff_of_equal_noisy_runs_seldom_raises_an_alarm():
         assert done.returncode == ("over the limit" in done.stderr)
         alarms.append((done.returncode, "beyond the noise" in done.stdout))
     assert all(statistics.mean(map(float, kind)) <= 0.05 for kind in zip(*alarms))
-    assert all(gate(chance.sample(pool, 4), chance.sample(slower, 4), "5%").returncode == 1 for _ in range(10))
+    assert all(gate(chance.sample(pool, 6), chance.sample(slower, 6), "5%").returncode == 1 for _ in range(10))
 
 
 def test_diff_says_which_findings_went_away():

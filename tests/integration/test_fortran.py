@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import PROGRAMS, line_of
+from jobs import NEWER_FORTRAN, PROGRAMS, line_of
 from tau_files import Profile
 
 BINDINGS = {"mpif.h": 1, "mpi": 2, "mpi_f08": 3}
@@ -12,6 +12,8 @@ BINDINGS = {"mpif.h": 1, "mpi": 2, "mpi_f08": 3}
 def build(mpi, binding, *flags):
     if binding == "mpi_f08" and mpi.name == "intel":
         pytest.skip("conda-forge's Intel MPI has no Fortran modules")
+    if binding != "mpif.h" and mpi.name in ("mpich5", "mvapich") and not NEWER_FORTRAN:
+        pytest.skip("its Fortran modules need the compiler that scripts/matrix installs")
     return mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", f"-DBINDING={BINDINGS[binding]}", "-fopenmp", "-w",
                      "-fallow-argument-mismatch", *flags)
 

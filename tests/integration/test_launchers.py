@@ -9,7 +9,7 @@ UUID = "9d260000-7c26-e807-8fb4-050000430af0"
 # A launcher's variables for two launches, and what the runs are called.
 LAUNCHERS = {
     "flux": ([{"FLUX_JOB_ID": job, "FLUX_TASK_RANK": 0, "SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0}
-              for job in ("ƒ3ETxsR9H", "f38rBqEWT")], r"taushim-f3\w{8}-[0-9a-f]{8}"),
+              for job in ("ƒ3ETxsR9H", "f38rBqEWT")], r"taushim-f3\w{7}-[0-9a-f]{8}"),
     "pals": ([{"PALS_APID": UUID[:-1] + last, "PBS_JOBID": "812.server"} for last in "01"], r"taushim-812-[0-9a-f]{8}"),
     "intel": ([{"I_MPI_HYDRA_UUID": UUID[:-1] + last, "PMI_RANK": 0, "MPI_LOCALNRANKS": 2} for last in "01"],
               r"taushim-[0-9a-f]{8}"),

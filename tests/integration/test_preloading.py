@@ -75,7 +75,8 @@ def test_the_table_agrees_with_the_header(any_mpi):
 
 def test_every_fortran_procedure_of_a_wrapped_call_is_exported(any_mpi):
     """A procedure belongs to the call with the longest name that begins it, whatever its suffix."""
-    program = any_mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", "-DBINDING=2", "-w", "-Wl,--no-as-needed")
+    program = any_mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", "-DBINDING=1", "-w", "-fallow-argument-mismatch",
+                            "-Wl,--no-as-needed")
     theirs = set().union(*(symbols(path) for name, path in libraries_of(program).items() if name.startswith("libmpi")))
     calls = {call.name.lower(): call for call in generate.read_table(SOURCE / "wrappers" / "calls.table")}
     begins = re.compile(f"({'|'.join(sorted(calls, key=len, reverse=True))})_(\\w*[^_]_)?")

@@ -67,7 +67,8 @@ def test_every_use_of_mpi_is_in_one_run(sessions, scenario):
 
 def test_sessions_that_never_span_the_job_say_why_there_is_no_summary(sessions):
     job = run_sessions(sessions, "never_together")
-    [notice] = job.notices
+    # A rank that has ended no longer keeps the others of its node from saying the same.
+    [notice] = set(job.notices)
     assert "no communicator of the whole job" in notice and job.report["complete"]
 
 

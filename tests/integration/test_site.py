@@ -106,8 +106,8 @@ def test_a_program_that_is_left_alone_has_no_run_and_no_line(site):
 
 
 def test_a_program_with_timers_can_be_left_alone(mpich):
-    for setting in {"TAUSHIM_DISABLE": 1}, {"TAUSHIM_SKIP_PROGRAMS": "timers"}:
-        job = mpich.run(1, mpich.instrumented("timers.c"), "nested", **setting)
+    for setting in {"TAUSHIM_DISABLE": 1}, {"TAUSHIM_SKIP_PROGRAMS": "linked"}:
+        job = mpich.run(1, mpich.instrumented("linked.c", "-ltaushim-ttf"), **setting)
         assert (job.stderr, job.runs) == ("", [])
 
 
@@ -122,7 +122,7 @@ def test_no_secret_of_the_environment_is_stored(mpich):
     secrets = {"API_TOKEN": "made-up-1", "OMP_PASSWORD": "made-up-2", "ANYTHING": "made-up-3"}
     job = mpich.launch([mpich.build("processes.c"), "hello", "--token=made-up-1"], TAU_TRACE=1, OMP_PLACES="cores", **secrets)
     assert not [path for path in job.run.rglob("*") if path.is_file() and b"made-up" in path.read_bytes()]
-    metadata = output_of(COMMAND, "metadata", job.run)
+    metadata = output_of(COMMAND, "metadata", job.run, "--rank", 0)
     assert "--token=$API_TOKEN" in metadata and "OMP_PLACES" in metadata
 
 

@@ -58,15 +58,16 @@ static void sessions_only(void) {
 }
 
 #if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
-/* Whether the call that `how` names finds both requests complete, or for "any" the first. */
+/* Whether the call that `how` names finds both requests complete, if it is "all", or for the others the
+ * first. */
 static int has_arrived(const char* how, MPI_Request* requests) {
   int flag = 0;
   int indices[2];
   if (strcmp(how, "any") == 0) MPI_Request_get_status_any(1, requests, indices, &flag, MPI_STATUS_IGNORE);
   if (strcmp(how, "all") == 0) MPI_Request_get_status_all(2, requests, &flag, MPI_STATUSES_IGNORE);
   if (strcmp(how, "some") != 0) return flag;
-  MPI_Request_get_status_some(2, requests, &flag, indices, MPI_STATUSES_IGNORE);
-  return flag == 2;
+  MPI_Request_get_status_some(1, requests, &flag, indices, MPI_STATUSES_IGNORE);
+  return flag == 1;
 }
 
 /* The first request is freed unseen by the shim, so only a look can have counted its message. */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
@@ -55,7 +56,9 @@ class RealFiles final : public SharedFiles {
 }  // namespace
 
 SharedFiles& SharedFiles::real() {
-  static auto* const files = new RealFiles;
+  // Not on the heap, since a rank without memory still has to learn the verdict.
+  alignas(RealFiles) static std::array<std::byte, sizeof(RealFiles)> place;
+  static auto* const files = new (place.data()) RealFiles;
   return *files;
 }
 

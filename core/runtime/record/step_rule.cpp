@@ -20,6 +20,15 @@
 #define TAUSHIM_QUOTED(name) #name
 #define TAUSHIM_EXPANDED(name) TAUSHIM_QUOTED(name)
 
+// What scripts/tarball puts before the names of its copy's files and symbols.
+#ifdef TAUSHIM_OWN_LIBUNWIND
+#define TAUSHIM_UNWIND_FILE "taushim-"
+#define TAUSHIM_UNWIND_SYMBOL "taushim"
+#else
+#define TAUSHIM_UNWIND_FILE
+#define TAUSHIM_UNWIND_SYMBOL
+#endif
+
 namespace taushim {
 namespace {
 
@@ -150,16 +159,18 @@ void look_up(void* library, const char* name, Function& function) {
 void load_libunwind() {
   if (libunwind != nullptr) return;
   // By itself, so that nothing binds to its `_Unwind_*` symbols.
-  void* const library = dlopen("libunwind-" TAUSHIM_EXPANDED(UNW_TARGET) ".so.8", RTLD_NOW | RTLD_LOCAL);
+  void* const library =
+      dlopen(TAUSHIM_UNWIND_FILE "libunwind-" TAUSHIM_EXPANDED(UNW_TARGET) ".so.8", RTLD_NOW | RTLD_LOCAL);
   auto loaded = std::make_unique<Libunwind>();
   decltype(&unw_create_addr_space) create_space = nullptr;
   decltype(&unw_get_accessors) initialize = nullptr;
-  look_up(library, TAUSHIM_EXPANDED(unw_create_addr_space), create_space);
-  look_up(library, TAUSHIM_EXPANDED(unw_get_accessors), initialize);
-  look_up(library, TAUSHIM_EXPANDED(unw_init_remote), loaded->begin);
-  look_up(library, TAUSHIM_EXPANDED(unw_step), loaded->step);
-  look_up(library, TAUSHIM_EXPANDED(unw_get_reg), loaded->read_register);
-  look_up(library, TAUSHIM_EXPANDED(UNW_OBJ(dwarf_search_unwind_table)), loaded->search_table);
+  look_up(library, TAUSHIM_UNWIND_SYMBOL TAUSHIM_EXPANDED(unw_create_addr_space), create_space);
+  look_up(library, TAUSHIM_UNWIND_SYMBOL TAUSHIM_EXPANDED(unw_get_accessors), initialize);
+  look_up(library, TAUSHIM_UNWIND_SYMBOL TAUSHIM_EXPANDED(unw_init_remote), loaded->begin);
+  look_up(library, TAUSHIM_UNWIND_SYMBOL TAUSHIM_EXPANDED(unw_step), loaded->step);
+  look_up(library, TAUSHIM_UNWIND_SYMBOL TAUSHIM_EXPANDED(unw_get_reg), loaded->read_register);
+  look_up(library, TAUSHIM_UNWIND_SYMBOL TAUSHIM_EXPANDED(UNW_OBJ(dwarf_search_unwind_table)),
+          loaded->search_table);
 
   unw_accessors_t accessors{
       .find_proc_info = find_procedure,
