@@ -10,6 +10,11 @@ foreach(abi IN LISTS TAUSHIM_ABIS)
   target_link_libraries(callcost-${abi} PRIVATE taushim-api)
 endforeach()
 
+if(openmpi IN_LIST TAUSHIM_ABIS)
+  taushim_mpi_program(alternate ABI openmpi TYPE MODULE SOURCES alternate.c)
+  target_compile_options(alternate-openmpi PRIVATE -foptimize-sibling-calls)
+endif()
+
 add_subdirectory(merge)
 
 add_subdirectory(scale)

@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""Measures how much a tool's wrappers slow real applications under Open MPI, by alternating blocks inside one job.
+
+See alternate.c. What a tool does on its own threads falls on both kinds of block; observing.py measures that.
+Two rows check the method: one without a tool, and one with a known delay.
+"""
+
+import argparse
+import math
+import re
+import statistics
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from mpi_jobs import HERE, mpi_tool, run_in
+
+BOUND = ["--bind-to", "core"]
+KNOWN_DELAY_NS = 1000
+
+
+@dataclass
+class Application:
+    name: str
+    files: dict[str, str]
+    placement: list[str]
+    words: list[str]
+    block_ns: int = 2_000_000
+
+
+def applications(scale: int) -> list[Application]:
+    small = (HERE / "lammps-small.in").read_text()
+    larger = small.replace("0 4 0 3 0 3", "0 12 0 6 0 6")
+    hpcc = "  out 8 1 1000 1 80 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8  0 1200 0 40 ".replace(" ", "\n")
+    lammps = ["lmp", "-in", "in", "-log", "none"]
+    return [Application("LAMMPS", {"in": small.replace("run 40000", f"run {40000 * scale}")}, BOUND, lammps),
+            Application("HPCC", {"hpccinf.txt": hpcc.replace("1000", "2000")}, BOUND, ["hpcc"]),
+            Application("hybrid", {"in": larger.replace("run 40000", f"run {2000 * scale}")},
+                        ["--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"],
+                        ["env", "OMP_WAIT_POLICY=passive", *lammps, "-sf", "omp", "-pk", "omp", "2"], 10_000_000)]
+
+
+def pairs_of(application: Application, preload: list[str], settings: list[str]) -> list[tuple[int, int]]:
+    """The progress in each pair of blocks, without the tool and with it."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in application.files.items():
+            Path(folder, name).write_text(text)
+        output = run_in(folder, [mpi_tool("mpirun", "openmpi"), "-n", "2", *application.placement, "env",
+                                 f"LD_PRELOAD={':'.join(preload)}", f"BLOCK_NS={application.block_ns}", *settings,
+                                 *application.words])
+    return [(int(bare), int(tool)) for bare, tool in re.findall(r"^pair (\d+) (\d+)$", output, re.M)]
+
+
+def slowdown(pairs: list[tuple[int, int]]) -> str:
+    """Each pair counts alike, so the phases of a program count by their time. The margin is a 95% interval."""
+    shares = [(bare - tool) / (bare + tool) for bare, tool in pairs]
+    mean, error = statistics.fmean(shares), statistics.stdev(shares) / math.sqrt(len(shares))
+    return f"{(1 + mean) / (1 - mean) - 1:+.2%} ± {1.96 * 2 * error / (1 - mean) ** 2:.2%}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=lambda text: Path(text).resolve(), default=HERE.parent / "build")
+    parser.add_argument("--scale", type=int, default=10, help="lengthens the runs of LAMMPS")
+    parser.add_argument("--peer", action="append", default=[], metavar="'NAME LIBRARY [VARIABLE=VALUE...]'")
+    parser.add_argument("applications", nargs="*", help="LAMMPS, HPCC or hybrid; default: all")
+    arguments = parser.parse_args()
+    switch, shim = (str(arguments.build / path) for path in ("programs/openmpi/libalternate.so", "lib/libtaushim.so"))
+    tools = {"no tool": ([switch], []), "known delay": ([switch], [f"DELAY_NS={KNOWN_DELAY_NS}"]),
+             "taushim": ([switch, shim], []), "tracing": ([switch, shim], ["TAU_TRACE=1"])}
+    tools |= {name: ([switch, library], settings) for name, library, *settings in map(str.split, arguments.peer)}
+    print("| application | tool | slower by |\n|---|---|---|")
+    for application in applications(arguments.scale):
+        if arguments.applications and application.name not in arguments.applications:
+            continue
+        for name, (preload, settings) in tools.items():
+            pairs = pairs_of(application, preload, settings)
+            if name == "known delay":
+                delayed = statistics.fmean(tool for _, tool in pairs) * KNOWN_DELAY_NS / application.block_ns
+                name += f" of {delayed / (1 - delayed):.2%}"
+            print(f"| {application.name} | {name} | {slowdown(pairs)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
