@@ -137,6 +137,15 @@ def test_mpi_in_a_local_scope(mpi):
     assert from_handle.stdout == "host done\n" * 2
 
 
+def test_a_caller_that_opens_mpi_and_then_calls_its_global_names(mpi):
+    """As Julia's MPI.jl does."""
+    [library] = [path for name, path in libraries_of(mpi.build("processes.c")).items() if re.match(r"libmpi(ch)?\.", name)]
+    script = (f"import ctypes; ctypes.CDLL('{library}', ctypes.RTLD_GLOBAL); names = ctypes.CDLL(None); "
+              "names.MPI_Init(None, None); names.MPI_Query_thread(ctypes.byref(ctypes.c_int())); names.MPI_Finalize()")
+    job = mpi.launch([*mpi.launcher(2), "/usr/bin/python3", "-c", script])
+    assert job.report["complete"] and job.report.counts(1) == {"MPI_Query_thread": 1}
+
+
 def test_mpi4py(openmpi):
     job = openmpi.launch([*openmpi.launcher(2), "/usr/bin/python3", PROGRAMS / "executor.py"])
     report = job.report
