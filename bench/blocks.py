@@ -66,8 +66,9 @@ def main() -> None:
     parser.add_argument("applications", nargs="*", help="LAMMPS, HPCC or hybrid; default: all")
     arguments = parser.parse_args()
     switch, shim = (str(arguments.build / path) for path in ("programs/openmpi/libalternate.so", "lib/libtaushim.so"))
-    tools = {"no tool": ([switch], []), "known delay": ([switch], [f"DELAY_NS={KNOWN_DELAY_NS}"]),
-             "taushim": ([switch, shim], []), "tracing": ([switch, shim], ["TAU_TRACE=1"])}
+    tools: dict[str, tuple[list[str], list[str]]] = {
+        "no tool": ([switch], []), "known delay": ([switch], [f"DELAY_NS={KNOWN_DELAY_NS}"]),
+        "taushim": ([switch, shim], []), "tracing": ([switch, shim], ["TAU_TRACE=1"])}
     tools |= {name: ([switch, library], settings) for name, library, *settings in map(str.split, arguments.peer)}
     print("| application | tool | slower by |\n|---|---|---|")
     for application in applications(arguments.scale):

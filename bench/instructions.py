@@ -11,8 +11,8 @@ from mpi_jobs import HERE, LAMMPS, mpi_tool, run_in, with_shim
 
 # Valgrind slows a program so much that what depends on time would differ from run to run, so that is left out.
 STEADY = ("TAUSHIM_TIMING=exact", "TAUSHIM_CALLERS=0", "TAUSHIM_SAMPLING=off")
-# One process with no launcher and no network.
-ALONE = ("OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self")
+# One process with no launcher and no network, which Open MPI would poll by the clock.
+ALONE = ("OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self", "OMPI_MCA_mpi_event_tick_rate=0")
 PROGRAMS = {"callcost": 2000, "patterncost": 1000}
 
 

@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static double seconds_of(clockid_t clock) {
@@ -12,6 +13,7 @@ static double seconds_of(clockid_t clock) {
 }
 
 /* Time in which the loop went on without a break. The rest of the thread's CPU time went to interrupts. */
+/* NOLINTNEXTLINE(misc-no-recursion): it gives the samples stacks of many depths. */
 static double compute(int depth, double seconds) {
   volatile char frame[500];
   frame[0] = 0;
@@ -29,8 +31,9 @@ static long resident_kib(void) {
   long kib = 0;
   char line[200];
   FILE* status = fopen("/proc/self/status", "r");
-  while (status != NULL && fgets(line, sizeof line, status) != NULL && sscanf(line, "VmRSS: %ld", &kib) != 1)
-    continue;
+  while (status != NULL && fgets(line, sizeof line, status) != NULL) {
+    if (strncmp(line, "VmRSS:", 6) == 0) kib = strtol(line + 6, NULL, 10);
+  }
   if (status != NULL) fclose(status);
   return kib;
 }
@@ -40,7 +43,7 @@ int main(int argc, char** argv) {
   const double process = seconds_of(CLOCK_PROCESS_CPUTIME_ID), thread = seconds_of(CLOCK_THREAD_CPUTIME_ID);
   double useful = 0;
   for (int step = 0; step < 100; ++step) {
-    useful += compute(step % 20, (argc > 1 ? atof(argv[1]) : 5) / 100);
+    useful += compute(step % 20, (argc > 1 ? strtod(argv[1], NULL) : 5) / 100);
     MPI_Barrier(MPI_COMM_WORLD);
   }
   const double own = seconds_of(CLOCK_THREAD_CPUTIME_ID) - thread;

@@ -10,7 +10,7 @@ set(TAUSHIM_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(TAUSHIM_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(TAUSHIM_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
-# Most of a file's time goes to the headers of fmt and the standard library, in the compiler and the linter alike.
+# Most of a file's time goes to the headers of fmt and the standard library.
 option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 

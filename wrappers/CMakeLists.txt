@@ -33,8 +33,3 @@ foreach(abi IN LISTS TAUSHIM_BACK_ENDS)
   set_target_properties(taushim-${abi} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   taushim_private_library(taushim-${abi} ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endforeach()
-
-# The linter has seen the same sources twice already.
-if(TARGET taushim-standard)
-  set_target_properties(taushim-standard PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-endif()

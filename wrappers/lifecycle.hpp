@@ -25,9 +25,9 @@ void before_finalize() noexcept;
 void after_finalize(ThreadRecorder& thread, bool succeeded) noexcept;
 
 void before_session_init() noexcept;
-void after_session_init(ThreadRecorder& thread, SessionHandle session) noexcept;
+void after_session_init(ThreadRecorder& thread, SessionHandle handle) noexcept;
 /// `session` is as the application gave it.
-void before_session_finalize(const SessionHandle* session) noexcept;
+void before_session_finalize(const SessionHandle* handle) noexcept;
 void after_session_finalize(ThreadRecorder& thread) noexcept;
 
 /// Returns whether the ranks will meet on this communicator, in which case `after_comm_from_group` must

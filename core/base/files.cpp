@@ -103,7 +103,8 @@ std::set<std::string> names_in(const Path& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
   if (!entries) throw_file_error("read the folder", folder);
   std::set<std::string> names;
-  for (errno = 0; const dirent* const entry = readdir(entries.get()); errno = 0) {
+  const dirent* entry = nullptr;
+  for (errno = 0; (entry = readdir(entries.get())) != nullptr; errno = 0) {
     if (entry->d_name[0] != '.') names.emplace(entry->d_name);
   }
   if (errno != 0) throw_file_error("read the folder", folder);

@@ -11,8 +11,8 @@ struct CallRow {
   CallKind kind;
 };
 
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides its length.
 constexpr CallRow kCallRows[] = {
-// NOLINT(modernize-avoid-c-arrays): the table decides its length.
 #include "call_kinds.inc"
 };
 

@@ -3,7 +3,7 @@ if(NOT TAUSHIM_FUZZ)
   return()
 endif()
 
-# Only the parsers and what they feed, in two batches, so that the build is short enough for every CI run.
+# Only the parsers and what they feed, in two batches, so that the build is short.
 set(core base/* format/* format/settings/* format/trace/* format/tau/event_table format/tau/names format/tau/trace_record)
 set(tools
     analysis/trace/event_store analysis/trace/excerpt analysis/trace/progress analysis/trace/requests analysis/trace/spool

@@ -149,7 +149,8 @@ def test_diff_gives_students_interval():
     assert failed.returncode == 1 and "beyond the noise" in failed.stdout and "over the limit of 5%" in failed.stderr
     assert gate(before, after, "10%").returncode == 0
     assert gate(before, after[:1], "0").returncode == 0
-    assert gate(before[:1], after[:1], "50%").returncode == 1 and gate(before, repeats("far", [50]), "50%").returncode == 1
+    assert gate(before[:1], after[:1], "50%").returncode == 1
+    assert gate(repeats("quiet", [9.9, 10, 10.1]), repeats("far", [20]), "50%").returncode == 1
     assert "no repeats" in refusal("diff", "--before", before[0], amdahl(2), "--after", *after)
     assert "--after" in refusal("diff", "--before", *before) and "B" in refusal("diff", before[0])
 

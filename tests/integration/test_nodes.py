@@ -3,12 +3,12 @@ import shutil
 import signal
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 
 from jobs import BUILD, COMMAND, RUNTIME, SOURCE, Report, output_of, run_command
 from live_jobs import LiveJob
+from tau_files import merged_profile
 
 sys.path.append(str(SOURCE / "bench"))
 import growth  # noqa: E402
@@ -31,7 +31,7 @@ def test_each_node_writes_for_its_ranks(openmpi, profiles):
     assert [row["host"] for row in job.report["ranks"]] == [f"node{rank // 2}" for rank in range(6)]
     assert {path.name for path in job.run.glob("data/*.dat")} == {"rank-0.dat", "ranks-1-1.dat", "ranks-2-3.dat", "ranks-4-5.dat"}
     if profiles == "merged":
-        threads = ElementTree.parse(job.run / "tauprofile.xml").iter("thread")
+        threads = merged_profile(job.run / "tauprofile.xml").iter("thread")
         assert [thread.get("node") for thread in threads] == list("012345")
         Path("alone").mkdir()
         assert Report(shutil.copy(job.run / "tauprofile.xml", "alone")).counts(5) == job.report.counts(5)

@@ -170,7 +170,8 @@ static void ask_whether_finalized(void) {
   MPI_Finalized(&flag);
 }
 
-static void leave(int signal) { exit(signal == SIGALRM ? 0 : 1); /* NOLINT(*-signal-handler): the point. */ }
+/* NOLINTNEXTLINE(*-signal-handler,cert-sig30-c): that is the fault under test. */
+static void leave(int signal) { exit(signal == SIGALRM ? 0 : 1); }
 
 #ifdef MPICH
 static void end_at_once(void) { _exit(0); }

@@ -10,7 +10,7 @@ static MPI_Op lasting;
 static double lasted;
 
 /* An operation that takes as many seconds as its operand says. */
-static void last(void* seconds, void* result, int* count, MPI_Datatype* type) {
+static void last(void* seconds, UNUSED void* result, UNUSED int* count, UNUSED MPI_Datatype* type) {
   const double begin = wall();
   while ((lasted = wall() - begin) < *(double*)seconds) continue;
 }
@@ -33,9 +33,9 @@ OUTLINED static void check(double seconds) { dot(seconds, &of_check); /* site: c
 
 /* The arguments are the number of steps, and the seconds of a call under `solve` and under `check`. */
 static void two_callers(void) {
-  const double in_solve = atof(arguments[3]), in_check = atof(arguments[4]);
+  const double in_solve = strtod(arguments[3], NULL), in_check = strtod(arguments[4], NULL);
   MPI_Op_create(last, 1, &lasting);
-  for (int step = atoi(arguments[2]); step > 0; --step) {
+  for (long step = strtol(arguments[2], NULL, 10); step > 0; --step) {
     for (int i = 0; i < 3; ++i) solve(in_solve); /* site: step */
     check(in_check);
   }

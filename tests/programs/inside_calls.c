@@ -9,8 +9,8 @@ static int leaving(int result) {
   return result;
 }
 
-int MPI_Waitany(int count, MPI_Request* requests, int* index, MPI_Status* status) {
-  return leaving(PMPI_Waitany(count, requests, index, status));
+int MPI_Waitany(int count, MPI_Request* requests, int* indx, MPI_Status* status) {
+  return leaving(PMPI_Waitany(count, requests, indx, status));
 }
 
 int MPI_Comm_size(MPI_Comm comm, int* size) { return leaving(PMPI_Comm_size(comm, size)); }

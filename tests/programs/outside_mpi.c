@@ -12,7 +12,7 @@
 #include "own_clocks.h"
 #include "scenario.h"
 
-enum { MIB = 1 << 20 };
+#define MIB (1L << 20)
 
 OUTLINED static void heavy(void) { BURN(0.45); /* site: heavy */ }
 OUTLINED static void light(void) { BURN(0.2); }
@@ -80,7 +80,9 @@ static void stuck_in_a_write(void) {
   CHECK(mkfifo("step40.h5", 0600) == 0 && write(open("step40.h5", O_RDWR), block, MIB) == MIB);
 }
 
-static void burn_inside_mpi(void* in, void* out, int* count, MPI_Datatype* type) { BURN(0.15); }
+static void burn_inside_mpi(UNUSED void* in, UNUSED void* out, UNUSED int* count, UNUSED MPI_Datatype* type) {
+  BURN(0.15);
+}
 
 /* A rival takes half of its CPU, also during an MPI call. Then it sleeps. */
 static void shared_cpu(void) {
@@ -113,9 +115,10 @@ static void shared_cpu(void) {
 }
 
 static double resident_bytes(void) {
-  long pages = 0;
+  char line[100];
   FILE* counts = fopen("/proc/self/statm", "r");
-  CHECK(counts != NULL && fscanf(counts, "%*d %ld", &pages) == 1 && fclose(counts) == 0);
+  CHECK(counts != NULL && fgets(line, sizeof line, counts) != NULL && fclose(counts) == 0);
+  const long pages = strtol(strchr(line, ' '), NULL, 10);
   return (double)pages * getpagesize();
 }
 

@@ -1,5 +1,6 @@
 /* What a test program knows of itself. A busy machine changes these figures and taushim's alike. */
 #pragma once
+/* NOLINTBEGIN(modernize-*,bugprone-macro-parentheses): this is C, and BURN is a statement. */
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,5 +32,7 @@ static inline double cpu_wait(void) {
     for (int turn = 0; turn < 50000; ++turn) sink = sink * 0.5 + 1
 
 #define OUTLINED __attribute__((noinline))
+#define UNUSED __attribute__((unused))
 
 static inline void tell(const char* name, double value) { printf("%s %.9f\n", name, value); }
+/* NOLINTEND(modernize-*,bugprone-macro-parentheses) */

@@ -21,6 +21,7 @@ void* malloc(size_t bytes) { return __libc_malloc(bytes); }
 
 static atomic_int is_done;
 
+/* NOLINTNEXTLINE(misc-no-recursion): it makes a deep stack. */
 OUTLINED static void descend(int depth, double seconds, int calls_mpi) {
   volatile char frame[100 + depth];
   if (depth > 0) descend(depth - 1, seconds, calls_mpi);
@@ -31,7 +32,7 @@ OUTLINED static void descend(int depth, double seconds, int calls_mpi) {
 
 static void deep_stack(void) { descend(5, 0.15, 1); }
 
-static int visit_module(struct dl_phdr_info* module, size_t bytes, void* unused) {
+static int visit_module(UNUSED struct dl_phdr_info* module, UNUSED size_t bytes, UNUSED void* context) {
   descend(3, 1e-4, 0);
   return 1;
 }
@@ -107,7 +108,7 @@ static void own_tools(void) {
                                   .exclude_kernel = 1};
   const int counter = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
   const struct perf_event_mmap_page* ring =
-      mmap(NULL, 17 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, counter, 0);
+      mmap(NULL, 17L * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, counter, 0);
   for (int i = 0; i < 60; ++i) {
     const pid_t child = fork();
     if (child == 0) alarm(30);

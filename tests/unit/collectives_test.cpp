@@ -94,7 +94,7 @@ TEST(RollCall, RanksThatRaceGetOneFolderAndOneVerdict) {
     const int world_size = 6 + launch % 2;
     std::barrier mpi_init(6);
     on_each_rank(6, [&](Transport& peers) {
-      const auto own_id = static_cast<std::uint64_t>(100 * launch + peers.rank());
+      const auto own_id = std::uint64_t{100} * launch + peers.rank();
       RunFolder folder =
           find_run_folder(SharedFiles::real(), {parent.path(), {"id", "name", true}, own_id, "world"});
       mpi_init.arrive_and_wait();

@@ -70,8 +70,8 @@ class SimulatedJob {
     const std::vector<trace::Event> details(function == "MPI_Allreduce" ? 1 : 0,
                                             {.kind = trace::Kind::collective_begin, .communicator = 1});
     for (int rank = 0; rank < size(); ++rank)
-      call(rank, function, line, last + std::bit_width(ranks_.size()) * transfer(bytes), details,
-           format::Channel::bulk_sent, bytes);
+      call(rank, function, line, last + static_cast<double>(std::bit_width(ranks_.size())) * transfer(bytes),
+           details, format::Channel::bulk_sent, bytes);
   }
 
   /// Each rank hears of all others, in rounds of messages to ever farther ranks.

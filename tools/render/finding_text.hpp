@@ -18,7 +18,7 @@ struct FindingText {
 FindingText text_of(const Finding& finding, const JobSummary& job, const Budget& budget);
 
 /// One sentence on the whole run.
-std::string verdict_text(const Diagnosis& diagnosis, const JobSummary& job);
+std::string verdict_text(const Diagnosis& diagnosis, const JobSummary& summary);
 
 /// "62.0% computing, 30.1% waiting for other ranks, ...", without the parts that are next to nothing.
 std::string budget_text(const Budget& budget);

@@ -31,10 +31,14 @@ void write_critical_path(Output& out, const Report& report) {
   constexpr std::size_t kUsualSteps = 5;
   const std::vector<CriticalStep>& steps = report.waits.critical_path;
   if (steps.empty() || report.survey.summary.ranks == 1) return;
+  // With sessions, ranks begin at different times, so the path may be longer than any rank's run.
+  double length = 0;
+  for (const CriticalStep& step : steps) length += step.seconds;
+  length = std::max(length, report.survey.summary.measured().most);
   out.write("\nThe critical path, which decides the length of the run\nof run      time  rank  what\n");
   for (const CriticalStep& step : std::span(steps).first(std::min({steps.size(), report.top, kUsualSteps}))) {
-    out.print("{:5.1f}% {:>9} {:>5}  {} {}\n", percent(step.seconds, report.survey.summary.measured().most),
-              readable_seconds(step.seconds), step.rank, step.in_mpi ? "in" : "computing before",
+    out.print("{:5.1f}% {:>9} {:>5}  {} {}\n", percent(step.seconds, length), readable_seconds(step.seconds),
+              step.rank, step.in_mpi ? "in" : "computing before",
               printable(report.survey.index.site(step.site).where()));
   }
 }

@@ -23,10 +23,13 @@ void TraceBuilder::add(const RankData& rank, const SymbolTable& symbols, const S
       RankIds{.time = rank.time, .world_size = rank.world_size, .communicators = std::move(communicators)});
   const auto instant = [&](Ticks ticks) { return ticks == 0 ? 0 : rank.time.epoch_ns(ticks); };
   const auto host = rank.metadata.find("Hostname");
+  const Ticks end = rank.finalize_begin != 0 ? rank.finalize_begin : rank.last_known;
   Process& process = trace_.processes[rank.rank] = {
       .host = host == rank.metadata.end() ? "" : host->second,
       .init_end = instant(rank.init_end),
       .finalize_begin = instant(rank.finalize_begin),
+      .starting_and_ending =
+          instant(end) - instant(std::min(end, rank.init_end + rank.paused + rank.measured)),
       .has_gaps = has_gaps(rank),
       .ids = ids,
       .tau = {settings.track_message, settings.trace_layout, settings.trace_limit}};

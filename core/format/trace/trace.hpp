@@ -86,6 +86,8 @@ struct Process {
   /// Zero where unknown.
   Nanoseconds init_end = 0;
   Nanoseconds finalize_begin = 0;
+  /// The time between those two that went to starting or ending a part of MPI, which is no part of the run.
+  Nanoseconds starting_and_ending = 0;
   /// Whether calls are missing from the middle of its events, as when measurement was switched off.
   bool has_gaps = false;
   /// Null unless it comes from a run.

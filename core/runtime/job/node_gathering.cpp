@@ -148,10 +148,11 @@ void NodeGathering::admit_members(int expected) noexcept {
   const bool has_room = unless_it_throws([&] { return members_.reserve(wanted), true; }).has_value();
   for (Deadline quiet = LocalSocket::in(kQuiet); has_room && members_.size() < wanted;) {
     LocalSocket member(accept4(listener, nullptr, nullptr, kSocketFlags));
+    // The upper half of the descriptors is for the application, and for the files that the leader is to
+    // write.
+    if (std::cmp_greater(member.descriptor(), descriptors.rlim_cur / 2)) break;
     if (member.descriptor() < 0) {
       if (errno != EAGAIN || !wait_for_socket(listener, POLLIN, quiet)) break;
-    } else if (static_cast<rlim_t>(member.descriptor()) > descriptors.rlim_cur / 2) {
-      break;  // The rest are for the application, and for the files that the leader is to write.
     } else if (leads_to_own_user(member) && send_all(member.descriptor(), "+", {})) {
       members_.push_back(std::move(member));
       quiet = LocalSocket::in(kQuiet);

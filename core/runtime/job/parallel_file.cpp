@@ -54,7 +54,8 @@ bool write_in_parallel(Transport& job, RankRange& range, const Path& path, std::
   const bool is_root = job.rank() == 0;
   const std::string own_draft =
       is_root ? unless_it_throws([&] { return make_draft_of(path); }).value_or("") : std::string();
-  const std::string draft = broadcast_bytes(job, unless_it_throws([&] { return own_draft; }).value_or(""));
+  const std::string draft =
+      broadcast_bytes(job, unless_it_throws([&] { return std::string(own_draft); }).value_or(""));
   const std::uint64_t size = running_sum(range, part.size()).total;
   const std::uint64_t room = range.rank() == 0 ? (size + kLargestPage - 1) / kLargestPage * kLargestPage : 0;
   const RunningSum place = running_sum(job, room);

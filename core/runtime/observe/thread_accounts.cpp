@@ -12,12 +12,12 @@
 namespace taushim {
 namespace {
 
-using Owner = ThreadAccount::Owner;
+using ThreadOwner = ThreadAccount::Owner;
 
 // The part of a thread's `cpu` seconds that is work.
 double work_in(const ThreadAccount& thread, double cpu) {
-  const double sampled =
-      thread.sampled_work + thread.sampled_idle + (thread.owner == Owner::main ? 0 : thread.sampled_in_mpi);
+  const double sampled = thread.sampled_work + thread.sampled_idle +
+                         (thread.owner == ThreadOwner::main ? 0 : thread.sampled_in_mpi);
   if (sampled == 0) return cpu;
   const double by_share = cpu * thread.sampled_work / sampled;
   return thread.yields ? std::min(by_share, thread.sampled_work) : by_share;
@@ -28,12 +28,13 @@ double work_in(const ThreadAccount& thread, double cpu) {
 ThreadAccounts::ThreadAccounts(const std::set<pid_t>& foreign)
     : main_id_(gettid()), process_before_(kernel::cpu_seconds(CLOCK_PROCESS_CPUTIME_ID).value_or(0)) {
   for (const pid_t id : kernel::threads()) {
-    const Owner owner = id == main_id_         ? Owner::main
-                        : foreign.contains(id) ? Owner::other
-                                               : Owner::application;
-    threads_[id] = {.owner = owner,
-                    .cpu_before = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(0),
-                    .cpu_wait_before = owner == Owner::other ? 0 : kernel::cpu_wait_seconds(id).value_or(0)};
+    const ThreadOwner owner = id == main_id_         ? ThreadOwner::main
+                              : foreign.contains(id) ? ThreadOwner::other
+                                                     : ThreadOwner::application;
+    threads_[id] = {
+        .owner = owner,
+        .cpu_before = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(0),
+        .cpu_wait_before = owner == ThreadOwner::other ? 0 : kernel::cpu_wait_seconds(id).value_or(0)};
   }
 }
 
@@ -50,7 +51,7 @@ bool ThreadAccounts::look(double now) {
   now_ = now;
   if (std::exchange(own_id_, gettid()) != own_id_) earlier_own_cpu_ = own_cpu_;
   const bool may_have_ended = std::ranges::any_of(threads_, [](const auto& entry) {
-    return entry.second.recent_cpu > 0 && entry.second.owner != Owner::main &&
+    return entry.second.recent_cpu > 0 && entry.second.owner != ThreadOwner::main &&
            !kernel::cpu_seconds(kernel::cpu_clock_of(entry.first));
   });
   const bool has_new =
@@ -60,7 +61,7 @@ bool ThreadAccounts::look(double now) {
     ThreadAccount& thread = entry->second;
     const auto clock = kernel::cpu_seconds(kernel::cpu_clock_of(entry->first));
     if (!clock) {
-      if (thread.owner == Owner::application) {
+      if (thread.owner == ThreadOwner::application) {
         ended_work_ += work_in(thread, thread.cpu);
         ended_cpu_wait_ += thread.cpu_wait;
       }
@@ -71,8 +72,8 @@ bool ThreadAccounts::look(double now) {
     thread.cpu += thread.recent_cpu;
     known_cpu_ += thread.recent_cpu;
     if (now - thread.first_seen > kSettlingSeconds) thread.settled_cpu += thread.recent_cpu;
-    if (thread.owner == Owner::main) main_cpu_ = thread.cpu;
-    if (thread.owner == Owner::other) foreign_cpu_ += thread.recent_cpu;
+    if (thread.owner == ThreadOwner::main) main_cpu_ = thread.cpu;
+    if (thread.owner == ThreadOwner::other) foreign_cpu_ += thread.recent_cpu;
     ++entry;
   }
 
@@ -86,19 +87,19 @@ bool ThreadAccounts::look(double now) {
 
 bool ThreadAccounts::computes(const ThreadAccount& thread) const {
   const double least = std::max(0.005, now_ / 100);
-  return thread.owner == Owner::application && (thread.is_from_openmp || thread.settled_cpu >= least);
+  return thread.owner == ThreadOwner::application && (thread.is_from_openmp || thread.settled_cpu >= least);
 }
 
 ThreadAccounts::Totals ThreadAccounts::sum_up(double main_on_cpu, double outside_mpi, format::Cpus& cpus) {
   Totals totals{.work = ended_work_ + unknown_cpu_, .cpu_wait = ended_cpu_wait_};
   std::uint32_t workers = 0;
   for (auto& [id, thread] : threads_) {
-    if (thread.owner != Owner::main && !computes(thread)) continue;
+    if (thread.owner != ThreadOwner::main && !computes(thread)) continue;
     if (const auto waited = kernel::cpu_wait_seconds(id)) thread.cpu_wait = *waited - thread.cpu_wait_before;
     kernel::add_allowed_cpus(id, cpus);
     totals.cpu_wait += thread.cpu_wait;
-    totals.work += work_in(thread, thread.owner == Owner::main ? main_on_cpu : thread.cpu);
-    workers += thread.owner == Owner::main ? 0 : 1;
+    totals.work += work_in(thread, thread.owner == ThreadOwner::main ? main_on_cpu : thread.cpu);
+    workers += thread.owner == ThreadOwner::main ? 0 : 1;
   }
   most_workers_ = std::max(most_workers_, workers);
 

@@ -35,7 +35,7 @@ constexpr auto kLayouts = std::to_array<PythonStack::Layout>({
 });
 
 // The same in all of them.
-constexpr std::uintptr_t kTypeOfObject = 8, kLength = 16, kBytes = 32, kStateOfString = 32;
+constexpr std::uintptr_t kTypeOffset = 8, kLength = 16, kBytes = 32, kStateOfString = 32;
 constexpr std::uint8_t kOwnedByCStack = 3;
 
 std::uintptr_t field(ReadableMemory& memory, std::uintptr_t object, std::uintptr_t offset) {
@@ -149,7 +149,7 @@ std::size_t PythonStack::read(ReadableMemory& memory, std::span<PythonFrame> fra
        ++seen, frame = field(memory, frame, layout.previous)) {
     if (layout.owner != 0 && memory.read<std::uint8_t>(frame + layout.owner) == kOwnedByCStack) continue;
     const std::uintptr_t code = field(memory, frame, layout.code);
-    if (field(memory, code, kTypeOfObject) != code_type_) break;
+    if (field(memory, code, kTypeOffset) != code_type_) break;
     const std::intptr_t instruction =
         layout.instructions == 0 ? memory.read<std::int32_t>(frame + layout.instruction).value_or(0)
                                  : static_cast<std::intptr_t>(field(memory, frame, layout.instruction) -

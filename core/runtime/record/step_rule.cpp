@@ -136,8 +136,8 @@ int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* found
   if (table == segments.end() || table->p_memsz < sizeof(TableHeader)) return -UNW_EINVAL;
   const unw_word_t start = probe.module.dlpi_addr + table->p_vaddr;
   TableHeader header{};
-  std::memcpy(&header, reinterpret_cast<const void*>(start),
-              sizeof header);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+  std::memcpy(&header, reinterpret_cast<const void*>(start), sizeof header);
   if (header.encodings != kUsualEncodings) return -UNW_EINVAL;
 
   unw_dyn_info_t info{.start_ip = ip, .end_ip = ip + 1, .format = UNW_INFO_FORMAT_REMOTE_TABLE};

@@ -97,7 +97,7 @@ void ThreadRecorder::forget_addresses() noexcept {
   if (paths_) paths_->forget_addresses();
 }
 
-bool ThreadRecorder::still_means_the_same(Site& site) noexcept {
+bool ThreadRecorder::still_means_the_same(Site& site) const noexcept {
   if (site.unloads == unloads_ || site.script_line) return true;
   const GuestScope guest;
   if (unless_it_throws([&] { return meaning_of(locate_each(site.frames)); }).value_or(site.meaning) !=

@@ -272,7 +272,7 @@ class ThreadRecorder {
   /// `script_line` gives the frame of a new site in Python, whose identity `frames` then holds.
   Site& find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent,
                          const std::function<Frame()>& script_line = {}) noexcept;
-  bool still_means_the_same(Site& site) noexcept;
+  bool still_means_the_same(Site& site) const noexcept;
   void forget_addresses() noexcept;
   PathRecorder& paths();
 

@@ -36,7 +36,8 @@ void causes::IdleThreads::find(FindingSearch& search) {
     if (rank.threads == 1 || std::isnan(rank.thread_work) || search.crowded_ranks.contains(rank.rank))
       continue;
     // Waiting for a CPU is no idling, whether or not it has become a finding.
-    const double busy = (rank.thread_work - rank.io + rank.thread_cpu_wait) / rank.threads + rank.io;
+    const double busy =
+        (rank.thread_work - rank.io + rank.thread_cpu_wait) / static_cast<double>(rank.threads) + rank.io;
     own[i] = std::clamp(rank.outside_mpi() - busy, 0.0, std::max(0.0, search.outside[i]));
   }
   if (!search.matters(sum_of(own)) || sum_of(own) < kLeastShare * search.account.budget.total()) return;

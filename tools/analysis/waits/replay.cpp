@@ -48,7 +48,8 @@ ReplayContext::ReplayContext(const trace::Trace& own, const Roster& all, Team& t
     sites.push_back(site.is_mpi
                         ? Site{ids.at({site.name, site.place}), kind.shape(),
                                kind.operation == CallOperation::probe && kind.mode == CallMode::blocks,
-                               kind.operation == CallOperation::start_or_end, site.name == "MPI_Finalize"}
+                               kind.operation == CallOperation::start_or_end, site.name == "MPI_Finalize",
+                               site.name == "MPI_Comm_create_from_group", site.name == "MPI_Comm_disconnect"}
                         : Site());
   }
   for (const trace::Communicator& communicator : share.communicators) {
@@ -67,6 +68,7 @@ RankReplay::RankReplay(ReplayContext& context, std::uint32_t first, std::uint32_
   rank_.number = context.share.locations[first].rank;
   const trace::Process& process = context.share.processes.at(rank_.number);
   init_end_ = process.init_end;
+  own_work_ = process.starting_and_ending;
   rank_.has_gaps = process.has_gaps;
   rank_.threads = threads_;
   rank_.requests.on_abandoning = [this](const trace::Request& request) { abandon(request); };
@@ -176,14 +178,23 @@ Slot RankReplay::hold_call(const trace::Moment& at) {
   return calls.blocked;
 }
 
+// The time since the thread's last call, without what is no part of the run.
+Nanoseconds RankReplay::computing_before(const trace::Moment& at) {
+  const Calls& calls = calls_[at.location];
+  const Nanoseconds gap = at.time - std::clamp(init_end_, calls.last_left, at.time);
+  if (!calls.may_have_opened_job && !context_.sites[at.site].may_close_job) return gap;
+  const Nanoseconds own = std::min(gap, own_work_);
+  own_work_ -= own;
+  return gap - own;
+}
+
 void RankReplay::enter(const trace::Moment& at) {
   const ReplayContext::Site& site = context_.sites[at.site];
   Calls& calls = calls_[at.location];
   if (site.id == kNoSite || calls.depth++ != 0) return;
   const bool is_first = calls.last_site == kNoSite;
   calls.history.add({{calls.last_site, site.id}, is_first ? at.time : calls.last_left, at.time});
-  if (!is_first)
-    context_.path.extend(first_location_ + at.location, site.id, false, at.time - calls.last_left);
+  if (!is_first) context_.path.extend(first_location_ + at.location, site.id, false, computing_before(at));
   if (calls.has_finalized) return;
   last_entry_.point = point_of(at.location);
   last_entry_.time = at.time;
@@ -220,6 +231,7 @@ void RankReplay::leave(const trace::Moment& at) {
   calls.history.add(
       {share < 0.5 ? Activity{site.id, site.id} : Activity{kNoSite, site.id, true}, at.entered, at.time});
   calls.last_site = site.id;
+  calls.may_have_opened_job = site.may_open_job;
   calls.last_left = at.time;
 }
 

@@ -22,6 +22,9 @@ struct ReplayContext {
     bool is_blocking_probe = false;
     bool starts_or_ends = false;
     bool finalizes = false;
+    /// In a job with sessions alone, our own ranks meet after such a call, or merge before it.
+    bool may_open_job = false;
+    bool may_close_job = false;
   };
   struct Communicator {
     /// The same in every process.
@@ -75,6 +78,7 @@ class RankReplay {
   struct Calls {
     History history;
     bool has_finalized = false;
+    bool may_have_opened_job = false;
     std::uint32_t depth = 0;
     std::uint32_t last_site = kNoSite;
     trace::Nanoseconds last_left = 0;
@@ -97,6 +101,7 @@ class RankReplay {
   [[nodiscard]] Route route_of(const trace::Event& event) const;
   Slot hold_call(const trace::Moment& at);
 
+  trace::Nanoseconds computing_before(const trace::Moment& at);
   void enter(const trace::Moment& at);
   void leave(const trace::Moment& at);
   void begin(trace::Event& event);
@@ -110,6 +115,8 @@ class RankReplay {
   std::uint32_t first_location_;
   trace::Nanoseconds horizon_;
   trace::Nanoseconds init_end_;
+  /// What is left of the time that we took between the calls.
+  trace::Nanoseconds own_work_;
   trace::RankState rank_;
   /// Both by thread, which is also the `location` of its events here.
   std::vector<trace::ThreadState> threads_;
