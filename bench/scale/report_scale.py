@@ -41,7 +41,7 @@ def print_row(name: str, ranks: int, costs: list[Cost], smaller: list[Cost]) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
-    parser.add_argument("--ranks", type=int, default=16384, help="of the larger run, which takes 140 kB each")
+    parser.add_argument("--ranks", type=int, default=16384, help="of the larger run")
     parser.add_argument("--sites", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--formats", nargs="+", default=["text", "html", "csv", "json"])
@@ -52,7 +52,7 @@ def main() -> None:
         runs = [f"{scratch}/small", f"{scratch}/large"]
         for ranks, run in zip(sizes, runs):
             subprocess.run([options.build / "bench" / "scale" / "synthesize", run, f"--ranks={ranks}",
-                            f"--sites={options.sites}"], check=True)
+                            f"--sites={options.sites}", "--everything"], check=True)
         os.sync()  # Or writing them back would share the machine with the first rounds.
         print("| Format | Ranks | Seconds, median (range) | CPU seconds | CPU growth | Peak MB |\n" + "|---" * 6 + "|")
         for name in options.formats:

@@ -48,7 +48,7 @@ def test_it_runs_on_the_library_of_its_launcher(openmpi, mpich):
 
 @pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer keeps freed memory")
 def test_each_process_reads_only_its_share(openmpi):
-    run = openmpi.run(4, "messages.c", "ring", TAU_TRACE=1).run
+    run = openmpi.run(4, "messages.c", "many_barriers", TAU_TRACE=1).run
     read = [float(re.search(r"read (\S+) MB", analyze(openmpi, processes, run).stderr)[1]) for processes in (1, 2, 4)]
     assert read[0] > read[1] > read[2]
 

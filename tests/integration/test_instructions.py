@@ -26,4 +26,5 @@ def test_the_main_paths_cost_what_they_did(openmpi):
     if not shutil.which("valgrind") or not is_built_like_the_stored():
         pytest.skip("the stored counts need valgrind and a release build by GCC 12 on x86-64")
     added = json.loads(output_of(sys.executable, "-B", SOURCE / "bench" / "instructions.py", "--json", BUILD))
-    assert {probe: added[probe] for probe in STORED} == pytest.approx(STORED, rel=0.1)
+    # The shortest path varies by about a dozen instructions with the job's environment.
+    assert {probe: added[probe] for probe in STORED} == pytest.approx(STORED, rel=0.1, abs=15)

@@ -159,6 +159,8 @@ static void switched_off_and_on(void) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void many_barriers(void) { barriers(2000); }
+
 static void late_rank(void) {
   barriers(1);
   if (rank == 0) sleep(1);
@@ -168,4 +170,5 @@ static void late_rank(void) {
 MAIN(SCENARIO(start, ring), SCENARIO(start, wildcard), SCENARIO(start, open_chain),
      SCENARIO(start, five_gibibytes), SCENARIO(start, huge_sends), SCENARIO(start, cancel_and_free),
      SCENARIO(start, polls), SCENARIO(start, million_messages), SCENARIO(start, reused_communicator),
-     SCENARIO(start, intercommunicator), SCENARIO(start, switched_off_and_on), SCENARIO(start, late_rank))
+     SCENARIO(start, intercommunicator), SCENARIO(start, switched_off_and_on), SCENARIO(start, late_rank),
+     SCENARIO(start, many_barriers))
