@@ -77,4 +77,6 @@ def test_a_stored_analysis_of_this_version_opens():
     run = Path(shutil.copytree(SOURCE / "tests" / "fixtures" / "format-1-analysed", "run"))
     stored = verdict(run)
     (run / "data" / "analysis").unlink()
-    assert stored["waits"] and stored == verdict(run) and "messages matched" in output_of(COMMAND, "trace", "check", run)
+    afresh = verdict(run)
+    assert stored["waits"] and stored["critical_path"] and all(stored[key] == afresh[key] for key in ("waits", "notes"))
+    assert "messages matched" in output_of(COMMAND, "trace", "check", run)

@@ -31,8 +31,8 @@ def test_each_node_writes_for_its_ranks(openmpi, profiles):
     assert [row["host"] for row in job.report["ranks"]] == [f"node{rank // 2}" for rank in range(6)]
     assert {path.name for path in job.run.glob("data/*.dat")} == {"rank-0.dat", "ranks-1-1.dat", "ranks-2-3.dat", "ranks-4-5.dat"}
     if profiles == "merged":
-        threads = merged_profile(job.run / "tauprofile.xml").iter("thread")
-        assert [thread.get("node") for thread in threads] == list("012345")
+        parts = merged_profile(job.run / "tauprofile.xml").iter("profile")
+        assert [part.get("thread") for part in parts] == [f"{rank}.0.0" for rank in range(6)]
         Path("alone").mkdir()
         assert Report(shutil.copy(job.run / "tauprofile.xml", "alone")).counts(5) == job.report.counts(5)
 

@@ -15,7 +15,8 @@ def shares_in(text):
 def check_arithmetic(job, least_seconds):
     text = output_of(COMMAND, "report", job.run)
     assert max(shares_in(text)) <= 100 and max(shares_in(job.stderr), default=0) <= 100 and "add up" not in text
-    assert not re.search("MPI_Session_(init|finalize)|MPI_T_", text + job.stderr)
+    # The critical path may end "computing before" such a call.
+    assert not re.search("(?<!before )MPI_Session_(init|finalize)|MPI_T_", text + job.stderr)
     for row in job.report["ranks"]:
         assert row["seconds"] - row["mpi_seconds"] >= least_seconds
 

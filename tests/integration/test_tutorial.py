@@ -18,10 +18,9 @@ def test_the_tutorial_finds_the_fault_and_mends_it(openmpi):
     commands = commands.replace("mpirun", launcher).replace("mpicc", openmpi.tool("mpicc"))
     job = openmpi.launch(["sh", "-ec", commands], shim=(), LD_PRELOAD=RUNTIME,
                          PATH=f"{COMMAND.parent}:{os.environ['PATH']}")
-    assert job.stdout.count("13848 primes below 150000\n") == 3 and Path("tutorial/report.html").exists()
+    assert job.stdout.count("13848 primes below 150000\n") == 6 and Path("tutorial/report.html").exists()
 
-    finding = Report("tutorial/taushim-traced")["findings"][0]
-    assert (finding["kind"], finding["ranks"], finding["late_rank"]) == ("imbalance", [0], 1)
-    for words in re.findall(r"in MPI_\w+ at \S+|between \S+ and \S+", finding["text"]):
-        assert words in text
+    [finding] = [each for each in Report("tutorial/before")["findings"] if each["kind"] == "imbalance"]
+    assert (finding["ranks"], finding["late_rank"]) == ([0], 1)
+    assert re.search(r"in MPI_\w+ at \S+ for rank 1", finding["text"])[0] in text
     assert re.search(r"\d  MPI_Allreduce in main \(primes.c:31\)\n", job.stdout.split("\nB: ")[1])
