@@ -19,12 +19,12 @@ def with_shim(build: Path, *settings: str) -> list[str]:
     return ["env", f"LD_PRELOAD={build / 'lib' / 'libtaushim.so'}", *settings]
 
 
-def run_in(folder: str, command: list[str]) -> str:
+def run_in(folder: str, command: list[str], may_fail: bool = False) -> str:
     """Returns all that it prints."""
     environment = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
                           text=True, errors="replace", timeout=900, check=False)
-    if done.returncode != 0:
+    if done.returncode != 0 and not may_fail:
         raise SystemExit(f"{shlex.join(command)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout + done.stderr
 

@@ -71,11 +71,11 @@ def journal_bytes_per_call(build: Path, folder: str) -> Figures:
     return {"lammps_journal_bytes": size / sum(int(row["calls"]) for row in csv.DictReader(table.splitlines()))}
 
 
-def run_job(build: Path, command: list[str]) -> Figures:
-    """Runs in a folder of its own, and returns the figures that the program prints."""
+def run_job(build: Path, command: list[str], is_peer: bool) -> Figures:
+    """Runs in a folder of its own, and returns the figures that the program prints. A peer that crashes keeps those so far."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        output = run_in(folder, command)
+        output = run_in(folder, command, may_fail=is_peer)
         wall_time = time.perf_counter() - start
         if loop := re.search(r"Loop time of (\S+)", output):
             return {"lammps_loop": float(loop[1]), "lammps_wall": wall_time} | journal_bytes_per_call(build, folder)
@@ -102,7 +102,8 @@ def run_round(mpi: str, build: Path, programs: list[Program], tools: dict[str, l
     figures: Round = {name: {} for name in tools}
     for program in programs:
         for name in random.sample(program.tools, len(program.tools)):
-            figures[name] |= run_job(build, [mpi_tool("mpirun", mpi), *program.placement, *tools[name], *program.words])
+            command = [mpi_tool("mpirun", mpi), *program.placement, *tools[name], *program.words]
+            figures[name] |= run_job(build, command, is_peer=name not in (BARE, *MODES))
     return figures
 
 
@@ -118,7 +119,7 @@ def unit_of(probe: str) -> str:
 
 def cell(rounds: list[Round], tool: str, probe: str) -> str:
     unit = unit_of(probe)
-    if probe not in rounds[0][tool]:
+    if any(probe not in each[tool] for each in rounds):
         return ""
     if tool == BARE or probe not in rounds[0][BARE]:
         return f"{spread([each[tool][probe] for each in rounds], 2 if unit == 's' else 1)} {unit}"
