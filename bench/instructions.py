@@ -11,6 +11,8 @@ from mpi_jobs import HERE, LAMMPS, mpi_tool, run_in, with_shim
 
 # Valgrind slows a program so much that what depends on time would differ from run to run, so that is left out.
 STEADY = ("TAUSHIM_TIMING=exact", "TAUSHIM_CALLERS=0", "TAUSHIM_SAMPLING=off")
+# Nor is the extra work for a call of some microseconds counted, which under valgrind a short call may or may not last.
+WITHOUT_SLOW_CALLS = ("--toggle-collect=*::end_notable_call(*", "--zero-before=measure")
 # One process with no launcher and no network, which Open MPI would poll by the clock.
 ALONE = ("OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self", "OMPI_MCA_mpi_event_tick_rate=0")
 PROGRAMS = {"callcost": 2000, "patterncost": 1000}
@@ -20,7 +22,8 @@ def per_repeat(prefix: list[str], program: Path, calls: int) -> dict[str, float]
     """Instructions for one repeat of each probe."""
     with tempfile.TemporaryDirectory() as folder:
         output = run_in(folder, [*prefix, *ALONE, *STEADY, "valgrind", "--tool=callgrind", "--toggle-collect=measure",
-                                 "--dump-after=measure", "--callgrind-out-file=counts", str(program), str(calls)])
+                                 *WITHOUT_SLOW_CALLS, "--dump-after=measure", "--callgrind-out-file=counts",
+                                 str(program), str(calls)])
         counts = {}
         for number, (probe, repeats) in enumerate(re.findall(r"^repeats (\w+) (\d+)$", output, re.M), 1):
             [total] = re.findall(r"^totals: (\d+)", Path(folder, f"counts.{number}").read_text(errors="replace"), re.M)

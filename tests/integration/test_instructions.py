@@ -10,8 +10,8 @@ import pytest
 from jobs import BUILD, RUNTIME, SOURCE, output_of
 
 # What `bench/instructions.py --json` prints for a release build by GCC 12 on x86-64, with Open MPI 4.1.
-STORED = {"null_send": 143, "empty_poll": 210, "self_message": 772, "timer_pair": 50, "halo": 17541, "wide_poll": 2689,
-          "wide_wait": 3146, "one_site": 118, "many_sites": 119}
+STORED = {"null_send": 143, "empty_poll": 212, "self_message": 680, "timer_pair": 63, "halo": 15067, "wide_poll": 2556,
+          "wide_wait": 2917, "one_site": 118, "many_sites": 119}
 
 
 def is_built_like_the_stored():
