@@ -8,6 +8,8 @@
 #include <cmath>
 #include <system_error>
 
+#include "core/runtime/observe/kernel_accounts.hpp"
+
 namespace taushim {
 namespace {
 
@@ -60,13 +62,14 @@ void Sampler::drain(ThreadAccounts& threads) {
     Source& source = entry.second;
     const auto thread = threads.all().find(id);
     if (thread == threads.all().end()) continue;
+    std::optional<double> cpu;
     const double lost = source.samples->drain([&](StackSample sample) {
-      const double made_up_for = std::min(source.owed, 4 * sample.seconds);
-      source.owed -= made_up_for;
-      sample.seconds += made_up_for;
+      // Read once the samples are in hand, so that it covers them all. A thread that has ended sets no limit.
+      if (!cpu) cpu = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(HUGE_VAL);
+      sample.seconds = source.weights.weigh(sample.seconds, *cpu);
       if (recorder_.is_recording()) counts_.add(id, thread->second, sample);
     });
-    source.owed += lost;
+    source.weights.owe(lost);
   }
 }
 
@@ -118,10 +121,11 @@ void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
       id, std::chrono::duration_cast<std::chrono::nanoseconds>(period * kOffBeat), stack_bytes};
   try {
     if (taken > room_) throw std::system_error(ENOMEM, std::generic_category());
+    const double cpu = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(0);
     auto samples = means_ == Means::kernel ? open_kernel_samples(options) : signal_samples::open(options);
     // The time after a thread's last sample is made up for in advance: on average, it is half a period.
     sources_[id] = {std::move(samples), period, stack_bytes,
-                    (is_new ? thread.recent_cpu : 0) + period.count() / 2};
+                    SampleWeights(cpu, (is_new ? thread.recent_cpu : 0) + period.count() / 2)};
     recorder_.block().header().sample_period_ns =
         static_cast<std::uint64_t>(std::llround(first_period_.count() * 1e9));
   } catch (const std::system_error& error) {

@@ -5,6 +5,7 @@
 #include "core/format/settings/settings.hpp"
 #include "core/runtime/observe/sample_counts.hpp"
 #include "core/runtime/observe/sample_source.hpp"
+#include "core/runtime/observe/sample_weights.hpp"
 #include "core/runtime/observe/thread_accounts.hpp"
 
 namespace taushim {
@@ -42,8 +43,7 @@ class Sampler {
     std::unique_ptr<SampleSource> samples;
     Seconds period{};
     std::size_t stack_bytes = 0;
-    /// CPU time from before its first sample, and of lost ones, which the next ones make up for.
-    double owed = 0;
+    SampleWeights weights;
   };
 
   void choose_means();

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+
+namespace taushim {
+
+/// Says how much of a thread's CPU time each of its samples stands for. All figures are seconds.
+class SampleWeights {
+ public:
+  SampleWeights() = default;
+  /// `cpu` is the thread's CPU clock as sampling begins, and `owed` is time that no sample will fall in.
+  SampleWeights(double cpu, double owed) : owed_(owed), counted_until_(cpu - owed) {}
+
+  /// Leaves the time of lost samples to the next ones.
+  void owe(double lost) { owed_ += lost; }
+
+  /// `cpu` is the thread's CPU clock at some moment after the sample. The kernel's sampling clock runs on
+  /// while a hypervisor has the CPU, and this one does not, so it limits what the samples add up to.
+  double weigh(double period, double cpu) {
+    const double made_up_for = std::min(owed_, 4 * period);
+    const double weight = std::clamp(cpu - counted_until_, 0.0, period + made_up_for);
+    owed_ -= made_up_for;
+    counted_until_ += weight;
+    return weight;
+  }
+
+ private:
+  double owed_ = 0;
+  double counted_until_ = 0;
+};
+
+}  // namespace taushim
