@@ -9,7 +9,7 @@ pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 find_path(PROTOZERO_INCLUDE_DIR protozero/varint.hpp REQUIRED)
 # Only its header: a rank opens the library by itself.
 find_path(LIBUNWIND_INCLUDE_DIR libunwind-common.h REQUIRED)
-find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # A back end needs only its MPI's header: it takes every symbol from the library that the application loaded.
 pkg_check_modules(openmpi IMPORTED_TARGET ompi-c)

@@ -9,7 +9,8 @@ taushim_component(core/runtime/record USES core/format)
 target_include_directories(core_runtime_record SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 target_compile_definitions(core_runtime_record PRIVATE $<$<BOOL:${TAUSHIM_OWN_LIBUNWIND}>:TAUSHIM_OWN_LIBUNWIND>)
 taushim_component(core/runtime/helpers USES core/runtime/record)
-taushim_component(core/runtime/observe USES core/runtime/helpers)
+# Before glibc 2.34, timers are in librt.
+taushim_component(core/runtime/observe USES core/runtime/helpers LINKS rt)
 taushim_component(core/runtime/messages USES core/format)
 taushim_component(core/runtime/views USES core/runtime/record core/runtime/messages LINKS nlohmann_json::nlohmann_json)
 taushim_component(core/runtime/job USES core/runtime/observe core/runtime/views)
@@ -27,6 +28,6 @@ foreach(folder base format runtime_record runtime_helpers runtime_observe runtim
   target_sources(taushim-core PRIVATE $<TARGET_OBJECTS:core_${folder}>)
 endforeach()
 set_target_properties(taushim-core PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(taushim-core PRIVATE core_base_headers ZLIB::ZLIB ${CMAKE_DL_LIBS} taushim
+target_link_libraries(taushim-core PRIVATE core_base_headers ZLIB::ZLIB ${CMAKE_DL_LIBS} rt taushim
                       INTERFACE core_runtime_api_headers core_runtime_heap_headers)
 taushim_private_library(taushim-core ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -61,6 +61,9 @@ class SignalsBlocked {
 /// nothing changes.
 void use_private_descriptors() noexcept;
 
+/// As the kernel numbers the calling thread. glibc has `gettid` only from 2.30 on.
+int kernel_thread_id() noexcept;
+
 /// The result of `make`, or nothing if it throws.
 template <class Make>
 auto unless_it_throws(Make make) noexcept -> std::optional<decltype(make())> {

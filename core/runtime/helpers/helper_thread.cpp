@@ -1,8 +1,6 @@
 #include "core/runtime/helpers/helper_thread.hpp"
 
-#include <unistd.h>
 #include <algorithm>
-#include <cerrno>
 
 namespace taushim {
 namespace {
@@ -13,33 +11,24 @@ std::chrono::steady_clock::time_point from_now(HelperThread::Seconds pause) {
   return std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(pause);
 }
 
-// False if the deadline came first.
-bool wait_until(sem_t& semaphore, std::chrono::steady_clock::time_point deadline) {
-  const std::int64_t nanoseconds = std::chrono::nanoseconds(deadline.time_since_epoch()).count();
-  const timespec instant{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
-  return TEMP_FAILURE_RETRY(sem_clockwait(&semaphore, CLOCK_MONOTONIC, &instant)) == 0;
-}
-
 }  // namespace
 
 HelperThread::HelperThread(std::vector<Chore> chores, const char* name) : chores_(std::move(chores)) {
   for (const Chore& chore : chores_) due_.push_back(from_now(chore.first_after));
-  sem_init(&wake_, 0, 0);
-  sem_init(&done_, 0, 0);
   thread_.emplace([this] { work(); }, name);
 }
 
 HelperThread::~HelperThread() {
   stopping_ = true;
-  sem_post(&wake_);
+  wake_.post();
   thread_->join();
 }
 
 void HelperThread::hurry(std::chrono::milliseconds patience) noexcept {
   const Instant deadline = from_now(patience);
   const std::uint64_t turn = ++hurries_asked_;
-  sem_post(&wake_);
-  while (hurries_done_ < turn && wait_until(done_, deadline)) continue;
+  wake_.post();
+  while (hurries_done_ < turn && done_.wait_until(deadline)) continue;
 }
 
 void HelperThread::work() noexcept {
@@ -47,13 +36,13 @@ void HelperThread::work() noexcept {
     if (const std::uint64_t asked = hurries_asked_; asked != hurries_done_) {
       perform(0);
       for (std::uint64_t waiting = asked - hurries_done_.exchange(asked); waiting != 0; --waiting)
-        sem_post(&done_);
+        done_.post();
     }
     const auto due = std::min_element(due_.begin(), due_.end());
-    if (wait_until(wake_, *due)) continue;
+    if (wake_.wait_until(*due)) continue;
     // The process was suspended. Until its threads have run again, they look stuck in whatever call they were
     // in.
-    if (from_now(-kLate) > *due && wait_until(wake_, from_now(kLate))) continue;
+    if (from_now(-kLate) > *due && wake_.wait_until(from_now(kLate))) continue;
     perform(static_cast<std::size_t>(due - due_.begin()));
   }
 }

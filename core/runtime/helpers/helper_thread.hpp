@@ -1,12 +1,12 @@
 #pragma once
 
-#include <semaphore.h>
-
 #include <atomic>
 #include <chrono>
 #include <functional>
 #include <optional>
 #include <vector>
+
+#include "core/runtime/helpers/semaphore.hpp"
 #include "core/runtime/record/own_thread.hpp"
 
 namespace taushim {
@@ -43,8 +43,8 @@ class HelperThread {
   std::vector<Chore> chores_;
   std::vector<Instant> due_;
   // Semaphores, since a signal handler may use neither a mutex nor a condition variable.
-  sem_t wake_{};
-  sem_t done_{};
+  Semaphore wake_;
+  Semaphore done_;
   std::atomic<std::uint64_t> hurries_asked_ = 0;
   std::atomic<std::uint64_t> hurries_done_ = 0;
   std::atomic<bool> stopping_ = false;

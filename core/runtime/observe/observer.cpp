@@ -136,7 +136,7 @@ Observer::Reading Observer::read_main_thread(Ticks now) {
   const auto cpu_wait = kernel::cpu_wait_seconds(threads_.main_id());
   knows_cpu_wait_ = cpu_wait.has_value() || last_reading_.cpu_wait != 0;
   if (const auto is_asleep =
-          gettid() == threads_.main_id() ? std::nullopt : kernel::is_asleep(threads_.main_id())) {
+          kernel_thread_id() == threads_.main_id() ? std::nullopt : kernel::is_asleep(threads_.main_id())) {
     split_.note_look(mpi.is_in_call          ? TimeSplit::in_mpi
                      : files.is_main_in_call ? TimeSplit::in_file_call
                                              : TimeSplit::elsewhere,

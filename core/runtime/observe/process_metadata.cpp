@@ -12,6 +12,7 @@
 
 #include "core/base/clock.hpp"
 #include "core/base/files.hpp"
+#include "core/base/guest.hpp"
 #include "core/base/text.hpp"
 #include "core/runtime/observe/secrets.hpp"
 
@@ -103,7 +104,7 @@ void add_script(Metadata& pairs, std::string_view arguments) {
 
 void add_process(Metadata& pairs, const Environment& environment) {
   pairs["pid"] = std::to_string(getpid());
-  pairs["tid"] = std::to_string(gettid());
+  pairs["tid"] = std::to_string(kernel_thread_id());
   add_proc_fields(pairs, "/proc/self/status",
                   {{"Cpus_allowed", "CPUs Allowed"},
                    {"Cpus_allowed_list", "CPUs Allowed List"},

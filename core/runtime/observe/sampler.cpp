@@ -45,7 +45,7 @@ Sampler::Sampler(Recorder& recorder, const LiveSites& sites, const Settings& set
   signal_samples::lend_signal_stack();
   // If the signal is needed it is taken now, while the application cannot be installing a handler of its own.
   try {
-    open_kernel_samples({gettid(), std::chrono::seconds(1), 0});
+    open_kernel_samples({kernel_thread_id(), std::chrono::seconds(1), 0});
   } catch (const std::system_error& error) {
     if (!is_shortage(error)) give_up_on_kernel(error);
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "core/base/guest.hpp"
 #include "core/format/process.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
 
@@ -26,7 +27,8 @@ double work_in(const ThreadAccount& thread, double cpu) {
 }  // namespace
 
 ThreadAccounts::ThreadAccounts(const std::set<pid_t>& foreign)
-    : main_id_(gettid()), process_before_(kernel::cpu_seconds(CLOCK_PROCESS_CPUTIME_ID).value_or(0)) {
+    : main_id_(kernel_thread_id()),
+      process_before_(kernel::cpu_seconds(CLOCK_PROCESS_CPUTIME_ID).value_or(0)) {
   for (const pid_t id : kernel::threads()) {
     const ThreadOwner owner = id == main_id_         ? ThreadOwner::main
                               : foreign.contains(id) ? ThreadOwner::other
@@ -49,7 +51,7 @@ bool ThreadAccounts::add_new_threads(double now) {
 bool ThreadAccounts::look(double now) {
   constexpr double kSettlingSeconds = 0.3;
   now_ = now;
-  if (std::exchange(own_id_, gettid()) != own_id_) earlier_own_cpu_ = own_cpu_;
+  if (std::exchange(own_id_, kernel_thread_id()) != own_id_) earlier_own_cpu_ = own_cpu_;
   const bool may_have_ended = std::ranges::any_of(threads_, [](const auto& entry) {
     return entry.second.recent_cpu > 0 && entry.second.owner != ThreadOwner::main &&
            !kernel::cpu_seconds(kernel::cpu_clock_of(entry.first));

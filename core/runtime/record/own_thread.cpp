@@ -28,7 +28,7 @@ OwnThread::OwnThread(std::function<void()> work, const char* name) : work_(std::
   const SignalsBlocked inherited_by_thread;
   const auto start = [](void* self) -> void* {
     auto& thread = *static_cast<OwnThread*>(self);
-    thread.kernel_id_ = gettid();
+    thread.kernel_id_ = kernel_thread_id();
     const ErrnoScope unmeasured;
     pthread_setname_np(pthread_self(), thread.name_);
     std::fesetenv(FE_DFL_ENV);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+namespace taushim {
+
+/// A semaphore that a signal handler may use, and whose deadline no change of the date moves. glibc has such
+/// a wait only from 2.30 on.
+class Semaphore {
+ public:
+  void post() noexcept;
+  /// False if the deadline came first.
+  bool wait_until(std::chrono::steady_clock::time_point deadline) noexcept;
+
+ private:
+  std::atomic<std::uint32_t> count_ = 0;
+};
+
+}  // namespace taushim
