@@ -14,18 +14,36 @@ from pathlib import Path
 from mpi_jobs import HERE, mpi_tool, run_in, with_shim
 
 TRAFFIC = re.compile(r"sent (\d+) control messages of (\d+) bytes, and received (\d+) of (\d+) bytes")
-CHANGE = re.compile(r"^(mkdir|rename|unlink|rmdir|link)|O_CREAT")
-SIZES = [(2, 1), (16, 1), (64, 1), (16, 4), (64, 4)]
+CHANGE = re.compile(r"^\S+ (mkdir|rename|unlink|rmdir|link)|O_CREAT")
+SIZES = [(2, 1), (16, 1), (64, 1), (2, 2), (16, 4), (64, 4)]
+
+
+@dataclass
+class FileWork:
+    """`changes` are creates, renames and removals. `looks` are all other calls that take a path."""
+    changes: int
+    looks: int
+
+    def __str__(self) -> str:
+        return f"{self.changes} + {self.looks}"
+
+
+def work_in(calls: list[str]) -> FileWork:
+    changes = sum(bool(CHANGE.search(line)) for line in calls)
+    return FileWork(changes, len(calls) - changes)
 
 
 @dataclass
 class Counts:
-    """`changes` are creates, renames and removals. `looks` are all other calls that take a path."""
-    changes: int
-    looks: int
+    start: FileWork
+    end: FileWork
     files_left: int
     messages: list[int]
     kilobytes: list[float]
+
+    @property
+    def changes(self) -> int:
+        return self.start.changes + self.end.changes
 
 
 def launch_on_nodes(ranks: int, nodes: int, rank_command: list[str]) -> list[str]:
@@ -42,25 +60,28 @@ def count(build: Path, ranks: int, nodes: int, *settings: str) -> Counts:
         store = Path(folder, "store")
         store.mkdir()
         # Snapshots are what a shared file system gets.
-        command = ["strace", "-ff", "--seccomp-bpf", "-qq", "-e", "trace=%file", "-o", f"{folder}/calls",
+        command = ["strace", "-ff", "--seccomp-bpf", "-qq", "-ttt", "-e", "trace=%file", "-o", f"{folder}/calls",
                    *with_shim(build, "TAU_VERBOSE=1", "TAUSHIM_LIVE=snapshot", f"TAUSHIM_DIR={store}", *settings),
                    str(build / "programs" / "openmpi" / "jobcost")]
         output = run_in(folder, [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "--bind-to", "none",
                                  "--mca", "btl", "self,vader", "--mca", "pml", "ob1", *launch_on_nodes(ranks, nodes, command)])
         calls = [line for log in Path(folder).glob("calls.*") for line in log.read_text().splitlines() if f'"{store}' in line]
-        changes = sum(bool(CHANGE.search(line)) for line in calls)
+        [middle] = map(float, re.findall(r"^middle (\S+)$", output, re.M))
+        start, end = (work_in([line for line in calls if (float(line.split()[0]) > middle) == is_late])
+                      for is_late in (False, True))
         rows = [[int(number) for number in row] for row in TRAFFIC.findall(output)]
-        return Counts(changes, len(calls) - changes, sum(path.is_file() for path in store.rglob("*")),
+        return Counts(start, end, sum(path.is_file() for path in store.rglob("*")),
                       [row[0] + row[2] for row in rows], [(row[1] + row[3]) / 1000 for row in rows])
 
 
 def main(build: Path) -> None:
-    print("Messages and kB are sent plus received, on the median rank and the busiest.\n")
-    print("| profiles | ranks | nodes | changes | look-ups | files left | messages | kB |\n|---|---|---|---|---|---|---|---|")
+    print("The start and the end have changes + look-ups. Messages and kB are sent plus received, on the median rank and the "
+          "busiest.\n")
+    print("| profiles | ranks | nodes | start | end | files left | messages | kB |\n|---|---|---|---|---|---|---|---|")
     for profiles in ("none", "merged", "profile"):
         for ranks, nodes in SIZES:
             each = count(build, ranks, nodes, f"TAU_PROFILE_FORMAT={profiles}")
-            print(f"| {profiles} | {ranks} | {nodes} | {each.changes} | {each.looks} | {each.files_left} | "
+            print(f"| {profiles} | {ranks} | {nodes} | {each.start} | {each.end} | {each.files_left} | "
                   f"{statistics.median(each.messages):.0f}, {max(each.messages)} | "
                   f"{statistics.median(each.kilobytes):.0f}, {max(each.kilobytes):.0f} |", flush=True)
 

@@ -27,9 +27,14 @@ int main(int argc, char** argv) {
   MPI_Sendrecv_replace(&token, 1, MPI_INT, (rank + 1) % size, 0, (rank + size - 1) % size, 0, MPI_COMM_WORLD,
                        MPI_STATUS_IGNORE);
   MPI_Barrier(MPI_COMM_WORLD);
+  /* By this date every rank has started, and none is ending. */
+  struct timespec middle;
+  clock_gettime(CLOCK_REALTIME, &middle);
+  MPI_Barrier(MPI_COMM_WORLD);
   const double resident = megabytes("VmRSS:"), own = megabytes("RssAnon:"), end = now_ns();
   MPI_Finalize();
   if (rank != 0) return 0;
+  printf("middle %ld.%09ld\n", (long)middle.tv_sec, middle.tv_nsec);
   printf("callcost init_finalize_ms %.2f\n", (init + now_ns() - end) / 1e6);
   printf("callcost heap_mb %.2f\ncallcost resident_mb %.2f\ncallcost peak_mb %.2f\n", own, resident,
          megabytes("VmHWM:"));

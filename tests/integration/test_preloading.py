@@ -139,7 +139,8 @@ def test_mpi_in_a_local_scope(mpi):
 
 def test_a_caller_that_opens_mpi_and_then_calls_its_global_names(mpi):
     """As Julia's MPI.jl does."""
-    [library] = [path for name, path in libraries_of(mpi.build("processes.c")).items() if re.match(r"libmpi(ch)?\.", name)]
+    [library] = [path for name, path in libraries_of(mpi.build("processes.c")).items()
+                 if re.match(r"libmpi(ch|_abi)?\.", name)]
     script = (f"import ctypes; ctypes.CDLL('{library}', ctypes.RTLD_GLOBAL); names = ctypes.CDLL(None); "
               "names.MPI_Init(None, None); names.MPI_Query_thread(ctypes.byref(ctypes.c_int())); names.MPI_Finalize()")
     job = mpi.launch([*mpi.launcher(2), "/usr/bin/python3", "-c", script])

@@ -22,6 +22,8 @@ def check_arithmetic(job, least_seconds):
 
 
 def run_sessions(mpi, scenario, **settings):
+    if scenario == "around_world" and "more than once" in mpi.run(2, "sessions.c", scenario, shim=(), status=None).stderr:
+        pytest.skip("this MPI refuses MPI_Init while a session is open, as Intel's does")
     if scenario in ("one_after_another", "then_world") and mpi.name != "mpich5":
         # MPICH 4.0 cannot start again after its last session has ended, and Open MPI 5 often crashes when it does.
         for _ in range(3):
