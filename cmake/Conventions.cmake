@@ -36,6 +36,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1
   target_compile_options(taushim_options INTERFACE -Wno-restrict)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Otherwise it clears a struct of some 100 bytes with `rep stos`, which takes several times as long as libc.
+  target_compile_options(taushim_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-mstringop-strategy=libcall>)
+endif()
+
 # A library that the shim loads into the application. It carries its own C++ runtime and shows only the
 # symbols in `exports`, so that neither side can bind to the other's.
 function(taushim_private_library target exports)

@@ -59,13 +59,15 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   taushim_thread_state& state = taushim_thread;
   const bool through_pmpi = std::exchange(state.through_pmpi, false);
   void* const next = next_definitions[through_pmpi ? TAUSHIM_CALLS + call : call];
-  const bool is_expected =
-      state.expected_call == call + 1 && !std::exchange(state.expected_call_arrived, true);
-  if (is_expected && this_thread_recorder() != nullptr) {
-    if (Site* const known = this_thread_recorder()->known_site(call, state.expected_caller))
-      return {known, next};
+  if (state.expected_call != call + 1 || std::exchange(state.expected_call_arrived, true)) [[unlikely]] {
+    return decide(call, caller, stack, next, false);
   }
-  return decide(call, caller, stack, next, is_expected);
+  const ThreadRecorder* const thread = this_thread_recorder();
+  if (Site* const known = thread != nullptr ? thread->known_site(call, state.expected_caller) : nullptr)
+      [[likely]] {
+    return {known, next};
+  }
+  return decide(call, caller, stack, next, true);
 }
 
 [[gnu::noinline]] Call::Route Call::decide(std::uint32_t call, const void* caller, std::uintptr_t stack,

@@ -46,12 +46,22 @@ bool is_inside_a_call() {
   return taushim_thread.expected_call != 0 || (thread != nullptr && thread->is_in_mpi_call());
 }
 
+// The rare ways are functions of their own, so that the usual ones save few registers.
+template <class... Words>
+[[gnu::noinline]] Word record_pmpi_call(Words... arguments, std::uint32_t call, const void* caller) {
+  const Expectation expectation(call, caller);
+  taushim_thread.through_pmpi = true;
+  const Word result = procedure_at(kWrappers[call])(arguments...);
+  static_cast<void>(expectation.end());
+  return result;
+}
+
 // PMPI calls pass through, unless a Fortran entry expects this one or it is all that we will see of the call.
 template <class... Words>
 Word pmpi_entry(Words... arguments) {
   const std::uint32_t entry = taushim_thread.entry;
   const std::uint32_t call = entry - TAUSHIM_CALLS;
-  if (taushim_thread.expected_call == call + 1 && !taushim_thread.expected_call_arrived) {
+  if (taushim_thread.expected_call == call + 1 && !taushim_thread.expected_call_arrived) [[likely]] {
     taushim_thread.through_pmpi = true;
     return procedure_at(kWrappers[call])(arguments...);
   }
@@ -59,39 +69,52 @@ Word pmpi_entry(Words... arguments) {
                                      ? !lifecycle::is_under_way()
                                      : shadowed[call].load(std::memory_order_relaxed) && !is_inside_a_call();
   if (!is_ours_to_record) return procedure_at(next_definitions[entry])(arguments...);
-  const Expectation expectation(call, __builtin_return_address(0));
-  taushim_thread.through_pmpi = true;
-  const Word result = procedure_at(kWrappers[call])(arguments...);
-  static_cast<void>(expectation.end());
+  return record_pmpi_call<Words...>(arguments..., call, __builtin_return_address(0));
+}
+
+// The library's binding did its work without the C function. `start` is zero if it was not timed.
+[[gnu::noinline]] void record_fortran_call(std::uint32_t entry, const void* caller, const void* stack,
+                                           Ticks start) {
+  if (reached_calls[entry].load(std::memory_order_relaxed) != 0) reached_calls[entry] = 0;
+  record_finished_call(mpi.host->entry_call(entry), caller, stack, start);
+}
+
+// For an entry that may not reach its C function, and for a call inside another.
+template <class... Words>
+[[gnu::noinline]] Word unusual_fortran_entry(Words... arguments, const void* caller, const void* stack) {
+  const std::uint32_t entry = taushim_thread.entry;
+  const AnyProcedure next = procedure_at(next_definitions[entry]);
+  if (is_inside_a_call() && is_inner_call(entry, caller)) return next(arguments...);
+  const std::uint32_t call = mpi.host->entry_call(entry);
+  const Ticks start = start_of_finished_call();
+  const Expectation expectation(call, caller);
+  const Word result = next(arguments...);
+  if (expectation.end()) {
+    reached_calls[entry].store(static_cast<std::uint16_t>(call + 1), std::memory_order_relaxed);
+  } else {
+    record_fortran_call(entry, caller, stack, start);
+  }
   return result;
 }
 
 // The library's own binding converts handles and sentinels, and its C call is the one that we record.
 template <class... Words>
 Word fortran_entry(Words... arguments) {
-  const std::uint32_t entry = taushim_thread.entry;
-  const AnyProcedure next = procedure_at(next_definitions[entry]);
-  const void* const caller = __builtin_return_address(0);
-  if (is_inside_a_call()) [[unlikely]] {
-    if (is_inner_call(entry, caller)) return next(arguments...);
-  }
-
+  taushim_thread_state& state = taushim_thread;
+  const std::uint32_t entry = state.entry;
   const std::uint32_t reached = reached_calls[entry].load(std::memory_order_relaxed);
-  std::uint32_t call = reached - 1;
-  Ticks start = 0;
-  if (reached == 0) [[unlikely]] {
-    call = mpi.host->entry_call(entry);
-    start = start_of_finished_call();
+  if (reached == 0 || is_inside_a_call()) [[unlikely]] {
+    return unusual_fortran_entry<Words...>(arguments..., __builtin_return_address(0), __builtin_dwarf_cfa());
   }
-  const Expectation expectation(call, caller);
-  const Word result = next(arguments...);
-  const bool arrived = expectation.end();
-  if (arrived && reached != 0) [[likely]] {
-    return result;
+  // No other call is expected, so there is nothing to bring back afterwards.
+  state.expected_call = reached;
+  state.expected_caller = __builtin_return_address(0);
+  state.expected_call_arrived = false;
+  const Word result = procedure_at(next_definitions[entry])(arguments...);
+  state.expected_call = 0;
+  if (!state.expected_call_arrived) [[unlikely]] {
+    record_fortran_call(entry, __builtin_return_address(0), __builtin_dwarf_cfa(), 0);
   }
-  if (arrived || reached != 0)
-    reached_calls[entry].store(static_cast<std::uint16_t>(arrived ? call + 1 : 0), std::memory_order_relaxed);
-  if (!arrived) record_finished_call(call, caller, __builtin_dwarf_cfa(), start);
   return result;
 }
 

@@ -128,11 +128,4 @@ void Timebase::align(ClockOffset early, ClockOffset late) {
                       static_cast<std::uint64_t>(static_cast<std::int64_t>(drifted));
 }
 
-std::uint64_t Timebase::epoch_ns(Ticks instant) const {
-  constexpr double kLatest = 0x1p62;  // Keeps the conversion defined for ticks from a damaged file.
-  const double elapsed =
-      static_cast<double>(std::max(instant, origin_) - origin_) * ns_per_tick_ * (1 + drift_);
-  return origin_epoch_ns_ + static_cast<std::uint64_t>(std::min(elapsed, kLatest));
-}
-
 }  // namespace taushim

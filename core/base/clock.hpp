@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace taushim {
@@ -67,7 +68,13 @@ class Timebase {
     return static_cast<double>(duration) * ns_per_tick_ / 1e9;
   }
   /// Never decreases as `instant` grows.
-  [[nodiscard]] std::uint64_t epoch_ns(Ticks instant) const;
+  [[nodiscard]] std::uint64_t epoch_ns(Ticks instant) const {
+    constexpr Ticks kLatest = Ticks{1} << 62;  // Keeps the conversions defined for ticks from a damaged file.
+    const auto ticks = static_cast<std::int64_t>(std::min(std::max(instant, origin_) - origin_, kLatest));
+    const double elapsed =
+        std::min(static_cast<double>(ticks) * ns_per_tick_ * (1 + drift_), double{kLatest});
+    return origin_epoch_ns_ + static_cast<std::uint64_t>(static_cast<std::int64_t>(elapsed));
+  }
   [[nodiscard]] std::uint64_t epoch_microseconds(Ticks instant) const { return epoch_ns(instant) / 1000; }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,11 +16,30 @@ class FormatError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The parts of a rank's data that take long to read. A pass over a large job names those that it needs.
+struct Details {
+  enum Part : std::uint8_t {
+    sizes = 1,
+    peers = 2,
+    durations = 4,
+    paths = 8,
+    samples = 16,
+    intervals = 32,
+    metadata = 64,
+    /// Verifying it, which only the first pass needs to.
+    checksum = 128,
+  };
+
+  unsigned parts = ~0U;
+
+  [[nodiscard]] bool has(unsigned any_of) const { return (parts & any_of) != 0; }
+};
+
 /// Reads a live or sealed block. Throws FormatError.
-RankData parse_rank_data(std::string_view block);
+RankData parse_rank_data(std::string_view block, Details details = {});
 
 /// As above; the error names the file.
-RankData read_rank_file(const Path& path);
+RankData read_rank_file(const Path& path, Details details = {});
 
 /// The final form of `live_block`: with the metadata and symbols of `data` in place of its own, and a
 /// checksum.

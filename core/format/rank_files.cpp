@@ -8,7 +8,6 @@
 #include "core/base/text.hpp"
 #include "core/format/joint_file.hpp"
 #include "core/format/launch_file.hpp"
-#include "core/format/rank_file.hpp"
 #include "core/format/run_layout.hpp"
 
 namespace taushim {
@@ -115,8 +114,8 @@ std::vector<int> RankFiles::ranks() const {
   return all;
 }
 
-RankData RankFiles::read(int rank) const {
-  RankData data = read_at(places_.at(rank), rank);
+RankData RankFiles::read(int rank, Details details) const {
+  RankData data = read_at(places_.at(rank), rank, details);
   // With TAUSHIM_ALL_RANKS, the parts of the joint file may come from ranks with folders of their own.
   const bool is_in_joint_file = places_.at(rank).size != 0 && !places_.at(rank).may_move;
   if (data.run_id != run_id_.value_or(data.run_id) && !is_in_joint_file)
@@ -125,14 +124,14 @@ RankData RankFiles::read(int rank) const {
   return data;
 }
 
-RankData RankFiles::read_at(const Place& place, int rank) {
-  if (place.size == 0) return read_rank_file(*place.file);
+RankData RankFiles::read_at(const Place& place, int rank, Details details) {
+  if (place.size == 0) return read_rank_file(*place.file, details);
   JointFile file(*place.file, O_RDONLY);
   auto part = file.part_at(place.offset);
   if (place.may_move && (!part || part->header.rank != rank)) part = file.part_of(rank);
   try {
     if (!part) throw FormatError("its data is no longer there");
-    return parse_rank_data(file.read(*part));
+    return parse_rank_data(file.read(*part), details);
   } catch (const FormatError& error) {
     throw FormatError(fmt::format("{}: rank {}: {}", place.file->native(), rank, error.what()));
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/files.hpp"
-#include "core/format/rank_data.hpp"
+#include "core/format/rank_file.hpp"
 
 namespace taushim {
 
@@ -22,7 +22,7 @@ class RankFiles {
 
   /// As it stands now. Any thread may call this. Throws an error that names the file, also for one
   /// that another run wrote.
-  [[nodiscard]] RankData read(int rank) const;
+  [[nodiscard]] RankData read(int rank, Details details = {}) const;
 
  private:
   struct Place {
@@ -38,7 +38,7 @@ class RankFiles {
   void index_joint_file(const Path& path, int first, std::optional<int> last);
   void index_node_file(const Path& path);
   static std::optional<format::Header> header_at(const Place& place);
-  static RankData read_at(const Place& place, int rank);
+  static RankData read_at(const Place& place, int rank, Details details);
 
   /// Nothing if the launch file cannot be read.
   std::optional<std::uint64_t> run_id_;

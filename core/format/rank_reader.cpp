@@ -18,7 +18,7 @@ using format::take;
 using format::take_texts;
 using format::throw_damaged;
 
-format::Header checked_header(std::string_view block) {
+format::Header checked_header(std::string_view block, Details details) {
   if (block.empty()) throw FormatError("the file is empty");
   if (!block.starts_with(format::bytes_of(format::kMagic))) throw FormatError("not a taushim data file");
   if (block.size() < sizeof(format::Header)) throw_damaged("it ends inside its header");
@@ -40,7 +40,8 @@ format::Header checked_header(std::string_view block) {
       (!is_sealed && (header.checksum != 0 || (header.flags & kOnlyWhenSealed) != 0))) {
     throw_damaged("bad header");
   }
-  if (is_sealed && header.checksum != format::checksum_of(block.substr(0, header.used))) {
+  if (is_sealed && details.has(Details::checksum) &&
+      header.checksum != format::checksum_of(block.substr(0, header.used))) {
     throw_damaged("its checksum does not match");
   }
   return header;
@@ -51,6 +52,20 @@ auto& defined(Map& map, std::uint32_t id, std::string_view what) {
   const auto found = map.find(id);
   if (found == map.end()) throw_damaged(fmt::format("{} {} is not defined", what, id));
   return found->second;
+}
+
+bool is_wanted(Kind kind, Details details) {
+  switch (kind) {
+    case Kind::sizes: return details.has(Details::sizes);
+    case Kind::peer: return details.has(Details::peers);
+    case Kind::durations: return details.has(Details::durations);
+    case Kind::path: return details.has(Details::paths);
+    case Kind::samples: return details.has(Details::samples);
+    case Kind::caller: return details.has(Details::paths | Details::samples);
+    case Kind::interval: return details.has(Details::intervals);
+    case Kind::metadata: return details.has(Details::metadata);
+    default: return true;
+  }
 }
 
 Ticks since(Ticks start, Ticks end) { return end - std::min(start, end); }
@@ -201,7 +216,8 @@ class Parser {
   void add(const format::Process& record) { data_.process = record; }
 
   void add(const format::Sizes& record) {
-    defined_site(record.site).sizes[record.channel] = {record.bytes, record.histogram};
+    defined_site(record.site)
+        .sizes.insert_or_assign(record.channel, SizeStatistics{record.bytes, record.histogram});
   }
 
   void add(const format::Peer& record) {
@@ -250,7 +266,7 @@ class Parser {
       interval.metrics[name] = {metric.unit, metric.combine, stored.value};
     }
     for (const auto& [site, seconds] : fixed.sites) {
-      if (seconds > 0 && data_.sites.contains(site) && data_.is_in_run(data_.sites[site]))
+      if (seconds > 0 && site != 0 && site <= sites_by_id_.size() && data_.is_in_run(defined_site(site)))
         interval.sites[site] = seconds;
     }
     for (const auto& [frame, count] : fixed.frames) {
@@ -325,11 +341,16 @@ class Parser {
   void add(const format::Path& record) {
     if (record.site != 0) defined_site(record.site);
     static_cast<void>(defined_caller(record.callers));
-    paths_[record.site].push_back(record);
+    paths_.push_back(record);
   }
 
   void add_paths() {
-    for (const auto& [id, records] : paths_) {
+    std::ranges::stable_sort(paths_, {}, &format::Path::site);
+    for (std::span<const format::Path> rest = paths_; !rest.empty();) {
+      const std::uint32_t id = rest.front().site;
+      const std::span records(rest.begin(),
+                              std::ranges::find_if(rest, [&](auto& path) { return path.site != id; }));
+      rest = rest.subspan(records.size());
       if (id != 0) {
         SiteData& site = defined_site(id);
         site.paths = share_among_paths(records, {site.calls, site.inclusive});
@@ -345,6 +366,8 @@ class Parser {
       throw_damaged("a site's durations are out of range");
     SiteData& site = defined_site(record.site);
     site.waiting_for_sends = record.for_sends;
+    site.durations.reserve(record.calls.size() -
+                           static_cast<std::size_t>(std::ranges::count(record.calls, 0)));
     for (std::size_t i = 0; i < record.calls.size(); ++i) {
       if (record.calls[i] != 0) site.durations.push_back({Ticks{1} << (record.shift + i), record.calls[i]});
     }
@@ -386,8 +409,7 @@ class Parser {
   Texts modules_;
   std::map<std::uint32_t, std::pair<std::string, MetricValue>> metrics_;
   std::vector<std::string_view> intervals_;
-  /// By site.
-  std::map<std::uint32_t, std::vector<format::Path>> paths_;
+  std::vector<format::Path> paths_;
   std::vector<format::File> files_;
   RankData data_;
   std::vector<SiteData*> sites_by_id_;
@@ -395,23 +417,24 @@ class Parser {
 
 }  // namespace
 
-RankData parse_rank_data(std::string_view block) {
-  const format::Header header = checked_header(block);
+RankData parse_rank_data(std::string_view block, Details details) {
+  const format::Header header = checked_header(block, details);
   Parser parser(header);
-  format::for_each_record(block.substr(0, header.used),
-                          [&](Kind kind, std::string_view record) { parser.read(kind, record); });
+  format::for_each_record(block.substr(0, header.used), [&](Kind kind, std::string_view record) {
+    if (is_wanted(kind, details)) parser.read(kind, record);
+  });
   return parser.finish();
 }
 
-RankData read_rank_file(const Path& path) {
+RankData read_rank_file(const Path& path, Details details) {
   constexpr std::size_t kLargestFile = std::size_t{1} << 30;
   try {
-    RankData first = parse_rank_data(read_file(path, kLargestFile));
+    RankData first = parse_rank_data(read_file(path, kLargestFile), details);
     const auto has_tail = [](const ThreadData& thread) { return !thread.journal.bytes.empty(); };
     if (first.sealed || std::none_of(first.threads.begin(), first.threads.end(), has_tail)) return first;
     // A mapped file changes as we read. A tail is whole if no flush followed it, and a later read has all its
     // sites.
-    RankData later = parse_rank_data(read_file(path, kLargestFile));
+    RankData later = parse_rank_data(read_file(path, kLargestFile), details);
     first.threads.resize(later.threads.size());
     for (std::size_t id = 0; !later.sealed && id < later.threads.size(); ++id) {
       JournalTail& tail = first.threads[id].journal;

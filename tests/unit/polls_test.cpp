@@ -6,7 +6,8 @@
 namespace taushim {
 namespace {
 
-// A loop of failed polls on a made-up clock, whose ticks are nanoseconds.
+// A loop of failed polls on a made-up clock, whose ticks are nanoseconds. The kernel's timer ticks every 4
+// ms.
 struct PollLoop {
   format::Site record{};
   Site site{.record = &record};
@@ -14,19 +15,31 @@ struct PollLoop {
   Ticks now = 1;
   Ticks truly_inside = 0;
   std::uint64_t timed = 0;
+  std::array<std::uint64_t, 2> coarse{};
+
+  PollLoop() { sampler.use_clock(CoarseClock(coarse.data())); }
+
+  [[nodiscard]] double accuracy() const {
+    return static_cast<double>(record.total) / static_cast<double>(truly_inside);
+  }
+
+  void pass(Ticks time) {
+    now += time;
+    coarse[1] = now / 4'000'000;
+  }
 
   void poll(Ticks inside, Ticks gap) {
-    const Ticks start = now;
-    now += inside;
+    const Ticks start = sampler.skips(site) ? 0 : now;
+    pass(inside);
     truly_inside += inside;
-    if (sampler.skips(site)) {
+    if (start == 0 && sampler.skips(site)) {
       sampler.count_skipped();
     } else {
       const Ticks counted_from = sampler.note(site, start, now, true, 1'000'000);
       record.total += now - counted_from;
       ++timed;
     }
-    now += gap;
+    pass(gap);
   }
 };
 
@@ -36,16 +49,37 @@ TEST(Polls, TheEstimateIsWithinFivePercent) {
     PollLoop loop;
     // Every eighth poll does more, as in Open MPI.
     for (int i = 0; i < 1'000'000; ++i) loop.poll(20 + random() % 20 + (i % 8 == 0 ? 40 : 0), gap);
-    EXPECT_NEAR(static_cast<double>(loop.record.total) / static_cast<double>(loop.truly_inside), 1, 0.05)
-        << gap;
+    EXPECT_NEAR(loop.accuracy(), 1, 0.05) << gap;
     EXPECT_LT(loop.timed, 40'000U);
   }
 }
 
 TEST(Polls, RareLongPollsBringExactTimingBack) {
+  for (const Ticks slow : {60'000, 400'000, 3'000'000}) {
+    PollLoop loop;
+    for (int i = 1; i <= 2'000'000; ++i) loop.poll(i % 10'000 == 0 ? slow : 30, 10);
+    EXPECT_NEAR(loop.accuracy(), 1, 0.05) << slow;
+  }
+}
+
+TEST(Polls, AStallGoesToThePollAndAPauseDoesNot) {
+  for (int before = 50'000; before < 50'032; ++before) {
+    for (const bool is_in_poll : {false, true}) {
+      PollLoop loop;
+      for (int i = 0; i < before; ++i) loop.poll(30, 10);
+      loop.poll(is_in_poll ? 5'000'000 : 30, is_in_poll ? 10 : 5'000'000);
+      for (int i = 0; i < 1000; ++i) loop.poll(30, 10);
+      EXPECT_NEAR(loop.accuracy(), 1, 0.01);
+      EXPECT_LT(loop.timed, 2500U);
+    }
+  }
+}
+
+TEST(Polls, AMachinesNoiseDoesNotEndTheSampling) {
   PollLoop loop;
-  for (int i = 1; i <= 5'000'000; ++i) loop.poll(i % 10'000 == 0 ? 400'000 : 30, 10);
-  EXPECT_NEAR(static_cast<double>(loop.record.total) / static_cast<double>(loop.truly_inside), 1, 0.05);
+  for (int i = 1; i <= 2'000'000; ++i) loop.poll(i % 100'000 == 0 ? 80'000 : 30, 10);
+  EXPECT_NEAR(loop.accuracy(), 1, 0.05);
+  EXPECT_LT(loop.timed, 75'000U);
 }
 
 TEST(Polls, ThoseBetweenPiecesOfWorkAreAllTimed) {

@@ -9,6 +9,7 @@
 #include "tools/analysis/view_history.hpp"
 #include "tools/render/cells.hpp"
 #include "tools/render/diff.hpp"
+#include "tools/render/json_tables.hpp"
 #include "tools/render/run_figures_of.hpp"
 #include "tools/render/summary_text.hpp"
 #include "tools/render/tables.hpp"
@@ -71,6 +72,24 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
       ++rows;
     });
     EXPECT_NE(rows, 0) << table.name;
+  }
+}
+
+TEST(Tables, TheJsonIsTheSameInAnyNumberOfPasses) {
+  for (const char* fixture : {"format-1-analysed", "format-1-observed", "format-1-ranges"}) {
+    Report report(taushim::Run(Path(FIXTURES) / fixture), 20);
+    report.analyze();
+    std::vector<Table> with_all_details(report_tables().begin(), report_tables().end());
+    for (Table& table : with_all_details) table.details = {};
+    MemoryOutput whole;
+    write_json_tables(whole, report, with_all_details);
+    const std::string expected = whole.take();
+    EXPECT_THAT(expected, testing::HasSubstr("\"function\":\"MPI_"));
+    for (const std::size_t most_held_bytes : {0, 500, 3000, 1 << 20}) {
+      MemoryOutput out;
+      write_json_tables(out, report, report_tables(), most_held_bytes);
+      EXPECT_EQ(out.take(), expected) << fixture << ' ' << most_held_bytes;
+    }
   }
 }
 

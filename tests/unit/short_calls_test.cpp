@@ -50,7 +50,7 @@ struct ShortCallLoop {
       ++place.record.calls;
       place.record.total += now - start;
       sampler.note_timed(start, now);
-      if (now - start >= place.site.brief) ShortCallSampler::note_slow(place.site, now - start, kMillisecond);
+      if (now - start >= place.site.brief) sampler.note_slow(place.site, now - start, kMillisecond);
       if (sampler.is_sample_due()) sampler.note_sample(place.site, start, now, kMillisecond);
     }
     pass(gap);
@@ -79,6 +79,13 @@ TEST(ShortCalls, RareSlowCallsKeepTheirTime) {
       loop.call(loop.places[0], i % (slow / 300) == 50 && i > 50'000 ? slow : 30, 10);
     EXPECT_NEAR(loop.places[0].accuracy(), 1, 0.05) << slow;
   }
+}
+
+TEST(ShortCalls, AMachinesNoiseDoesNotEndTheSampling) {
+  ShortCallLoop loop;
+  for (int i = 1; i <= 3'000'000; ++i) loop.call(loop.places[0], i % 30'000 == 0 ? 10'000 : 30, 10);
+  EXPECT_NEAR(loop.places[0].accuracy(), 1, 0.05);
+  EXPECT_LT(loop.timed, 200'000U);
 }
 
 TEST(ShortCalls, AStallGoesToTheCallAndAPauseDoesNot) {

@@ -45,6 +45,9 @@ class OwnFiles final : public RankSource {
   [[nodiscard]] std::vector<int> ranks() const override { return files_.ranks(); }
   [[nodiscard]] Path path_of(int rank) const override { return files_.path_of(rank); }
   [[nodiscard]] RankData read(int rank) const override { return files_.read(rank); }
+  [[nodiscard]] RankData read_with(int rank, Details details) const override {
+    return files_.read(rank, details);
+  }
 
  private:
   RankFiles files_;
@@ -136,13 +139,13 @@ std::vector<int> Run::missing_ranks() const {
   return missing;
 }
 
-RankData Run::load(int rank) const {
-  RankData data = source_->read(rank);
+RankData Run::load(int rank, Details details) const {
+  RankData data = source_->read_with(rank, details);
   if (data.rank != rank || (world_size_ != 0 && data.world_size != world_size_)) {
     throw FormatError(fmt::format("{}: it holds rank {} of {}, and so belongs to another run",
                                   source_->path_of(rank).native(), data.rank, data.world_size));
   }
-  if (rank_zero_) data.metadata = restore_metadata(data, *rank_zero_);
+  if (rank_zero_ && details.has(Details::metadata)) data.metadata = restore_metadata(data, *rank_zero_);
   return data;
 }
 
@@ -187,14 +190,14 @@ RankData Run::read_rank(int rank) {
   return data;
 }
 
-void Run::for_each_rank(const std::function<void(const RankData&)>& visit) {
+void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Details details) {
   // A thread reads, visits and frees a rank by itself: handing one to another core costs more than visiting
   // it.
   OrderedTasks tasks(ranks_.size());
   const auto work = [&] {
     while (const auto turn = tasks.take_next()) {
       try {
-        const RankData data = load(ranks_[*turn]);
+        const RankData data = load(ranks_[*turn], details);
         if (!tasks.wait_for(*turn)) return;
         learn_symbols(data);
         visit(data);

@@ -22,6 +22,8 @@ class RankSource {
   [[nodiscard]] virtual Path path_of(int rank) const = 0;
   /// Any thread may call this. Throws an error that names the file.
   [[nodiscard]] virtual RankData read(int rank) const = 0;
+  /// The same with at least these details.
+  [[nodiscard]] virtual RankData read_with(int rank, Details /*details*/) const { return read(rank); }
   /// Whether the user has asked for other ranks alone.
   [[nodiscard]] virtual bool leaves_out(int /*rank*/) const { return false; }
   /// What this source cannot tell, a sentence each.
@@ -53,14 +55,14 @@ class Run {
   /// As its file has it: after the merge, without the pairs that all ranks share.
   [[nodiscard]] Metadata stored_metadata(int rank) const { return source_->read(rank).metadata; }
   /// In order and one at a time, though on any of the threads that read ahead.
-  void for_each_rank(const std::function<void(const RankData&)>& visit);
+  void for_each_rank(const std::function<void(const RankData&)>& visit, Details details = {});
 
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
 
  private:
   void read_first_rank();
   [[nodiscard]] bool has_data_for(int rank) const;
-  [[nodiscard]] RankData load(int rank) const;
+  [[nodiscard]] RankData load(int rank, Details details = {}) const;
   void learn_symbols(const RankData& data);
 
   Path folder_;

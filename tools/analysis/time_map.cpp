@@ -159,15 +159,17 @@ TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
   const std::set<int> singled = bins.width == 1 ? std::set<int>() : ranks_to_single_out(report);
   std::vector<RowSum> rows(bins.count), own_rows;
   int position = 0;
-  run.for_each_rank([&](const RankData& rank) {
-    const IntervalShares shares(rank, map.edges, run.symbols());
-    const std::vector<TimeParts> cells = cells_of(shares);
-    const TimeParts& whole = parts.at(position);
-    const RankFacts& facts = report.survey.summary.facts.at(position);
-    rows[bins.of(position++)].add(rank.rank, cells, whole, facts);
-    if (singled.contains(rank.rank)) own_rows.emplace_back().add(rank.rank, cells, whole, facts);
-    add_costs(map, rank, shares, report.survey.index, run.symbols());
-  });
+  run.for_each_rank(
+      [&](const RankData& rank) {
+        const IntervalShares shares(rank, map.edges, run.symbols());
+        const std::vector<TimeParts> cells = cells_of(shares);
+        const TimeParts& whole = parts.at(position);
+        const RankFacts& facts = report.survey.summary.facts.at(position);
+        rows[bins.of(position++)].add(rank.rank, cells, whole, facts);
+        if (singled.contains(rank.rank)) own_rows.emplace_back().add(rank.rank, cells, whole, facts);
+        add_costs(map, rank, shares, report.survey.index, run.symbols());
+      },
+      {Details::samples | Details::intervals});
 
   ByColumn least;
   for (std::size_t column = 0; column + 1 < map.edges.size(); ++column) {

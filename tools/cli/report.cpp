@@ -61,7 +61,7 @@ struct ReportCommand {
     Run results = results_at(run);
     restrict_to(results, part);
     Report report(std::move(results), output.top);
-    if (only == nullptr || only->needs_analysis || format == "json") report.analyze();
+    if (only == nullptr || only->needs_analysis() || format == "json") report.analyze();
     const auto out = open_output(output.file);
     if (format == "json") {
       write_json_report(*out, report, only);

@@ -2,24 +2,12 @@
 
 #include "core/base/text.hpp"
 #include "tools/render/finding_text.hpp"
+#include "tools/render/json_tables.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/summary_text.hpp"
-#include "tools/render/tables.hpp"
 
 namespace taushim {
 namespace {
-
-struct JsonField {
-  std::string& line;
-
-  void operator()(std::monostate /*missing*/) const { line += "null"; }
-  void operator()(std::uint64_t count) const { append_count(line, count); }
-  void operator()(Seconds seconds) const { append_seconds(line, seconds.value); }
-  void operator()(double value) const { line += json_text(value); }
-  void operator()(std::string_view text) const {
-    is_plain_text(text) ? line.append(1, '"').append(text).append(1, '"') : line.append(json_text(text));
-  }
-};
 
 Json metadata_of(const MetadataView& view) {
   Json differing = Json::object();
@@ -28,22 +16,6 @@ Json metadata_of(const MetadataView& view) {
     for (const auto& [value, ranks] : values) list.push_back({{"value", value}, {"ranks", ranks}});
   }
   return {{"shared", view.shared()}, {"differing", differing}};
-}
-
-void write_json_rows(Output& out, Report& report, const Table& table) {
-  std::vector<std::string> keys;
-  for (const std::string& column : columns_of(table, report)) {
-    keys.push_back(fmt::format("{}{}:", keys.empty() ? "\n    {" : ",", json_text(column)));
-  }
-  out.print(",\n  \"{}\": [", table.name);
-  std::string line;
-  table.list_rows(report, [&](Row row) {
-    auto key = keys.begin();
-    for (const Cell& cell : row) std::visit(JsonField{line.append(*key++)}, cell);
-    out.write(line += '}');
-    line = ",";
-  });
-  out.write("\n  ]");
 }
 
 }  // namespace
@@ -117,9 +89,7 @@ void write_json_report(Output& out, Report& report, const Table* only) {
   for (const auto& fact : facts.items()) {
     out.print("{}\n  \"{}\": {}", std::exchange(separator, ","), fact.key(), json_text(fact.value()));
   }
-  for (const Table& table : report_tables()) {
-    if (only == nullptr || only == &table) write_json_rows(out, report, table);
-  }
+  write_json_tables(out, report, only != nullptr ? std::span(only, 1) : report_tables());
   out.write("\n}\n");
 }
 

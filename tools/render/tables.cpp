@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 #include <map>
+#include <memory>
 
 #include "core/base/text.hpp"
 #include "tools/render/wording.hpp"
@@ -30,8 +31,8 @@ struct SiteSum {
   }
 };
 
-void call_rows(Report& report, const RowSink& sink) {
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows call_rows(Report& /*report*/) {
+  return [](const RankData& rank, const RowSink& sink) {
     std::map<std::string_view, SiteSum> sums;
     for (const auto& [id, site] : rank.sites) {
       if (site.is_used_mpi()) sums[site.timer].add(rank, site);
@@ -43,7 +44,7 @@ void call_rows(Report& report, const RowSink& sink) {
             totals.bytes_received, Seconds{rank.time.seconds(sum.shortest)},
             Seconds{rank.time.seconds(sum.longest)}, totals.failed_polls, flag(totals.time_is_estimated)});
     }
-  });
+  };
 }
 
 // Where each site comes in the order of function and place.
@@ -56,10 +57,10 @@ std::vector<std::uint32_t> site_positions(const SiteIndex& index) {
   return positions;
 }
 
-void site_rows(Report& report, const RowSink& sink) {
+RankRows site_rows(Report& report) {
   SiteIndex& index = report.survey.index;
-  std::vector<std::uint32_t> positions;
-  report.run.for_each_rank([&](const RankData& rank) {
+  return [&report, &index, positions = std::vector<std::uint32_t>()](const RankData& rank,
+                                                                     const RowSink& sink) mutable {
     std::vector<std::pair<std::uint32_t, const SiteData*>> sites;
     for (const auto& [id, site] : rank.sites) {
       if (site.is_used_mpi()) sites.emplace_back(index.site_id(site, report.run.symbols()), &site);
@@ -85,18 +86,18 @@ void site_rows(Report& report, const RowSink& sink) {
             Seconds{rank.time.seconds(sum.shortest)}, Seconds{rank.time.seconds(sum.longest)}, place.address,
             stack, totals.failed_polls, flag(totals.time_is_estimated)});
     }
-  });
+  };
 }
 
-void matrix_rows(Report& report, const RowSink& sink) {
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows matrix_rows(Report& /*report*/) {
+  return [](const RankData& rank, const RowSink& sink) {
     for (const auto& [peer, bytes] : rank.sent_to())
       sink({number(rank.rank), number(peer), bytes.count, bytes.sum});
-  });
+  };
 }
 
-void size_rows(Report& report, const RowSink& sink) {
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows size_rows(Report& /*report*/) {
+  return [](const RankData& rank, const RowSink& sink) {
     std::map<std::pair<std::string_view, std::string_view>, format::Histogram> histograms;
     for (const auto& [id, site] : rank.sites) {
       for (const auto& [channel, sizes] : site.sizes) {
@@ -114,7 +115,7 @@ void size_rows(Report& report, const RowSink& sink) {
         sink({number(rank.rank), key.first, key.second, past / 2, most, histogram[bucket]});
       }
     }
-  });
+  };
 }
 
 // Scripts rely on the order of these. Any other metric follows them.
@@ -166,23 +167,21 @@ std::vector<Cell> with_metrics(std::vector<Cell> cells, const std::vector<std::s
   return cells;
 }
 
-void rank_rows(Report& report, const RowSink& sink) {
-  const std::vector<std::string> names = rank_metrics(report);
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows rank_rows(Report& report) {
+  return [names = rank_metrics(report)](const RankData& rank, const RowSink& sink) {
     sink(with_metrics({number(rank.rank), rank.metadata_value("Hostname")}, names, metrics_of(rank), rank));
-  });
+  };
 }
 
-void interval_rows(Report& report, const RowSink& sink) {
-  const std::vector<std::string> names = interval_metrics(report);
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows interval_rows(Report& report) {
+  return [names = interval_metrics(report)](const RankData& rank, const RowSink& sink) {
     const auto since_init = [&](Ticks instant) {
       return Seconds{rank.time.seconds(instant - std::min(instant, rank.init_end))};
     };
     for (const IntervalData& interval : intervals_of(rank))
       sink(with_metrics({number(rank.rank), since_init(interval.start), since_init(interval.end)}, names,
                         interval.metrics, rank));
-  });
+  };
 }
 
 void wait_rows(Report& report, const RowSink& sink) {
@@ -216,29 +215,29 @@ void critical_path_rows(Report& report, const RowSink& sink) {
   }
 }
 
-void timer_rows(Report& report, const RowSink& sink) {
-  if (report.survey.summary.timers.empty()) return;
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows timer_rows(Report& report) {
+  if (report.survey.summary.timers.empty()) return {};
+  return [](const RankData& rank, const RowSink& sink) {
     for (const auto& [name, totals] : timers_of(rank)) {
       sink({number(rank.rank), name, totals.calls, Seconds{totals.exclusive.sum},
             Seconds{totals.inclusive.sum}, std::string_view(totals.is_ours ? "taushim" : "application")});
     }
-  });
+  };
 }
 
-void event_rows(Report& report, const RowSink& sink) {
-  if (report.survey.summary.events.empty()) return;
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows event_rows(Report& report) {
+  if (report.survey.summary.events.empty()) return {};
+  return [](const RankData& rank, const RowSink& sink) {
     for (const auto& [name, totals] : events_of(rank)) {
       sink({number(rank.rank), name, totals.count, totals.sum, totals.least, totals.mean(), totals.most});
     }
-  });
+  };
 }
 
-void sample_rows(Report& report, const RowSink& sink) {
-  if (report.survey.samples.empty()) return;
+RankRows sample_rows(Report& report) {
+  if (report.survey.samples.empty()) return {};
   SiteIndex& index = report.survey.index;
-  report.run.for_each_rank([&](const RankData& rank) {
+  return [&report, &index](const RankData& rank, const RowSink& sink) {
     std::map<std::pair<Place, std::string_view>, std::uint64_t> counts;
     for (const SampleData& sample : rank.samples) {
       const std::uint32_t place =
@@ -250,65 +249,75 @@ void sample_rows(Report& report, const RowSink& sink) {
       sink({number(rank.rank), place.caller, place.file, number(place.line), count,
             Seconds{static_cast<double>(count) * rank.sample_seconds}, call, place.address});
     }
-  });
+  };
 }
 
-void path_rows(Report& report, const RowSink& sink) {
-  PathIndex index;
-  std::map<std::uint32_t, std::string> texts;
-  report.run.for_each_rank([&](const RankData& rank) {
-    index.begin_rank(rank, report.run.symbols());
+RankRows path_rows(Report& report) {
+  return [&report, index = std::make_shared<PathIndex>(), texts = std::map<std::uint32_t, std::string>()](
+             const RankData& rank, const RowSink& sink) mutable {
+    index->begin_rank(rank, report.run.symbols());
     std::map<std::pair<std::string_view, std::uint32_t>, PathTotals> sums;
     for (const auto& [id, site] : rank.sites) {
       if (!site.is_mpi) continue;
       for (const PathData& path : paths_of(site))
-        sums[{site.timer, index.node_of(site, path)}].merge(
+        sums[{site.timer, index->node_of(site, path)}].merge(
             {rank.time.seconds(path.ticks), path.calls, path.is_estimate || site.time_is_estimated});
     }
     for (const auto& [key, sum] : sums) {
       if (sum.calls == 0 && sum.seconds == 0) continue;
       const auto [text, is_new] = texts.try_emplace(key.second);
-      if (is_new) text->second = path_text(index.path_to(key.second));
+      if (is_new) text->second = path_text(index->path_to(key.second));
       sink({number(rank.rank), key.first, text->second, sum.calls, Seconds{sum.seconds},
             flag(sum.is_estimate)});
     }
-  });
+  };
 }
 
-void file_rows(Report& report, const RowSink& sink) {
-  if (report.survey.files.by_path.empty()) return;
-  report.run.for_each_rank([&](const RankData& rank) {
+RankRows file_rows(Report& report) {
+  if (report.survey.files.by_path.empty()) return {};
+  return [](const RankData& rank, const RowSink& sink) {
     for (const FileData& file : rank.files)
       sink({number(rank.rank), name_of_file(file.path), Seconds{file.seconds}, flag(false), file.bytes_read,
             file.bytes_written});
-  });
+  };
 }
 
 constexpr auto kTables = std::to_array<Table>({
     {"calls",
      "rank,function,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,failed_polls,estimated",
-     call_rows},
+     call_rows,
+     {Details::sizes}},
     {"sites",
      "rank,function,caller,file,line,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,address,"
      "stack,failed_polls,estimated",
-     site_rows},
-    {"matrix", "sender,receiver,messages,bytes", matrix_rows},
-    {"sizes", "rank,function,direction,min_bytes,max_bytes,count", size_rows},
-    {"ranks", "rank,host", rank_rows, false, rank_metrics},
+     site_rows,
+     {Details::sizes}},
+    {"matrix", "sender,receiver,messages,bytes", matrix_rows, {Details::peers}},
+    {"sizes", "rank,function,direction,min_bytes,max_bytes,count", size_rows, {Details::sizes}},
+    {"ranks", "rank,host", rank_rows, {Details::metadata}, rank_metrics},
     {"waits",
      "kind,rank,function,file,line,late_rank,seconds,estimated,count,caller,late_activity,after_function,"
      "after_file,after_line,before_function,before_file,before_line,root_rank",
-     wait_rows, true},
+     nullptr,
+     {},
+     nullptr,
+     wait_rows},
     {"timers", "rank,timer,calls,seconds,inclusive_seconds,owner", timer_rows},
     {"events", "rank,event,count,sum,min,mean,max", event_rows},
-    {"samples", "rank,function,file,line,samples,seconds,mpi_call,address", sample_rows},
-    {"paths", "rank,function,path,calls,seconds,estimated", path_rows},
-    {"intervals", "rank,start,end", interval_rows, false, interval_metrics},
+    {"samples", "rank,function,file,line,samples,seconds,mpi_call,address", sample_rows, {Details::samples}},
+    {"paths", "rank,function,path,calls,seconds,estimated", path_rows, {Details::paths | Details::metadata}},
+    {"intervals", "rank,start,end", interval_rows, {Details::intervals}, interval_metrics},
     {"files", "rank,path,seconds,estimated,bytes_read,bytes_written", file_rows},
-    {"critical_path", "rank,activity,function,file,line,seconds", critical_path_rows, true},
+    {"critical_path", "rank,activity,function,file,line,seconds", nullptr, {}, nullptr, critical_path_rows},
 });
 
 }  // namespace
+
+void Table::list_rows(Report& report, const RowSink& sink) const {
+  if (needs_analysis()) return list_analysed_rows(report, sink);
+  if (const RankRows rows = rows_by_rank(report))
+    report.run.for_each_rank([&](const RankData& rank) { rows(rank, sink); }, details);
+}
 
 std::span<const Table> report_tables() { return kTables; }
 

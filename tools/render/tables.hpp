@@ -28,16 +28,25 @@ struct Row : std::span<const Cell> {
 };
 /// Takes a row at a time, so that a large job's table never has to fit in memory.
 using RowSink = std::function<void(Row)>;
+/// Lists one rank's rows of a table. Ranks come one at a time, in order.
+using RankRows = std::function<void(const RankData&, const RowSink&)>;
 
 /// One of a report's tables. Scripts rely on its columns, so new ones go at the end.
 struct Table {
   std::string_view name;
   /// Separated by commas.
   std::string_view columns;
-  void (*list_rows)(Report& report, const RowSink& sink);
-  bool needs_analysis = false;
+  /// Gives an empty function if the survey shows that no rank has a row.
+  RankRows (*rows_by_rank)(Report& report);
+  /// What those rows are made of.
+  Details details{0};
   /// The metrics that follow `columns`, if any do.
   std::vector<std::string> (*list_metrics)(const Report& report) = nullptr;
+  /// In place of `rows_by_rank`, for a table that the analysis makes.
+  void (*list_analysed_rows)(Report& report, const RowSink& sink) = nullptr;
+
+  [[nodiscard]] bool needs_analysis() const { return rows_by_rank == nullptr; }
+  void list_rows(Report& report, const RowSink& sink) const;
 };
 
 std::span<const Table> report_tables();

@@ -19,13 +19,15 @@ class PairIndex {
   PairIndex() : slots_(64), mask_(slots_.size() - 1) {}
 
   [[nodiscard]] Value* find(std::uint64_t first, std::uint64_t second) const {
-    for (std::size_t at = hash(first, second);; ++at) {
-      const Slot& slot = slots_[at & mask_];
-      if (((slot.first ^ first) | (slot.second ^ second)) == 0) [[likely]] {
-        return slot.value;
-      }
-      if (slot.value == nullptr) return nullptr;
+    const Slot* slot = &slots_[home(first, second) & mask_];
+    if (slot->first == first && slot->second == second) [[likely]] {
+      return slot->value;
     }
+    for (std::size_t at = hash(first, second); slot->value != nullptr; ++at) {
+      slot = &slots_[at & mask_];
+      if (slot->first == first && slot->second == second) break;
+    }
+    return slot->value;
   }
 
   /// The key must be new, and `value` not null.
@@ -56,13 +58,18 @@ class PairIndex {
     Value* value = nullptr;
   };
 
+  // Neighbouring addresses get neighbouring slots, which the processor fetches ahead when a program goes
+  // through thousands of call sites. A key whose home is taken goes by its hash, so that no crowd forms.
+  static std::size_t home(std::uint64_t first, std::uint64_t second) { return (first >> 2) + second; }
+
   static std::size_t hash(std::uint64_t first, std::uint64_t second) {
     return ((first ^ std::rotl(second, 21)) * 0x9E3779B97F4A7C15ULL) >> 40;
   }
 
   void place(const Slot& slot) {
-    std::size_t at = hash(slot.first, slot.second);
-    while (slots_[at & mask_].value != nullptr) ++at;
+    std::size_t at = home(slot.first, slot.second);
+    for (std::size_t next = hash(slot.first, slot.second); slots_[at & mask_].value != nullptr; ++next)
+      at = next;
     slots_[at & mask_] = slot;
   }
 

@@ -59,14 +59,19 @@ void ShortCallSampler::use_clock(CoarseClock clock) {
   wants_clock_ = false;
 }
 
-void ShortCallSampler::note_slow(Site& site, Ticks spent, Ticks ticks_per_millisecond) {
+void ShortCallSampler::note_slow(Site& site, Ticks spent, Ticks ticks_per_millisecond) const {
   // A site's first calls are often slow, while the library warms up.
   if (site.short_samples < kSamplesForProof / 8) return;
   // One that was found by chance stands for others, until those would have met a tick.
   const Ticks longest_tick = 10 * ticks_per_millisecond;
-  const Ticks stands_for = site.is_short ? std::min(kMeanGap * spent, spent + longest_tick) : spent;
-  site.timed_until = std::max(site.timed_until, site.record->total) + 32 * stands_for;
-  site.is_short = false;
+  // The kernel's timer holds a call up by itself. Samples find other causes of such short delays as soon.
+  const bool may_be_the_tick = !is_sample_due() && spent < ticks_per_millisecond / 8;
+  const Ticks stands_for =
+      site.is_short && !may_be_the_tick ? std::min(kMeanGap * spent, spent + longest_tick) : spent;
+  // What a quiet past has earned is limited, or a long run would hide a change for a long time.
+  const Ticks total = site.record->total, most_credit = 100 * ticks_per_millisecond;
+  site.timed_until = std::max(site.timed_until, total - std::min(total, most_credit)) + 25 * stands_for;
+  if (site.timed_until > total) site.is_short = false;
 }
 
 }  // namespace taushim

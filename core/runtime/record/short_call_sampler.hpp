@@ -14,7 +14,7 @@ namespace taushim {
 ///
 /// A call during which the coarse clock ticks is looked at, so a stall longer than a tick is always found,
 /// and shorter ones once they add up to about a tick. After a slow call, its site is timed for long enough to
-/// keep what may have been missed under 3% of the site's time.
+/// keep what may have been missed under 4% of the site's time.
 class ShortCallSampler {
  public:
   /// Before each such call: whether it goes untimed.
@@ -53,7 +53,7 @@ class ShortCallSampler {
   void pass_sample();
 
   /// After any call that took `Site::brief` or longer.
-  static void note_slow(Site& site, Ticks spent, Ticks ticks_per_millisecond);
+  void note_slow(Site& site, Ticks spent, Ticks ticks_per_millisecond) const;
 
   /// Times every call until the next sample.
   void interrupt() { tick_ = kNoTick; }

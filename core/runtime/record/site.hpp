@@ -22,8 +22,8 @@ struct Timer {
   [[nodiscard]] bool is_mpi() const { return id < format::kFirstApplicationTimer; }
 };
 
-/// A thread's handle on one of its site records.
-struct Site {
+/// A thread's handle on one of its site records. What every call touches is in its first cache line.
+struct alignas(format::kRecordAlignment) Site {
   enum class Mode : std::uint8_t {
     plain,     ///< Timed by the cycle counter, with no journal: the inlined path.
     traced,    ///< The same with a journal.

@@ -219,7 +219,7 @@ void ThreadRecorder::sample_short_call(Site& site, Ticks start) noexcept {
 
 // bench/instructions.py leaves this out of its counts by name.
 [[gnu::noinline]] void ThreadRecorder::end_notable_call(Site& site, Ticks spent) noexcept {
-  if (spent >= site.brief) ShortCallSampler::note_slow(site, spent, recorder_.ticks_per_millisecond());
+  if (spent >= site.brief) short_calls_.note_slow(site, spent, recorder_.ticks_per_millisecond());
   look_closer(site, spent);
 }
 
@@ -241,6 +241,7 @@ void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
     end_call(site, start, end);
   }
   if (failed && site.polls != nullptr) ++site.polls->timed;
+  if (poll_sampler_.wants_clock()) poll_sampler_.use_clock(CoarseClock::of_kernel());
 }
 
 void ThreadRecorder::add_finished_call(Site& site, Ticks start, Ticks end) noexcept {

@@ -18,8 +18,7 @@ void CriticalPath::extend(std::uint32_t location, std::uint32_t site, bool in_mp
   Thread& thread = threads_[location];
   if (thread.steps % kStepsInBlock == 0 && thread.steps != 0) put_aside(thread);
   ++thread.steps;
-  pack(thread.new_steps, 2 * std::uint64_t{site} + (in_mpi ? 1 : 0));
-  pack(thread.new_steps, length);
+  pack_numbers(thread.new_steps, 2 * std::uint64_t{site} + (in_mpi ? 1 : 0), length);
 }
 
 void CriticalPath::redirect(const PathPoint& point, const PathPoint& cause, trace::Nanoseconds length) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <protozero/varint.hpp>
 #include <ranges>
@@ -16,6 +18,15 @@
 // `unpack_from`.
 namespace taushim {
 
+/// The same as `pack` of each, in one step.
+template <std::unsigned_integral... Number>
+void pack_numbers(std::string& bytes, Number... numbers) {
+  std::array<char, protozero::max_varint_length * sizeof...(Number)> buffer;  // NOLINT(*-member-init)
+  char* end = buffer.data();
+  ((end += protozero::add_varint_to_buffer(end, numbers)), ...);
+  bytes.append(buffer.data(), static_cast<std::size_t>(end - buffer.data()));
+}
+
 template <class Value>
 void pack(std::string& bytes, const Value& value) {
   if constexpr (std::is_same_v<Value, double>) {
@@ -23,9 +34,7 @@ void pack(std::string& bytes, const Value& value) {
   } else if constexpr (std::is_signed_v<Value>) {
     pack(bytes, protozero::encode_zigzag64(value));
   } else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
-    auto rest = static_cast<std::uint64_t>(value);
-    for (; rest >= 0x80; rest >>= 7) bytes.push_back(static_cast<char>(rest | 0x80));
-    bytes.push_back(static_cast<char>(rest));
+    pack_numbers(bytes, static_cast<std::uint64_t>(value));
   } else if constexpr (std::is_same_v<Value, std::string>) {
     pack(bytes, value.size());
     bytes += value;

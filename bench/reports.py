@@ -4,30 +4,12 @@ import argparse
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
+from costs import Cost, cost_of
+
 GROWTH = 10
-
-
-@dataclass
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
-def cost_of(command: list[str]) -> Cost:
-    start = time.monotonic()
-    child = os.posix_spawn(command[0], command, os.environ,
-                           file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
-    _, status, usage = os.wait4(child, 0)
-    if status != 0:
-        sys.exit(f"failed: {' '.join(command)}")
-    return Cost(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def print_row(name: str, ranks: int, costs: list[Cost], smaller: list[Cost]) -> None:
@@ -40,7 +22,7 @@ def print_row(name: str, ranks: int, costs: list[Cost], smaller: list[Cost]) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
     parser.add_argument("--ranks", type=int, default=16384, help="of the larger run")
     parser.add_argument("--sites", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=5)
