@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures what taushim, and any other tool, adds to MPI calls and to LAMMPS.
 
-Each round runs every tool once, in a new order, and compares it with that round's bare run, so that a
-machine's drift cancels. Cells are the median over the rounds, then the middle half of them.
+Each round runs every tool once, in a new order. Noise only adds to a call's time, so a probe's cell is the tool's fastest
+round less the fastest bare one; in brackets is the median of each round's difference. Other cells are the median over the
+rounds, then the middle half of them.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from mpi_jobs import HERE, LAMMPS, figures_in, mpi_tool, run_in, with_shim
 CLOCK_READS = "two_clock_reads"
 BARE = "bare"
 MODES: dict[str, list[str]] = {
-    "taushim": [], "tracing": ["TAU_TRACE=1"], "6 frames": ["TAU_CALLSITE_DEPTH=6"], "sampling": ["TAU_SAMPLING=1"],
+    "taushim": [], "exact": ["TAUSHIM_TIMING=exact"], "tracing": ["TAU_TRACE=1"], "6 frames": ["TAU_CALLSITE_DEPTH=6"], "sampling": ["TAU_SAMPLING=1"],
     "views at 100 ms": ["TAUSHIM_VIEW_PERIOD=100ms"]}
 
 Figures = dict[str, float]
@@ -85,8 +86,8 @@ def run_job(build: Path, command: list[str], is_peer: bool) -> Figures:
 def programs_for(mpi: str, build: Path, peers: list[str], calls: int, with_lammps: bool) -> list[Program]:
     folder = build / "programs" / mpi
     usual = [BARE, "taushim"]
-    programs = [Program([str(folder / "callcost"), str(calls)], [*usual, "tracing", "6 frames", *peers]),
-                Program([str(folder / "patterncost"), str(calls)], [*usual, "tracing", *peers]),
+    programs = [Program([str(folder / "callcost"), str(calls)], [*usual, "exact", "tracing", "6 frames", *peers]),
+                Program([str(folder / "patterncost"), str(calls)], [*usual, "exact", "tracing", *peers]),
                 Program([str(folder / "threadcost")], usual, ("-n", "1", "-bind-to", "none")),
                 Program([str(folder / "jobcost")], usual)]
     if compiler := shutil.which(mpi_tool("mpif90", mpi)):
@@ -121,6 +122,11 @@ def cell(rounds: list[Round], tool: str, probe: str) -> str:
     unit = unit_of(probe)
     if any(probe not in each[tool] for each in rounds):
         return ""
+    if unit == "ns":
+        times = [each[tool][probe] for each in rounds]
+        bare = [0 if tool == BARE else each[BARE][probe] for each in rounds]
+        median = statistics.median(own - other for own, other in zip(times, bare))
+        return f"{'' if tool == BARE else '+'}{min(times) - min(bare):.1f} ({median:.1f}) {unit}"
     if tool == BARE or probe not in rounds[0][BARE]:
         return f"{spread([each[tool][probe] for each in rounds], 2 if unit == 's' else 1)} {unit}"
     if unit == "s":

@@ -70,7 +70,7 @@ class Call {
   template <class Real>
   [[nodiscard, gnu::always_inline]] int sample(Real real, Moment moment) const {
     ThreadRecorder& recorder = thread();
-    if (std::uint64_t tick = 0; recorder.enter_untimed_call(site(), stack_, tick)) {
+    if (std::uint64_t tick = 0; recorder.enter_untimed_call(site(), stack_, tick)) [[likely]] {
       const int result = real();
       recorder.leave_untimed_call(site(), tick);
       return result;
@@ -92,7 +92,7 @@ class Call {
   template <class WaitTargets, class Real>
   [[nodiscard, gnu::always_inline]] int poll(WaitTargets&& targets, Real real, const int* found) const {
     ThreadRecorder& recorder = thread();
-    if (recorder.enter_untimed_poll(site(), stack_)) {
+    if (recorder.enter_untimed_poll(site(), stack_)) [[likely]] {
       const int result = real();
       recorder.leave_untimed_poll(site(), result == MPI_SUCCESS && *found == 0);
       return result;

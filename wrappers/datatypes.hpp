@@ -37,7 +37,10 @@ inline std::uint64_t size_of(MPI_Datatype type) {
 
 /// With no elements MPI may accept any type, so it is not looked at.
 inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
-  return count <= 0 ? 0 : static_cast<std::uint64_t>(count) * size_of(type);
+  if (count <= 0) [[unlikely]] {
+    return 0;
+  }
+  return static_cast<std::uint64_t>(count) * size_of(type);
 }
 
 }  // namespace taushim

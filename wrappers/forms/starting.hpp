@@ -15,7 +15,9 @@ int query(const Call& call, auto next) { return call.sample(next, Moment::any); 
 
 int blocking(const Call& call, auto next, auto rule, auto targets) {
   const int result = call.wait(targets, next);
-  if (result == MPI_SUCCESS) record_start(call.site(), rule(), 0);
+  if (result == MPI_SUCCESS) [[likely]] {
+    record_start(call.site(), rule(), 0);
+  }
   return result;
 }
 
@@ -75,7 +77,9 @@ int untracked(const Call& call, auto next, const MPI_Request* request) {
 
 int nonblocking(const Call& call, auto next, auto rule, auto targets, const MPI_Request* request) {
   const int result = call.sample(next, Moment::communicating);
-  if (result == MPI_SUCCESS) post(call, rule(), targets.last(), *request);
+  if (result == MPI_SUCCESS) [[likely]] {
+    post(call, rule(), targets.last(), *request);
+  }
   return result;
 }
 

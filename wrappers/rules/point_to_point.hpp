@@ -8,7 +8,9 @@ namespace taushim::rules {
 
 [[gnu::always_inline]] inline Operation send(MPI_Count count, MPI_Datatype type, int destination, int tag,
                                              MPI_Comm comm) {
-  if (destination == MPI_PROC_NULL) return {};
+  if (destination == MPI_PROC_NULL) [[unlikely]] {
+    return {};
+  }
   const Communicator& facts = ranks_of(comm);
   return {.parts = Operation::sends,
           .communicator = facts.id,
@@ -19,7 +21,9 @@ namespace taushim::rules {
 
 [[gnu::always_inline]] inline Operation with_receive(Operation operation, int source, int tag,
                                                      MPI_Comm comm) {
-  if (source == MPI_PROC_NULL) return operation;
+  if (source == MPI_PROC_NULL) [[unlikely]] {
+    return operation;
+  }
   const Communicator& facts = facts_of(comm);
   operation.parts |= Operation::receives;
   operation.communicator = facts.id;

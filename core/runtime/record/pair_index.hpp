@@ -20,7 +20,7 @@ class PairIndex {
 
   [[nodiscard]] Value* find(std::uint64_t first, std::uint64_t second) const {
     const Slot* slot = &slots_[home(first, second) & mask_];
-    if (slot->first == first && slot->second == second) [[likely]] {
+    if (((slot->first ^ first) | (slot->second ^ second)) == 0) [[likely]] {
       return slot->value;
     }
     for (std::size_t at = hash(first, second); slot->value != nullptr; ++at) {

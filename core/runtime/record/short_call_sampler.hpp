@@ -33,7 +33,9 @@ class ShortCallSampler {
 
   [[gnu::always_inline]] void count_skipped(Site& site) {
     ++site.record->calls;
-    if (site.unsettled++ != 0) return;
+    if (site.unsettled++ != 0) [[likely]] {
+      return;
+    }
     site.next_unsettled = unsettled_;
     unsettled_ = &site;
     site.record->left = last_reading_ + 1;

@@ -150,7 +150,9 @@ class ThreadRecorder {
   /// A point-to-point send. `peer` is a world rank, or negative for a process of another job.
   [[gnu::always_inline]] void add_message(Site& site, int peer, std::uint64_t bytes) {
     add_bytes(site, format::Channel::message_sent, bytes);
-    if (peer >= 0) peer_of(site, peer).bytes.add(bytes);
+    if (peer >= 0) [[likely]] {
+      peer_of(site, peer).bytes.add(bytes);
+    }
   }
 
   void retract_message(Site& site, int peer, std::uint64_t bytes) noexcept;
@@ -251,7 +253,9 @@ class ThreadRecorder {
 
   format::Peer& peer_of(Site& site, int peer) {
     format::Peer* record = site.last_peer;
-    if (record != nullptr && record->rank == peer) return *record;
+    if (record != nullptr && record->rank == peer) [[likely]] {
+      return *record;
+    }
     record = peers_.find(reinterpret_cast<std::uintptr_t>(&site), static_cast<std::uint64_t>(peer));
     return record != nullptr ? *(site.last_peer = record) : add_peer(site, peer);
   }
