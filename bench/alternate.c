@@ -9,11 +9,11 @@
 
 #include "probes.h"
 
-enum { MAX_PAIRS = 1 << 16, BARE = 0, TOOL = 1 };
+enum { MAX_PAIRS = 1 << 18, STEPS_FOR_DELAY = 25, BARE = 0, TOOL = 1 };
 
 static int progress[MAX_PAIRS][2];
 static int kind = TOOL, rank = -1;
-static long first_pair;
+static long first_pair, steps;
 static double block_ns, delay_ns;
 
 static double number_in(const char* variable) {
@@ -28,16 +28,18 @@ static void step(void) {
   kind = (int)((((unsigned long)pair * 0x9e3779b97f4a7c15UL * (unsigned long)(pair | 1) >> 63) ^ block) & 1);
   if (first_pair == 0) first_pair = pair;
   if (pair - first_pair < MAX_PAIRS) progress[pair - first_pair][kind]++;
-  if (kind == TOOL && delay_ns > 0) {
+  /* A delay at every step would be too short to know its length. All ranks make it at the same steps. */
+  if (++steps % STEPS_FOR_DELAY == 0 && kind == TOOL && delay_ns > 0) {
     while (now_ns() - now < delay_ns) {
     }
   }
 }
 
-/* The tool may export the PMPI_ name too, so the bare one is taken from the library's own handle. */
+/* The tool may export the PMPI_ name too, so the bare one is taken from the library's own handle. The library
+ * is known by a function that only it has: its variables may have been copied into the program. */
 static void* bare(const char* name) {
   Dl_info library;
-  dladdr(MPI_COMM_WORLD, &library);
+  dladdr(dlsym(RTLD_DEFAULT, "ompi_mpi_init"), &library);
   return dlsym(dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD), name);
 }
 

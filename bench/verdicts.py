@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from applications import write_water_box
 from mpi_jobs import HERE, mpi_tool, run_in
 
 Report = dict[str, Any]
@@ -72,10 +73,7 @@ def writing_lammps(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]
 
 
 def threaded_gromacs(folder: Path, is_mended: bool) -> tuple[list[str], list[str]]:
-    (folder / "topol.top").write_text('#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spc.itp"\n'
-                                      "[ system ]\nwater\n[ molecules ]\n")
-    (folder / "grompp.mdp").write_text("nsteps = 200\ndt = 0.001\ncoulombtype = PME\n")
-    shell(folder, "gmx solvate -cs spc216 -box 4 -p topol.top -o conf.gro && gmx grompp -maxwarn 3")
+    write_water_box(folder, 4, 200)
     threads = "1" if is_mended else "2"
     unbound = ["taskset", "-c", ",".join(map(str, CPUS)), *MPIRUN, "--bind-to", "none"]
     return unbound, ["env", f"OMP_NUM_THREADS={threads}", "gmx_mpi", "mdrun", "-ntomp", threads, "-pin", "off", "-notunepme"]
