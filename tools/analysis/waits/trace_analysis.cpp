@@ -86,7 +86,9 @@ TraceAnalysis analyze_trace(const trace::Trace& share, trace::Nanoseconds horizo
                             std::size_t lead) {
   const Roster roster(share, team);
   if (roster.ranks().empty()) return {};
-  if (lead == 0) lead = std::clamp<std::size_t>((1 << 15) / roster.ranks().size(), 128, 2048);
+  // Each round costs a team a meeting. A process that is alone keeps what is in flight within its cache.
+  const std::size_t in_flight = team.size() == 1 ? 1 << 11 : 1 << 15;
+  if (lead == 0) lead = std::clamp<std::size_t>(in_flight / roster.ranks().size(), 128, 2048);
   TraceAnalysis all{.sites = roster.sites()};
   const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
   for (std::string& bytes : team.gather(packed(analyze_share(share, horizon, roster, team, lead)))) {
