@@ -59,3 +59,9 @@ def test_a_stall_among_short_calls_is_seen(openmpi, timing):
         # A rank that loses its CPU inside a call times all calls for a long while.
         jobs = itertools.chain([job], (run_layered(openmpi, "stalls") for _ in range(10)))
         assert any(row["estimated"] for each in jobs for row in each.report["calls"])
+
+
+def test_a_stall_in_a_loop_of_polls_goes_to_the_poll(openmpi):
+    report = run_layered(openmpi, "stalled_polls").report
+    polls = report.row(0, "MPI_Iprobe")
+    assert polls["calls"] == 600000 and 0.899 < polls["seconds"] < report["seconds"] - 0.899

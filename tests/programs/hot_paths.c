@@ -134,5 +134,16 @@ static void stalls(void) {
   printf("%f\n", MPI_Wtime() - begin);
 }
 
+/* Three polls of a tight loop stall. The loop pauses as often between two polls. */
+static void stalled_polls(void) {
+  enum { CALLS = 600000, APART = 100000 };
+  for (int i = 1, found = 0; i <= CALLS; ++i) {
+    if (i % (2 * APART) == APART) next_action = stall;
+    if (i % (2 * APART) == 0) stall();
+    MPI_Iprobe(0, 1, WORLD, &found, MPI_STATUS_IGNORE);
+  }
+}
+
 MAIN(SCENARIO(start_with_threads, one_handle), SCENARIO(start_with_threads, threads_drain),
-     SCENARIO(start, unseen_ends), SCENARIO(start, starves), SCENARIO(start, stalls))
+     SCENARIO(start, unseen_ends), SCENARIO(start, starves), SCENARIO(start, stalls),
+     SCENARIO(start, stalled_polls))
