@@ -122,6 +122,7 @@ class Mpi:
     options: tuple = ()
     environment: dict = field(default_factory=dict)
     abi: str = "mpich"
+    link_flags: tuple = ()
 
     def tool(self, name):
         return self.tools.format(name + "_abi" if self.abi == "standard" and name != "mpirun" else name)
@@ -138,7 +139,7 @@ class Mpi:
             pytest.skip("no library has Fortran bindings for the standard ABI")
         compiler = compiler or self.tool({".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90"}[source.suffix])
         words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{PROGRAMS}", source, *flags,
-                 "-pthread", "-lm"]
+                 *self.link_flags, "-pthread", "-lm"]
         headers = sorted([*PROGRAMS.glob("*.h"), *(BUILD / "include").glob("*.*")])
         contents = [path.read_bytes() for path in (source, *headers)] + [words]
         folder = BUILD / "programs" / self.name / hashlib.sha1(repr(contents).encode()).hexdigest()[:12]
@@ -193,10 +194,10 @@ NEWER_FORTRAN = shutil.which(MATRIX / "gfortran" / "bin" / "gfortran")
 
 def of_mpich_family(name, folder, **environment):
     folder = Path(folder)
-    compilers = {"MPICH_CC": "gcc", "MPICH_CXX": "g++", "MPICH_FC": NEWER_FORTRAN or "gfortran",
-                 "LD_RUN_PATH": f"{folder}/lib"}
+    compilers = {"MPICH_CC": "gcc", "MPICH_CXX": "g++", "MPICH_FC": NEWER_FORTRAN or "gfortran"}
     return Mpi(name, f"{folder}/bin/{{}}", ("-localhost", "127.0.0.1"),
-               compilers | {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"} | environment)
+               compilers | {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"} | environment,
+               link_flags=(f"-Wl,-rpath,{folder}/lib",))
 
 
 MPICH_5 = of_mpich_family("mpich5", os.environ.get("TEST_MPICH5", SOURCE / "build" / "mpich5"))

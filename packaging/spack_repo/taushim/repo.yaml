@@ -1,2 +1,3 @@
 repo:
   namespace: taushim
+  api: v2.0
