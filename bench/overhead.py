@@ -24,8 +24,8 @@ from mpi_jobs import HERE, LAMMPS, figures_in, mpi_tool, run_in, with_shim
 CLOCK_READS = "two_clock_reads"
 BARE = "bare"
 MODES: dict[str, list[str]] = {
-    "taushim": [], "exact": ["TAUSHIM_TIMING=exact"], "tracing": ["TAU_TRACE=1"], "6 frames": ["TAU_CALLSITE_DEPTH=6"], "sampling": ["TAU_SAMPLING=1"],
-    "views at 100 ms": ["TAUSHIM_VIEW_PERIOD=100ms"]}
+    "taushim": [], "exact": ["TAUSHIM_TIMING=exact"], "tracing": ["TAU_TRACE=1"], "6 frames": ["TAU_CALLSITE_DEPTH=6"],
+    "sampling": ["TAU_SAMPLING=1"], "views at 100 ms": ["TAUSHIM_VIEW_PERIOD=100ms"]}
 
 Figures = dict[str, float]
 Round = dict[str, Figures]

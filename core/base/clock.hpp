@@ -71,8 +71,7 @@ class Timebase {
   [[nodiscard]] std::uint64_t epoch_ns(Ticks instant) const {
     constexpr Ticks kLatest = Ticks{1} << 62;  // Keeps the conversions defined for ticks from a damaged file.
     const auto ticks = static_cast<std::int64_t>(std::min(std::max(instant, origin_) - origin_, kLatest));
-    const double elapsed =
-        std::min(static_cast<double>(ticks) * ns_per_tick_ * (1 + drift_), double{kLatest});
+    const double elapsed = std::min(static_cast<double>(ticks) * ns_per_tick_ * (1 + drift_), 0x1p62);
     return origin_epoch_ns_ + static_cast<std::uint64_t>(static_cast<std::int64_t>(elapsed));
   }
   [[nodiscard]] std::uint64_t epoch_microseconds(Ticks instant) const { return epoch_ns(instant) / 1000; }

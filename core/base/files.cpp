@@ -80,7 +80,7 @@ std::string read_file(const Path& path, std::size_t limit) {
   const std::size_t expected = std::min(static_cast<std::size_t>(facts.st_size), limit);
   // Files under /proc report no size, so the buffer grows until a read falls short.
   for (std::size_t used = 0; used == bytes.size();) {
-    const std::size_t room = std::max<std::size_t>({used, expected + 1, 4000});
+    const auto room = std::max<std::size_t>({used, expected + 1, 4000});
     bytes.resize(used + room);
     const std::size_t got = file.read(bytes.data() + used, room);
     used += got;
