@@ -10,8 +10,10 @@ import pytest
 from jobs import BUILD, RUNTIME, SOURCE, output_of
 
 # What `bench/instructions.py --json` prints for a release build by GCC 12 on x86-64, with Open MPI 4.1.
-STORED = {"null_send": 141, "empty_poll": 210, "self_message": 684, "timer_pair": 59, "halo": 14824, "wide_poll": 2549,
-          "wide_wait": 2903, "one_site": 128, "many_sites": 115}
+STORED = {"null_send": 141, "empty_poll": 210, "self_message": 684, "timer_pair": 46, "halo": 14824, "wide_poll": 2549,
+          "wide_wait": 2903, "one_site": 115, "many_sites": 115}
+# What a site costs more if another has its first slot in the index, which depends on their addresses.
+SECOND_SLOT = 26
 
 
 def is_built_like_the_stored():
@@ -26,5 +28,5 @@ def test_the_main_paths_cost_what_they_did(openmpi):
     if not shutil.which("valgrind") or not is_built_like_the_stored():
         pytest.skip("the stored counts need valgrind and a release build by GCC 12 on x86-64")
     added = json.loads(output_of(sys.executable, "-B", SOURCE / "bench" / "instructions.py", "--json", BUILD))
-    # A site costs about 25 more where addresses make it miss its first slot in the index. The two shortest lie between.
-    assert {probe: added[probe] for probe in STORED} == pytest.approx(STORED, rel=0.1, abs=15)
+    for probe, stored in STORED.items():
+        assert added[probe] in [pytest.approx(stored + extra, rel=0.1, abs=15) for extra in (0, SECOND_SLOT)], probe
