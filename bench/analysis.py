@@ -8,12 +8,11 @@ import tempfile
 from pathlib import Path
 
 from costs import cost_of
-from mpi_jobs import HERE, mpi_tool, run_in, with_shim
+from mpi_jobs import HERE, crowded_launcher, run_in, with_shim
 
 
 def launcher(ranks: int) -> list[str]:
-    return [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1",
-            "--mca", "btl", "self,vader", "--mca", "pml", "ob1", "-n", str(ranks)]
+    return [*crowded_launcher(), "--mca", "mpi_yield_when_idle", "1", "-n", str(ranks)]
 
 
 def measure(build: Path, ranks: int, steps: int, rounds: int) -> None:

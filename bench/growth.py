@@ -11,7 +11,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from mpi_jobs import HERE, mpi_tool, run_in, with_shim
+from mpi_jobs import HERE, crowded_launcher, run_in, with_shim
 
 TRAFFIC = re.compile(r"sent (\d+) control messages of (\d+) bytes, and received (\d+) of (\d+) bytes")
 CHANGE = re.compile(r"^\S+ (mkdir|rename|unlink|rmdir|link)|O_CREAT")
@@ -63,8 +63,7 @@ def count(build: Path, ranks: int, nodes: int, *settings: str) -> Counts:
         command = ["strace", "-ff", "--seccomp-bpf", "-qq", "-ttt", "-e", "trace=%file", "-o", f"{folder}/calls",
                    *with_shim(build, "TAU_VERBOSE=1", "TAUSHIM_LIVE=snapshot", f"TAUSHIM_DIR={store}", *settings),
                    str(build / "programs" / "openmpi" / "jobcost")]
-        output = run_in(folder, [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "--bind-to", "none",
-                                 "--mca", "btl", "self,vader", "--mca", "pml", "ob1", *launch_on_nodes(ranks, nodes, command)])
+        output = run_in(folder, [*crowded_launcher(), *launch_on_nodes(ranks, nodes, command)])
         calls = [line for log in Path(folder).glob("calls.*") for line in log.read_text().splitlines() if f'"{store}' in line]
         [middle] = map(float, re.findall(r"^middle (\S+)$", output, re.M))
         start, end = (work_in([line for line in calls if (float(line.split()[0]) > middle) == is_late])

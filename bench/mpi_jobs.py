@@ -15,6 +15,12 @@ def mpi_tool(name: str, mpi: str) -> str:
     return shutil.which(f"{name}.{mpi}") or name
 
 
+def crowded_launcher() -> list[str]:
+    """Open MPI's, for more ranks than there are cores, over shared memory alone."""
+    return [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader",
+            "--mca", "pml", "ob1"]
+
+
 def with_shim(build: Path, *settings: str) -> list[str]:
     return ["env", f"LD_PRELOAD={build / 'lib' / 'libtaushim.so'}", *settings]
 

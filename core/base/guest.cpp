@@ -74,10 +74,10 @@ SignalsBlocked::SignalsBlocked() {
 
 SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &mask_, nullptr); }
 
-// System calls, since libraries that watch the application's descriptors would take these for changes to
-// them.
 int kernel_thread_id() noexcept { return static_cast<int>(syscall(SYS_gettid)); }
 
+// System calls, since libraries that watch the application's descriptors would take these for changes to
+// them.
 void use_private_descriptors() noexcept {
   constexpr long kCloseRange = 436, kUnshare = 2;  // Older headers lack them.
   constexpr int kFirst = STDERR_FILENO + 1;

@@ -57,7 +57,7 @@ TEST(Polls, TheEstimateIsWithinFivePercent) {
 TEST(Polls, RareLongPollsBringExactTimingBack) {
   for (const Ticks slow : {60'000, 400'000, 3'000'000}) {
     PollLoop loop;
-    for (int i = 1; i <= 2'000'000; ++i) loop.poll(i % 10'000 == 0 ? slow : 30, 10);
+    for (int i = 1; i <= 5'000'000; ++i) loop.poll(i % 10'000 == 0 ? slow : 30, 10);
     EXPECT_NEAR(loop.accuracy(), 1, 0.05) << slow;
   }
 }

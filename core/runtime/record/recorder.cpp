@@ -30,8 +30,9 @@ Recorder::Recorder(RecorderOptions options)
 ThreadRecorder* Recorder::begin_thread() noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
-  const auto sampled = sampled_threads_.extract(kernel_thread_id());
-  return sampled ? sampled.mapped() : add_thread(kernel_thread_id());
+  const pid_t id = kernel_thread_id();
+  const auto sampled = sampled_threads_.extract(id);
+  return sampled ? sampled.mapped() : add_thread(id);
 }
 
 std::optional<std::uint32_t> Recorder::sampled_thread(pid_t kernel_id, bool adds) {
