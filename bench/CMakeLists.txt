@@ -4,7 +4,7 @@ add_executable(parts parts.cpp)
 target_link_libraries(parts PRIVATE core_runtime_record benchmark::benchmark_main)
 
 foreach(abi IN LISTS TAUSHIM_ABIS)
-  foreach(probe callcost jobcost observecost patterncost stencil threadcost)
+  foreach(probe callcost filecost jobcost observecost patterncost stencil threadcost)
     taushim_mpi_program(${probe} ABI ${abi} SOURCES ${probe}.c)
   endforeach()
   target_link_libraries(callcost-${abi} PRIVATE taushim-api)

@@ -42,13 +42,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
 endif()
 
 # A library that the shim loads into the application. It carries its own C++ runtime and shows only the
-# symbols in `exports`, so that neither side can bind to the other's.
+# symbols in `exports`, so that neither side can bind to the other's. It has no search path, since the shim loads each by its
+# whole name, and valgrind takes the loader's expansion of $ORIGIN for an error of the program.
 function(taushim_private_library target exports)
   set_target_properties(
     ${target}
     PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TAUSHIM_LIB_DIR}/taushim
-               INSTALL_RPATH "$ORIGIN;$ORIGIN/.."
-               BUILD_WITH_INSTALL_RPATH ON
+               SKIP_BUILD_RPATH ON
                LINK_DEPENDS ${exports})
   target_link_options(
     ${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:--version-script=${exports}

@@ -20,6 +20,8 @@ taushim_component(core/runtime/heap USES core/base shim)
 # Its callers must reach the heap through the loader, where a test can refuse them.
 set_source_files_properties(runtime/heap/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 taushim_component(core/runtime/api USES core/runtime/job shim)
+set_source_files_properties(runtime/api/libc_stand_ins.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fasynchronous-unwind-tables"
+                                                                      SKIP_UNITY_BUILD_INCLUSION ON)
 
 # What a rank loads. It is made of the objects, since the symbols of archives are hidden from the back ends.
 add_library(taushim-core SHARED)

@@ -38,12 +38,18 @@ struct taushim_host {
   const char* (*entry_name)(unsigned entry);
   /* The index of the C function that an entry stands for, which is also the entry of its MPI_ name. */
   unsigned (*entry_call)(unsigned entry);
+  /* For a function of libc_entries.h: its definition or null, and where its callers are to go from now on. */
+  void* (*libc_function)(unsigned index);
+  void (*set_stand_in)(unsigned index, void* stand_in);
 };
 
 /* Returns where an entry should jump. `next` is the following definition of its name, and `is_shadowed` says
- * that another tool's MPI_ name comes before ours. May be called more than once for an entry. */
+ * that another tool's MPI_ name does not lead to us. May be called more than once for an entry. */
 // NOLINTNEXTLINE(modernize-use-using)
 typedef void* taushim_bind_function(unsigned entry, void* next, bool is_shadowed);
+
+/* Whether descriptor 2 is still the standard error that the process had when it loaded MPI. */
+bool taushim_may_write_to_stderr(void);  // NOLINT(modernize-redundant-void-arg)
 
 /* A back end's one export. Null if it cannot serve this library. */
 taushim_bind_function* taushim_open_backend(const struct taushim_host* host);

@@ -1,26 +1,31 @@
-/* The exported MPI names. They jump, so the callee sees the application's own arguments and return address.
+/* The entries that a rank's calls are led to. They jump, so the callee sees the application's own arguments and
+ * return address.
  *
  * A C entry is one jump through its slot, which starts out pointing at the lines after it.
  * A PMPI or Fortran entry first notes its number in thread-local storage, so that one function can serve
  * them all; its slot starts out null.
  * Either way the first call reaches `first_call`, which asks taushim_bind for the target.
+ * An entry of libc is one jump too, through a slot that is set before any caller is led to it.
  * No MPI function takes a floating-point argument, so only integer registers are saved.
  */
 #include "entry_counts.h"
+#include "shim/libc_entries.h"
 
-#define BEGIN(name) .globl name; .type name, %function; name:
-#define END(name) .size name, . - name
+#define TABLE(name) .balign 8; .globl name; .hidden name; name:
 
 	.text
+	TABLE(taushim_stubs)
 	.cfi_startproc
 
 #if defined(__x86_64__)
 
 #define C_ENTRY(name, entry, call) \
-	.balign 8; BEGIN(name) jmp *taushim_slots + 8 * entry(%rip); \
-	.Lunbound##entry: mov $entry, %r11d; jmp first_call; END(name)
-#define NOTED_ENTRY(name, entry, call) BEGIN(name) mov $entry, %r11d; jmp note_and_jump; END(name)
+	.balign 8; .Lstub##entry: jmp *taushim_slots + 8 * entry(%rip); \
+	.Lunbound##entry: mov $entry, %r11d; jmp first_call
+#define NOTED_ENTRY(name, entry, call) .Lstub##entry: mov $entry, %r11d; jmp note_and_jump
 #include "entries.inc"
+#define LIBC_ENTRY(name, index) .balign 8; .Llibc##index: jmp *taushim_slots + 8 * (TAUSHIM_ENTRIES + index)(%rip);
+	TAUSHIM_LIBC_FUNCTIONS(LIBC_ENTRY)
 
 note_and_jump:
 	mov taushim_thread@gottpoff(%rip), %r10
@@ -47,11 +52,12 @@ first_call:
 
 #elif defined(__aarch64__)
 
-#define C_ENTRY(name, entry, call) \
-	BEGIN(name) adrp x16, taushim_slots + 8 * entry; ldr x16, [x16, :lo12:taushim_slots + 8 * entry]; br x16; \
-	.Lunbound##entry: mov w9, entry; b first_call; END(name)
-#define NOTED_ENTRY(name, entry, call) BEGIN(name) mov w9, entry; b note_and_jump; END(name)
+#define JUMP(entry) adrp x16, taushim_slots + 8 * (entry); ldr x16, [x16, :lo12:taushim_slots + 8 * (entry)]; br x16
+#define C_ENTRY(name, entry, call) .Lstub##entry: JUMP(entry); .Lunbound##entry: mov w9, entry; b first_call
+#define NOTED_ENTRY(name, entry, call) .Lstub##entry: mov w9, entry; b note_and_jump
 #include "entries.inc"
+#define LIBC_ENTRY(name, index) .Llibc##index: JUMP(TAUSHIM_ENTRIES + index);
+	TAUSHIM_LIBC_FUNCTIONS(LIBC_ENTRY)
 
 note_and_jump:
 	mrs x16, tpidr_el0
@@ -95,13 +101,14 @@ first_call:
 
 #undef C_ENTRY
 #undef NOTED_ENTRY
-#define TABLE(name) .balign 8; .globl name; .hidden name; name:
+#undef LIBC_ENTRY
 
 	.data
 	TABLE(taushim_slots)
 #define C_ENTRY(name, entry, call) .quad .Lunbound##entry
 #define NOTED_ENTRY(name, entry, call) .quad 0
 #include "entries.inc"
+	.fill TAUSHIM_LIBC_ENTRIES, 8, 0
 
 #undef C_ENTRY
 #undef NOTED_ENTRY
@@ -110,12 +117,17 @@ first_call:
 /* Offsets, not pointers, so that loading the shim relocates none of this. */
 	.section .rodata
 	TABLE(taushim_entries)
-#define C_ENTRY(name, entry, call) .long .Lname##entry - taushim_names, call
+#define C_ENTRY(name, entry, call) .long .Lname##entry - taushim_names, call, .Lstub##entry - taushim_stubs
 #include "entries.inc"
+#define LIBC_ENTRY(name, index) .long .Llibc_name##index - taushim_names, 0, .Llibc##index - taushim_stubs;
+	TAUSHIM_LIBC_FUNCTIONS(LIBC_ENTRY)
 
 #undef C_ENTRY
+#undef LIBC_ENTRY
 	TABLE(taushim_names)
 #define C_ENTRY(name, entry, call) .Lname##entry: .asciz #name
 #include "entries.inc"
+#define LIBC_ENTRY(name, index) .Llibc_name##index: .asciz #name;
+	TAUSHIM_LIBC_FUNCTIONS(LIBC_ENTRY)
 
 	.section .note.GNU-stack, "", %progbits

@@ -1,28 +1,30 @@
 #include "shim/identify.h"
 
-#include <dlfcn.h>
 #include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stddef.h>
+
+#include "shim/lookup.h"
+#include "shim/modules.h"
 
 /* A library of the standard ABI brings its maker's symbols along, but has other handles and constants. */
 static bool has_standard_abi(void* library, const char* path) {
-  int (*const get_abi_version)(int*, int*) = dlsym(library, "PMPI_Abi_get_version");
+  int (*const get_abi_version)(int*, int*) = function_in(library, "PMPI_Abi_get_version");
   int major = -1;
   int minor = -1;
   if (get_abi_version != NULL) get_abi_version(&major, &minor);
-  return major > 0 || strncmp(basename(path), "libmpi_abi.", strlen("libmpi_abi.")) == 0;
+  return major > 0 || starts_with(file_name(path), "libmpi_abi.");
 }
 
 /* From version 6, MPI_Type_get_envelope fails on types with large counts, and finished sends share a second
  * request. Vendors rename the library, so those features are looked for as well as the number. */
 static bool is_past_open_mpi_5(void* library) {
   static const char prefix[] = "Open MPI v";
-  int (*const get_version)(char*, int*) = dlsym(library, "PMPI_Get_library_version");
+  int (*const get_version)(char*, int*) = function_in(library, "PMPI_Get_library_version");
   char version[1024] = ""; /* Open MPI asks for 256. */
   int length = 0;
   if (get_version != NULL) get_version(version, &length);
-  return (strncmp(version, prefix, strlen(prefix)) == 0 && strtol(version + strlen(prefix), NULL, 10) > 5) ||
+  const char* number = version + sizeof prefix - 1;
+  return (starts_with(version, prefix) && (number[0] > '5' || (number[1] >= '0' && number[1] <= '9'))) ||
          dlsym(library, "PMPI_Type_get_envelope_c") != NULL ||
          dlsym(library, "ompi_request_empty_send") != NULL;
 }

@@ -1,5 +1,6 @@
 /* What the shim does inside mpirun: it marks the launch, and asks Open MPI to pass the preload and the
- * settings to the nodes that it reaches by ssh. In any other program this costs one readlink. */
+ * settings to the nodes that it reaches by ssh. Other programs are told by their name, with no system call.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -9,12 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "shim/lookup.h"
+#include "shim/modules.h"
+#include "shim/notice.h"
 #include "shim/sanitizer.h"
-
-static bool starts_with(const char* text, const char* prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* Process ids and ports, which are all that some launchers give, repeat from job to job. */
 static void mark_launch(void) {
@@ -28,7 +26,7 @@ static void mark_launch(void) {
 /* Other nodes have neither this working directory nor this LD_LIBRARY_PATH. False if the shim is not
  * preloaded. */
 static bool make_preload_absolute(void) {
-  const char* loaded = path_holding((const void*)mark_launch);
+  const char* loaded = this_module()->l_name;
   const char* preload = getenv("LD_PRELOAD");
   const char* name = strrchr(loaded, '/');
   char absolute[PATH_MAX];
@@ -133,9 +131,18 @@ static void prepare(char* path, char** arguments) {
   if (is_open_mpi_5) forward_in_open_mpi_5();
 }
 
-/* glibc passes a constructor the program's arguments. */
+/* Packages add to these names, as in mpirun.openmpi. */
+static bool is_named_like_a_launcher(const char* path) {
+  static const char names[][9] = {"mpirun", "mpiexec", "orterun", "prte", "oshrun", "shmemrun"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
+    if (strstr(file_name(path), names[i]) != NULL) return true;
+  }
+  return false;
+}
+
+/* glibc passes a constructor the program's arguments. musl passes nothing. */
 __attribute__((constructor)) static void prepare_if_launcher(int count, char** arguments) {
-  (void)count;
+  if (this_module() == NULL || count < 1 || !is_named_like_a_launcher(arguments[0]) || is_disabled()) return;
   const int saved_errno = errno;
   char path[PATH_MAX];
   const ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);

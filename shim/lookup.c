@@ -1,63 +1,15 @@
 #include "shim/lookup.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
 #include <limits.h>
-#include <link.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_in_shim(const void* address) {
-  Dl_info theirs;
-  Dl_info ours;
-  return dladdr(address, &theirs) != 0 && dladdr((const void*)is_in_shim, &ours) != 0 &&
-         theirs.dli_fbase == ours.dli_fbase;
-}
+#include "shim/modules.h"
+#include "shim/redirect.h"
 
-struct nth_library {
-  size_t remaining;
-  bool found;
-  char* path;
-};
-
-static int take_nth_path(struct dl_phdr_info* library, size_t size, void* argument) {
-  (void)size;
-  struct nth_library* wanted = argument;
-  if (wanted->remaining-- != 0) return 0;
-  wanted->found = true;
-  wanted->path = strdup(library->dlpi_name);
-  return 1;
-}
-
-/* One library for each pass over the list, because dlopen must not be called from inside one. */
-static void* search_local_scopes(const char* name) {
-  for (size_t index = 1;; ++index) {
-    struct nth_library library = {index, false, NULL};
-    dl_iterate_phdr(take_nth_path, &library);
-    if (!library.found) return NULL;
-    void* handle = library.path == NULL ? NULL : dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD);
-    free(library.path);
-    if (handle == NULL) continue;
-    void* definition = dlsym(handle, name);
-    const bool is_theirs = definition != NULL && !is_in_shim(definition);
-    /* Never closed, so that the definition outlives a plugin that is unloaded and loaded again. */
-    if (is_theirs) library_holding(definition);
-    dlclose(handle);
-    if (is_theirs) return definition;
-  }
-}
-
-void* next_definition(const char* name) {
-  void* definition = dlsym(RTLD_NEXT, name);
-  return definition != NULL ? definition : search_local_scopes(name);
-}
-
-bool is_shadowed(const char* name) {
-  const void* first = dlsym(RTLD_DEFAULT, name);
-  return first != NULL && !is_in_shim(first);
-}
+bool can_load_parts(void) { return dlopen != NULL && first_module() != NULL; }
 
 const char* path_holding(const void* address) {
   Dl_info place;
@@ -66,22 +18,27 @@ const char* path_holding(const void* address) {
 
 void* library_holding(const void* address) { return dlopen(path_holding(address), RTLD_LAZY | RTLD_NOLOAD); }
 
-/* The loader's own name for it may be relative to a working directory that has changed since. */
-static char* real_path_of_shim(void) {
-  const char* name = strrchr(path_holding((const void*)is_in_shim), '/');
-  void* shim = library_holding((const void*)is_in_shim);
+void* function_in(void* library, const char* name) { return past_entry(dlsym(library, name)); }
+
+/* The loader's own name for the shim may be relative to a working directory that has changed since. */
+static bool find_folder_of_shim(char folder[PATH_MAX]) {
+  void* shim = library_holding((const void*)load_part);
   char path[PATH_MAX + NAME_MAX];
-  if (name == NULL || shim == NULL || dlinfo(shim, RTLD_DI_ORIGIN, path) != 0) return NULL;
+  if (shim == NULL || dlinfo(shim, RTLD_DI_ORIGIN, path) != 0) return false;
   const size_t length = strlen(path);
-  snprintf(path + length, sizeof path - length, "%s", name);
-  return realpath(path, NULL);
+  snprintf(path + length, sizeof path - length, "/%s", file_name(path_holding((const void*)load_part)));
+  if (realpath(path, folder) == NULL) return false;
+  *strrchr(folder, '/') = '\0';
+  return true;
 }
 
 void* load_part(const char* part, const char* function, const char** failure) {
-  char* shim = real_path_of_shim();
+  char* folder = malloc(PATH_MAX);
   char* path = NULL;
-  const int length = shim == NULL ? -1 : asprintf(&path, "%s/taushim/libtaushim-%s.so", dirname(shim), part);
-  free(shim);
+  const int length = folder != NULL && find_folder_of_shim(folder)
+                         ? asprintf(&path, "%s/taushim/libtaushim-%s.so", folder, part)
+                         : -1;
+  free(folder);
   if (length < 0) {
     *failure = "the shim cannot find its own folder";
     return NULL;

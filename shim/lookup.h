@@ -1,19 +1,27 @@
-/* Finding the definitions that the shim stands in front of. */
+/* What the shim asks of the loader once a rank has made its first call. */
 #pragma once
 
+#include <dlfcn.h>
 #include <stdbool.h>
 
-/* What a caller of `name` would have reached without the shim, even in a library opened in a local scope. */
-void* next_definition(const char* name);
+/* Before glibc 2.34 these are in libdl, which the program may lack. */
+#pragma weak dladdr
+#pragma weak dlerror
+#pragma weak dlinfo
+#pragma weak dlopen
+#pragma weak dlsym
 
-/* Whether another definition of `name` comes before the shim's. */
-bool is_shadowed(const char* name);
+/* Without it, none of the functions below may be called. */
+bool can_load_parts(void);
 
 /* A handle on the loaded file that holds `address`, or null. */
 void* library_holding(const void* address);
 
 /* The path of the loaded file that holds `address`, as the loader has it. */
 const char* path_holding(const void* address);
+
+/* The function that `dlsym` would find in `library` without the shim, or null. */
+void* function_in(void* library, const char* name);
 
 /* A function of the core or a back end, which lie beside the shim. Null, with `*failure` set, if it cannot be
  * had. */

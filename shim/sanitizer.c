@@ -2,15 +2,21 @@
  * sanitizer's, for fear that it replaces malloc. The shim replaces nothing that the sanitizer watches. */
 #include "shim/sanitizer.h"
 
-#include <dlfcn.h>
 #include <stddef.h>
+
+#include "shim/modules.h"
 
 /* The sanitizer asks for this while it starts, when its own versions of libc's string functions do not work
  * yet. */
 __attribute__((visibility("default"))) const char* __asan_default_options(void) {
   static char options[2048] = ALLOW_PRELOAD ":";
   /* One of the program's libraries may have defaults too. */
-  const char* (*const next)(void) = dlsym(RTLD_NEXT, "__asan_default_options");
+  const char* (*next)(void) = NULL;
+  for (const struct link_map* map = this_module();
+       next == NULL && map != NULL && (map = map->l_next) != NULL;) {
+    const struct module library = module_of(map);
+    next = (const char* (*)(void))definition_in(&library, "__asan_default_options");
+  }
   const char* theirs = next != NULL ? next() : "";
   for (size_t at = sizeof ALLOW_PRELOAD; *theirs != '\0' && at + 1 < sizeof options; ++at)
     options[at] = *theirs++;

@@ -23,7 +23,8 @@ foreach(abi IN LISTS TAUSHIM_BACK_ENDS)
     pending.cpp
     private_channel.cpp
     private_network.cpp
-    rank_map.cpp)
+    rank_map.cpp
+    verdict_messages.cpp)
   add_dependencies(taushim-${abi} taushim_generated)
   target_include_directories(taushim-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})
   target_compile_definitions(taushim-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX TAUSHIM_ABI_HEADER="wrappers/abi/${abi}.hpp")

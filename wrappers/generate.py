@@ -167,6 +167,7 @@ def counts_header(calls: list[Call]) -> str:
         f"/* {NOTICE} */\n#pragma once\n"
         f"#define TAUSHIM_CALLS {len(calls)}\n"
         f"#define TAUSHIM_ENTRIES {entries}\n"
+        f"#define TAUSHIM_CALL_INIT {[call.name for call in calls].index('MPI_Init')}\n"
         f"#define TAUSHIM_STARTS_OR_ENDS_MPI(call) ({' || '.join(indices)})\n"
     )
 

@@ -16,12 +16,12 @@ using Word = std::uintptr_t;
 
 // clang-format off
 #define TAUSHIM_MPI_FUNCTIONS(X) \
-  X(Cancel) X(Cart_shift) X(Cartdim_get) X(Comm_create_keyval) X(Comm_dup) X(Comm_free) X(Comm_free_keyval) \
+  X(Cancel) X(Cart_shift) X(Cartdim_get) X(Comm_create_keyval) X(Comm_idup) X(Comm_get_attr) X(Comm_free) X(Comm_free_keyval) \
   X(Comm_get_errhandler) X(Comm_group) X(Comm_rank) X(Comm_remote_group) X(Comm_remote_size) X(Comm_set_attr) \
   X(Comm_set_errhandler) X(Comm_size) X(Comm_split) X(Comm_split_type) X(Comm_test_inter) \
   X(Dist_graph_neighbors_count) X(Errhandler_free) X(Finalized) X(Get_library_version) X(Get_processor_name) \
   X(Get_version) X(Graph_neighbors_count) X(Group_compare) X(Group_free) X(Group_rank) X(Group_size) \
-  X(Group_translate_ranks) X(Iallgather) X(Iallreduce) X(Ibarrier) X(Ibcast) X(Igather) X(Initialized) X(Iprobe) \
+  X(Group_translate_ranks) X(Iallgather) X(Iallreduce) X(Ibarrier) X(Ibcast) X(Igather) X(Initialized) \
   X(Irecv) X(Isend) X(Issend) X(Query_thread) X(Request_free) X(Request_get_status) X(Test) X(Topo_test) \
   X(Type_get_envelope) X(Type_size_x) X(Wait)
 // clang-format on

@@ -8,13 +8,15 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
-#include "core/runtime/api/libc_hooks.hpp"
+#include "core/runtime/api/libc_stand_ins.hpp"
 #include "core/runtime/job/process_measurement.hpp"
 #include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/messages/patience.hpp"
 #include "wrappers/forms/tracked_requests.hpp"
 #include "wrappers/mpi_metadata.hpp"
 #include "wrappers/mpi_modules.hpp"
 #include "wrappers/private_network.hpp"
+#include "wrappers/verdict_messages.hpp"
 
 namespace taushim::lifecycle {
 namespace {
@@ -41,6 +43,9 @@ struct State {
   PrivateNetwork* network = nullptr;
   std::optional<SessionHandle> network_session;
   alignas(PrivateNetwork) std::array<std::array<std::byte, sizeof(PrivateNetwork)>, 2> network_storage{};
+  /// Null before the ranks' meeting.
+  MpiVerdictMessages* messages = nullptr;
+  alignas(MpiVerdictMessages) std::array<std::byte, sizeof(MpiVerdictMessages)> message_storage{};
 };
 
 constinit State state;
@@ -84,7 +89,7 @@ bool learn_job() {
     const Metadata metadata =
         unless_it_throws([] { return mpi_metadata(state.has_world); }).value_or(Metadata());
     measurement().after_init(rank, size, metadata, open_site_of_this_thread);
-    install_libc_hooks();
+    install_libc_stand_ins(*mpi.host, measurement().recorder());
     state.has_begun = true;
   }
   communicators::use_group(everyone);
@@ -93,11 +98,14 @@ bool learn_job() {
 
 // `comm` has just been made by every rank of the job.
 bool open_network(MPI_Comm comm, Meeting meeting) {
-  MpiVerdictMessages messages(comm, measurement().abort_flag());
-  if (!measurement().meet(meeting, messages)) return false;
+  if (state.messages == nullptr)
+    state.messages = new (state.message_storage.data())
+        MpiVerdictMessages(comm, meeting.is_world(), measurement().abort_flag());
+  if (!measurement().meet(meeting, *state.messages)) return false;
   const format::Header& job = measurement().recorder().block().header();
-  state.network = new (state.network_storage[meeting.is_world() ? 1 : 0].data())
-      PrivateNetwork(comm, job.rank, job.world_size, measurement().abort_flag());
+  measurement().abort_flag().limit_waits(limit_at_start(job.world_size));
+  state.network = new (state.network_storage[meeting.is_world() ? 1 : 0].data()) PrivateNetwork(
+      comm, job.rank, job.world_size, measurement().abort_flag(), measurement().limit_at_end());
   measurement().begin_collective_services(*state.network, meeting);
   return true;
 }
@@ -116,8 +124,7 @@ void note_unseen_calls() {
   unless_it_throws([] {
     for (const std::string& library : libraries_that_bypass_shim()) {
       measurement().recorder().add_note(
-          fmt::format("no MPI calls were seen from {}, which goes past the shim, "
-                      "as a plugin opened with RTLD_DEEPBIND does",
+          fmt::format("no MPI calls were seen from {}, which has a second MPI library or language binding",
                       library),
           NoteKind::hides_calls);
     }
@@ -126,6 +133,7 @@ void note_unseen_calls() {
 }
 
 void write_results(ProcessMeasurement::Ending ending) {
+  if (state.messages != nullptr) state.messages->stop_listening();
   if (measurement().recorder().is_stopped()) return;
   ThreadRecorder* const thread = this_thread_recorder();
   if (ending == ProcessMeasurement::Ending::final && thread != nullptr) thread->close_open_calls();
@@ -162,6 +170,7 @@ void after_ending(ThreadRecorder& thread) {
     measurement().start_run(thread);
   } else if (state.has_world && state.has_left_finalize) {
     // The safe point never came, and it is too late to communicate.
+    if (state.messages != nullptr) state.messages->forget();
     measurement().end_collective_services();
     state.network = nullptr;
     end_world();
@@ -289,11 +298,15 @@ void after_comm_from_group(MPI_Comm made) noexcept {
 
 void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
   const Locked locked;
+  if (state.messages != nullptr && state.messages->comm() == comm) state.messages->stop_listening();
   if (state.network_session == std::nullopt || state.network == nullptr || !communicators::is_anchor(comm))
     return;
   // From here on the ranks may go their own ways, so it is the last chance to merge. If they have other
   // communicators the run is far from over, and a summary of it so far would mislead.
   enter();
+  for (const Patience arrival;
+       !state.network->has_everyone_arrived() && !state.network->has_failed(arrival.since());)
+    arrival.wait();
   if (largest_of(state.network->control(), communicators::has_other_than(comm) ? 1 : 0) == 0) {
     measurement().recorder().mark_finalize_begin();
     write_results(ProcessMeasurement::Ending::provisional);

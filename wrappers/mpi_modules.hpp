@@ -9,7 +9,7 @@ namespace taushim {
 /// Whether `code` belongs to the MPI library, its language bindings or its components.
 bool is_part_of_mpi(const void* code);
 
-/// The file names of libraries whose MPI calls the loader has bound past the shim, as RTLD_DEEPBIND does.
+/// The file names of libraries whose MPI calls go to a definition that the shim does not stand in front of.
 std::set<std::string> libraries_that_bypass_shim();
 
 }  // namespace taushim

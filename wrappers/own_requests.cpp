@@ -3,9 +3,8 @@
 #include "core/base/clock.hpp"
 
 namespace taushim {
-namespace {
 
-bool wait_for_own(MPI_Request& request, MPI_Status& status, AbortFlag& abort) {
+bool wait_for_own(MPI_Request& request, MPI_Status& status, AbortFlag& abort) noexcept {
   const std::uint64_t since = monotonic_nanoseconds();
   for (int is_complete = 0; succeeded(mpi.Test(&request, &is_complete, &status), abort);) {
     if (is_complete != 0) return true;
@@ -14,7 +13,16 @@ bool wait_for_own(MPI_Request& request, MPI_Status& status, AbortFlag& abort) {
   return false;
 }
 
-}  // namespace
+bool copy_communicator(MPI_Comm parent, MPI_Comm& copy, AbortFlag& abort) noexcept {
+  if (abort.is_raised()) return false;
+  const ErrorsReturned errors(parent);
+  MPI_Request request = mpi.request_null;
+  MPI_Status status{};
+  return succeeded(start_persistently(request, [&] { return mpi.Comm_idup(parent, &copy, &request); }),
+                   abort) &&
+         wait_for_own(request, status, abort) &&
+         succeeded(mpi.Comm_set_errhandler(copy, mpi.errors_return), abort);
+}
 
 ErrorsReturned::ErrorsReturned(MPI_Comm comm) noexcept
     : comm_(comm), has_handler_(mpi.Comm_get_errhandler(comm, &handler_) == MPI_SUCCESS) {

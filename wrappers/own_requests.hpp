@@ -26,6 +26,23 @@ class ErrorsReturned {
 /// Raises the flag unless `result` is success, and returns whether it was.
 bool succeeded(int result, AbortFlag& abort) noexcept;
 
+/// Returns false if the request fails or the flag is raised.
+bool wait_for_own(MPI_Request& request, MPI_Status& status, AbortFlag& abort) noexcept;
+
+/// For a call that starts a request, and whose failure would leave other ranks waiting. One that fails at
+/// once has not taken part in anything, so it is safe to make it again.
+template <class Start>
+int start_persistently(MPI_Request& request, Start start) noexcept {
+  int result = MPI_SUCCESS;
+  request = mpi.request_null;
+  for (int tries = 0; tries < 3 && request == mpi.request_null; ++tries) result = start();
+  return request == mpi.request_null ? result : MPI_SUCCESS;
+}
+
+/// Collective over `parent`. Unlike MPI_Comm_dup it can be given up, after which the library may still write
+/// to `copy`.
+bool copy_communicator(MPI_Comm parent, MPI_Comm& copy, AbortFlag& abort) noexcept;
+
 /// These wait until the message has gone or come, and return false if it fails or the flag is raised. The
 /// library may go on reading the bytes of a send that fails, so they must never be freed.
 bool send_own(decltype(mpi.Isend) start, std::string_view bytes, int to, int tag, MPI_Comm comm,

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "core/runtime/messages/exchange.hpp"
 
@@ -18,13 +19,11 @@ constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 
 PrivateChannel::PrivateChannel(MPI_Comm parent, int rank, int size, AbortFlag& abort) noexcept
     : rank_(rank), size_(size), abort_(abort) {
-  // The copy inherits the handler.
-  const ErrorsReturned errors(parent);
-  if (!succeeded(mpi.Comm_dup(parent, &comm_), abort)) comm_ = mpi.comm_null;
+  is_open_ = copy_communicator(parent, comm_, abort);
 }
 
 void PrivateChannel::close() noexcept {
-  if (comm_ != mpi.comm_null) mpi.Comm_free(&comm_);
+  if (std::exchange(is_open_, false)) mpi.Comm_free(&comm_);
 }
 
 void PrivateChannel::send(int to, std::string_view bytes) noexcept {

@@ -23,7 +23,7 @@ class PrivateChannel final : public Transport {
   void send(int to, int tag, std::string_view bytes) const noexcept;
   [[nodiscard]] std::string receive(int from, int tag) const noexcept;
 
-  [[nodiscard]] MPI_Comm comm() const { return comm_; }
+  [[nodiscard]] MPI_Comm comm() const { return is_open_ ? comm_ : mpi.comm_null; }
   [[nodiscard]] std::string traffic() const;
 
  private:
@@ -36,6 +36,7 @@ class PrivateChannel final : public Transport {
 
   Piece control_piece_{};
   MPI_Comm comm_ = mpi.comm_null;
+  bool is_open_ = false;
   int rank_;
   int size_;
   AbortFlag& abort_;

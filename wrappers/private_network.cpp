@@ -1,13 +1,9 @@
 #include "wrappers/private_network.hpp"
 
 #include <algorithm>
-#include <thread>
 
 namespace taushim {
 namespace {
-
-// Any tag would do, since this message comes before all of the application's messages.
-constexpr int kVerdictTag = 32749;
 
 // A request that failed is over too, so that nobody waits for it.
 bool is_over(MPI_Request& request, AbortFlag& abort) {
@@ -19,44 +15,19 @@ bool is_over(MPI_Request& request, AbortFlag& abort) {
 
 }  // namespace
 
-void MpiVerdictMessages::send(int rank) noexcept {
-  const ErrorsReturned errors(comm_);
-  MPI_Request request = mpi.request_null;
-  if (succeeded(mpi.Isend("", 0, mpi.byte, rank, kVerdictTag, comm_, &request), abort_))
-    mpi.Request_free(&request);
-}
-
-bool MpiVerdictMessages::has_arrived(int rank) noexcept {
-  const ErrorsReturned errors(comm_);
-  int is_there = 0;
-  MPI_Status status{};
-  return mpi.Iprobe(rank, kVerdictTag, comm_, &is_there, &status) == MPI_SUCCESS && is_there != 0;
-}
-
-void MpiVerdictMessages::receive(int rank) noexcept {
-  const ErrorsReturned errors(comm_);
-  MPI_Status status{};
-  if (receive_own({}, rank, kVerdictTag, comm_, status, abort_)) return;
-  // The application must not get our message, so even after a failure it is looked for a while longer.
-  for (int tries = 0; tries < 1000; ++tries) {
-    if (has_arrived(rank) && receive_own({}, rank, kVerdictTag, comm_, status, abort_)) return;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+bool PrivateRounds::open(MPI_Comm parent, int rank, ViewGroups groups) noexcept {
+  if (groups.kind == ViewGroups::Kind::world) {
+    if (!copy_communicator(parent, comm_, abort_)) return false;
+  } else {
+    // MPI has no form of these that can be given up.
+    const std::optional<int> group = groups.group_of(rank);
+    if (abort_.is_raised() ||
+        !succeeded(group ? mpi.Comm_split(parent, *group, 0, &comm_)
+                         : mpi.Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, mpi.info_null, &comm_),
+                   abort_))
+      return false;
   }
-}
-
-bool PrivateRounds::open(MPI_Comm parent, int rank, std::optional<ViewGroups> groups) noexcept {
-  // A rank that does not know the groups must still make the same call as the others.
-  const ErrorsReturned errors(parent);
-  const std::optional<int> group = groups ? groups->group_of(rank) : MPI_UNDEFINED;
-  if (!succeeded(mpi.Comm_split(parent, group.value_or(0), 0, &comm_), abort_)) comm_ = mpi.comm_null;
-  if (comm_ != mpi.comm_null && !group) {
-    MPI_Comm all = comm_;
-    if (!succeeded(mpi.Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, mpi.info_null, &comm_), abort_))
-      comm_ = mpi.comm_null;
-    mpi.Comm_free(&all);
-  }
-  return comm_ != mpi.comm_null && mpi.Comm_rank(comm_, &rank_) == MPI_SUCCESS &&
-         mpi.Comm_size(comm_, &size_) == MPI_SUCCESS;
+  return mpi.Comm_rank(comm_, &rank_) == MPI_SUCCESS && mpi.Comm_size(comm_, &size_) == MPI_SUCCESS;
 }
 
 void PrivateRounds::close() noexcept {
@@ -95,14 +66,19 @@ void PrivateNetwork::close() noexcept {
   control_.close();
 }
 
-RoundChannel* PrivateNetwork::open_rounds(std::optional<ViewGroups> groups) noexcept {
-  return rounds_.open(parent_, control_.rank(), groups) ? &rounds_ : nullptr;
+RoundChannel* PrivateNetwork::open_rounds(ViewGroups groups) noexcept {
+  return rounds_.open(control_.comm(), control_.rank(), groups) ? &rounds_ : nullptr;
 }
 
+// A rank that has given up still joins, since the others may be unable to see its flag.
 bool PrivateNetwork::has_everyone_arrived() noexcept {
-  if (abort_.is_raised()) return true;
-  if (!arrival_) succeeded(mpi.Ibarrier(control_.comm(), &arrival_.emplace(mpi.request_null)), abort_);
-  return is_over(*arrival_, abort_);
+  if (!arrival_ && control_.comm() != mpi.comm_null) {
+    MPI_Request& request = arrival_.emplace();
+    succeeded(start_persistently(request, [&] { return mpi.Ibarrier(control_.comm(), &request); }), abort_);
+  }
+  if (arrival_ && !is_over(*arrival_, abort_)) return false;
+  abort_.limit_waits(limit_at_end_);
+  return true;
 }
 
 bool PrivateNetwork::has_failed(std::optional<std::uint64_t> waiting_since_ns) noexcept {

@@ -1,31 +1,16 @@
 #pragma once
 
-#include "core/runtime/job/roll_call.hpp"
 #include "core/runtime/messages/network.hpp"
 #include "wrappers/private_channel.hpp"
 
 namespace taushim {
-
-/// The messages of the roll call, on a communicator that the application has not been given yet.
-class MpiVerdictMessages final : public VerdictMessages {
- public:
-  MpiVerdictMessages(MPI_Comm comm, AbortFlag& abort) noexcept : comm_(comm), abort_(abort) {}
-
-  void send(int rank) noexcept override;
-  bool has_arrived(int rank) noexcept override;
-  void receive(int rank) noexcept override;
-
- private:
-  MPI_Comm comm_;
-  AbortFlag& abort_;
-};
 
 class PrivateRounds final : public RoundChannel {
  public:
   explicit PrivateRounds(AbortFlag& abort) : abort_(abort) {}
 
   /// Collective over `parent`, in which this process has `rank`.
-  bool open(MPI_Comm parent, int rank, std::optional<ViewGroups> groups) noexcept;
+  bool open(MPI_Comm parent, int rank, ViewGroups groups) noexcept;
   void close() noexcept;
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -47,11 +32,13 @@ class PrivateRounds final : public RoundChannel {
 class PrivateNetwork final : public Network {
  public:
   /// Collective over `parent`, which holds the whole job in rank order; so only if every rank has the shim.
-  PrivateNetwork(MPI_Comm parent, int rank, int size, AbortFlag& abort) noexcept
-      : parent_(parent),
+  /// Only the first is made from it, so a later failure leaves nothing unfinished there.
+  PrivateNetwork(MPI_Comm parent, int rank, int size, AbortFlag& abort,
+                 std::chrono::microseconds limit_at_end) noexcept
+      : limit_at_end_(limit_at_end),
         abort_(abort),
         control_(parent, rank, size, abort),
-        api_(parent, rank, size, abort),
+        api_(control_.comm(), rank, size, abort),
         rounds_(abort) {}
 
   void close() noexcept;
@@ -61,12 +48,12 @@ class PrivateNetwork final : public Network {
   Transport& control() override { return control_; }
   void send_tagged(int to, int tag, std::string_view bytes) noexcept override { api_.send(to, tag, bytes); }
   std::string receive_tagged(int from, int tag) noexcept override { return api_.receive(from, tag); }
-  RoundChannel* open_rounds(std::optional<ViewGroups> groups) noexcept override;
+  RoundChannel* open_rounds(ViewGroups groups) noexcept override;
   bool has_everyone_arrived() noexcept override;
   bool has_failed(std::optional<std::uint64_t> waiting_since_ns) noexcept override;
 
  private:
-  MPI_Comm parent_;
+  std::chrono::microseconds limit_at_end_;
   AbortFlag& abort_;
   PrivateChannel control_;
   PrivateChannel api_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -14,6 +16,16 @@ using Path = std::filesystem::path;
 /// Throws "cannot <action> <path>: <what errno says>".
 [[noreturn]] void throw_file_error(std::string_view action, const Path& path);
 
+/// libc's functions of these names, by way of `request_call`.
+namespace files {
+int access(const Path& path, int mode) noexcept;
+int lstat(const Path& path, struct stat& status) noexcept;
+int mkdir(const Path& path, mode_t mode = 0777) noexcept;
+int rmdir(const Path& path) noexcept;
+int unlink(const Path& path) noexcept;
+int rename(const Path& from, const Path& to) noexcept;
+}  // namespace files
+
 /// An open file. Every failure throws an error that names the path and the cause.
 class File {
  public:
@@ -25,9 +37,11 @@ class File {
   File& operator=(const File&) = delete;
   ~File();
 
+  /// Inside an application, only for a file under /proc or within a request; see file_requests.hpp.
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const Path& path() const { return path_; }
 
+  [[nodiscard]] struct stat status() const;
   /// Fills `buffer` unless the file ends first; returns the bytes read.
   std::size_t read(char* buffer, std::size_t size);
   void seek(std::uint64_t offset);
@@ -38,8 +52,14 @@ class File {
  private:
   File(int descriptor, Path name) : path_(std::move(name)), descriptor_(descriptor) {}
 
+  template <class Call>
+  auto call(Call on_descriptor, std::size_t bytes = 0) const noexcept;
+
   Path path_;
-  int descriptor_;
+  int descriptor_ = -1;
+  /// Whether a request has opened it, so that only requests can use it.
+  bool needs_requests_ = false;
+  std::size_t written_ = 0;
 };
 
 /// Throws if the file is longer than `limit`.

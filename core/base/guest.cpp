@@ -4,15 +4,18 @@
 #include <unistd.h>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <exception>
 
+#include "core/base/file_requests.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 
@@ -28,6 +31,9 @@ constexpr std::array kWriteSignals = {SIGPIPE, SIGXFSZ};
   static constinit thread_local std::uint32_t count = 0;
   return count;
 }
+
+// Likewise.
+[[gnu::weak]] bool may_write_to_stderr() noexcept { return true; }
 
 GuestScope::GuestScope() : errno_(errno) {
   ++slow_paths_of_this_thread();
@@ -80,21 +86,15 @@ int kernel_thread_id() noexcept { return static_cast<int>(syscall(SYS_gettid)); 
 // them.
 void use_private_descriptors() noexcept {
   constexpr long kCloseRange = 436, kUnshare = 2;  // Older headers lack them.
-  constexpr int kFirst = STDERR_FILENO + 1;
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  if (syscall(kCloseRange, kFirst, ~0U, kUnshare) != 0) {
+  if (syscall(kCloseRange, 0, ~0U, kUnshare) != 0) {
     // Before Linux 5.9. The copies must go, or the application's pipes would stay open.
-    const auto open = unless_it_throws([] { return names_in("/proc/self/fd"); });
-    if (!open || syscall(SYS_unshare, CLONE_FILES) != 0) return;
-    for (const std::string& name : *open) {
-      if (const long number = std::strtol(name.c_str(), nullptr, 10); number >= kFirst)
-        syscall(SYS_close, number);
-    }
+    if (syscall(SYS_unshare, CLONE_FILES) != 0) return;
+    const auto open = unless_it_throws([] { return names_in("/proc/thread-self/fd"); });
+    for (const std::string& name : open.value_or(std::set<std::string>()))
+      syscall(SYS_close, std::strtol(name.c_str(), nullptr, 10));
   }
-  // Whoever is at the other end must notice when the application closes these.
-  syscall(SYS_close, STDIN_FILENO);
-  syscall(SYS_close, STDOUT_FILENO);
   // Those libraries do see our later calls. With the low numbers taken, ours differ from the application's.
   const auto taken = static_cast<long>(std::min<rlim_t>(limit.rlim_cur / 2, 512));
   const long filler = syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
@@ -104,8 +104,13 @@ void use_private_descriptors() noexcept {
 
 void write_to_stderr(std::string_view text) noexcept {
   const GuestScope guest;
-  while (!text.empty()) {
-    const ssize_t put = TEMP_FAILURE_RETRY(::write(STDERR_FILENO, text.data(), text.size()));
+  const int patience_ms = FileRequestRunner::of_process() != nullptr ? 1000 : -1;
+  while (!text.empty() && may_write_to_stderr()) {
+    // A pipe that has room takes this much without waiting.
+    pollfd room{STDERR_FILENO, POLLOUT, 0};
+    if (TEMP_FAILURE_RETRY(poll(&room, 1, patience_ms)) <= 0) return;
+    const ssize_t put =
+        TEMP_FAILURE_RETRY(::write(STDERR_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF)));
     if (put <= 0) return;
     text.remove_prefix(static_cast<std::size_t>(put));
   }

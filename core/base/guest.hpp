@@ -57,7 +57,8 @@ class SignalsBlocked {
 };
 
 /// Gives the calling thread, which must be ours, a table of descriptors of its own. The application can then
-/// close or reuse any number at any moment. Only standard error carries over. Where the kernel refuses,
+/// close or reuse any number at any moment. None of its own carries over, so whoever
+/// is at the other end notices when it closes one. Where the kernel refuses,
 /// nothing changes.
 void use_private_descriptors() noexcept;
 
@@ -74,7 +75,12 @@ auto unless_it_throws(Make make) noexcept -> std::optional<decltype(make())> {
   }
 }
 
-/// Writes to standard error past the application's stdio buffers.
+/// Whether descriptor 2 is still what it was. A program that closes it may open its own data under that
+/// number.
+bool may_write_to_stderr() noexcept;
+
+/// Writes to standard error past the application's stdio buffers. In an application it gives up if nobody has
+/// read from there for a second.
 void write_to_stderr(std::string_view text) noexcept;
 
 /// Writes "taushim: <message>" as one line to standard error.

@@ -6,17 +6,12 @@
 #include <cstdio>
 #include <system_error>
 
+#include "core/base/file_requests.hpp"
+
 namespace taushim {
 namespace {
 
 constexpr std::size_t kBufferBytes = std::size_t{256} * 1024;
-
-// Renaming over a device, a pipe or a link such as /dev/stdout would replace it.
-bool can_replace(const Path& path) {
-  std::error_code ignored;
-  const auto status = std::filesystem::symlink_status(path, ignored);
-  return !exists(status) || is_regular_file(status);
-}
 
 // Errors name the file that the user asked for, not its draft.
 template <class Step>
@@ -30,14 +25,24 @@ void on_behalf_of(const Path& path, Step step) {
 
 }  // namespace
 
+Path draft_of(const Path& path) {
+  return path.parent_path() / fmt::format(".{}.{}", path.filename().native(), getpid());
+}
+
+bool can_replace(const Path& path) {
+  struct stat status {};
+  if (files::lstat(path, status) == 0) return S_ISREG(status.st_mode);
+  if (errno == kStalled || errno == ENOMEM) throw_file_error("write", path);
+  return true;
+}
+
 FileOutput::FileOutput(Path path) : Output(kBufferBytes), path_(std::move(path)) {
-  if (can_replace(path_))
-    draft_ = path_.parent_path() / fmt::format(".{}.{}", path_.filename().native(), getpid());
+  if (can_replace(path_)) draft_ = draft_of(path_);
   on_behalf_of(path_, [&] { file_.emplace(draft_.empty() ? path_ : draft_, O_WRONLY | O_CREAT | O_TRUNC); });
 }
 
 FileOutput::~FileOutput() {
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+  if (!draft_.empty()) files::unlink(draft_);
 }
 
 void FileOutput::drain() {
@@ -48,7 +53,7 @@ void FileOutput::drain() {
 void FileOutput::finish() {
   drain();
   on_behalf_of(path_, [&] { file_->close(); });
-  if (!draft_.empty() && ::rename(draft_.c_str(), path_.c_str()) != 0) throw_file_error("write", path_);
+  if (!draft_.empty() && files::rename(draft_, path_) != 0) throw_file_error("write", path_);
   draft_.clear();
 }
 

@@ -56,6 +56,11 @@ class MemoryOutput final : public Output {
   void drain() override {}
 };
 
+/// The hidden name, in the same folder, under which this process writes `path`.
+Path draft_of(const Path& path);
+/// False for a device, a pipe or a link such as /dev/stdout, which renaming a draft over it would replace.
+bool can_replace(const Path& path);
+
 /// Writes under a hidden name and renames in `finish`, so readers see the old file or the whole new one.
 class FileOutput final : public Output {
  public:

@@ -1,5 +1,7 @@
 #include "core/format/communicator_reader.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/format/record_walk.hpp"
@@ -29,7 +31,7 @@ void for_each_communicator(const RankData& rank, const Path& run,
                            const std::function<void(const CommunicatorData&)>& visit) {
   for (const auto& [id, communicator] : rank.communicators) visit(communicator);
   const Path path = layout::communicators_file(run, rank.rank);
-  if (std::error_code ignored; !exists(path, ignored)) return;
+  if (files::access(path, F_OK) != 0 && errno == ENOENT) return;
   const std::string bytes = read_file(path);
   try {
     for (std::string_view rest = bytes; rest.size() >= sizeof(format::Communicator);) {

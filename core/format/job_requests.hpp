@@ -16,6 +16,11 @@ namespace status {
 constexpr double kSettledSeconds = 2;
 }  // namespace status
 
+/// The helper calls perf_event_open, and answers if that has not killed it.
+struct SamplingRequest {
+  static constexpr std::string_view kWord = "sampling";
+};
+
 /// The answer is an encoded `SymbolTable`.
 struct NamesRequest {
   static constexpr std::string_view kWord = "names";

@@ -68,10 +68,7 @@ void RankFiles::index(const Path& run) {
 std::optional<format::Header> RankFiles::header_at(const Place& place) {
   if (!place.file) return std::nullopt;
   try {
-    format::Header header{};
-    File file(*place.file, O_RDONLY);
-    file.seek(place.offset);
-    if (file.read(reinterpret_cast<char*>(&header), sizeof header) == sizeof header) return header;
+    if (const auto part = JointFile(*place.file, O_RDONLY).part_at(place.offset)) return part->header;
   } catch (const std::system_error&) {
     // The job has just removed it.
   }
@@ -100,11 +97,14 @@ void RankFiles::index_joint_file(const Path& path, int first, std::optional<int>
 // A rank may also be in a final file, or in one of its own. The latest data counts.
 void RankFiles::index_node_file(const Path& path) {
   const auto shared_path = std::make_shared<const Path>(path);
-  for (const JointFile::Part& part : JointFile(path, O_RDONLY).parts()) {
-    Place& place = places_[part.header.rank];
-    if (!place.file || is_later(part.header, header_at(place)))
-      place = {shared_path, part.offset, part.header.used, true};
-  }
+  JointFile file(path, O_RDONLY);
+  do {
+    for (const JointFile::Part& part : file.parts()) {
+      Place& place = places_[part.header.rank];
+      if (!place.file || (place.file != shared_path && is_later(part.header, header_at(place))))
+        place = {shared_path, part.offset, part.header.used, true};
+    }
+  } while (file.turn_to_older());
 }
 
 std::vector<int> RankFiles::ranks() const {
@@ -126,12 +126,8 @@ RankData RankFiles::read(int rank, Details details) const {
 
 RankData RankFiles::read_at(const Place& place, int rank, Details details) {
   if (place.size == 0) return read_rank_file(*place.file, details);
-  JointFile file(*place.file, O_RDONLY);
-  auto part = file.part_at(place.offset);
-  if (place.may_move && (!part || part->header.rank != rank)) part = file.part_of(rank);
   try {
-    if (!part) throw FormatError("its data is no longer there");
-    return parse_rank_data(file.read(*part), details);
+    return parse_rank_data(JointFile::latest_block(*place.file, rank, place.offset), details);
   } catch (const FormatError& error) {
     throw FormatError(fmt::format("{}: rank {}: {}", place.file->native(), rank, error.what()));
   }

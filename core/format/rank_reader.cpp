@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/format/communicator_reader.hpp"
+#include "core/format/joint_file.hpp"
 #include "core/format/path_shares.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/record_bytes.hpp"
@@ -380,7 +381,7 @@ class Parser {
   void add_files() {
     std::map<std::string, FileData> by_path;
     for (const format::File& record : files_) {
-      if (record.ticks == 0) continue;
+      if ((record.ticks | record.bytes_read | record.bytes_written) == 0) continue;
       FileData& file = by_path[text_of(record.path)];
       file = {text_of(record.path), file.seconds + data_.time.seconds(record.ticks),
               file.bytes_read + record.bytes_read, file.bytes_written + record.bytes_written};
@@ -429,12 +430,18 @@ RankData parse_rank_data(std::string_view block, Details details) {
 RankData read_rank_file(const Path& path, Details details) {
   constexpr std::size_t kLargestFile = std::size_t{1} << 30;
   try {
-    RankData first = parse_rank_data(read_file(path, kLargestFile), details);
+    const auto read_block = [&] {
+      std::string bytes = read_file(path, kLargestFile);
+      const bool has_snapshots = bytes.starts_with(format::bytes_of(format::kSnapshotMagic));
+      if (has_snapshots) bytes = JointFile::latest_block(path);
+      return bytes;
+    };
+    RankData first = parse_rank_data(read_block(), details);
     const auto has_tail = [](const ThreadData& thread) { return !thread.journal.bytes.empty(); };
     if (first.sealed || std::none_of(first.threads.begin(), first.threads.end(), has_tail)) return first;
     // A mapped file changes as we read. A tail is whole if no flush followed it, and a later read has all its
     // sites.
-    RankData later = parse_rank_data(read_file(path, kLargestFile), details);
+    RankData later = parse_rank_data(read_block(), details);
     first.threads.resize(later.threads.size());
     for (std::size_t id = 0; !later.sealed && id < later.threads.size(); ++id) {
       JournalTail& tail = first.threads[id].journal;

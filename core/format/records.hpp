@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string_view>
 
 #include "core/base/clock.hpp"
 
@@ -462,6 +463,14 @@ static_assert(sizeof(Durations) == 192);
 
 /// Ends with a zero byte. A longer path keeps its end, after `...`.
 using PathText = std::array<char, 464>;
+
+inline PathText path_text(std::string_view path) {
+  PathText text{};
+  const std::size_t dots = path.size() < text.size() ? 0 : std::string_view("...").copy(text.data(), 3);
+  path.substr(dots == 0 ? 0 : path.size() + dots + 1 - text.size())
+      .copy(text.data() + dots, text.size() - dots);
+  return text;
+}
 
 /// The calls outside MPI on one file. A record may later serve another file, once what it held has been added
 /// to the one whose path is empty.

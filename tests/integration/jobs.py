@@ -3,6 +3,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -63,6 +64,20 @@ def line_of(source, label):
     """The line of a test program that is marked `site: <label>`."""
     lines = (PROGRAMS / source).read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if f"site: {label}" in line)
+
+
+def entries_of_shim():
+    """The names of MPI that the shim stands in front of."""
+    return set(re.findall(r"_ENTRY\((\w+),", (BUILD / "generated" / "entries.inc").read_text()))
+
+
+def libraries_of(program):
+    return dict(re.findall(r"(\S+) => (/\S+)", output_of("ldd", program)))
+
+
+def library_of(mpi):
+    [library] = [path for name, path in libraries_of(mpi.build("processes.c")).items() if re.match(r"libmpi(ch|_abi)?\.", name)]
+    return library
 
 
 class Report:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from counter import build_counter, counted
-from jobs import SHIM, SOURCE, output_of
+from jobs import SOURCE, entries_of_shim, output_of
 from tau_files import Trace
 
 
@@ -27,7 +27,7 @@ def test_lammps_has_the_same_physics_and_the_counts_of_another_tool(openmpi):
 
     library = re.search(r"liblammps\S+ => (\S+)", output_of("ldd", shutil.which("lmp")))[1]
     used = mpi_names(library, "--undefined-only") | mpi_names(shutil.which("lmp"), "--undefined-only")
-    counter = build_counter(openmpi, sorted(used & mpi_names(SHIM, "--defined-only") - {"MPI_Finalize"}))
+    counter = build_counter(openmpi, sorted(used & entries_of_shim() - {"MPI_Finalize"}))
     _, physics = run(shim=())
     assert len(physics.splitlines()) == 3
     run(shim=(counter,))

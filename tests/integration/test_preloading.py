@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from counter import build_counter, counted
-from jobs import BUILD, PROGRAMS, SHIM, SOURCE, line_of, output_of
+from jobs import BUILD, PROGRAMS, SHIM, SOURCE, entries_of_shim, libraries_of, library_of, line_of, output_of
 
 sys.path.append(str(SOURCE / "wrappers"))
 import generate  # noqa: E402
@@ -15,10 +15,6 @@ import generate  # noqa: E402
 
 def symbols(library, kind="--defined-only"):
     return {line.split()[-1].split("@")[0] for line in output_of("nm", "-D", kind, library).splitlines()}
-
-
-def libraries_of(program):
-    return dict(re.findall(r"(\S+) => (/\S+)", output_of("ldd", program)))
 
 
 @pytest.mark.parametrize("bind_now", ["", "1"])
@@ -30,13 +26,9 @@ def test_other_programs_notice_nothing(mpi, bind_now):
     assert list(Path.cwd().iterdir()) == []
 
 
-def test_the_shim_needs_only_libc_and_exports_only_mpi_and_stand_ins():
-    assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", SHIM)) == ["libc.so.6"]
-    others = {name for name in symbols(SHIM) if not re.match("P?MPIX?_|mpix?_|ps_tool_", name)}
-    stand_ins = """open open64 openat openat64 close dup2 fsync fdatasync read write __read_chk pread pwrite pread64 pwrite64
-        readv writev preadv pwritev preadv64 pwritev64 fopen fopen64 fclose fflush fseek fseeko fread fwrite fread_unlocked
-        fwrite_unlocked __fread_chk fputs fputc fgets fprintf vfprintf __fprintf_chk __vfprintf_chk __isoc99_fscanf dlclose"""
-    assert others == {"taushim_open_api", "taushim_thread", "taushim_hooks", "__asan_default_options", *stand_ins.split()}
+def test_what_our_libraries_export_and_need():
+    exports = re.findall(r" [A-Z] (\w+)@@", output_of("nm", "-D", "--defined-only", SHIM))
+    assert {name for name in exports if not name.startswith("taushim_")} == {"__gmon_start__", "__asan_default_options"}
     api = BUILD / "lib" / "libtaushim-api.so"
     assert re.findall(r"NEEDED\s+(lib\S+)", output_of("objdump", "-p", api)) == ["libc.so.6"]
     assert all("tau" in name.lower() for name in symbols(api))
@@ -45,12 +37,10 @@ def test_the_shim_needs_only_libc_and_exports_only_mpi_and_stand_ins():
         assert not re.search(r"libstdc\+\+|libunwind|libmpi", output_of("objdump", "-p", library))
 
 
-def test_every_function_of_the_library_is_exported_or_passed_on_purpose(any_mpi):
+def test_every_function_of_the_library_has_an_entry_or_is_passed_on_purpose(any_mpi):
     passed = {call.name for call in generate.read_table(SOURCE / "wrappers" / "calls.table") if call.form == "pass"}
-    [library] = [path for name, path in libraries_of(any_mpi.build("processes.c")).items()
-                 if re.match(r"libmpi(ch|_abi)?\.", name)]
-    profiled = {name[1:] for name in symbols(library) if re.fullmatch(r"PMPI_[A-Z][a-z_]\w*", name)}
-    assert len(profiled) > 400 and profiled - passed - symbols(SHIM) == set()
+    profiled = {name[1:] for name in symbols(library_of(any_mpi)) if re.fullmatch(r"PMPI_[A-Z][a-z_]\w*", name)}
+    assert len(profiled) > 400 and profiled - passed - entries_of_shim() == set()
 
 
 def test_the_table_agrees_with_the_header(any_mpi):
@@ -73,7 +63,7 @@ def test_the_table_agrees_with_the_header(any_mpi):
               "check.cpp", environment=mpi.environment)
 
 
-def test_every_fortran_procedure_of_a_wrapped_call_is_exported(any_mpi):
+def test_every_fortran_procedure_of_a_wrapped_call_has_an_entry(any_mpi):
     """A procedure belongs to the call with the longest name that begins it, whatever its suffix."""
     program = any_mpi.build("bindings.F90", PROGRAMS / "c_barriers.c", "-DBINDING=1", "-w", "-fallow-argument-mismatch",
                             "-Wl,--no-as-needed")
@@ -82,7 +72,7 @@ def test_every_fortran_procedure_of_a_wrapped_call_is_exported(any_mpi):
     begins = re.compile(f"({'|'.join(sorted(calls, key=len, reverse=True))})_(\\w*[^_]_)?")
     matches = [begins.fullmatch(name) for name in theirs if not name.endswith("_fn_")]
     procedures = {match[0] for match in matches if match and calls[match[1]].form != "pass"}
-    assert len(procedures) > 600 and procedures - symbols(SHIM) == set()
+    assert len(procedures) > 600 and procedures - entries_of_shim() == set()
 
 
 def test_a_program_without_a_launcher(mpi):
@@ -134,13 +124,12 @@ def test_mpi_in_a_local_scope(mpi):
     plugin = mpi.library("library.c", "plugin.so", "-DBARRIER=opened_barrier")
     assert mpi.run(2, host, plugin).report.counts(1) == {"MPI_Barrier": 1}
     from_handle = mpi.run(2, host, plugin, "own")
-    assert from_handle.stdout == "host done\n" * 2
+    assert from_handle.stdout == "host done\n" * 2 and from_handle.report["complete"]
 
 
 def test_a_caller_that_opens_mpi_and_then_calls_its_global_names(mpi):
     """As Julia's MPI.jl does."""
-    [library] = [path for name, path in libraries_of(mpi.build("processes.c")).items()
-                 if re.match(r"libmpi(ch|_abi)?\.", name)]
+    library = library_of(mpi)
     script = (f"import ctypes; ctypes.CDLL('{library}', ctypes.RTLD_GLOBAL); names = ctypes.CDLL(None); "
               "names.MPI_Init(None, None); names.MPI_Query_thread(ctypes.byref(ctypes.c_int())); names.MPI_Finalize()")
     job = mpi.launch([*mpi.launcher(2), "/usr/bin/python3", "-c", script])

@@ -26,15 +26,22 @@ def test_nor_does_it_under_open_mpi(openmpi):
     check_sample(openmpi, "trace", 0, 16)
 
 
-@pytest.mark.parametrize("rank, operation", [(1, 1), (0, 3), (1, 4), (0, 5), (1, 9), (0, 12), (1, 20)])
+@pytest.mark.parametrize("rank, operation", [(1, 3), (0, 3), (1, 4), (0, 5), (1, 9), (0, 12), (1, 20)])
 @pytest.mark.parametrize("library", [OPEN_MPI, MPICH], ids=lambda mpi: mpi.name)
 def test_an_error_of_our_own_messages_is_not_fatal(library, rank, operation):
     if not library.is_installed:
         pytest.skip(f"{library.name} is not installed")
     mock = library.library("mock_mpi.c", "libfailing.so", "-DFAILING", "-Wl,--no-as-needed")
     job = library.run(2, library.build("awkward.c", "-Wl,--no-as-needed", mock), "bit_of_everything", FAIL_RANK=rank,
-                      FAIL_AT=operation)
+                      FAIL_AT=operation, FAIL_FOR_GOOD=1)
     assert Path("failed").exists() and job.stdout == "sum 1560\n"
     assert any("own messages failed" in notice for notice in job.notices)
     assert job.report["complete"] and [job.report.counts(each)["MPI_Allreduce"] for each in range(2)] == [40, 40]
     assert len(list(job.run.glob("profile.*.0.0"))) == 2
+
+
+@pytest.mark.parametrize("operation", [1, 2, 3, 4, 5])
+def test_a_message_of_the_roll_call_that_fails_is_tried_again(mpich, operation):
+    mock = mpich.library("mock_mpi.c", "libfailing.so", "-DFAILING", "-Wl,--no-as-needed")
+    job = mpich.run(2, mpich.build("awkward.c", "-Wl,--no-as-needed", mock), "bit_of_everything", FAIL_RANK=1, FAIL_AT=operation)
+    assert Path("failed").exists() and job.stdout == "sum 1560\n" and job.notices == [] and (job.run / "summary.txt").exists()

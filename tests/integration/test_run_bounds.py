@@ -82,22 +82,12 @@ def test_a_trace_that_fills_its_buffer_before_mpi_init_is_whole(mpi):
 
 
 @pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer refuses RTLD_DEEPBIND")
-@pytest.mark.parametrize("own_barriers, ending, cause", [
-    (0, [], "from opened.so"), (1, [], "from opened.so"), (0, ["unload"], "RTLD_DEEPBIND")])
-def test_a_plugin_that_goes_past_the_shim_gets_no_verdict(mpi, own_barriers, ending, cause):
+@pytest.mark.parametrize("ending", [[], ["unload"]])
+def test_a_plugin_that_is_opened_with_deepbind_is_measured(mpi, ending):
     plugin = mpi.library("library.c", "opened.so", "-DBARRIER=opened_barrier")
     # Without -fPIC the program has its own copy of MPI_COMM_WORLD, which such a plugin does not see.
-    job = mpi.run(1, mpi.build("awkward.c", "-fPIC"), "deep_plugin", plugin, own_barriers, *ending)
-    verdict = job.report["verdict"]
-    assert verdict.startswith("No verdict: no MPI calls were seen") and cause in verdict and cause in job.stderr
-
-
-@pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer refuses RTLD_DEEPBIND")
-def test_a_job_that_goes_past_the_shim_altogether_is_told(mpi):
-    plugin = mpi.library("library.c", "opened.so", "-DBARRIER=opened_barrier")
-    job = mpi.run(2, mpi.build("host.c", "-DMODE=RTLD_DEEPBIND", compiler="cc"), plugin)
-    assert job.stdout == "host done\n" * 2
-    assert job.runs and job.report.counts(0) == {"MPI_Barrier": 1} or "no MPI calls were seen" in job.stderr
+    report = mpi.run(1, mpi.build("awkward.c", "-fPIC"), "deep_plugin", plugin, 1, *ending).report
+    assert report.counts(0) == {"MPI_Barrier": 2} and report["notes"] == []
 
 
 def test_calls_that_are_left_out_get_no_verdict(openmpi):

@@ -220,7 +220,7 @@ static void tools_interface(void) {
   MPI_Finalize();
 }
 
-/* The plugin's calls go straight to the library. The host starts MPI, and may communicate too. */
+/* The plugin finds the library's names before any others. The host starts MPI, and may communicate too. */
 static void deep_plugin(void) {
   void* plugin = dlopen(arguments[2], RTLD_NOW | RTLD_DEEPBIND);
   CHECK(plugin != NULL);

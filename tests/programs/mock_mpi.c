@@ -2,7 +2,9 @@
  *   -DNEXT_OPEN_MPI  it says that it is Open MPI 6
  *   -DSHARED_SENDS   it has the request that Open MPI 6 shares among finished sends
  *   -DSTANDARD_ABI   it says that it has the standard ABI
- *   -DFAILING        on rank FAIL_RANK, the FAIL_AT-th of taushim's own operations fails, and makes a file */
+ *   -DFAILING        on rank FAIL_RANK, the FAIL_AT-th of taushim's own operations fails, and makes a file.
+ *                    With FAIL_ONLY=copies only those of communicators count; with FAIL_FOR_GOOD=1 later ones
+ * fail too */
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdbool.h>
@@ -35,13 +37,17 @@ int PMPI_Abi_get_version(int* major, int* minor) {
 #endif
 
 #ifdef FAILING
-static bool fails(const void* caller) {
+static long setting(const char* name) { return getenv(name) == NULL ? 0 : strtol(getenv(name), NULL, 10); }
+
+static bool fails(const void* caller, const char* function) {
   static long count = 0;
   int rank = 0;
   Dl_info place;
   if (dladdr(caller, &place) == 0 || strstr(place.dli_fname, "libtaushim-") == NULL) return false;
   REAL(PMPI_Comm_rank)(MPI_COMM_WORLD, &rank);
-  if (rank != strtol(getenv("FAIL_RANK"), NULL, 10) || ++count != strtol(getenv("FAIL_AT"), NULL, 10))
+  if (rank != setting("FAIL_RANK") || (getenv("FAIL_ONLY") != NULL && strstr(function, "dup") == NULL))
+    return false;
+  if (++count < setting("FAIL_AT") || (count > setting("FAIL_AT") && setting("FAIL_FOR_GOOD") == 0))
     return false;
   fclose(fopen("failed", "w"));
   return true;
@@ -53,7 +59,8 @@ static int error_on(MPI_Comm comm) {
   return MPI_ERR_OTHER;
 }
 
-#define OR_FAIL(name, ...) (fails(__builtin_return_address(0)) ? error_on(comm) : REAL(name)(__VA_ARGS__))
+#define OR_FAIL(name, ...) \
+  (fails(__builtin_return_address(0), #name) ? error_on(comm) : REAL(name)(__VA_ARGS__))
 
 int PMPI_Ssend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
   return OR_FAIL(PMPI_Ssend, buf, count, datatype, dest, tag, comm);
@@ -82,14 +89,9 @@ int PMPI_Igather(const void* sendbuf, int sendcount, MPI_Datatype sendtype, void
                  request);
 }
 
-/* These two block, so the rank takes part and fails afterwards, as when it has no room for the result. */
-int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
-  const int result = REAL(PMPI_Comm_dup)(comm, newcomm);
-  return fails(__builtin_return_address(0)) ? error_on(comm) : result;
-}
+int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) { return OR_FAIL(PMPI_Comm_dup, comm, newcomm); }
 
-int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
-  const int result = REAL(PMPI_Comm_split)(comm, color, key, newcomm);
-  return fails(__builtin_return_address(0)) ? error_on(comm) : result;
+int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request) {
+  return OR_FAIL(PMPI_Comm_idup, comm, newcomm, request);
 }
 #endif

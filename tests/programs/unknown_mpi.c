@@ -11,5 +11,7 @@ int MPI_Init(int* argc, char*** argv) { /* NOLINT(readability-non-const-paramete
   return printf("started with %d\n", *argc) < 0 || argv == NULL;
 }
 
+int PMPI_Init(int* argc, char*** argv) __attribute__((alias("MPI_Init")));
+
 int MPI_Barrier(long comm) { return (int)comm + 1; }
 #endif

@@ -15,20 +15,29 @@ struct Rank {
   Path folder;
   RollCall::Verdict verdict = RollCall::Verdict::some;
   bool communicates = false;
-  std::set<int> unreceived;
+  /// How long it takes from the roll call to its messages.
+  Microseconds lateness = 0;
+  bool is_able = true;
+  /// By sender.
+  std::map<int, std::vector<bool>> mail;
+  std::set<int> listened_to;
 };
 
-class Bells final : public VerdictMessages {
+class Mail final : public VerdictMessages {
  public:
-  Bells(World& world, std::vector<Rank>& ranks, int own) : world_(world), ranks_(ranks), own_(own) {}
-  void send(int rank) noexcept override { ranks_[rank].unreceived.insert(own_); }
-  bool has_arrived(int rank) noexcept override { return ranks_[own_].unreceived.contains(rank); }
-  void receive(int rank) noexcept override {
-    while (ranks_[own_].unreceived.erase(rank) == 0) world_.sleep(20'000);
+  Mail(std::vector<Rank>& ranks, int own) : ranks_(ranks), own_(own) {}
+  void listen_to(int rank) noexcept override { ranks_[own_].listened_to.insert(rank); }
+  void send(int rank, bool value) noexcept override { ranks_[rank].mail[own_].push_back(value); }
+  std::optional<bool> received(int rank, Step step) noexcept override {
+    const auto mail = ranks_[own_].mail.find(rank);
+    return mail != ranks_[own_].mail.end() && step < mail->second.size()
+               ? std::optional<bool>(mail->second[step])
+               : std::nullopt;
   }
+  bool is_able() noexcept override { return ranks_[own_].is_able; }
+  bool has_failed() noexcept override { return false; }
 
  private:
-  World& world_;
   std::vector<Rank>& ranks_;
   int own_;
 };
@@ -58,9 +67,10 @@ class Cluster {
       if (folder) rank.folder = folder->path;
       if (!folder || !folder->roll) return;
       if (world.chance(percent_breaking)) files.breaks_at = world.now() + world.below(20'000);
-      Bells messages(world, ranks, number);
+      Mail messages(ranks, number);
       rank.verdict = folder->roll->take(number, size);
-      rank.communicates = spread_verdict(rank.verdict, number, size, messages, files);
+      world.sleep(rank.lateness);
+      rank.communicates = agree_to_communicate(rank.verdict, number, size, messages, files);
     });
   }
 
@@ -91,6 +101,9 @@ void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
   if (meets_elsewhere) ranks[world.below(std::ssize(ranks))].meeting = "other";
   cluster.faults.percent_failing = is_last && world.chance(50) ? 1 + static_cast<int>(world.below(15)) : 0;
   cluster.percent_breaking = is_last && world.chance(20) ? 20 : 0;
+  const bool has_late_rank = is_last && world.chance(3), has_unable_rank = is_last && world.chance(3);
+  if (has_late_rank) ranks[world.below(std::ssize(ranks))].lateness = world.below(25 * kSecond);
+  if (has_unable_rank) ranks[world.below(std::ssize(ranks))].is_able = false;
   const bool is_first = cluster.root->entries.empty();
 
   ASSERT_TRUE(cluster.launch(ranks, init_synchronizes)) << "it hangs";
@@ -99,12 +112,15 @@ void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
   for (const Rank& rank : ranks) {
     // Our first collective would hang if only some ranks joined it.
     ASSERT_EQ(rank.communicates, is_together);
-    ASSERT_TRUE(rank.unreceived.empty()) << "the application would get a message of ours";
+    ASSERT_TRUE(rank.is_able || !is_together);
+    for (const auto& [sender, mail] : rank.mail)
+      ASSERT_TRUE(rank.listened_to.contains(sender) && mail.size() == 2)
+          << "the application would get a message of ours";
     ASSERT_TRUE(!is_together || rank.folder == ranks[0].folder);
     tally.saved_by_a_ring += is_together && rank.verdict == RollCall::Verdict::unknown ? 1 : 0;
   }
-  const bool has_faults =
-      cluster.faults.percent_failing != 0 || cluster.percent_breaking != 0 || cluster.faults.is_stubborn;
+  const bool has_faults = cluster.faults.percent_failing != 0 || cluster.percent_breaking != 0 ||
+                          cluster.faults.is_stubborn || has_late_rank || has_unable_rank;
   if (!has_faults && !lacks_shim && !meets_elsewhere && init_synchronizes &&
       (is_first || cluster.id_repeats)) {
     ASSERT_TRUE(is_together) << "caches and late ranks alone must not cost the merge";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gtest/gtest.h>
 #include <ucontext.h>
 
 #include <cerrno>
@@ -117,6 +118,8 @@ class Client final : public SharedFiles {
   }
 
   int rename(const Path& from, const Path& to) override {
+    EXPECT_EQ(from.parent_path(), to.parent_path())
+        << "Lustre takes one lock for all renames between folders";
     const Entry source = entry_of(from), target = entry_of(to);
     if (target.folder) look_up(target);
     return change(source, ENOENT, [&] {

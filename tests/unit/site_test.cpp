@@ -101,5 +101,22 @@ TEST(Secrets, AreKnownByTheirNames) {
             "/folder/app $AWS_SECRET_ACCESS_KEY -p$PGPASSWORD nobody enabled 1");
 }
 
+TEST(Secrets, AmongTheArgumentsAreKnownByTheirOptionsAndPlaces) {
+  const auto kept = [](const char* words) {
+    return replace_all(without_secrets(replace_all(words, "|", {"\0", 1}), {}), {"\0", 1}, "|");
+  };
+  for (const auto& [typed, stored] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"app|--password|a b|-n|4", "app|--password|***|-n|4"},
+           {"-passwd|-x1|--API-Key=a&b|db.password=x y", "-passwd|***|--API-Key=***|db.password=***"},
+           {"--no-auth|--steps|5", "--no-auth|--steps|5"},
+           {"s3://id:se/cr@et@bucket/a|https://ghp_x@host/a@b", "s3://id:***@bucket/a|https://***@host/a@b"},
+           {"https://host:80/a?n=1&token=x&X-Amz-Signature=y&m=2",
+            "https://host:80/a?n=1&token=***&X-Amz-Signature=***&m=2"},
+           {R"({"secret": "x", "n": 1})", R"({"secret": "***", "n": 1})"},
+           {"-H|Authorization: Bearer x|-c|run --token x", "-H|Authorization: ***|-c|run --token ***"},
+           {"pw.x|-in|pw.in|--author|me|--tokens|8|key|", "pw.x|-in|pw.in|--author|me|--tokens|8|key|"}})
+    EXPECT_EQ(kept(typed), stored);
+}
+
 }  // namespace
 }  // namespace taushim

@@ -1,4 +1,8 @@
 // taushim-helper: the program that answers a running job's requests. See core/format/job_requests.hpp.
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <iostream>
 #include <iterator>
 
@@ -46,6 +50,14 @@ void answer(Output& out, const StuckJobRequest& request) {
   }
 }
 
+bool try_sampling_if_asked(std::string_view word) {
+  if (word != SamplingRequest::kWord) return false;
+  prctl(PR_SET_DUMPABLE, 0);  // So that it leaves no core file.
+  syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0);
+  std::cout << "alive";
+  return true;
+}
+
 // The answer is written only when it is whole, since the job takes any output for one.
 template <class Request>
 bool answer_if_asked(std::string_view word) {
@@ -67,7 +79,8 @@ int main(int argc, char** argv) {
   try {
     const std::string_view word = argc == 2 ? argv[1] : "";
     if (answer_if_asked<NamesRequest>(word) || answer_if_asked<SummaryRequest>(word) ||
-        answer_if_asked<StuckThreadRequest>(word) || answer_if_asked<StuckJobRequest>(word))
+        answer_if_asked<StuckThreadRequest>(word) || answer_if_asked<StuckJobRequest>(word) ||
+        try_sampling_if_asked(word))
       return 0;
     say("this program is run by jobs under taushim; the command for users is `taushim`");
     return 2;

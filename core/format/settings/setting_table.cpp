@@ -229,6 +229,10 @@ constexpr std::array kTable = {
     size_limit<&Settings::view_limit>("TAUSHIM_VIEW_LIMIT",
                                       "The most that `views.jsonl` may take. Later rounds are thinned out so "
                                       "that it covers the whole run."),
+    duration<&Settings::store_timeout, std::chrono::seconds, 100'000, false>(
+        "TAUSHIM_STORE_TIMEOUT",
+        "How long a rank waits for a file system that does not answer, before it goes on without saving its "
+        "results. A millisecond is added for each rank of the job."),
     duration<&Settings::symbol_timeout, std::chrono::seconds, 1000>(
         "TAUSHIM_SYMBOL_TIMEOUT",
         "How long the job may spend finding the functions and lines of its sites. Past it, or with `off`, "

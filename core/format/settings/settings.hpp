@@ -74,6 +74,7 @@ struct Settings {
   std::uint64_t view_limit = std::uint64_t{256} << 20;
 
   /// Zero to leave all names to the tools.
+  std::chrono::microseconds store_timeout = std::chrono::seconds(3);
   std::chrono::microseconds symbol_timeout = std::chrono::seconds(5);
 
   /// Zero for never.

@@ -1,13 +1,16 @@
 #include "core/format/tau/earlier_files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <vector>
+
+#include "core/base/file_requests.hpp"
+#include "core/base/output.hpp"
 
 namespace taushim {
 namespace {
@@ -20,6 +23,20 @@ bool is_tau_file(const Path& path, TauFiles kind) {
                      [&](const char* pattern) { return fnmatch(pattern, path.filename().c_str(), 0) == 0; });
 }
 
+// On Lustre, a rename between folders may take one lock for the whole file system. A file system without hard
+// links gets a copy.
+void move_to_another_folder(const Path& from, const Path& to) {
+  if (request_call([from, to] { return link(from.c_str(), to.c_str()); }) != 0) {
+    if (errno == kStalled) throw_file_error("move", from);
+    File original(from, O_RDONLY);
+    FileOutput copy(to);
+    std::string piece(std::size_t{1} << 20, '\0');
+    while (const std::size_t got = original.read(piece.data(), piece.size())) copy.write({piece.data(), got});
+    copy.finish();
+  }
+  if (files::unlink(from) != 0) throw_file_error("move", from);
+}
+
 }  // namespace
 
 Path set_earlier_files_aside(const Path& folder, TauFiles kind) {
@@ -29,13 +46,10 @@ Path set_earlier_files_aside(const Path& folder, TauFiles kind) {
   }
   if (earlier.empty()) return {};
   Path aside;
-  for (int number = 1; mkdir((aside = folder / fmt::format("earlier-{}", number)).c_str(), 0777) != 0;
-       ++number) {
+  for (int number = 1; files::mkdir(aside = folder / fmt::format("earlier-{}", number)) != 0; ++number) {
     if (errno != EEXIST) throw_file_error("make the folder", aside);
   }
-  for (const Path& path : earlier) {
-    if (std::rename(path.c_str(), (aside / path.filename()).c_str()) != 0) throw_file_error("move", path);
-  }
+  for (const Path& path : earlier) move_to_another_folder(path, aside / path.filename());
   return aside;
 }
 

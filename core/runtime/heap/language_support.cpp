@@ -12,6 +12,8 @@
 // ends the process if it cannot, and a thread's first exception may well be for lack of memory.
 std::uint32_t& taushim::slow_paths_of_this_thread() noexcept { return taushim_thread.slow_paths; }
 
+bool taushim::may_write_to_stderr() noexcept { return taushim_may_write_to_stderr(); }
+
 namespace __cxxabiv1 {                                       // NOLINT(bugprone-reserved-identifier)
 extern "C" __cxa_eh_globals* __cxa_get_globals() noexcept {  // NOLINT(bugprone-reserved-identifier)
   return reinterpret_cast<__cxa_eh_globals*>(&taushim_thread.exceptions);

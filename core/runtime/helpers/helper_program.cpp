@@ -4,7 +4,9 @@
 #include <poll.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +20,7 @@
 #include <utility>
 
 #include "core/base/environment.hpp"
+#include "core/base/file_requests.hpp"
 #include "core/base/files.hpp"
 #include "core/base/guest.hpp"
 #include "core/base/text.hpp"
@@ -29,12 +32,6 @@ extern "C" int __clone(int (*function)(void*), void* stack, int flags, void* arg
 
 namespace taushim {
 namespace {
-
-// Above 2, or it might be replaced before the helper has it: an application may close its standard streams.
-File descriptor_for_helper(int descriptor, const char* what) {
-  const File low = File::adopt(descriptor, what);
-  return File::adopt(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), what);
-}
 
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -58,9 +55,6 @@ class HelperSpawn {
     posix_spawn_file_actions_init(&actions_);
     for (int stream = STDIN_FILENO; const File* file : streams)
       posix_spawn_file_actions_adddup2(&actions_, file->descriptor(), stream++);
-#if __GLIBC_PREREQ(2, 34)
-    posix_spawn_file_actions_addclosefrom_np(&actions_, STDERR_FILENO + 1);
-#endif
     posix_spawnattr_init(&attributes_);
     sigset_t signals;
     sigemptyset(&signals);
@@ -74,35 +68,21 @@ class HelperSpawn {
     posix_spawn_file_actions_destroy(&actions_);
   }
 
-  // A child that runs a program always signals its end. So a go-between, which has no exit signal and which
-  // the application's `wait` cannot see, starts the program and leaves it an orphan.
   pid_t start() {
-    std::vector<std::max_align_t> stack((std::size_t{256} << 10) / sizeof(std::max_align_t));
-    const SignalsBlocked blocked;
-    const pid_t between = __clone(&go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, this);
-    if (between < 0) throw_file_error("run", words_.front());
-    waitpid(between, nullptr, static_cast<int>(__WCLONE));
-    errno = error_;
-    if (error_ != 0) throw_file_error("run", words_.front());
-    return process_;
+    pid_t process = 0;
+    errno = posix_spawn(&process, arguments_.front(), &actions_, &attributes_, arguments_.data(),
+                        environment_.data());
+    if (errno != 0) throw_file_error("run", words_.front());
+    return process;
   }
 
  private:
-  static int go_between(void* self) {
-    HelperSpawn& spawn = *static_cast<HelperSpawn*>(self);
-    spawn.error_ = posix_spawn(&spawn.process_, spawn.arguments_.front(), &spawn.actions_, &spawn.attributes_,
-                               spawn.arguments_.data(), spawn.environment_.data());
-    return 0;
-  }
-
   std::vector<std::string> words_;
   std::vector<std::string> variables_;
   std::vector<char*> arguments_;
   std::vector<char*> environment_;
   posix_spawn_file_actions_t actions_{};
   posix_spawnattr_t attributes_{};
-  pid_t process_ = 0;
-  int error_ = ECHILD;
 };
 
 // Appends what has come, and returns false once no more can.
@@ -146,6 +126,70 @@ std::optional<HelperOutput> converse(const File& socket, const File& errors, std
   return std::nullopt;
 }
 
+HelperOutput run_and_converse(std::vector<std::string> words, std::chrono::milliseconds patience,
+                              std::string_view input) {
+  const std::string program = words.front();
+  // A file, even one in memory, would fall under the job's limit on file sizes.
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw_file_error("make", "a socket");
+  const File socket = File::adopt(ends[0], "a socket");
+  File helpers_socket = File::adopt(ends[1], "a socket");
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_file_error("make", "a pipe");
+  const File errors = File::adopt(ends[0], "a pipe");
+  File helpers_errors = File::adopt(ends[1], "a pipe");
+  const pid_t process =
+      HelperSpawn(std::move(words), {&helpers_socket, &helpers_socket, &helpers_errors}).start();
+  std::optional<HelperOutput> done = unless_it_throws([&] {
+                                       helpers_socket.close();
+                                       helpers_errors.close();
+                                       return converse(socket, errors, input, patience);
+                                     }).value_or(std::nullopt);
+  if (!done) kill(process, SIGKILL);
+  waitpid(process, nullptr, 0);
+  if (!done) throw std::runtime_error(program + " took too long and was stopped");
+  return std::move(*done);
+}
+
+// A child that runs a program always signals its end, and an orphan may be given to the application. So the
+// helper's parent is a go-between that outlives it, has no exit signal, and is not seen by the application's
+// `wait`. It runs in this process's memory, in the place of the calling thread.
+template <class Work>
+HelperOutput in_go_between(Work work) {
+  struct Errand {
+    Work& work;
+    HelperOutput output;
+    std::exception_ptr failure;
+    bool is_done = false;
+  } errand{work};
+  const auto perform = [](void* argument) {
+    Errand& own = *static_cast<Errand*>(argument);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    use_private_descriptors();
+    // Then the kernel adds none of the helper's time and I/O to the application's. This is the kernel's own
+    // struct, since libraries that watch signals would take the call for the application's.
+    const std::array<std::uintptr_t, 4> ignore = {reinterpret_cast<std::uintptr_t>(SIG_IGN)};
+    syscall(SYS_rt_sigaction, SIGCHLD, &ignore, nullptr, sizeof(std::uint64_t));
+    try {
+      own.output = own.work();
+    } catch (const std::exception&) {
+      own.failure = std::current_exception();
+    }
+    own.is_done = true;
+    return 0;
+  };
+  using Stack = std::array<std::max_align_t, (std::size_t{256} << 10) / sizeof(std::max_align_t)>;
+  const std::unique_ptr<Stack> stack(
+      new Stack);  // NOLINT(modernize-make-unique): that would touch every page.
+  const SignalsBlocked blocked;
+  const pid_t between = __clone(perform, stack->data() + stack->size(), CLONE_VM | CLONE_VFORK, &errand);
+  if (between < 0) throw_file_error("run", "a helper");
+  waitpid(between, nullptr, static_cast<int>(__WCLONE));
+  if (errand.failure) std::rethrow_exception(errand.failure);
+  if (!errand.is_done) throw std::runtime_error("no helper can be run here");
+  return std::move(errand.output);
+}
+
 // This library is <prefix>/lib/taushim/libtaushim-core.so.
 Path library_folder() {
   return Path(locate_code(reinterpret_cast<const void*>(&read_some)).module).parent_path();
@@ -162,30 +206,14 @@ std::vector<std::string> HelperOutput::messages() const {
   return lines;
 }
 
+// The helper's own file may lie on a server that has stalled.
 HelperOutput run_helper(std::vector<std::string> words, std::chrono::milliseconds patience,
                         std::string_view input) {
-  const std::string program = words.front();
-  // A file, even one in memory, would fall under the job's limit on file sizes.
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw_file_error("make", "a socket");
-  const File socket = File::adopt(ends[0], "a socket");
-  File helpers_socket = descriptor_for_helper(ends[1], "a socket");
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_file_error("make", "a pipe");
-  const File errors = File::adopt(ends[0], "a pipe");
-  File helpers_errors = descriptor_for_helper(ends[1], "a pipe");
-  const pid_t process =
-      HelperSpawn(std::move(words), {&helpers_socket, &helpers_socket, &helpers_errors}).start();
-  helpers_socket.close();
-  helpers_errors.close();
-  std::optional<HelperOutput> done = converse(socket, errors, input, patience);
-  if (!done) {
-    kill(process, SIGKILL);
-    throw std::runtime_error(program + " took too long and was stopped");
-  }
-  // An orphan comes back to an application that is the first process of its container.
-  waitpid(process, nullptr, 0);
-  return std::move(*done);
+  return request_files(
+      [words = std::move(words), patience, input = std::string(input)] {
+        return in_go_between([&] { return run_and_converse(words, patience, input); });
+      },
+      patience);
 }
 
 std::string ask_helper(std::string_view word, std::string_view request, std::chrono::milliseconds patience) {

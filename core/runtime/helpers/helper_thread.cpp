@@ -13,9 +13,10 @@ std::chrono::steady_clock::time_point from_now(HelperThread::Seconds pause) {
 
 }  // namespace
 
-HelperThread::HelperThread(std::vector<Chore> chores, const char* name) : chores_(std::move(chores)) {
+HelperThread::HelperThread(std::vector<Chore> chores, const char* name, OwnThread::Descriptors descriptors)
+    : chores_(std::move(chores)) {
   for (const Chore& chore : chores_) due_.push_back(from_now(chore.first_after));
-  thread_.emplace([this] { work(); }, name);
+  thread_.emplace([this] { work(); }, name, descriptors);
 }
 
 HelperThread::~HelperThread() {
@@ -24,11 +25,12 @@ HelperThread::~HelperThread() {
   thread_->join();
 }
 
-void HelperThread::hurry(std::chrono::milliseconds patience) noexcept {
+bool HelperThread::hurry(std::chrono::milliseconds patience) noexcept {
   const Instant deadline = from_now(patience);
   const std::uint64_t turn = ++hurries_asked_;
   wake_.post();
   while (hurries_done_ < turn && done_.wait_until(deadline)) continue;
+  return hurries_done_ >= turn;
 }
 
 void HelperThread::work() noexcept {

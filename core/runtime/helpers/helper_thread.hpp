@@ -25,14 +25,16 @@ class HelperThread {
   };
 
   /// Throws if no thread can be started.
-  explicit HelperThread(std::vector<Chore> chores, const char* name = "taushim");
+  explicit HelperThread(std::vector<Chore> chores, const char* name = "taushim",
+                        OwnThread::Descriptors descriptors = OwnThread::Descriptors::own);
   HelperThread(const HelperThread&) = delete;
   HelperThread& operator=(const HelperThread&) = delete;
   /// Waits for a chore that is under way.
   ~HelperThread();
 
-  /// Has the first chore done now, and waits for that at most `patience`. Safe in a signal handler.
-  void hurry(std::chrono::milliseconds patience) noexcept;
+  /// Has the first chore done now, and returns whether that took less than `patience`. Safe in a signal
+  /// handler.
+  bool hurry(std::chrono::milliseconds patience) noexcept;
 
  private:
   using Instant = std::chrono::steady_clock::time_point;

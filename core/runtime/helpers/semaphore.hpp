@@ -13,6 +13,9 @@ class Semaphore {
   void post() noexcept;
   /// False if the deadline came first.
   bool wait_until(std::chrono::steady_clock::time_point deadline) noexcept;
+  bool wait_for(std::chrono::milliseconds time) noexcept {
+    return wait_until(std::chrono::steady_clock::now() + time);
+  }
 
  private:
   std::atomic<std::uint32_t> count_ = 0;

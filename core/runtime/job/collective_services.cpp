@@ -2,6 +2,7 @@
 
 #include "core/runtime/messages/clock_sync.hpp"
 #include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/messages/patience.hpp"
 
 namespace taushim {
 namespace {
@@ -26,11 +27,9 @@ void CollectiveServices::begin(const Settings& own, bool allows_views, const Pat
   const auto plan = unless_it_throws([&] {
     return parse_settings({typed.value().begin(), typed->end()}).settings;
   });
-  if (allows_views) {
-    const bool wants_views = plan && plan->view_period.count() != 0;
-    // Every rank takes this step whatever has failed, since it blocks.
-    if (RoundChannel* const channel =
-            network_.open_rounds(wants_views ? std::optional(plan->view_groups) : std::nullopt)) {
+  // Opening the rounds is collective too, so every rank must know the plan.
+  if (allows_views && largest_of(peers, plan ? 0 : 1) == 0 && plan && plan->view_period.count() != 0) {
+    if (RoundChannel* const channel = network_.open_rounds(plan->view_groups)) {
       views_ = unless_it_throws([&] {
                  return std::make_unique<views::PeriodicViews>(recorder_, network_, *channel, *plan, run,
                                                                complain);
@@ -50,6 +49,9 @@ void CollectiveServices::start_views() noexcept {
 
 void CollectiveServices::end() noexcept {
   if (views_) views_->finish();
+  // This wait has no limit, since it is the program's own: MPI_Finalize would wait for the same ranks.
+  for (const Patience arrival; !network_.has_everyone_arrived() && !network_.has_failed(arrival.since());)
+    arrival.wait();
   synchronize_clocks(1);
 }
 

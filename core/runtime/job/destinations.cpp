@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/format/tau/earlier_files.hpp"
+#include "core/runtime/job/other_tau.hpp"
 
 namespace taushim {
 namespace {
@@ -21,11 +22,18 @@ Destinations Destinations::prepare(const Path& run, const Path& start_folder, co
     const auto folder = notices.attempt(fmt::format("{} is ignored", variable), [&] {
       Path path = folder_from(start_folder, chosen);
       make_folders(path);
-      if (access(path.c_str(), W_OK | X_OK) != 0) throw_file_error("write in", path);
+      if (files::access(path, W_OK | X_OK) != 0) throw_file_error("write in", path);
       return path;
     });
     return folder.value_or(run);
   };
+  const bool is_asked = !settings.profile_dir.empty() || !settings.trace_dir.empty();
+  if (is_asked && notices.attempt("the program is not searched for TAU", has_real_tau).value_or(false)) {
+    notices.add(
+        "the program has TAU too, so PROFILEDIR and TRACEDIR are left to it; taushim's files are in its "
+        "run's folder");
+    return {run, run, run};
+  }
   return {run, choose(writes_profiles(settings), settings.profile_dir, "PROFILEDIR"),
           choose(settings.trace, settings.trace_dir, "TRACEDIR")};
 }

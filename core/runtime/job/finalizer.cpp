@@ -202,13 +202,13 @@ class Finalizer {
     }
     if (holds_for_all(peers_, is_sealed_) && node_.group_to_clear)
       unless_it_throws(
-          [&] { return unlink(layout::node_file(destinations_.run, *node_.group_to_clear).c_str()); });
+          [&] { return files::unlink(layout::node_file(destinations_.run, *node_.group_to_clear)); });
   }
 
   [[nodiscard]] bool remove_own_live_file() const noexcept {
     return !node_.has_own_file ||
            unless_it_throws([&] {
-             return unlink(layout::rank_file(destinations_.run, data_.rank).c_str()) == 0;
+             return files::unlink(layout::rank_file(destinations_.run, data_.rank)) == 0;
            }).value_or(false);
   }
 

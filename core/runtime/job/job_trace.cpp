@@ -1,6 +1,7 @@
 #include "core/runtime/job/job_trace.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <stdexcept>
@@ -27,6 +28,8 @@ std::uint64_t journal_bytes_of_job(const RankData& rank, Transport& peers) noexc
   return bytes;
 }
 
+bool is_there(const Path& path) { return files::access(path, F_OK) == 0; }
+
 // TRACEDIR may hold an earlier run's.
 Path unused_trace_path(const Path& folder, TraceFormat format) {
   const bool is_otf2 = format == TraceFormat::otf2;
@@ -34,7 +37,7 @@ Path unused_trace_path(const Path& folder, TraceFormat format) {
     const Path stem = folder / fmt::format("{}{}", is_otf2 ? "traces" : "trace",
                                            attempt == 1 ? "" : fmt::format("-{}", attempt));
     Path path = stem.native() + (is_otf2 ? ".otf2" : ".pftrace");
-    if (!exists(path) && !(is_otf2 && exists(stem))) return path;
+    if (!is_there(path) && !(is_otf2 && is_there(stem))) return path;
   }
 }
 
@@ -50,7 +53,7 @@ void convert_run(const Destinations& destinations, TraceFormat format, std::stri
                   destinations.run},
                  patience)
           .messages();
-  if (!exists(output)) throw std::runtime_error(lines.empty() ? "the converter died" : lines.back());
+  if (!is_there(output)) throw std::runtime_error(lines.empty() ? "the converter died" : lines.back());
   for (const std::string_view line : lines) notices.add(line);
 }
 

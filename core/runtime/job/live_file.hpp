@@ -14,7 +14,7 @@
 
 namespace taushim {
 
-/// Keeps a rank's file current from MPI_Init to the end of measurement. Its thread also watches for a hang.
+/// Keeps a rank's file current from MPI_Init to the end of measurement. A second thread may watch for a hang.
 class LiveFile {
  public:
   /// The recorder knows its rank by now. `application_threads` is how many threads the process had before
@@ -24,8 +24,9 @@ class LiveFile {
            std::uint32_t application_threads = 0, const NodeGroup* group = nullptr);
   LiveFile(const LiveFile&) = delete;
   LiveFile& operator=(const LiveFile&) = delete;
-  ~LiveFile() { hand_over(); }
+  ~LiveFile();
 
+  /// The application's threads call this and `hand_over` as requests, since both wait for our thread.
   void bring_up_to_date() noexcept { save(Saving::alone); }
 
   /// The same on the way out of the process, which may be from a signal handler that interrupted anything.
@@ -35,18 +36,24 @@ class LiveFile {
 
   /// Brings the file up to date and then leaves it alone, so that the final one can take its place.
   void hand_over() noexcept;
+  /// The second half of that, without waiting for a snapshot that is under way.
+  void stop_saving() noexcept { is_handed_over_ = true; }
 
   /// Whether the rank has a file at `path`. Call it after `hand_over`.
-  [[nodiscard]] bool has_own_file() const { return !node_ || snapshots_.has_written(); }
+  [[nodiscard]] bool has_own_file() const { return !node_ || has_own_snapshots_; }
+  /// How long `hand_over` may wait for the node's other ranks.
+  [[nodiscard]] std::chrono::milliseconds longest_wait() const {
+    return node_ ? NodeSnapshots::kLongestWait : std::chrono::milliseconds();
+  }
 
  private:
   enum class Saving : std::uint8_t { alone, with_node };
 
   void save(Saving saving) noexcept;
-  [[nodiscard]] bool takes_snapshots() const { return node_ || snapshots_.has_written(); }
+  [[nodiscard]] bool takes_snapshots() const { return node_ || has_own_snapshots_; }
   [[nodiscard]] HelperThread::Seconds until_next_beat() const;
-  [[nodiscard]] bool is_folder_ours() const;
-  void write_snapshot_on_node(Saving saving);
+  bool prepare_folder();
+  void write_own_snapshot();
   void start_helper(const Settings& settings);
   [[nodiscard]] std::chrono::milliseconds beat() const;
   void keep_current(Saving saving);
@@ -64,12 +71,15 @@ class LiveFile {
   std::optional<std::uint32_t> other_threads_;
 
   std::mutex mutex_;
-  Snapshots snapshots_;
+  SnapshotPace pace_{world_size_};
+  bool is_mapped_ = false;
+  std::atomic<bool> has_own_snapshots_ = false;
   std::optional<NodeSnapshots> node_;
-  bool is_handed_over_ = false;
+  std::atomic<bool> is_handed_over_ = false;
   std::atomic<bool> is_exiting_ = false;
-  /// Last, so that it stops first.
+  /// Last, so that they stop first.
   std::unique_ptr<HelperThread> helper_;
+  std::unique_ptr<HelperThread> hang_watch_;
 };
 
 }  // namespace taushim

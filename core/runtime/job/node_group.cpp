@@ -17,8 +17,8 @@ namespace {
 
 // The wait for a gathering that is under way, after which a rank acts for itself.
 constexpr std::chrono::seconds kWaitToJoin(5);
-// The leader only waits for the file server, as each rank would by itself. A member sees at once if it dies.
-constexpr std::chrono::seconds kWaitForLeader(60);
+// The leader only waits for the file server, with limits of its own. A member sees at once if it dies.
+constexpr std::chrono::seconds kWaitForLeader(30);
 
 // Zero unless the text begins with a digit.
 int leading_number(std::string_view text) {
@@ -48,12 +48,24 @@ TAUSHIM_FIELDS(FolderOfGroup, path, run_id, has_roll, group)
 
 }  // namespace
 
+int ranks_of_launch(const Environment& environment) {
+  for (const char* const name :
+       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const int ranks = leading_number(value_of(environment, name))) return ranks;
+  }
+  return 0;
+}
+
 int ranks_on_node(const Environment& environment) {
   constexpr int kMost = 4096;
   // Slurm comes last, since inside another launcher its tasks are that launcher's daemons.
   for (const char* const name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"}) {
     if (const int ranks = leading_number(value_of(environment, name))) return std::min(ranks, kMost);
   }
+  // Flux tells only the totals, and spreads tasks evenly unless it is asked not to.
+  if (const int nodes = leading_number(value_of(environment, "FLUX_JOB_NNODES"));
+      nodes != 0 && environment.contains("FLUX_TASK_RANK"))
+    return std::min((leading_number(value_of(environment, "FLUX_JOB_SIZE")) - 1) / nodes + 1, kMost);
   return std::min(kMost, slurm_tasks_on(leading_number(value_of(environment, "SLURM_NODEID")),
                                         value_of(environment, "SLURM_STEP_TASKS_PER_NODE")));
 }

@@ -12,6 +12,9 @@
 
 namespace taushim {
 
+/// How many ranks the launcher says that the job has; zero if it does not say.
+int ranks_of_launch(const Environment& environment);
+
 /// How many of the job's ranks the launcher says that this node has; zero if it does not say. A wrong number
 /// costs only time.
 int ranks_on_node(const Environment& environment);

@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cstdio>
-
+#include "core/base/output.hpp"
 #include "core/runtime/job/launch.hpp"
 
 namespace taushim {
@@ -16,9 +14,7 @@ constexpr std::uint64_t kLargestPage = std::uint64_t{64} * 1024;
 
 // Its name is new, so no node can have cached that it is missing.
 std::string make_draft_of(const Path& path) {
-  const auto status = std::filesystem::symlink_status(path);
-  // Renaming over a device, a pipe or a link would replace it.
-  if (path.empty() || (exists(status) && !is_regular_file(status))) return {};
+  if (path.empty() || !can_replace(path)) return {};
   const Path draft =
       path.parent_path() / fmt::format(".{}.{:016x}", path.filename().native(), unique_number());
   std::string name = draft.native();
@@ -69,9 +65,9 @@ bool write_in_parallel(Transport& job, RankRange& range, const Path& path, std::
                              file.seek(place.total);
                              file.write(ending());
                              file.close();
-                             return std::rename(draft.c_str(), path.c_str()) == 0;
+                             return files::rename(draft, path) == 0;
                            }).value_or(false);
-    if (!is_whole && !own_draft.empty()) unlink(own_draft.c_str());
+    if (!is_whole && !own_draft.empty()) unless_it_throws([&] { return files::unlink(own_draft); });
   }
   return !broadcast_bytes(job, is_whole ? "!" : "").empty();
 }

@@ -28,8 +28,13 @@ Path working_folder() {
 }
 
 Settings read_settings(const Environment& environment, Notices& complaints) {
-  ParsedSettings parsed =
-      load_settings(environment, Path(program_invocation_name).parent_path(), site_file_for(command_path()));
+  const auto read_files = [environment, program_folder = Path(program_invocation_name).parent_path(),
+                           site_file = site_file_for(command_path())] {
+    return load_settings(environment, program_folder, site_file);
+  };
+  std::optional<ParsedSettings> with_files =
+      complaints.attempt("files of settings are ignored", [&] { return request_files(read_files); });
+  ParsedSettings parsed = with_files ? std::move(*with_files) : parse_settings(environment);
   throw_if_left_alone(parsed.settings);
   for (const std::string& complaint : parsed.complaints) complaints.add(complaint);
   return std::move(parsed.settings);
@@ -44,8 +49,10 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
     void* volatile const probe = std::malloc(1024);
     if (probe == nullptr) return say("the program runs unmeasured: out of memory"), nullptr;
     std::free(probe);
+    StoreThread* store = nullptr;
     try {
-      auto* const made = new ProcessMeasurement;
+      FileRequestRunner::of_process() = store = new StoreThread(Settings().store_timeout);
+      auto* const made = new ProcessMeasurement(*store);
       pthread_atfork(
           keep_out_of_loader, [] { allow_into_loader(false); },
           [] {
@@ -55,23 +62,44 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
       std::atexit([] { instance()->checkpoint_for_exit(); });
       return made;
     } catch (const LeftAlone&) {
-      return nullptr;
+      // It runs as it would without us.
     } catch (const std::exception&) {
       Notices notices;
       notices.attempt("the program runs unmeasured", [] { throw; });
       notices.say_all();
-      return nullptr;
     }
+    if (store != nullptr) store->rest();
+    return nullptr;
   }();
   return measurement;
 }
 
-ProcessMeasurement::ProcessMeasurement()
+ProcessMeasurement::ProcessMeasurement(StoreThread& store)
     : process_(getpid()),
       environment_(current_environment()),
       start_folder_(working_folder()),
+      store_(store),
       settings_(read_settings(environment_, complaints_)),
-      recorder_(recorder_options()) {}
+      recorder_(recorder_options()) {
+  limit_store(ranks_of_launch(environment_));
+  rest_store();
+}
+
+// The ranks of a large job all ask the server at once.
+void ProcessMeasurement::limit_store(int world_size) {
+  store_.set_limit(settings_.store_timeout + std::chrono::milliseconds(world_size));
+}
+
+void ProcessMeasurement::rest_store() noexcept {
+  if (!unless_it_throws(OwnThread::is_costly_to_start).value_or(false)) store_.rest();
+}
+
+// A rank may have to wait while another finds names, and while the ranks before it write their files.
+std::chrono::microseconds ProcessMeasurement::limit_at_end() const {
+  const std::chrono::seconds for_trace(settings_.trace ? 3600 : 0);
+  return 20 * settings_.store_timeout + std::chrono::milliseconds(10LL * world_size_) +
+         settings_.symbol_timeout + for_trace;
+}
 
 RecorderOptions ProcessMeasurement::recorder_options() {
   RecorderOptions options;
@@ -105,6 +133,7 @@ void ProcessMeasurement::prepare_destinations() noexcept {
 void ProcessMeasurement::before_init(Meeting meeting) noexcept {
   const GuestScope guest;
   unless_it_throws([&] { return threads_before_init_ = kernel::threads(); });
+  std::erase_if(threads_before_init_, OwnThread::is_ours);
   notices_.attempt(kNoFiles, [&] { rendezvous_.begin(environment_, start_folder_, meeting); });
   if (rendezvous_.launch()) prepare_destinations();
 }
@@ -114,7 +143,7 @@ void ProcessMeasurement::attach_file() {
   const std::optional<NodeGroup>& shared = rendezvous_.node().group();
   // Programs of one rank may have met only because their launcher gave them the same id.
   const NodeGroup* const group = shared && world_size_ > 1 ? &*shared : nullptr;
-  if (group == nullptr && access(path.c_str(), F_OK) == 0) {
+  if (group == nullptr && files::access(path, F_OK) == 0) {
     destinations_ = {};
     throw std::runtime_error(
         fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
@@ -122,7 +151,7 @@ void ProcessMeasurement::attach_file() {
   if (!notices_.attempt("the trace is lost",
                         [&] { recorder_.journal_files().open_in(destinations_.run, rank_); }))
     recorder_.block().disown_journals();
-  live_file_ = std::make_unique<LiveFile>(recorder_, path, settings_,
+  live_file_ = std::make_shared<LiveFile>(recorder_, path, settings_,
                                           static_cast<std::uint32_t>(threads_before_init_.size()), group);
 }
 
@@ -149,18 +178,11 @@ void ProcessMeasurement::start_observing(ThreadRecorder& thread) noexcept {
       std::set<pid_t> foreign = kernel::threads();
       std::erase_if(foreign, [&](pid_t id) { return threads_before_init_.contains(id); });
       observer_ =
-          new Observer(recorder_, thread, file_calls_, intervals_, settings_, foreign, find_open_site_);
+          std::make_unique<Observer>(recorder_, thread, intervals_, settings_, foreign, find_open_site_);
     }
-    observer_.load()->start();
-    file_calls_.start(thread);
+    observer_->start();
+    FileCalls::of_process().start(recorder_, thread);
   });
-}
-
-void ProcessMeasurement::before_unload() noexcept {
-  Observer* const observer = observer_;
-  if (observer == nullptr || recorder_.is_stopped()) return;
-  const GuestScope guest;
-  observer->drain_samples();
 }
 
 void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mpi_metadata,
@@ -171,6 +193,7 @@ void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mp
   world_size_ = world_size;
   find_open_site_ = find_open_site;
   recorder_.set_rank(rank, world_size);
+  limit_store(world_size);
   notices_.attempt("no metadata", [&] {
     const format::Header& header = recorder_.block().header();
     const Timebase time(header.first_clock, header.last_clock, header.epoch_offset_ns);
@@ -211,9 +234,14 @@ void ProcessMeasurement::say_start_up_notices(bool has_everyone) noexcept {
 
 void ProcessMeasurement::begin_collective_services(Network& network, Meeting meeting) noexcept {
   CollectiveServices& services = service_storage_[meeting.is_world() ? 1 : 0].emplace(network, recorder_);
-  services.begin(settings_, meeting.is_world(), destinations_.run,
-                 [this](std::string_view cause) { complain("rounds of views are lost", cause); });
+  services.begin(settings_, meeting.is_world(), destinations_.run, [this](std::string_view cause) {
+    if (!store_.has_stalled()) return complain("rounds of views are lost", cause);
+    Notices stall;
+    say_notices(stall);
+  });
   services_ = &services;
+  // In between, a rank waits for others only in the collectives of TAUg that the program calls.
+  abort_flag_.limit_waits({});
 }
 
 void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
@@ -222,6 +250,7 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
   if (recorder_.block().header().init_end == 0) {
     // With sessions, the meeting is yet to come.
     if (rank_ == 0) complaints_.say_all();
+    rest_store();
     recorder_.mark_init_end(thread);
     start_observing(thread);
   } else if (recorder_.block().header().finalize_begin != 0) {
@@ -233,7 +262,7 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
         Settings settings = settings_;
         settings.live = LiveMode::snapshot;
         live_file_ =
-            std::make_unique<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_), settings);
+            std::make_shared<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_), settings);
       });
     }
   }
@@ -295,6 +324,7 @@ void ProcessMeasurement::merge_metadata_now() {
 }
 
 void ProcessMeasurement::say_notices(Notices& notices) noexcept {
+  if (store_.has_stalled()) notices.add_stall();
   if (world_size_ == 1) return notices.say_all();
   // Without an id, the ranks of a node still share the launcher's daemon as their parent.
   const pid_t parent = getppid();
@@ -306,7 +336,9 @@ void ProcessMeasurement::checkpoint() noexcept {
   if (getpid() != process_ || recorder_.is_stopped()) return;
   const GuestScope guest;
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && live_file_) live_file_->bring_up_to_date();
+  if (!lock || !live_file_) return;
+  unless_it_throws(
+      [&] { return request_files([file = live_file_] { return file->bring_up_to_date(), true; }); });
 }
 
 void ProcessMeasurement::checkpoint_for_exit() noexcept {
@@ -337,22 +369,28 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
     return recorder_.add_note(
         "MPI ended more than 8 times, and TAU's files cover only the first 8 unless MPI_Finalize came later");
 
-  file_calls_.stop();
-  if (Observer* const observer = observer_) {
-    if (const std::string notice = observer->stop(); !notice.empty()) notices_.add(notice);
+  FileCalls::of_process().stop();
+  if (observer_) {
+    if (const std::string notice = observer_->stop(); !notice.empty()) notices_.add(notice);
   }
   if (!recorder_.has_trusted_clock())
     recorder_.add_note("the kernel rejected the cycle counter while the job ran, so times may be wrong",
                        NoteKind::hides_calls);
   ending == Ending::final ? recorder_.stop() : static_cast<void>(recorder_.stamp_clock());
   unless_it_throws([&] { return intervals_.end_interval(); });
-  if (live_file_) live_file_->hand_over();
+  if (live_file_) {
+    notices_.attempt("a rank's live data is not saved", [&] {
+      request_files([file = live_file_] { return file->hand_over(), true; }, live_file_->longest_wait());
+    });
+    live_file_->stop_saving();
+  }
   if (services != nullptr) services->end();
   if (services == nullptr && ending == Ending::provisional && world_size_ != 1) rendezvous_.leave();
   notices_.take(complaints_);
+  if (store_.has_stalled()) notices_.add_stall();
 
   const auto block = notices_.attempt("a rank's results are lost", [&] {
-    if (const auto cause = recorder_.journal_files().failure())
+    if (const auto cause = recorder_.journal_files().failure(); cause && !store_.has_stalled())
       notices_.add("trace", "the trace ends early: " + *cause);
     return recorder_.block().copy();
   });
@@ -367,7 +405,11 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
                 notices_, writing, node_files());
   ++results_written_;
   say_notices(notices_);
-  live_file_.reset();  // Only now, since it also watches for a hang in the steps above.
+  // Only now, since it also watches for a hang in the steps above. Its threads are waited for in a request,
+  // and are left to themselves if that cannot be made.
+  if (auto* const file = live_file_ ? new (std::nothrow) std::shared_ptr(std::move(live_file_)) : nullptr)
+    unless_it_throws([&] { return request_files([file] { return delete file, true; }); });
+  ending == Ending::final ? store_.rest() : rest_store();
 }
 
 }  // namespace taushim

@@ -38,6 +38,8 @@ class ProcessMeasurement {
   /// As `Rendezvous::expect` and `meet`.
   void expect(Meeting meeting) noexcept;
   bool meet(Meeting meeting, VerdictMessages& messages) noexcept;
+  /// How long a rank waits for another's message, once all have come to the end of the job.
+  [[nodiscard]] std::chrono::microseconds limit_at_end() const;
   /// Collective over `network`, after a meeting of all ranks. Periodic views need the world model, where a
   /// thread that communicates may surely use our communicators as well.
   void begin_collective_services(Network& network, Meeting meeting) noexcept;
@@ -50,9 +52,6 @@ class ProcessMeasurement {
   /// Null unless the ranks may communicate now.
   CollectiveServices* collective_services() { return recorder_.is_stopped() ? nullptr : services_.load(); }
   AbortFlag& abort_flag() { return abort_flag_; }
-  FileCalls& file_calls() { return file_calls_; }
-  /// The application is about to close a library.
-  void before_unload() noexcept;
   [[nodiscard]] bool is_in_forked_child() const { return getpid() != process_; }
   /// Empty until MPI_Init has ended.
   Path profile_folder();
@@ -77,7 +76,9 @@ class ProcessMeasurement {
   void finish(Ending ending) noexcept;
 
  private:
-  ProcessMeasurement();
+  explicit ProcessMeasurement(StoreThread& store);
+  void limit_store(int world_size);
+  void rest_store() noexcept;
   RecorderOptions recorder_options();
   void prepare_destinations() noexcept;
   void attach_file();
@@ -90,6 +91,7 @@ class ProcessMeasurement {
   const pid_t process_;
   const Environment environment_;
   const Path start_folder_;
+  StoreThread& store_;
   Notices notices_;
   Notices complaints_;
   const Settings settings_;
@@ -97,13 +99,12 @@ class ProcessMeasurement {
   IntervalRecorder intervals_{recorder_};
 
   std::mutex mutex_;
-  Rendezvous rendezvous_{settings_, notices_};
+  Rendezvous rendezvous_{settings_, notices_, store_};
   AbortFlag abort_flag_;
   Destinations destinations_;
-  std::unique_ptr<LiveFile> live_file_;
-  FileCalls file_calls_{recorder_};
-  /// It stays once it is made, since other threads may be looking at it.
-  std::atomic<Observer*> observer_ = nullptr;
+  /// Requests that were given up may still be using it.
+  std::shared_ptr<LiveFile> live_file_;
+  std::unique_ptr<Observer> observer_;
   /// Null unless stacks are to be sampled.
   signal_samples::FindOpenSite find_open_site_ = nullptr;
   /// For a session and for the world. They stay, since other threads may be looking at them.

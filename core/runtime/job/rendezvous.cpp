@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/base/file_requests.hpp"
 #include "core/runtime/job/store_folder.hpp"
 #include "core/runtime/messages/exchange.hpp"
 
@@ -46,7 +47,11 @@ void Rendezvous::join_folder(const Environment& environment, const Path& start_f
                              std::optional<std::string> meeting, int ranks_to_gather) {
   if (!settings_.job_id.empty()) launch.name = settings_.job_id;
   const auto make_parent = [&] {
-    return make_store_folder({start_folder, settings_.dir, environment}, launch, SharedFiles::real());
+    // It may look for the user's folder, and ask the site's directory for the user's name.
+    const Store store = request_files([start_folder, pattern = settings_.dir, environment] {
+      return Store(start_folder, pattern, environment);
+    });
+    return make_store_folder(store, launch, SharedFiles::real());
   };
   folder_ = node_.find_folder(
       SharedFiles::real(),
@@ -63,8 +68,9 @@ bool Rendezvous::meet(Meeting meeting, int rank, int world_size, VerdictMessages
   if (settings_.all_ranks && meeting.is_world()) return true;
   if (has_everyone_) return *has_everyone_;
   const auto verdict = node_.take(folder_ && folder_->roll ? &*folder_->roll : nullptr, rank, world_size);
-  has_everyone_ = world_size == 1 || spread_verdict(verdict, rank, world_size, messages, SharedFiles::real());
-  if (!*has_everyone_) notices_.attempt("no summary", [&] { warn_ranks_missing_from_roll(); });
+  has_everyone_ =
+      world_size == 1 || agree_to_communicate(verdict, rank, world_size, messages, SharedFiles::real());
+  if (!*has_everyone_) notices_.attempt("no summary", [&] { say_why_ranks_are_alone(verdict); });
   return *has_everyone_;
 }
 
@@ -77,12 +83,17 @@ void Rendezvous::leave() noexcept {
   if (folder_ && folder_->roll && launch_->id_repeats) folder_->roll->close();
 }
 
-void Rendezvous::warn_ranks_missing_from_roll() {
-  if (!launch_) {
+void Rendezvous::say_why_ranks_are_alone(RollCall::Verdict verdict) {
+  if (verdict == RollCall::Verdict::all) {
+    notices_.add(
+        "a rank was late at the start or could not make a communicator, so the merge and the summary are "
+        "skipped; "
+        "`taushim report` reads all ranks");
+  } else if (!launch_) {
     notices_.add(
         "this launcher gives no job id, so each rank writes a folder of its own; set TAUSHIM_JOB_ID to a "
         "name for the run");
-  } else if (folder_) {
+  } else if (folder_ && !store_.has_stalled()) {
     notices_.add(
         "merge skipped",
         fmt::format(

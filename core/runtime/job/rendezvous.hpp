@@ -5,6 +5,7 @@
 
 #include "core/base/environment.hpp"
 #include "core/format/settings/settings.hpp"
+#include "core/runtime/helpers/store_thread.hpp"
 #include "core/runtime/job/node_group.hpp"
 #include "core/runtime/job/run_folder.hpp"
 #include "core/runtime/messages/notices.hpp"
@@ -25,7 +26,8 @@ struct Meeting {
 /// have the shim.
 class Rendezvous {
  public:
-  Rendezvous(const Settings& settings, Notices& notices) : settings_(settings), notices_(notices) {}
+  Rendezvous(const Settings& settings, Notices& notices, const StoreThread& store)
+      : settings_(settings), notices_(notices), store_(store) {}
 
   /// Before MPI starts. Throws if there is no folder.
   void begin(const Environment& environment, const Path& start_folder, Meeting meeting);
@@ -47,10 +49,11 @@ class Rendezvous {
  private:
   void join_folder(const Environment& environment, const Path& start_folder, Launch launch,
                    std::optional<std::string> meeting, int ranks_to_gather = 1);
-  void warn_ranks_missing_from_roll();
+  void say_why_ranks_are_alone(RollCall::Verdict verdict);
 
   const Settings& settings_;
   Notices& notices_;
+  const StoreThread& store_;
   std::optional<Launch> launch_;
   std::optional<RunFolder> folder_;
   NodeRollCall node_;

@@ -9,6 +9,7 @@
 
 #include "core/base/text.hpp"
 #include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/messages/patience.hpp"
 
 namespace taushim {
 namespace {
@@ -44,19 +45,31 @@ Path RollCall::signature_for(std::string_view meeting) const {
   return signed_ / fmt::format("{}.{}.{}", ranks_, meeting, signer_);
 }
 
+template <class Change>
+bool RollCall::persist(Change change, int when_repeated) {
+  for (int tries = 0; tries < kTries; ++tries) {
+    const int error = change();
+    if (error == 0 || (error == when_repeated && tries > 0)) return true;
+    files_->sleep(kBetweenTries);
+  }
+  return false;
+}
+
+// Not by moving a file from `open` to `signed`: on Lustre, a rename between folders may take one lock for the
+// whole file system.
 bool RollCall::sign(std::string_view meeting) {
-  const Path draft = open_ / signer_;
+  const Path guard = open_ / signer_;
   Path signature = signature_for(meeting);
   meeting_ = meeting;
-  const int error = files_->create(draft, "");
+  const int error = files_->create(guard, "");
   if (is_gone(error)) return false;
-  if (errno = error; error != 0 && error != EEXIST) throw_file_error("write", draft);
+  if (errno = error; error != 0 && error != EEXIST) throw_file_error("write", guard);
   // From here on we may be counted, whatever the server reports. So we must ask for the verdict.
-  if (move_signature(draft, signature)) {
-    signature_ = std::move(signature);
-  } else {
-    files_->remove(draft);
-  }
+  const auto create = [&] {
+    return unless_it_throws([&] { return files_->create(signature, ""); }).value_or(ENOMEM);
+  };
+  if (persist(create, EEXIST)) signature_ = std::move(signature);
+  persist([&] { return files_->remove(guard); }, ENOENT);
   return true;
 }
 
@@ -69,17 +82,8 @@ void RollCall::name_meeting(std::string_view meeting) {
   if (signature_.empty() || meeting == meeting_) return;
   Path signature = signature_for(meeting);
   meeting_ = meeting;
-  signature_ = move_signature(signature_, signature) ? std::move(signature) : Path();
-}
-
-bool RollCall::move_signature(const Path& from, const Path& to) {
-  for (int tries = 0; tries < kTries; ++tries) {
-    const int error = files_->rename(from, to);
-    // Only we move it, so if it is gone, an earlier try has worked.
-    if (error == 0 || (error == ENOENT && tries > 0)) return true;
-    files_->sleep(kBetweenTries);
-  }
-  return false;
+  const bool is_renamed = persist([&] { return files_->rename(signature_, signature); }, ENOENT);
+  signature_ = is_renamed ? std::move(signature) : Path();
 }
 
 RollCall::Verdict RollCall::take(int rank, int world_size, int ranks_in_signature) {
@@ -141,23 +145,53 @@ RollCall::Verdict RollCall::settle() {
   return Verdict::unknown;
 }
 
-bool spread_verdict(RollCall::Verdict verdict, int rank, int world_size, VerdictMessages& messages,
-                    SharedFiles& files) noexcept {
+bool agree_to_communicate(RollCall::Verdict verdict, int rank, int world_size, VerdictMessages& messages,
+                          SharedFiles& files) noexcept {
   if (verdict == RollCall::Verdict::some) return false;
+  const int parent = tree::parent_of(rank);
+  const auto for_each_child = [&](auto visit) { tree::for_each_child(rank, world_size, visit); };
   const auto for_each_neighbour = [&](auto visit) {
-    if (rank != 0) visit(tree::parent_of(rank));
-    tree::for_each_child(rank, world_size, visit);
+    if (rank != 0) visit(parent);
+    for_each_child(visit);
   };
-  bool knows = verdict == RollCall::Verdict::all;
-  for (microseconds waited(0), pause(100); !knows;
-       waited += pause, pause = std::min(2 * pause, microseconds(100'000))) {
-    if (waited >= kDoubt) return false;
-    files.sleep(pause);
-    for_each_neighbour([&](int neighbour) { knows |= messages.has_arrived(neighbour); });
+  microseconds waited(0);
+  const auto wait_for = [&](microseconds limit, auto has_happened) {
+    while (!has_happened()) {
+      if (waited >= limit || messages.has_failed()) return false;
+      const microseconds pause = std::clamp(waited / 8, microseconds(20), microseconds(20'000));
+      files.sleep(pause);
+      waited += pause;
+    }
+    return true;
+  };
+  const microseconds limit = limit_at_start(world_size);
+  const auto has_come = [&](int from, VerdictMessages::Step step) {
+    return messages.received(from, step).has_value();
+  };
+
+  for_each_neighbour([&](int neighbour) { messages.listen_to(neighbour); });
+  const auto is_greeted = [&] {
+    bool is_so = false;
+    for_each_neighbour([&](int neighbour) { is_so |= has_come(neighbour, VerdictMessages::greeting); });
+    return is_so;
+  };
+  if (verdict != RollCall::Verdict::all && !wait_for(limit, is_greeted)) return false;
+  for_each_neighbour([&](int neighbour) { messages.send(neighbour, true); });
+
+  const auto has_yes_from = [&](int from, microseconds patience) {
+    return wait_for(patience, [&] { return has_come(from, VerdictMessages::vote); }) &&
+           messages.received(from, VerdictMessages::vote) == true;
+  };
+  bool is_yes = messages.is_able();
+  for_each_child([&](int child) { is_yes &= has_yes_from(child, limit); });
+  if (rank != 0) {
+    is_yes &= wait_for(limit, [&] { return has_come(parent, VerdictMessages::greeting); });
+    messages.send(parent, is_yes);
+    // A parent that has greeted always answers, once the ranks above it have had their time.
+    is_yes = is_yes && has_yes_from(parent, 3 * limit);
   }
-  for_each_neighbour([&](int neighbour) { messages.send(neighbour); });
-  for_each_neighbour([&](int neighbour) { messages.receive(neighbour); });
-  return true;
+  for_each_child([&](int child) { messages.send(child, is_yes); });
+  return is_yes;
 }
 
 }  // namespace taushim

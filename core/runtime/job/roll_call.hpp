@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/runtime/job/shared_files.hpp"
@@ -13,14 +14,15 @@ namespace taushim {
 /// The roll is a folder with three more in it, which exist before any rank knows the roll's name. So no node
 /// can have cached that one is missing.
 ///
-/// - A rank signs by making a file in `open` and moving it to `signed`. Removing `open` closes the roll, also
-///   to a later launch that has the same id.
+/// - A rank signs by making a file in `signed`, while it has one in `open`. Removing `open`, which must be
+/// empty
+///   for that, closes the roll, also to a later launch that has the same id.
 /// - A rank that counts every signature makes the file `all/yes`.
 /// - Any rank learns the verdict by trying to remove `all`. The server either refuses, for good, because of
 ///   `yes`; or it removes the folder, and `yes` can never be made. So no two ranks get different answers.
 class RollCall {
  public:
-  /// `unknown` if the file system fails this rank; see `spread_verdict`.
+  /// `unknown` if the file system fails this rank; see `agree_to_communicate`.
   enum class Verdict : std::uint8_t { all, some, unknown };
 
   /// What a new roll consists of, parents first.
@@ -49,7 +51,9 @@ class RollCall {
 
  private:
   [[nodiscard]] Path signature_for(std::string_view meeting) const;
-  bool move_signature(const Path& from, const Path& to);
+  /// Tries a change a few times. `when_repeated` is the error that says that an earlier try has worked.
+  template <class Change>
+  bool persist(Change change, int when_repeated);
   bool wait_for_count(std::chrono::microseconds patience);
   void count(int world_size);
 
@@ -65,22 +69,33 @@ class RollCall {
   bool relies_on_another_ = false;
 };
 
-/// Empty messages between ranks on the communicator of the meeting, which is the application's.
+/// Messages between neighbours in a tree of the ranks, on the communicator of the meeting, which is the
+/// application's. A rank sends each neighbour two or none: a greeting, and then a yes or a no.
 class VerdictMessages {
  public:
+  enum Step : std::uint8_t { greeting, vote };
+
   virtual ~VerdictMessages() = default;
+  /// From now on both of that rank's messages are taken whenever they come, so that the application never
+  /// sees them.
+  virtual void listen_to(int rank) noexcept = 0;
   /// Does not block.
-  virtual void send(int rank) noexcept = 0;
-  virtual bool has_arrived(int rank) noexcept = 0;
-  /// Waits for the message and receives it, so that the application never sees it.
-  virtual void receive(int rank) noexcept = 0;
+  virtual void send(int rank, bool value) noexcept = 0;
+  virtual std::optional<bool> received(int rank, Step step) noexcept = 0;
+  /// Whether this rank can do its part in making a communicator. A rank that fails at that afterwards leaves
+  /// the others inside a collective that they cannot take back.
+  virtual bool is_able() noexcept = 0;
+  /// Whether it is known that a message has failed somewhere.
+  virtual bool has_failed() noexcept = 0;
 };
 
-/// Returns whether the ranks may communicate. Ranks that know of `all` tell their neighbours in a tree, which
-/// is safe since those have the shim. So a rank whose file system has failed still learns that the others
-/// count on it. If it hears nothing for `kDoubt`, it goes on alone.
-bool spread_verdict(RollCall::Verdict verdict, int rank, int world_size, VerdictMessages& messages,
-                    SharedFiles& files) noexcept;
-constexpr std::chrono::seconds kDoubt(10);
+/// Returns whether the ranks will communicate.
+///
+/// Ranks that know of `all` greet their neighbours, which is safe since those have the shim. So a rank whose
+/// file system has failed still learns that the others count on it. Then each tells its parent whether it has
+/// heard from its whole subtree, and rank 0's decision goes back down. A rank that is not heard from within
+/// `limit_at_start` makes it a no for all.
+bool agree_to_communicate(RollCall::Verdict verdict, int rank, int world_size, VerdictMessages& messages,
+                          SharedFiles& files) noexcept;
 
 }  // namespace taushim

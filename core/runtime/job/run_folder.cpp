@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/clock.hpp"
+#include "core/base/file_requests.hpp"
 #include "core/format/launch_file.hpp"
 #include "core/format/run_layout.hpp"
 
@@ -60,6 +61,7 @@ std::optional<LaunchFile> find_or_make(SharedFiles& files, const Path& folder, c
     if (tries != 0) files.sleep(std::chrono::milliseconds(10));
     error = make_whole(files, folder, request);
     if (error == 0) return LaunchFile{request.launch.id, 0, request.own_id};
+    if (errno = error; error == kStalled) throw_file_error("make the folder", folder);
     // Either makes this node forget that the name was missing: a try to make it, or on NFS, opening its
     // parent.
     if (files.make_folder(folder) == 0) files.remove_folder(folder);

@@ -6,9 +6,10 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
 #include <system_error>
 #include <thread>
+
+#include "core/base/file_requests.hpp"
 
 namespace taushim {
 namespace {
@@ -27,13 +28,13 @@ int error_thrown_by(Step step) {
 
 class RealFiles final : public SharedFiles {
  public:
-  int make_folder(const Path& path) override { return error_of(mkdir(path.c_str(), 0777)); }
-  int remove_folder(const Path& path) override { return error_of(rmdir(path.c_str())); }
-  int remove(const Path& path) override { return error_of(unlink(path.c_str())); }
-  int rename(const Path& from, const Path& to) override {
-    return error_of(std::rename(from.c_str(), to.c_str()));
+  int make_folder(const Path& path) override { return error_of(files::mkdir(path)); }
+  int remove_folder(const Path& path) override { return error_of(files::rmdir(path)); }
+  int remove(const Path& path) override { return error_of(files::unlink(path)); }
+  int rename(const Path& from, const Path& to) override { return error_of(files::rename(from, to)); }
+  Owner owner(const Path& path) override {
+    return request_files([path] { return owner_of_path(path); });
   }
-  Owner owner(const Path& path) override { return owner_of_path(path); }
   void sleep(std::chrono::microseconds time) override { std::this_thread::sleep_for(time); }
 
   int create(const Path& path, std::string_view contents) override {

@@ -2,42 +2,46 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
 
 #include "core/runtime/record/live_block.hpp"
 
 namespace taushim {
 
-/// Keeps a rank's file current where it cannot be mapped, by replacing it whole.
-class Snapshots {
+/// How far apart snapshots are. It is always the least interval times a power of two, so that ranks which
+/// disagree on it still meet.
+class SnapshotPace {
  public:
-  Snapshots(const LiveBlock& block, Path path) : block_(block), path_(std::move(path)) {}
+  using Milliseconds = std::chrono::milliseconds;
 
-  /// Spaces snapshots so that a job asks for about 200 files a second at most.
-  static std::chrono::milliseconds interval_for(int world_size);
+  /// The least interval lets a job write about 200 snapshots a second at most.
+  explicit SnapshotPace(int world_size) : least_(std::max(2000LL, 5LL * world_size)) {}
 
-  /// If it throws, the last snapshot stays, and says how many calls it lacks.
-  void write();
-
-  /// The spacing at which snapshots like the last take 1% of a core.
-  [[nodiscard]] std::chrono::milliseconds affordable_interval() const {
-    return std::chrono::duration_cast<std::chrono::milliseconds>(100 * last_cost_);
+  [[nodiscard]] Milliseconds least() const { return least_; }
+  /// It grows to a 32nd of the run so far, up to 16 s: `taushim status` may have to wait that long. It is
+  /// longer if snapshots would otherwise take 1% of a core, or keep the file server busy for 5% of the time.
+  [[nodiscard]] Milliseconds interval_at(std::chrono::nanoseconds age) const;
+  [[nodiscard]] Milliseconds interval() const {
+    return interval_at(std::chrono::nanoseconds(monotonic_nanoseconds() - start_ns_));
   }
+  [[nodiscard]] bool is_slowed_by_cost() const { return for_cost_ > least_; }
 
-  [[nodiscard]] bool has_written() const { return saved_.has_value(); }
+  /// Around the writing of a snapshot.
+  void begin();
+  void end();
+  void note_cost(std::chrono::nanoseconds elapsed, std::chrono::nanoseconds on_cpu);
+  /// For a rank whose snapshot another has written.
+  void follow(Milliseconds for_cost) { for_cost_ = for_cost; }
+  [[nodiscard]] Milliseconds for_cost() const { return for_cost_; }
 
  private:
-  struct Saved {
-    format::Header header;
-    std::uint64_t calls;
-  };
-
-  void mark_as_behind(std::uint64_t calls) const noexcept;
-
-  const LiveBlock& block_;
-  Path path_;
-  std::optional<Saved> saved_;
-  std::chrono::nanoseconds last_cost_{};
+  Milliseconds least_;
+  Milliseconds for_cost_{};
+  std::uint64_t start_ns_ = monotonic_nanoseconds();
+  std::uint64_t began_ns_ = 0;
+  std::uint64_t cpu_before_ns_ = 0;
 };
+
+/// Makes a rank's latest snapshot in `path` say how many calls it lacks. That needs no more room on the disk.
+void mark_snapshot_as_behind(const Path& path, const LiveBlock& block) noexcept;
 
 }  // namespace taushim

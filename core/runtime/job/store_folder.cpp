@@ -1,5 +1,6 @@
 #include "core/runtime/job/store_folder.hpp"
 
+#include "core/base/file_requests.hpp"
 #include "core/format/launch_file.hpp"
 #include "core/format/run_layout.hpp"
 
@@ -10,11 +11,14 @@ Path make_store_folder(const Store& store, const Launch& launch, SharedFiles& fi
   using std::chrono::system_clock;
   constexpr std::chrono::minutes kLongestStart(15);
   constexpr std::chrono::seconds kTimeToMakeAFolder(2);
-  if (launch.start != 0) return store.make_folder_at(launch.start);
+  const auto make_folder_at = [&](std::time_t time) {
+    return request_files([store, time] { return store.make_folder_at(time); });
+  };
+  if (launch.start != 0) return make_folder_at(launch.start);
 
   const std::time_t today = system_clock::to_time_t(now);
   const std::time_t earlier = system_clock::to_time_t(now - kLongestStart);
-  if (store.folder_at(earlier) == store.folder_at(today)) return store.make_folder_at(today);
+  if (store.folder_at(earlier) == store.folder_at(today)) return make_folder_at(today);
 
   // The launcher has not said when it began, so a rank that came just before midnight decides.
   const auto since_midnight = now - std::chrono::floor<std::chrono::days>(now);
@@ -24,7 +28,7 @@ Path make_store_folder(const Store& store, const Launch& launch, SharedFiles& fi
   std::string text;
   const bool has_begun =
       files.read(layout::launch_file(run), text) == 0 && LaunchFile::parse(text).launch_id == launch.id;
-  return store.make_folder_at(has_begun ? earlier : today);
+  return make_folder_at(has_begun ? earlier : today);
 }
 
 }  // namespace taushim

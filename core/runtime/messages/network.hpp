@@ -34,10 +34,11 @@ class Network {
   virtual void send_tagged(int to, int tag, std::string_view bytes) noexcept = 0;
   virtual std::string receive_tagged(int from, int tag) noexcept = 0;
 
-  /// Collective; once. The channel of this rank's group, or null without `groups`.
-  virtual RoundChannel* open_rounds(std::optional<ViewGroups> groups) noexcept = 0;
+  /// Collective; once. The channel of this rank's group, or null if that fails.
+  virtual RoundChannel* open_rounds(ViewGroups groups) noexcept = 0;
 
-  /// A barrier on the control channel that does not block: the first call joins it.
+  /// A barrier on the control channel that does not block: the first call joins it. Once it is
+  /// over, waits have the limit for the end of a job.
   virtual bool has_everyone_arrived() noexcept = 0;
 
   /// Whether one of our messages has failed on some rank, after which none is sent and none arrives. A loop

@@ -5,15 +5,21 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <utility>
 
+#include "core/base/file_requests.hpp"
 #include "core/base/guest.hpp"
 #include "core/base/text.hpp"
 #include "core/runtime/messages/exchange.hpp"
 
 namespace taushim {
 namespace {
+
+constexpr std::string_view kStall =
+    "a file system has not answered within TAUSHIM_STORE_TIMEOUT, so the job goes on without saving its "
+    "results there";
 
 // A name in Linux's abstract socket namespace is a lock that needs no writable folder and leaves nothing
 // behind. The winner holds it until it exits; nothing listens on it.
@@ -39,8 +45,17 @@ void Notices::add(std::string_view topic, std::string_view message) noexcept {
   }
 }
 
+void Notices::add_stall() noexcept { add(kStall); }
+
+// A stall is news once in a process, whichever of its sets of notices meets it.
+bool Notices::mark_as_said(const std::string& topic) {
+  static constinit std::atomic<bool> has_said_stall = false;
+  return topic == kStall ? !has_said_stall.exchange(true) : said_.insert(topic).second;
+}
+
 void Notices::add_failure(std::string_view consequence, const std::exception& cause) noexcept {
   try {
+    if (is_stall(cause)) return add_stall();
     add(consequence, fmt::format("{}: {}", consequence, cause.what()));
   } catch (const std::exception&) {
     std::array<char, 128> line{};
@@ -52,7 +67,7 @@ void Notices::add_failure(std::string_view consequence, const std::exception& ca
 void Notices::say_all() noexcept {
   try {
     for (const auto& [topic, notice] : std::exchange(pending_, {})) {
-      if (!said_.insert(topic).second) continue;
+      if (!mark_as_said(topic)) continue;
       // A message that is its own topic is the same on every rank, so their number adds nothing.
       const bool has_others = notice.ranks > 1 && notice.message != topic;
       const auto others = static_cast<std::uint64_t>(notice.ranks - 1);
@@ -65,11 +80,17 @@ void Notices::say_all() noexcept {
 }
 
 void Notices::say_once_per_node(std::string_view launch) noexcept {
-  std::erase_if(pending_, [&](auto& entry) { return !is_first_on_node(launch, entry.first); });
+  std::erase_if(pending_, [&](auto& entry) {
+    if (is_first_on_node(launch, entry.first)) return false;
+    if (entry.first == kStall) mark_as_said(entry.first);
+    return true;
+  });
   say_all();
 }
 
 void Notices::say_once_per_job(Transport& peers) noexcept {
+  if (const auto stall = pending_.find(kStall); stall != pending_.end() && peers.rank() != 0)
+    mark_as_said(stall->first);
   auto all = reduce(peers, std::optional(std::exchange(pending_, {})),
                     [](NoticesByTopic& into, const NoticesByTopic& from) {
                       for (const auto& [topic, notice] : from) {

@@ -18,7 +18,7 @@ struct Notice {
 };
 TAUSHIM_FIELDS(Notice, message, ranks)
 
-using NoticesByTopic = std::map<std::string, Notice>;
+using NoticesByTopic = std::map<std::string, Notice, std::less<>>;
 
 /// Warnings and errors, said once for each topic however many ranks meet them.
 class Notices {
@@ -26,6 +26,9 @@ class Notices {
   /// Keeps a line until one of the `say` functions. The first of a topic stays.
   void add(std::string_view topic, std::string_view message) noexcept;
   void add(std::string_view message) noexcept { add(message, message); }
+
+  /// One line stands for all that fails because a file system has stalled.
+  void add_stall() noexcept;
 
   /// Runs `step`. If it throws, notes "<consequence>: <cause>" and returns nothing.
   template <class Step>
@@ -60,6 +63,8 @@ class Notices {
   void say_once_per_job(Transport& peers) noexcept;
 
  private:
+  /// False if it has been said before.
+  bool mark_as_said(const std::string& topic);
   void add_failure(std::string_view consequence, const std::exception& cause) noexcept;
 
   NoticesByTopic pending_;

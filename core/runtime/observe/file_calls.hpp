@@ -2,115 +2,183 @@
 
 #include <array>
 #include <atomic>
-#include <vector>
+#include <cstdint>
+#include <optional>
 
 #include "core/runtime/record/recorder.hpp"
+#include "core/runtime/record/unwinder.hpp"
 
 namespace taushim {
 
-/// Times the application's file calls outside MPI, by file. The shim's stand-ins for libc's functions call
-/// `begin` and `end`, from any thread and from signal handlers, so those neither allocate nor wait.
+/// The counters to which the program's file calls add. A program makes those calls from signal handlers, from
+/// fork handlers and under its own locks, and may jump out of them. So nothing here locks, allocates, unwinds
+/// or makes a system call; `FileAccounts` does the rest on the observer's thread.
 class FileCalls {
  public:
   using Operation = format::FileOperation;
 
-  struct Call {
-    Operation operation;
-    /// For an open, the folder's.
-    int descriptor;
-    /// Only for an open.
-    const char* path;
-    const void* caller;
-    /// What `begin` leaves for `end`.
-    Ticks start;
-    std::uint32_t file;
-  };
-
-  /// With a call that is in progress on the main thread.
-  struct Totals {
-    Ticks main = 0;
-    Ticks others = 0;
+  /// They only ever grow.
+  struct Counts {
+    Ticks main_ticks = 0;
+    Ticks other_ticks = 0;
     std::uint64_t bytes_read = 0;
     std::uint64_t bytes_written = 0;
-    bool is_main_in_call = false;
+    /// Reads and writes. Some are missed when threads share a descriptor.
+    std::uint64_t transfers = 0;
   };
 
-  explicit FileCalls(Recorder& recorder) : recorder_(recorder) {}
-
-  /// On the thread that started MPI, which is then the main one.
-  void start(ThreadRecorder& main) noexcept;
-  void stop() noexcept { main_ = nullptr; }
-
-  /// `thread` is the caller's, or null. False if the call is not to be timed.
-  bool begin(Call& call, const ThreadRecorder* thread) noexcept;
-  /// After an open, `call.descriptor` is its result.
-  void end(const Call& call, ThreadRecorder* thread, std::uint64_t bytes_read,
-           std::uint64_t bytes_written) noexcept;
-
-  /// The rest is for the observer's thread.
-  [[nodiscard]] Totals totals(Ticks now) const;
-  /// The main thread has been seen elsewhere, so a jump or a cancellation has left its call.
-  void abandon_main_call() noexcept { main_call_.since = 0; }
-  /// Brings the live block up to date.
-  void publish(Ticks now);
-
- private:
-  using Count = std::atomic<std::uint64_t>;
-
-  struct Entry {
-    Count ticks = 0;
-    Count bytes_read = 0;
-    Count bytes_written = 0;
-    /// Counts the files that have been given an entry. Zero while this one is unused, or its path is being
-    /// written.
-    std::atomic<std::uint64_t> serial = 0;
+  /// A descriptor has been opened or closed.
+  struct Change {
+    int descriptor = 0;
+    /// How often that has happened to it, this time included.
+    std::uint32_t generation = 0;
+    Counts before;
+    /// What a relative `path` starts from: a descriptor or AT_FDCWD.
+    int folder = 0;
+    std::uint32_t folder_changes = 0;
+    /// As the program gave it. Empty if it gave none, or one that does not fit.
     format::PathText path{};
   };
 
-  /// The main thread's calls on one file in close succession.
-  struct Streak {
-    /// Of the call in progress, or zero.
-    Count since = 0;
-    Count begin = 0;
-    Count end = 0;
-    Count busy = 0;
-    std::atomic<std::uint32_t> file = 0;
-    std::atomic<Operation> operation = Operation::opening;
-    format::PathText opened_path{};
+  /// The main thread's latest call.
+  struct MainCall {
+    /// Zero once it has returned.
+    Ticks since = 0;
+    Operation operation = Operation::opening;
+    /// For an open, the folder's.
+    int descriptor = 0;
+    /// Only for an open. The program may have freed it.
+    const char* path = nullptr;
+    /// The caller's, as they will be when the call returns.
+    Registers registers;
   };
 
-  /// Entry 0 takes the files that have none of their own.
-  static constexpr std::uint32_t kEntries = 128;
-  static constexpr std::uint32_t kNoFile = 255;
+  /// Higher descriptors share the counters of the last.
+  static constexpr int kDescriptors = 1 << 15;
 
-  std::atomic<std::uint64_t>& memo_of(int descriptor) {
-    return by_descriptor_[static_cast<unsigned>(descriptor) % by_descriptor_.size()];
+  /// The one of the process. Its pages cost nothing until they are used.
+  static FileCalls& of_process() { return instance_; }
+
+  /// `main` is the thread that started MPI.
+  void start(const Recorder& recorder, const ThreadRecorder& main) {
+    recorder_ = &recorder;
+    main_.store(&main, std::memory_order_release);
   }
-  std::uint32_t file_of(int descriptor) noexcept;
-  std::uint32_t entry_for(std::string_view path) noexcept;
-  void forget_descriptors() noexcept;
-  [[nodiscard]] bool goes_on(Ticks now) const;
-  void begin_on_main(const Call& call) noexcept;
-  void publish_main_call(Ticks now);
+  void stop() { main_ = nullptr; }
 
-  Recorder& recorder_;
-  std::atomic<const ThreadRecorder*> main_ = nullptr;
-  /// The part of the main thread's stack on which there is room to look up callers.
-  AddressRange roomy_stack_;
-  /// The descriptor plus one, and in the lowest byte its entry.
-  std::array<std::atomic<std::uint64_t>, 256> by_descriptor_{};
-  std::atomic_flag is_naming_;
-  std::uint64_t serial_ = 0;
-  std::array<Entry, kEntries> entries_;
-  Count main_ticks_ = 0;
-  Count other_ticks_ = 0;
-  Count bytes_read_ = 0;
-  Count bytes_written_ = 0;
-  Streak main_call_;
+  /// Whose call it is. File calls inside MPI are MPI's.
+  enum class Caller : std::uint8_t { main_thread, other_thread, not_the_program };
+  [[nodiscard]] Caller caller_on(const ThreadRecorder* thread) const {
+    const ThreadRecorder* const main = main_.load(std::memory_order_acquire);
+    if (main == nullptr || !recorder_->is_recording() || (thread != nullptr && thread->is_in_mpi_call()))
+      return Caller::not_the_program;
+    return thread == main ? Caller::main_thread : Caller::other_thread;
+  }
 
-  /// By entry: its record, and the serial whose path that has.
-  std::array<std::pair<format::File*, std::uint64_t>, kEntries> records_{};
-  format::FileCall* call_record_ = nullptr;
+  /// Returns the time at which the call begins.
+  Ticks begin(Caller caller, const MainCall& call) {
+    if (caller == Caller::not_the_program) return 0;
+    const Ticks now = recorder_->now();
+    if (caller == Caller::other_thread) return now;
+    main_call_.operation.store(call.operation, kRelaxed);
+    main_call_.descriptor.store(call.descriptor, kRelaxed);
+    main_call_.path.store(call.path, kRelaxed);
+    main_call_.ip.store(call.registers.ip, kRelaxed);
+    main_call_.sp.store(call.registers.sp, kRelaxed);
+    main_call_.fp.store(call.registers.fp, kRelaxed);
+    main_call_.since.store(now, std::memory_order_release);
+    return now;
+  }
+
+  /// `descriptor` is negative if the call had none, or failed to open one.
+  void end(Caller caller, int descriptor, Ticks start) {
+    if (caller == Caller::not_the_program) return;
+    const Ticks now = recorder_->now();
+    const Ticks spent = now - std::min(now, start);
+    if (caller == Caller::main_thread) main_call_.since.store(0, kRelaxed);
+    if (descriptor < 0) return;
+    Counters& counters = counters_of(descriptor);
+    if (caller == Caller::main_thread) {
+      counters.main_ticks.store(counters.main_ticks.load(kRelaxed) + spent, std::memory_order_release);
+    } else {
+      counters.other_ticks.fetch_add(spent, kRelaxed);
+    }
+  }
+
+  void add_transfer(Caller caller, Operation operation, int descriptor, std::int64_t bytes) {
+    Counters& counters =
+        caller == Caller::not_the_program || descriptor < 0 ? not_programs_ : counters_of(descriptor);
+    counters.transfers.store(counters.transfers.load(kRelaxed) + 1, kRelaxed);
+    if (bytes <= 0) return;
+    (operation == Operation::reading ? counters.bytes_read : counters.bytes_written)
+        .fetch_add(static_cast<std::uint64_t>(bytes), kRelaxed);
+  }
+
+  /// After `descriptor` has been closed, or opened. The kernel has read `path` by then, so it is safe to
+  /// copy.
+  void note_change(int descriptor, int folder = 0, const char* path = nullptr) noexcept;
+  void note_change_of_folder() { folder_changes_.fetch_add(1); }
+
+  /// The rest is for the observer.
+  [[nodiscard]] int descriptors_in_use() const { return descriptors_in_use_; }
+  [[nodiscard]] Counts counts_of(int descriptor) const { return by_descriptor_[descriptor].load(); }
+  [[nodiscard]] std::uint32_t generation_of(int descriptor) const {
+    return by_descriptor_[descriptor].generation;
+  }
+  /// What MPI, taushim and a paused program have moved, which the kernel counts too.
+  [[nodiscard]] Counts not_programs() const { return not_programs_.load(); }
+  [[nodiscard]] std::uint32_t folder_changes() const { return folder_changes_; }
+  [[nodiscard]] MainCall main_call() const;
+
+  /// Only the last `kKeptChanges` are kept.
+  static constexpr std::uint64_t kKeptChanges = 512;
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// Nothing if it has been overwritten, or is not whole yet.
+  [[nodiscard]] std::optional<Change> change(std::uint64_t number) const;
+
+ private:
+  using Count = std::atomic<std::uint64_t>;
+  static constexpr auto kRelaxed = std::memory_order_relaxed;
+
+  struct Counters {
+    Count main_ticks, other_ticks, bytes_read, bytes_written, transfers;
+    std::atomic<std::uint32_t> generation;
+
+    [[nodiscard]] Counts load() const {
+      return {main_ticks, other_ticks, bytes_read, bytes_written, transfers};
+    }
+  };
+
+  Counters& counters_of(int descriptor) {
+    const int index = std::min(descriptor, kDescriptors - 1);
+    for (int in_use = descriptors_in_use_.load(kRelaxed);
+         in_use <= index && !descriptors_in_use_.compare_exchange_weak(in_use, index + 1);)
+      continue;
+    return by_descriptor_[index];
+  }
+
+  static FileCalls instance_;
+
+  const Recorder* recorder_ = nullptr;
+  std::atomic<const ThreadRecorder*> main_;
+  std::atomic<int> descriptors_in_use_;
+  alignas(64) struct {
+    Count since;
+    std::atomic<Operation> operation;
+    std::atomic<int> descriptor;
+    std::atomic<const char*> path;
+    std::atomic<std::uintptr_t> ip, sp, fp;
+  } main_call_;
+  alignas(64) Counters not_programs_;
+  std::atomic<std::uint32_t> folder_changes_;
+  Count changes_;
+  struct KeptChange {
+    /// The change's number plus one, or zero while it is being written.
+    Count stamp;
+    Change change;
+  };
+  std::array<KeptChange, kKeptChanges> kept_changes_;
+  std::array<Counters, kDescriptors> by_descriptor_;
 };
 
 }  // namespace taushim

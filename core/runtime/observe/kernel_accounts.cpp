@@ -47,11 +47,47 @@ std::optional<double> cpu_wait_seconds(pid_t thread) {
   return nanoseconds ? std::optional(*nanoseconds / 1e9) : std::nullopt;
 }
 
-std::optional<bool> is_asleep(pid_t thread) {
+std::optional<ThreadState> state_of(pid_t thread) {
+  constexpr std::size_t kUserTime = 11, kSystemTime = 12;
   const std::string facts = file_of_thread(thread, "stat");
   // The thread's name comes before its state, and may hold anything.
   const std::size_t name_end = facts.rfind(") ");
-  return name_end == std::string::npos ? std::nullopt : std::optional(facts[name_end + 2] != 'R');
+  if (name_end == std::string::npos) return std::nullopt;
+  const auto fields = split(std::string_view(facts).substr(name_end + 2), ' ');
+  if (fields.size() <= kSystemTime) return std::nullopt;
+  const auto seconds = [&](std::size_t field) {
+    return number_after(fields[field], "").value_or(0) / static_cast<double>(sysconf(_SC_CLK_TCK));
+  };
+  return ThreadState{fields[0] != "R", seconds(kUserTime), seconds(kSystemTime)};
+}
+
+// The file says "running", or -1 for a wait outside any call, or the call's number and its arguments in
+// hexadecimal.
+std::optional<SystemCall> system_call_of(pid_t thread) {
+  const std::string line = file_of_thread(thread, "syscall");
+  const auto words = split(line, ' ');
+  SystemCall call;
+  if (words.size() < 2 || !words[1].starts_with("0x") ||
+      std::from_chars(words[0].begin(), words[0].end(), call.number).ec != std::errc() || call.number < 0)
+    return std::nullopt;
+  std::from_chars(words[1].begin() + 2, words[1].end(), call.first_argument, 16);
+  return call;
+}
+
+std::optional<Io> io() {
+  const std::string text = try_read_file("/proc/self/io").value_or("");
+  const auto read = number_after(text, "rchar:"), written = number_after(text, "wchar:");
+  const double transfers =
+      number_after(text, "syscr:").value_or(0) + number_after(text, "syscw:").value_or(0);
+  if (!read || !written) return std::nullopt;
+  return Io{static_cast<std::uint64_t>(*read) + text.size(), static_cast<std::uint64_t>(*written),
+            static_cast<std::uint64_t>(transfers)};
+}
+
+int system_call_filters() {
+  const std::string status = try_read_file("/proc/thread-self/status").value_or("");
+  const bool has_some = number_after(status, "\nSeccomp:").value_or(0) != 0;
+  return static_cast<int>(number_after(status, "\nSeccomp_filters:").value_or(has_some ? 1 : 0));
 }
 
 void add_allowed_cpus(pid_t thread, format::Cpus& cpus) {

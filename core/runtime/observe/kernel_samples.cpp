@@ -9,7 +9,11 @@
 #include <system_error>
 
 #include "core/base/files.hpp"
+#include "core/base/guest.hpp"
+#include "core/format/job_requests.hpp"
 #include "core/format/record_walk.hpp"
+#include "core/runtime/helpers/helper_program.hpp"
+#include "core/runtime/observe/kernel_accounts.hpp"
 #include "core/runtime/observe/sample_source.hpp"
 
 namespace taushim {
@@ -30,6 +34,17 @@ Registers take_registers(std::string_view& record) {
 }
 #endif
 
+// A seccomp filter may kill whoever makes the call, and nobody can read what a filter does. So a helper,
+// which inherits the filters, makes it first.
+void throw_if_call_may_kill() {
+  static constinit std::atomic<int> harmless_filters = 0;
+  const int filters = kernel::system_call_filters();
+  if (filters == harmless_filters) return;
+  if (!unless_it_throws([] { return ask_helper(SamplingRequest::kWord, "", std::chrono::seconds(1)); }))
+    throw std::system_error(EPERM, std::generic_category());
+  harmless_filters = filters;
+}
+
 class KernelSamples final : public SampleSource {
  public:
   explicit KernelSamples(const Options& options)
@@ -41,7 +56,9 @@ class KernelSamples final : public SampleSource {
     event.size = PERF_ATTR_SIZE_VER3;
     event.config = PERF_COUNT_SW_TASK_CLOCK;
     event.sample_period = static_cast<std::uint64_t>(options.period.count());
-    event.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    event.use_clockid = 1;
+    event.clockid = CLOCK_MONOTONIC;
+    event.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     event.sample_regs_user = kRegisters;
     event.sample_stack_user = static_cast<std::uint32_t>(options.stack_bytes);
     event.exclude_kernel = event.exclude_hv = 1;
@@ -93,8 +110,9 @@ class KernelSamples final : public SampleSource {
   }
 
   void read(std::string_view record, const std::function<void(const StackSample&)>& visit) const {
+    const auto time_ns = format::take<std::uint64_t>(record);
     if (format::take<std::uint64_t>(record) != PERF_SAMPLE_REGS_ABI_64) return;
-    StackSample sample{take_registers(record), {}, seconds_};
+    StackSample sample{take_registers(record), {}, seconds_, nullptr, time_ns};
     const auto room = format::take<std::uint64_t>(record);
     sample.stack = format::take(record, room);
     if (room != 0) sample.stack = sample.stack.substr(0, format::take<std::uint64_t>(record));
@@ -112,6 +130,7 @@ class KernelSamples final : public SampleSource {
 }  // namespace
 
 std::unique_ptr<SampleSource> open_kernel_samples(const SampleSource::Options& options) {
+  throw_if_call_may_kill();
   return std::make_unique<KernelSamples>(options);
 }
 

@@ -30,13 +30,14 @@ bool has_openmp() {
 
 }  // namespace
 
-Observer::Observer(Recorder& recorder, ThreadRecorder& main, FileCalls& files, IntervalRecorder& intervals,
+Observer::Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& intervals,
                    const Settings& settings, const std::set<pid_t>& foreign_threads,
                    signal_samples::FindOpenSite find_open_site)
     : recorder_(recorder),
-      files_(files),
+      files_(recorder, main),
       intervals_(intervals),
       may_spin_(may_openmp_spin()),
+      host_cpus_(static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN))),
       start_ns_(monotonic_nanoseconds()),
       first_clock_(recorder.block().header().first_clock),
 
@@ -45,11 +46,10 @@ Observer::Observer(Recorder& recorder, ThreadRecorder& main, FileCalls& files, I
       next_interval_(IntervalRecorder::kFirstLength.count()) {
   if (find_open_site != nullptr) sampler_.emplace(recorder, sites_, settings, find_open_site);
   recorder_.block().update(sites_);
-  last_reading_ = read_main_thread(recorder_.now());
+  last_reading_ = read_main_thread(recorder_.now(), false);
 }
 
 void Observer::start() {
-  const std::lock_guard lock(mutex_);
   if (thread_) return;
   is_stopping_ = false;
   bool is_first = true;
@@ -63,22 +63,13 @@ void Observer::start() {
 }
 
 std::string Observer::stop() noexcept {
-  const std::lock_guard lock(mutex_);
   if (!thread_) return {};
   is_stopping_ = true;
-  thread_->hurry(std::chrono::seconds(2));
+  // A thread that is stuck, as behind a lock of the loader, is left to itself.
+  if (!thread_->hurry(std::chrono::seconds(2))) return {};
   thread_.reset();
   if (!sampler_) return {};
   return unless_it_throws([&] { return sampler_->stop(), sampler_->notice(); }).value_or(std::string());
-}
-
-void Observer::drain_samples() noexcept {
-  // No more than one sample can be in doubt, and a program that does little else than unload is not slowed.
-  constexpr std::uint64_t kLeastGapNs = 5'000'000;
-  if (!sampler_ || monotonic_nanoseconds() - last_drain_ns_ < kLeastGapNs) return;
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && thread_) thread_->hurry(std::chrono::milliseconds(10));
-  last_drain_ns_ = monotonic_nanoseconds();
 }
 
 Observer::Seconds Observer::look() {
@@ -86,7 +77,6 @@ Observer::Seconds Observer::look() {
   const bool is_last = is_stopping_;
   recorder_.block().update(sites_);
   if (sampler_) sampler_->drain(threads_);
-  last_drain_ns_ = monotonic_nanoseconds();
 
   const bool can_afford_more = static_cast<double>(thread_cpu_nanoseconds()) / 1e9 < 0.02 + now / 100;
   if (threads_.look(now) && can_afford_more && sampler_ && sampler_->is_working())
@@ -99,12 +89,12 @@ Observer::Seconds Observer::look() {
   const bool publishes = is_last || ends_interval || soon >= next_publication_;
   const Ticks instant = recorder_.now();
   if (publishes || soon >= next_split_) {
-    split_time(instant);
+    split_time(instant, is_last);
     // Reading each site takes time, so a program with thousands gets longer windows.
     next_split_ = now + kUsualPause * (1 + static_cast<double>(sites_.size()) / 1000);
   }
   if (publishes) {
-    publish(instant);
+    publish();
     next_publication_ = now + 1;
   }
   if (ends_interval && !is_last) {
@@ -129,18 +119,17 @@ Observer::Seconds Observer::pause_after(double now) const {
   return std::chrono::nanoseconds(pause - epoch_nanoseconds() % pause);
 }
 
-Observer::Reading Observer::read_main_thread(Ticks now) {
+Observer::Reading Observer::read_main_thread(Ticks now, bool is_last) {
   const LiveSites::MpiTime mpi = sites_.time_in_mpi(now);
-  if (mpi.is_in_call && files_.totals(now).is_main_in_call) files_.abandon_main_call();
-  const FileCalls::Totals files = files_.totals(now);
+  const std::optional<kernel::ThreadState> state = kernel::state_of(threads_.main_id());
+  const FileAccounts::Totals files = files_.update({now, mpi.ticks, mpi.is_in_call, state, is_last});
   const auto cpu_wait = kernel::cpu_wait_seconds(threads_.main_id());
   knows_cpu_wait_ = cpu_wait.has_value() || last_reading_.cpu_wait != 0;
-  if (const auto is_asleep =
-          kernel_thread_id() == threads_.main_id() ? std::nullopt : kernel::is_asleep(threads_.main_id())) {
+  if (state && kernel_thread_id() != threads_.main_id()) {
     split_.note_look(mpi.is_in_call          ? TimeSplit::in_mpi
                      : files.is_main_in_call ? TimeSplit::in_file_call
                                              : TimeSplit::elsewhere,
-                     *is_asleep);
+                     state->is_asleep);
   }
 
   return {.elapsed = static_cast<double>(now - first_clock_.ticks),
@@ -152,8 +141,8 @@ Observer::Reading Observer::read_main_thread(Ticks now) {
           .others_in_file_calls = static_cast<double>(files.others)};
 }
 
-void Observer::split_time(Ticks now) {
-  const Reading after = read_main_thread(now);
+void Observer::split_time(Ticks now, bool is_last) {
+  const Reading after = read_main_thread(now, is_last);
   const Reading before = std::exchange(last_reading_, after);
   if (!recorder_.is_recording()) return;
   const double tick = Timebase(first_clock_, recorder_.read_both_clocks(), 0).seconds(1);
@@ -169,8 +158,8 @@ void Observer::split_time(Ticks now) {
   all_cpu_wait_ += window.cpu_wait;
 }
 
-void Observer::publish(Ticks now) {
-  const FileCalls::Totals files = files_.totals(now);
+void Observer::publish() {
+  const FileAccounts::Totals& files = files_.totals();
   recorder_.set_metric(metrics::kCpuSeconds, threads_.cpu());
   recorder_.set_metric(metrics::kIoSeconds, split_.totals().io);
   recorder_.set_metric(metrics::kIoBytesRead, static_cast<double>(files.bytes_read));
@@ -185,14 +174,14 @@ void Observer::publish(Ticks now) {
     recorder_.set_metric(metrics::kMemoryBytes, memory->resident);
     recorder_.set_metric(metrics::kPeakMemoryBytes, memory->peak);
   }
-  files_.publish(now);
+  files_.publish();
   publish_threads();
 }
 
 void Observer::publish_threads() {
   if (cpus_ == nullptr) {
     recorder_.set_metric(metrics::kMemoryLimitBytes, kernel::memory_limit());
-    recorder_.set_metric(metrics::kHostCpus, static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)));
+    recorder_.set_metric(metrics::kHostCpus, host_cpus_);
     cpus_ = static_cast<format::Cpus*>(recorder_.block().append(format::encode(format::Cpus{})));
   }
   format::Cpus allowed{};

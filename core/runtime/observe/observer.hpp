@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/runtime/helpers/helper_thread.hpp"
-#include "core/runtime/observe/file_calls.hpp"
+#include "core/runtime/observe/file_accounts.hpp"
 #include "core/runtime/observe/interval_recorder.hpp"
 #include "core/runtime/observe/sampler.hpp"
 #include "core/runtime/observe/time_split.hpp"
@@ -14,16 +14,13 @@ class Observer {
  public:
   /// On the thread that started MPI, when the run begins. `foreign_threads` are those that MPI has started.
   /// With `find_open_site` it also samples, for which libunwind must be loaded.
-  Observer(Recorder& recorder, ThreadRecorder& main, FileCalls& files, IntervalRecorder& intervals,
-           const Settings& settings, const std::set<pid_t>& foreign_threads,
-           signal_samples::FindOpenSite find_open_site);
+  Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& intervals, const Settings& settings,
+           const std::set<pid_t>& foreign_threads, signal_samples::FindOpenSite find_open_site);
 
   /// Throws if no thread can be started. It may follow `stop`, when MPI is used again.
   void start();
   /// Takes a last look. Returns what the user should be told about TAU_SAMPLING, if anything.
   std::string stop() noexcept;
-  /// Before the application unloads a library, in which samples may lie.
-  void drain_samples() noexcept;
 
  private:
   using Seconds = HelperThread::Seconds;
@@ -32,16 +29,18 @@ class Observer {
   using Reading = TimeSplit::Window;
 
   Seconds look();
-  [[nodiscard]] Reading read_main_thread(Ticks now);
-  void split_time(Ticks now);
-  void publish(Ticks now);
+  [[nodiscard]] Reading read_main_thread(Ticks now, bool is_last);
+  void split_time(Ticks now, bool is_last);
+  void publish();
   void publish_threads();
   [[nodiscard]] Seconds pause_after(double now) const;
 
   Recorder& recorder_;
-  FileCalls& files_;
+  FileAccounts files_;
   IntervalRecorder& intervals_;
   const bool may_spin_;
+  /// Asked before the first look, since libc reads a file for it, which would count as the program's.
+  const double host_cpus_;
   const std::uint64_t start_ns_;
   const ClockPair first_clock_;
 
@@ -62,9 +61,6 @@ class Observer {
   double next_interval_;
 
   std::atomic<bool> is_stopping_ = false;
-  std::atomic<std::uint64_t> last_drain_ns_ = 0;
-  /// Guards `thread_` against a thread that unloads a library while MPI ends.
-  std::mutex mutex_;
   std::optional<HelperThread> thread_;
 };
 

@@ -25,11 +25,17 @@ std::vector<Code> SampleCounts::unwind(const StackSample& sample, bool& is_whole
   };
   std::array<const void*, 80> addresses{};
   std::size_t depth = 0;
+  std::optional<Frame> unloaded;
   is_whole = unwinder_.walk(sample.registers, read, [&](const void* address) {
+    // The tables by which the stack could be followed further are gone.
+    if (modules_.has_changed(address, sample.time_ns))
+      return unloaded = modules_.earlier_meaning(address, sample.time_ns), false;
     addresses[depth++] = address;
     return depth < addresses.size();
   });
-  return recorder_.callers().describe({addresses.data(), depth}, is_whole);
+  std::vector<Code> stack = recorder_.callers().describe({addresses.data(), depth}, is_whole);
+  if (unloaded) stack.push_back({recorder_.add_frame(*unloaded).value(), kind_of_module(unloaded->module)});
+  return stack;
 }
 
 void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sample) {

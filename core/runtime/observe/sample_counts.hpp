@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/runtime/observe/module_changes.hpp"
 #include "core/runtime/observe/sample_source.hpp"
 #include "core/runtime/observe/thread_accounts.hpp"
 #include "core/runtime/record/recorder.hpp"
@@ -16,6 +17,8 @@ class SampleCounts {
   SampleCounts(Recorder& recorder, const LiveSites& sites, double unit, bool keeps_threads_apart)
       : recorder_(recorder), sites_(sites), unit_(unit), keeps_threads_apart_(keeps_threads_apart) {}
 
+  /// Before the samples that have come since the last time.
+  void begin_batch() { modules_.update(recorder_); }
   /// Also tells `thread` what the sample shows about it.
   void add(pid_t id, ThreadAccount& thread, const StackSample& sample);
 
@@ -42,6 +45,7 @@ class SampleCounts {
   const bool keeps_threads_apart_;
   Unwinder unwinder_;
   std::uint32_t unloads_ = 0;
+  ModuleChanges modules_;
   /// CPU time that has yet to make a whole count.
   double uncounted_ = 0;
   std::map<Key, format::Samples*> records_;

@@ -21,6 +21,8 @@ struct StackSample {
   double seconds = 0;
   /// Known only to a signal handler.
   const Site* open_site = nullptr;
+  /// On the monotonic clock.
+  std::uint64_t time_ns = 0;
 };
 
 class SampleSource {

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cmath>
 #include <system_error>
+#include <utility>
 
+#include "core/base/guest.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
 
 namespace taushim {
@@ -57,6 +59,7 @@ Sampler::Seconds Sampler::period_at(double now) const {
 }
 
 void Sampler::drain(ThreadAccounts& threads) {
+  if (!sources_.empty()) counts_.begin_batch();
   for (auto& entry : sources_) {
     const pid_t id = entry.first;
     Source& source = entry.second;

@@ -7,10 +7,11 @@
 
 namespace taushim {
 
-/// Whether a variable's name says that it holds a password, a token, a key or the like.
-bool names_a_secret(std::string_view variable);
+/// Whether the name of a variable or an option says that it holds a password, a token, a key or the like.
+bool names_a_secret(std::string_view name);
 
-/// `text` with the value of each such variable replaced by its name, as `$API_TOKEN`.
-std::string without_secrets(std::string text, const Environment& environment);
+/// `arguments`, each ended by a zero byte, without their secrets. The value of such a variable becomes its
+/// name, as `$API_TOKEN`. The value of such an option, and a password or token inside a URL, become `***`.
+std::string without_secrets(std::string arguments, const Environment& environment);
 
 }  // namespace taushim

@@ -22,6 +22,7 @@ struct Ring {
   struct Slot {
     Registers registers;
     const Site* open_site;
+    std::uint64_t time_ns;
     std::uint32_t periods;
     std::size_t words;
     std::array<std::uintptr_t, 1024> stack;
@@ -70,6 +71,7 @@ void on_signal(int /*signal*/, siginfo_t* cause, void* context) {
   const int saved_errno = errno;
   Ring::Slot& slot = ring.slots[ring.written % ring.slots.size()];
   slot.registers = registers_in(context);
+  slot.time_ns = monotonic_nanoseconds();
   slot.open_site = open_site_of_this_thread.load()();
   slot.periods = periods;
   copy_stack(slot);
@@ -114,7 +116,7 @@ class TimerSamples final : public SampleSource {
       const Ring::Slot& slot = ring_->slots[ring_->read % ring_->slots.size()];
       const std::string_view stack(reinterpret_cast<const char*>(slot.stack.data()),
                                    slot.words * sizeof(std::uintptr_t));
-      visit({slot.registers, stack, slot.periods * seconds_, slot.open_site});
+      visit({slot.registers, stack, slot.periods * seconds_, slot.open_site, slot.time_ns});
     }
     return ring_->lost_periods.exchange(0) * seconds_;
   }

@@ -9,6 +9,7 @@
 #include "core/base/guest.hpp"
 #include "core/format/process.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
+#include "core/runtime/record/own_thread.hpp"
 
 namespace taushim {
 namespace {
@@ -70,6 +71,7 @@ bool ThreadAccounts::look(double now) {
       entry = threads_.erase(entry);
       continue;
     }
+    if (OwnThread::is_ours(entry->first)) thread.owner = ThreadOwner::other;
     thread.recent_cpu = std::max(0.0, *clock - thread.cpu_before - thread.cpu);
     thread.cpu += thread.recent_cpu;
     known_cpu_ += thread.recent_cpu;

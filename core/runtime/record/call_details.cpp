@@ -78,19 +78,4 @@ void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noex
   }
 }
 
-void ThreadRecorder::note_file_call(const void* caller, Ticks spent) noexcept {
-  file_ticks_ += spent;
-  if (file_ticks_ < next_file_look_ || !recorder_.records_paths()) return;
-  const ErrnoScope keep_errno;
-  if (unloads_ != recorder_.unloads()) forget_addresses();
-  next_file_look_ = around(recorder_.ticks_per_millisecond() / 2);
-  try {
-    format::Path::Tally& tally = paths().path_to(0, caller).sampled;
-    tally.ticks += std::exchange(file_ticks_, 0);
-    ++tally.calls;
-  } catch (const std::exception&) {
-    // The time goes to the next call that is looked at.
-  }
-}
-
 }  // namespace taushim

@@ -1,5 +1,7 @@
 #include "core/runtime/record/caller_tree.hpp"
 
+#include <utility>
+
 #include "core/format/record_bytes.hpp"
 #include "core/runtime/record/loaded_modules.hpp"
 #include "core/runtime/record/recorder.hpp"
@@ -9,6 +11,7 @@ namespace taushim {
 Code CallerTree::code_at(const void* address) {
   constexpr std::size_t kMostAddresses = 4096;
   std::unique_lock lock(mutex_);
+  if (std::exchange(unloads_, recorder_.unloads()) != unloads_) codes_.clear();
   if (const auto known = codes_.find(address); known != codes_.end()) return known->second;
   // This takes the loader's lock, whose holder may be waiting for ours.
   lock.unlock();
@@ -47,11 +50,6 @@ std::uint32_t CallerTree::id_of(std::span<const Code> stack, std::size_t room) {
     id = known->second;
   }
   return id;
-}
-
-void CallerTree::forget_addresses() {
-  const std::lock_guard lock(mutex_);
-  codes_.clear();
 }
 
 }  // namespace taushim

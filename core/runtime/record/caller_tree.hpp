@@ -34,7 +34,6 @@ class CallerTree {
   /// The id of the first of `stack`, without our own frames. Zero if that needs more than `room` callers in
   /// all.
   std::uint32_t id_of(std::span<const Code> stack, std::size_t room);
-  void forget_addresses();
 
  private:
   Code code_at(const void* address);
@@ -42,6 +41,8 @@ class CallerTree {
   Recorder& recorder_;
   std::mutex mutex_;
   std::unordered_map<const void*, Code> codes_;
+  /// The recorder's count, as of which `codes_` hold.
+  std::uint32_t unloads_ = 0;
   /// By parent, module and offset.
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t>, std::uint32_t> ids_;
 };

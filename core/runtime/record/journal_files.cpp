@@ -30,7 +30,7 @@ void JournalFiles::write(std::uint32_t thread, std::uint64_t offset, std::string
                                              : layout::journal_file(run_, rank_, thread);
   // A file that was removed is not made again, as it would start with a hole.
   File file(path, offset == 0 ? O_WRONLY | O_CREAT : O_WRONLY);
-  file.seek(offset);
+  if (offset != 0) file.seek(offset);
   file.write(bytes);
   file.close();
 }

@@ -16,6 +16,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "core/base/file_requests.hpp"
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
 #include "core/runtime/record/live_copy.hpp"
@@ -26,10 +27,23 @@ namespace {
 // A multiple of every page size that Linux uses on our processors.
 constexpr std::size_t kStep = std::size_t{64} * 1024;
 
-std::uint64_t inode_of(const File& file) {
-  struct stat status {};
-  if (fstat(file.descriptor(), &status) != 0) throw_file_error("examine", file.path());
-  return status.st_ino;
+struct MappedPart {
+  void* address;
+  std::uint64_t inode;
+};
+
+// `inode` is what the file must be, or zero.
+MappedPart map_part_of_file(const Path& path, std::uint64_t inode, std::size_t from, std::size_t to) {
+  const File file(path, O_RDWR);
+  const std::uint64_t found = file.status().st_ino;
+  if (inode != 0 && found != inode) throw std::runtime_error("the file was replaced");
+  // With the disk blocks reserved, a full disk is an error here and not a SIGBUS later.
+  errno = posix_fallocate(file.descriptor(), static_cast<off_t>(from), static_cast<off_t>(to - from));
+  if (errno != 0) throw_file_error("write", path);
+  void* const part = mmap(nullptr, to - from, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(),
+                          static_cast<off_t>(from));
+  if (part == MAP_FAILED) throw_file_error("map", path);
+  return {part, found};
 }
 
 }  // namespace
@@ -56,6 +70,8 @@ std::size_t LiveBlock::default_capacity() {
 }
 
 void* LiveBlock::append(std::string_view record, std::size_t spare) {
+  // A child that was made without fork handlers shares the mapped file, but not what we know of it.
+  if (getpid() != process_) return nullptr;
   const std::lock_guard lock(mutex_);
   const std::size_t size = format::aligned(record.size() + spare);
   if (!grow_to(used_ + size)) return nullptr;
@@ -76,9 +92,7 @@ bool LiveBlock::grow_to(std::size_t size) {
   if (!path_.empty()) {
     const GuestScope guest;
     try {
-      const File file(path_, O_RDWR);
-      if (inode_of(file) != inode_) throw std::runtime_error("the file was replaced");
-      map_part(file, accessible_, end);
+      map_part(path_, accessible_, end);
       accessible_ = end;
       return true;
     } catch (const std::exception&) {
@@ -92,27 +106,24 @@ bool LiveBlock::grow_to(std::size_t size) {
   return true;
 }
 
-void LiveBlock::map_part(const File& file, std::size_t from, std::size_t to) {
-  // With the disk blocks reserved, a full disk is an error here and not a SIGBUS later.
-  errno = posix_fallocate(file.descriptor(), static_cast<off_t>(from), static_cast<off_t>(to - from));
-  if (errno != 0) throw_file_error("write", file.path());
-  // A failed MAP_FIXED would leave a hole, so map elsewhere and move it into place.
-  void* const part = mmap(nullptr, to - from, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(),
-                          static_cast<off_t>(from));
-  if (part == MAP_FAILED) throw_file_error("map", file.path());
+// A failed MAP_FIXED would leave a hole, so the part is mapped elsewhere and moved into place.
+void LiveBlock::map_part(const Path& path, std::size_t from, std::size_t to) {
+  const MappedPart part =
+      request_files([path, inode = inode_, from, to] { return map_part_of_file(path, inode, from, to); });
   // Not through libc's function: UCX patches that with a version that drops the last argument.
-  if (syscall(SYS_mremap, part, to - from, to - from, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + from) == -1) {
-    munmap(part, to - from);
-    throw_file_error("map", file.path());
+  if (syscall(SYS_mremap, part.address, to - from, to - from, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + from) ==
+      -1) {
+    munmap(part.address, to - from);
+    throw_file_error("map", path);
   }
+  inode_ = part.inode;
 }
 
 void LiveBlock::map_to(const Path& path) {
   const std::lock_guard lock(mutex_);
   write_file(path, {base_, used_});
-  const File file(path, O_RDWR);
-  inode_ = inode_of(file);
-  map_part(file, 0, accessible_);
+  inode_ = 0;
+  map_part(path, 0, accessible_);
   path_ = path;
 }
 
@@ -128,10 +139,11 @@ void LiveBlock::count_unsaved_calls() {
 bool is_safe_to_map(const Path& folder) {
   // Listed by what is known to be safe: the set of network and copy-on-write file systems keeps growing.
   constexpr std::array<std::uint64_t, 3> kOverwriteInPlace = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC};
-  struct statfs system {};
-  return statfs(folder.c_str(), &system) == 0 &&
-         std::count(kOverwriteInPlace.begin(), kOverwriteInPlace.end(),
-                    static_cast<std::uint64_t>(system.f_type)) != 0;
+  const auto type = request_call([folder] {
+    struct statfs system {};
+    return statfs(folder.c_str(), &system) == 0 ? system.f_type : -1;
+  });
+  return std::ranges::count(kOverwriteInPlace, static_cast<std::uint64_t>(type)) != 0;
 }
 
 }  // namespace taushim

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstddef>
 #include <mutex>
@@ -50,8 +52,9 @@ class LiveBlock {
 
  private:
   bool grow_to(std::size_t size);
-  void map_part(const File& file, std::size_t from, std::size_t to);
+  void map_part(const Path& path, std::size_t from, std::size_t to);
 
+  const pid_t process_ = getpid();
   std::mutex mutex_;
   char* base_;
   std::size_t capacity_;

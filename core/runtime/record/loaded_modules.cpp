@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <link.h>
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include <span>
 
 #include "core/base/files.hpp"
+#include "core/base/guest.hpp"
 #include "core/base/text.hpp"
 
 namespace taushim {
@@ -36,6 +38,16 @@ bool holds(const dl_phdr_info& module, const void* address) {
     return segment.p_type == PT_LOAD &&
            AddressRange{module.dlpi_addr + segment.p_vaddr, segment.p_memsz}.contains(address);
   });
+}
+
+AddressRange extent_of(const dl_phdr_info& module) {
+  AddressRange extent;
+  for (const Segment& segment : segments_of(module)) {
+    if (segment.p_type != PT_LOAD) continue;
+    if (extent.size == 0) extent.first = module.dlpi_addr + segment.p_vaddr;
+    extent.size = module.dlpi_addr + segment.p_vaddr + segment.p_memsz - extent.first;
+  }
+  return extent;
 }
 
 constinit std::atomic<int> forking_threads = 0;
@@ -159,10 +171,24 @@ bool has_module(bool (*fits)(std::string_view)) {
   return is_found;
 }
 
-std::uint64_t count_unloads() {
-  std::uint64_t unloads = 0;
-  visit_modules([&](const dl_phdr_info& module) { return unloads = module.dlpi_subs, true; });
-  return unloads;
+std::pair<std::uint64_t, std::uint64_t> count_loads_and_unloads() {
+  std::pair<std::uint64_t, std::uint64_t> counts;
+  visit_modules([&](const dl_phdr_info& module) {
+    return counts = {module.dlpi_adds, module.dlpi_subs}, true;
+  });
+  return counts;
+}
+
+std::vector<LoadedModule> loaded_modules() {
+  std::vector<LoadedModule> modules;
+  visit_modules([&](const dl_phdr_info& module) {
+    // The program and the kernel's own code are never unloaded, and finding their paths takes long.
+    if (std::strchr(module.dlpi_name, '/') == nullptr) return false;
+    const AddressRange extent = extent_of(module);
+    modules.push_back({extent, {path_of(module), build_id_of(module), extent.first - module.dlpi_addr}});
+    return false;
+  });
+  return modules;
 }
 
 void keep_out_of_loader() noexcept {
@@ -189,13 +215,7 @@ Frame locate_code(const void* address) {
 
 AddressRange extent_of_module(const void* address) {
   AddressRange extent;
-  visit_module_holding(address, [&](const dl_phdr_info& module) {
-    for (const Segment& segment : segments_of(module)) {
-      if (segment.p_type != PT_LOAD) continue;
-      if (extent.size == 0) extent.first = module.dlpi_addr + segment.p_vaddr;
-      extent.size = module.dlpi_addr + segment.p_vaddr + segment.p_memsz - extent.first;
-    }
-  });
+  visit_module_holding(address, [&](const dl_phdr_info& module) { extent = extent_of(module); });
   return extent;
 }
 
@@ -227,6 +247,24 @@ std::size_t thread_local_bytes() {
     return false;
   });
   return bytes;
+}
+
+void release_thread_local_zeros() noexcept {
+  constexpr std::uintptr_t kPiece = std::uintptr_t{64} << 10;  // A multiple of every page size.
+  const auto release = [](const dl_phdr_info& module) {
+    const auto segments = segments_of(module);
+    const auto data = std::ranges::find(segments, ElfW(Word){PT_TLS}, &Segment::p_type);
+    if (data == segments.end() || module.dlpi_tls_data == nullptr) return false;
+    const auto start = reinterpret_cast<std::uintptr_t>(module.dlpi_tls_data);
+    for (std::uintptr_t at = (start + kPiece - 1) & ~(kPiece - 1); at + kPiece <= start + data->p_memsz;
+         at += kPiece) {
+      const std::span words(at_address<std::uint64_t>(at), kPiece / sizeof(std::uint64_t));
+      if (std::ranges::all_of(words, [](std::uint64_t word) { return word == 0; }))
+        syscall(SYS_madvise, at, kPiece, MADV_DONTNEED);
+    }
+    return false;
+  };
+  unless_it_throws([&] { return visit_modules(release), true; });
 }
 
 }  // namespace taushim

@@ -28,8 +28,15 @@ void visit_module_holding(const void* address, const std::function<void(const dl
 /// Whether `fits` accepts the path of any loaded file.
 bool has_module(bool (*fits)(std::string_view path));
 
-/// Changes whenever a file is unloaded.
-std::uint64_t count_unloads();
+/// How many files have been loaded, and how many unloaded.
+std::pair<std::uint64_t, std::uint64_t> count_loads_and_unloads();
+
+struct LoadedModule {
+  AddressRange extent;
+  /// Of the extent's first address.
+  Frame frame;
+};
+std::vector<LoadedModule> loaded_modules();
 
 /// Around `fork`. glibc leaves the loader's lock taken in a child, for good, if another thread held it. So a
 /// fork waits for our threads to let go of it, and they wait for the fork.
@@ -55,5 +62,7 @@ std::vector<Import> imports_of_all_modules(bool (*is_wanted)(std::string_view sy
 
 /// The thread-local storage of all loaded files.
 std::size_t thread_local_bytes();
+/// Gives back the pages of the calling thread's copy that hold only zeros, and so loses nothing.
+void release_thread_local_zeros() noexcept;
 
 }  // namespace taushim

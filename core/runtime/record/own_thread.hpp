@@ -2,17 +2,21 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 
 namespace taushim {
 
-/// A thread of ours inside the application. It takes no signal, has descriptors of its own, and is not
-/// measured.
+/// A thread of ours inside the application. It takes no signal and is not measured.
 class OwnThread {
  public:
+  /// A thread that shares the application's descriptors can write to its standard error, but must open none.
+  enum class Descriptors : std::uint8_t { own, shared };
+
   /// `work` must not throw. Throws if no thread can be started.
-  explicit OwnThread(std::function<void()> work, const char* name = "taushim");
+  explicit OwnThread(std::function<void()> work, const char* name = "taushim",
+                     Descriptors descriptors = Descriptors::own);
   OwnThread(const OwnThread&) = delete;
   OwnThread& operator=(const OwnThread&) = delete;
 
@@ -20,12 +24,20 @@ class OwnThread {
   void join() const;
   /// Those that have been started and not joined.
   static std::uint32_t count();
+  static bool is_ours(pid_t kernel_id);
+  /// glibc fills in a copy of the application's thread-local data for every new thread, which may be huge.
+  static bool is_costly_to_start();
 
  private:
+  static void* start(void* self);
+
   std::function<void()> work_;
   const char* name_;
+  Descriptors descriptors_;
   pthread_t thread_{};
   pid_t kernel_id_ = 0;
+  /// Of the application's thread-local data, until the thread has given it back.
+  std::atomic<bool> has_large_copy_ = false;
 };
 
 }  // namespace taushim

@@ -2,14 +2,16 @@
 
 #include "core/base/guest.hpp"
 #include "core/format/record_bytes.hpp"
+#include "core/format/record_walk.hpp"
 #include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
 
-PathRecorder::Stack PathRecorder::stack_outside(const void* caller, bool includes_caller) {
+PathRecorder::Stack PathRecorder::stack_outside(const void* caller) {
   const PythonStack* const python = recorder_.python();
-  const std::span scripts(python_frames_.data(),
-                          python != nullptr ? python->read(python_objects_, python_frames_) : 0);
+  const std::span scripts(
+      python_frames_.data(),
+      python != nullptr ? python->read(python_objects_, python->this_thread(), python_frames_) : 0);
   if (caller == nullptr) return {{}, scripts.subspan(scripts.empty() ? 0 : 1)};
 
   std::size_t inner = 0, depth = 0;
@@ -19,15 +21,47 @@ PathRecorder::Stack PathRecorder::stack_outside(const void* caller, bool include
     // The interpreter's own frames say nothing that the script's do not.
     is_under_python = !scripts.empty() && python->is_interpreter(address);
     if (is_under_python) return false;
-    if (std::exchange(has_passed_caller, true) || includes_caller) native_frames_[depth++] = address;
+    if (std::exchange(has_passed_caller, true)) native_frames_[depth++] = address;
     return depth < native_frames_.size();
   });
   return {{native_frames_.data(), depth}, scripts.first(is_under_python ? scripts.size() : 0), is_whole};
 }
 
 format::Path& PathRecorder::path_to(std::uint32_t site, const void* caller) {
+  return path_of(site, stack_outside(caller), python_objects_);
+}
+
+format::Path* PathRecorder::path_to_file_call(const Registers& registers, const OwnMemory& memory,
+                                              std::uintptr_t python_thread,
+                                              const std::function<bool()>& holds_still) {
+  const std::string copy = memory.copy(registers.sp, std::size_t{16} << 10);
+  const bool has_held_still = holds_still();
+  ReadableMemory live(memory);
+  const auto read = [&](std::uintptr_t address) -> std::optional<std::uintptr_t> {
+    const std::uintptr_t at = address - registers.sp;
+    if (at >= copy.size() || copy.size() - at < sizeof at) return live.read(address);
+    std::string_view word = std::string_view(copy).substr(at);
+    return format::take<std::uintptr_t>(word);
+  };
+  const PythonStack* const python = python_thread != 0 ? recorder_.python() : nullptr;
+  const std::span scripts(python_frames_.data(),
+                          python != nullptr ? python->read(live, python_thread, python_frames_) : 0);
+  std::size_t depth = 0;
+  bool is_under_python = false;
+  const bool is_whole = unwinder_.walk(registers, read, [&](const void* address) {
+    is_under_python = !scripts.empty() && python->is_interpreter(address);
+    if (!is_under_python) native_frames_[depth++] = address;
+    return !is_under_python && depth < native_frames_.size();
+  });
+  // A stack that has changed under us hardly leads to its outermost frame.
+  if (!is_whole && !(is_under_python ? holds_still() : has_held_still)) return nullptr;
+  return &path_of(
+      0, {{native_frames_.data(), depth}, scripts.first(is_under_python ? scripts.size() : 0), is_whole},
+      live);
+}
+
+format::Path& PathRecorder::path_of(std::uint32_t site, const Stack& stack, ReadableMemory& python_objects) {
   constexpr std::size_t kMostStacks = 4096;
-  const Stack stack = stack_outside(caller, site == 0);
   std::uint64_t key = 1;
   for (const void* address : stack.native) key = mixed(key, reinterpret_cast<std::uintptr_t>(address));
   for (const PythonFrame& frame : stack.python) key = mixed(key, frame.identity);
@@ -35,7 +69,7 @@ format::Path& PathRecorder::path_to(std::uint32_t site, const void* caller) {
   if (callers == callers_by_stack_.end()) {
     const GuestScope guest;
     if (callers_by_stack_.size() == kMostStacks) callers_by_stack_.clear();
-    callers = callers_by_stack_.emplace(key, add_callers(stack)).first;
+    callers = callers_by_stack_.emplace(key, add_callers(stack, site == 0, python_objects)).first;
   }
 
   format::Path*& record = records_[std::uint64_t{site} << 32 | callers->second];
@@ -48,14 +82,18 @@ format::Path& PathRecorder::path_to(std::uint32_t site, const void* caller) {
   return *record;
 }
 
-std::uint32_t PathRecorder::add_callers(const Stack& stack) {
+std::uint32_t PathRecorder::add_callers(const Stack& stack, bool is_file_call,
+                                        ReadableMemory& python_objects) {
   CallerTree& tree = recorder_.callers();
   std::vector<Code> codes = tree.describe(stack.native, stack.is_whole);
   // The call is in the function that libc started.
   if (stack.is_whole && codes.size() == 1 && codes[0].kind == CodeKind::libc) codes.clear();
   std::erase_if(codes, [](const Code& code) { return code.kind == CodeKind::mpi4py; });
+  // A stream's system call is made several frames inside libc.
+  const auto is_libc = [](const Code& code) { return code.kind == CodeKind::libc; };
+  if (is_file_call) codes.erase(codes.begin(), std::ranges::find_if_not(codes, is_libc));
   for (const PythonFrame& frame : stack.python)
-    codes.push_back({recorder_.add_frame(describe(frame)).value()});
+    codes.push_back({recorder_.add_frame(recorder_.python()->describe(python_objects, frame)).value()});
 
   const std::uint32_t callers = tree.id_of(codes, CallerTree::kRoomForCalls);
   if (callers == 0 && !codes.empty())
@@ -66,8 +104,9 @@ std::uint32_t PathRecorder::add_callers(const Stack& stack) {
 std::optional<PythonFrame> PathRecorder::python_caller() {
   const PythonStack* const python = recorder_.python();
   PythonFrame frame;
-  return python != nullptr && python->read(python_objects_, {&frame, 1}) == 1 ? std::optional(frame)
-                                                                              : std::nullopt;
+  return python != nullptr && python->read(python_objects_, python->this_thread(), {&frame, 1}) == 1
+             ? std::optional(frame)
+             : std::nullopt;
 }
 
 Frame PathRecorder::describe(const PythonFrame& frame) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <unordered_map>
 
 #include "core/runtime/record/pair_index.hpp"
@@ -17,8 +18,13 @@ class PathRecorder {
   explicit PathRecorder(Recorder& recorder) : recorder_(recorder) {}
 
   /// The path by which the thread has come to the MPI call at `site`, which returns to `caller`. That is null
-  /// for a site in Python. For a file call `site` is zero.
+  /// for a site in Python.
   format::Path& path_to(std::uint32_t site, const void* caller);
+
+  /// The same for another thread, which is in a file call and will return with `registers`. `holds_still`
+  /// says whether that call goes on. Null if the thread has moved on too soon.
+  format::Path* path_to_file_call(const Registers& registers, const OwnMemory& memory,
+                                  std::uintptr_t python_thread, const std::function<bool()>& holds_still);
 
   /// The line of Python that the thread is in, if any.
   std::optional<PythonFrame> python_caller();
@@ -35,8 +41,9 @@ class PathRecorder {
     bool is_whole = false;
   };
 
-  Stack stack_outside(const void* caller, bool includes_caller);
-  std::uint32_t add_callers(const Stack& stack);
+  Stack stack_outside(const void* caller);
+  format::Path& path_of(std::uint32_t site, const Stack& stack, ReadableMemory& python_objects);
+  std::uint32_t add_callers(const Stack& stack, bool is_file_call, ReadableMemory& python_objects);
 
   Recorder& recorder_;
   Unwinder unwinder_;

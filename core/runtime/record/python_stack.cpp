@@ -139,10 +139,10 @@ std::optional<PythonStack> PythonStack::find() {
   return stack;
 }
 
-std::size_t PythonStack::read(ReadableMemory& memory, std::span<PythonFrame> frames) const {
+std::size_t PythonStack::read(ReadableMemory& memory, std::uintptr_t thread,
+                              std::span<PythonFrame> frames) const {
   const Layout& layout = *layout_;
-  std::uintptr_t frame =
-      field(memory, reinterpret_cast<std::uintptr_t>(state_of_this_thread_()), layout.top_frame);
+  std::uintptr_t frame = field(memory, thread, layout.top_frame);
   if (layout.frame_in_cframe) frame = field(memory, frame, *layout.frame_in_cframe);
   std::size_t count = 0;
   for (std::size_t seen = 0; frame != 0 && count < frames.size() && seen < 4 * frames.size();

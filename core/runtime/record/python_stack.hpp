@@ -17,7 +17,7 @@ struct PythonFrame {
   std::uint64_t identity = 0;
 };
 
-/// Reads the calling thread's frames in CPython, by the layout of its version. The thread is inside a call
+/// Reads a thread's frames in CPython, by the layout of its version. The thread is inside a call
 /// from the interpreter, so its frames hold still, and the interpreter's lock is not needed.
 class PythonStack {
  public:
@@ -27,8 +27,12 @@ class PythonStack {
   static std::optional<PythonStack> find();
 
   [[nodiscard]] bool is_interpreter(const void* address) const { return interpreter_.contains(address); }
+  /// The interpreter's record of the calling thread, or zero.
+  [[nodiscard]] std::uintptr_t this_thread() const {
+    return reinterpret_cast<std::uintptr_t>(state_of_this_thread_());
+  }
   /// Fills `frames`, innermost first, and returns how many there are.
-  std::size_t read(ReadableMemory& memory, std::span<PythonFrame> frames) const;
+  std::size_t read(ReadableMemory& memory, std::uintptr_t thread, std::span<PythonFrame> frames) const;
   /// While that frame is still on the stack.
   [[nodiscard]] Frame describe(ReadableMemory& memory, const PythonFrame& frame) const;
 

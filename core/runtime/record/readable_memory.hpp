@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <string>
+
+#include "core/base/files.hpp"
 
 namespace taushim {
 
@@ -13,13 +16,34 @@ constexpr std::uintptr_t kSmallPage = 4096;
 /// Asks the kernel. Safe in a signal handler, but changes errno.
 bool is_page_readable(std::uintptr_t address) noexcept;
 
+/// Has the kernel read this process's memory, which is safe while other threads change or unmap it.
+class OwnMemory {
+ public:
+  OwnMemory();
+  /// As many of the bytes as can be read.
+  [[nodiscard]] std::string copy(std::uintptr_t address, std::size_t size) const;
+  [[nodiscard]] bool read(std::uintptr_t address, void* value, std::size_t size) const;
+
+ private:
+  /// Nothing where the kernel refuses it.
+  std::optional<File> file_;
+};
+
 /// Reads the calling thread's stack or an interpreter's objects. A wrong address, as from a faulty unwind
 /// table, gives nothing in place of a crash.
 class ReadableMemory {
  public:
+  ReadableMemory() = default;
+  /// For the objects of another thread.
+  explicit ReadableMemory(const OwnMemory& memory) : through_kernel_(&memory) {}
+
   template <class Value = std::uintptr_t>
   [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] std::optional<Value> read(std::uintptr_t address) {
     if (address % sizeof(Value) != 0 || address < kSmallPage) return std::nullopt;
+    if (through_kernel_ != nullptr) {
+      Value value{};
+      return through_kernel_->read(address, &value, sizeof value) ? std::optional(value) : std::nullopt;
+    }
     const std::uintptr_t page = address / kSmallPage;
     std::uintptr_t& known = pages_[page % pages_.size()];
     if (known != page && !is_page_readable(address)) return std::nullopt;
@@ -28,6 +52,7 @@ class ReadableMemory {
   }
 
  private:
+  const OwnMemory* through_kernel_ = nullptr;
   std::array<std::uintptr_t, 61> pages_{};
 };
 

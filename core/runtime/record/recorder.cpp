@@ -73,7 +73,8 @@ ThreadRecorder* Recorder::add_thread(pid_t kernel_id) noexcept {
     ThreadRecorder& thread = threads_.emplace_back(*this, *record, is_tracing() ? add_journal(id) : nullptr);
     thread.force_slow_path(needs_slow_path());
     thread.set_alarms(alarms_);
-    return &thread;
+    thread.older_ = newest_thread_;
+    return newest_thread_ = &thread;
   } catch (const std::bad_alloc&) {
     // Its record stays, and has the id that the next thread would get.
     full_ = true;
@@ -126,15 +127,12 @@ void Recorder::use_python(const PythonStack& python) {
   has_python_ = true;
 }
 
-void Recorder::notice_unloads() noexcept {
-  if (is_stopped()) return;
-  const ErrnoScope keep_errno;
-  const std::uint64_t by_loader = count_unloads();
-  callers_.forget_addresses();
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(unloads_by_loader_, by_loader) == by_loader) return;
+void Recorder::notice_unload() noexcept {
+  std::uint64_t none = 0;
+  first_unload_ns_.compare_exchange_strong(none, last_unload_ns_ = monotonic_nanoseconds());
   ++unloads_;
-  for (ThreadRecorder& thread : threads_) thread.force_slow_path(true);
+  for (ThreadRecorder* thread = newest_thread_; thread != nullptr; thread = thread->older_)
+    thread->force_slow_path(true);
 }
 
 void Recorder::acknowledge_unloads(ThreadRecorder& thread) {

@@ -61,9 +61,16 @@ class Recorder {
   [[nodiscard]] const PythonStack* python() const {
     return has_python_.load(std::memory_order_acquire) ? &*python_ : nullptr;
   }
-  /// After the application has closed a library. If a file was unloaded, all that is known of addresses is
-  /// checked anew.
-  void notice_unloads() noexcept;
+  /// After the application has closed a library, whose addresses another may take. It only sets flags, by
+  /// which each thread checks what it knows of addresses at its next call.
+  void notice_unload() noexcept;
+  /// On the monotonic clock; zero for none.
+  struct UnloadTimes {
+    std::uint64_t first_ns = 0;
+    std::uint64_t last_ns = 0;
+  };
+  /// When that has happened since this was last asked.
+  UnloadTimes take_unload_times() { return {first_unload_ns_.exchange(0), last_unload_ns_}; }
   /// How often that has happened.
   [[nodiscard]] std::uint32_t unloads() const { return unloads_.load(std::memory_order_relaxed); }
 
@@ -161,7 +168,8 @@ class Recorder {
   std::atomic<bool> has_python_ = false;
   std::atomic<bool> records_paths_ = false;
   std::atomic<std::uint32_t> unloads_ = 0;
-  std::uint64_t unloads_by_loader_ = 0;
+  std::atomic<std::uint64_t> first_unload_ns_ = 0;
+  std::atomic<std::uint64_t> last_unload_ns_ = 0;
   std::atomic<State> state_ = State::recording;
   std::atomic<bool> full_ = false;
   std::atomic<Ticks> ticks_per_millisecond_ = 1'000'000;
@@ -169,6 +177,8 @@ class Recorder {
 
   std::mutex mutex_;
   std::deque<ThreadRecorder> threads_;
+  /// Leads through all of them, for those who cannot lock.
+  std::atomic<ThreadRecorder*> newest_thread_ = nullptr;
   std::vector<ThreadRecorder*> ended_threads_;
   /// Those that only the sampler has seen.
   std::map<pid_t, ThreadRecorder*> sampled_threads_;

@@ -20,12 +20,10 @@
 #define TAUSHIM_QUOTED(name) #name
 #define TAUSHIM_EXPANDED(name) TAUSHIM_QUOTED(name)
 
-// What scripts/tarball puts before the names of its copy's files and symbols.
+// What scripts/tarball puts before the names of its copy's symbols.
 #ifdef TAUSHIM_OWN_LIBUNWIND
-#define TAUSHIM_UNWIND_FILE "taushim-"
 #define TAUSHIM_UNWIND_SYMBOL "taushim"
 #else
-#define TAUSHIM_UNWIND_FILE
 #define TAUSHIM_UNWIND_SYMBOL
 #endif
 
@@ -159,8 +157,14 @@ void look_up(void* library, const char* name, Function& function) {
 void load_libunwind() {
   if (libunwind != nullptr) return;
   // By itself, so that nothing binds to its `_Unwind_*` symbols.
-  void* const library =
-      dlopen(TAUSHIM_UNWIND_FILE "libunwind-" TAUSHIM_EXPANDED(UNW_TARGET) ".so.8", RTLD_NOW | RTLD_LOCAL);
+  std::string name = "libunwind-" TAUSHIM_EXPANDED(UNW_TARGET) ".so.8";
+#ifdef TAUSHIM_OWN_LIBUNWIND
+  // Both of its files lie beside this library, and the second needs the first.
+  const Path folder = Path(locate_code(reinterpret_cast<const void*>(&load_libunwind)).module).parent_path();
+  dlopen((folder / "taushim-libunwind.so.8").c_str(), RTLD_NOW | RTLD_LOCAL);
+  name = folder / ("taushim-" + name);
+#endif
+  void* const library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   auto loaded = std::make_unique<Libunwind>();
   decltype(&unw_create_addr_space) create_space = nullptr;
   decltype(&unw_get_accessors) initialize = nullptr;

@@ -48,7 +48,7 @@ ThreadRecorder::~ThreadRecorder() = default;
 Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   if (!recorder_.is_recording()) return muted_site_;
   journal_open_call();
-  if (unloads_ != recorder_.unloads()) forget_addresses();
+  if (unloads_ != recorder_.unloads() || takes_slow_path_) forget_addresses();
   if (python_binding_.contains(caller)) return site_in_script(timer, caller);
   if (timer.is_mpi() && recorder_.stack_depth() > 1) return site_of_stack(timer, caller);
   const auto key = reinterpret_cast<std::uintptr_t>(timer.is_mpi() ? caller : &timer);

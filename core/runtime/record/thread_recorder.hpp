@@ -135,9 +135,6 @@ class ThreadRecorder {
     return *waiting_;
   }
 
-  /// A file call outside MPI has ended, and returns to `caller`. Some of these get their callers looked up.
-  void note_file_call(const void* caller, Ticks spent) noexcept;
-
   /// For a call whose start was read before its site was known.
   void add_finished_call(Site& site, Ticks start, Ticks end) noexcept;
 
@@ -185,7 +182,7 @@ class ThreadRecorder {
   void close_open_calls() noexcept;
 
   /// Makes `known_site` fail. Any thread may call this.
-  void force_slow_path(bool on) { takes_slow_path_.store(on, std::memory_order_relaxed); }
+  void force_slow_path(bool on) { takes_slow_path_ = on; }
 
   /// From these instants on, a call at such a moment runs the recorder's listener. Any thread may call this.
   void set_alarms(const Alarms& alarms) {
@@ -312,9 +309,8 @@ class ThreadRecorder {
   /// The recorder's count, when this thread last forgot what addresses mean.
   std::uint32_t unloads_ = 0;
   std::uint64_t random_ = 1;
-  /// In file calls since callers were last looked up for one.
-  Ticks file_ticks_ = 0;
-  Ticks next_file_look_ = 0;
+  /// The one that the recorder made before this.
+  ThreadRecorder* older_ = nullptr;
 
   // Where unrecorded updates land, so that the hot path needs no branch for them.
   Site muted_site_;

@@ -7,6 +7,7 @@
 #include "core/base/guest.hpp"
 #include "core/format/run_layout.hpp"
 #include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/messages/patience.hpp"
 #include "core/runtime/views/timer_values.hpp"
 
 namespace taushim::views {
@@ -23,21 +24,6 @@ constexpr std::uint64_t kPostsBetweenAgreements = 16;
 std::uint64_t next_multiple(std::uint64_t after, std::uint64_t stride) {
   return (after / stride + 1) * stride;
 }
-
-// Ranks that wait for others give their core away, after a moment in which the others usually come.
-class Patience {
- public:
-  void wait() const {
-    const std::uint64_t waited = monotonic_nanoseconds() - since_;
-    if (waited < 1'000'000) return std::this_thread::yield();
-    std::this_thread::sleep_for(std::chrono::nanoseconds(std::min<std::uint64_t>(waited / 32, 500'000)));
-  }
-
-  [[nodiscard]] std::uint64_t since() const { return since_; }
-
- private:
-  std::uint64_t since_ = monotonic_nanoseconds();
-};
 
 }  // namespace
 

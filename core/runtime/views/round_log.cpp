@@ -12,6 +12,8 @@
 #include <thread>
 #include <utility>
 
+#include "core/base/file_requests.hpp"
+
 namespace taushim::views {
 namespace {
 
@@ -29,6 +31,19 @@ bool is_locked_by_another(const File& file) {
     .l_type = F_WRLCK
   };
   return fcntl(file.descriptor(), F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
+}
+
+void append_whole(File& file, std::string_view text) {
+  const off_t whole_lines = lseek(file.descriptor(), 0, SEEK_END);
+  try {
+    file.write(text);
+  } catch (const std::exception&) {
+    // A full disk may have taken half a line.
+    if (whole_lines < 0 || ftruncate(file.descriptor(), whole_lines) != 0)
+      throw_file_error("write", file.path());
+    throw;
+  }
+  file.close();
 }
 
 }  // namespace
@@ -67,22 +82,22 @@ std::string lines_of(const Round& round, const Round& previous, const std::vecto
 
 void RoundLog::append(const std::string& lines, bool may_wait) {
   constexpr std::size_t kMostKept = 1 << 20;
-  constexpr int kMostTries = 5000;
-  std::string text = std::exchange(unwritten_, {}) + lines;
-  File file(path_, O_WRONLY | O_CREAT | O_APPEND);
-  for (int tries = 0; is_locked_by_another(file) && text.size() < kMostKept && tries < kMostTries; ++tries) {
-    if (!may_wait) return unwritten_.swap(text);
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  const off_t whole_lines = lseek(file.descriptor(), 0, SEEK_END);
-  try {
-    file.write(text);
-  } catch (const std::exception&) {
-    // A full disk may have taken half a line.
-    if (whole_lines < 0 || ftruncate(file.descriptor(), whole_lines) != 0) throw_file_error("write", path_);
-    throw;
-  }
-  file.close();
+  constexpr std::chrono::milliseconds kLongestWait(5000);
+  const std::string text = std::exchange(unwritten_, {}) + lines;
+  const bool may_put_off = !may_wait && text.size() < kMostKept;
+  const auto wait = may_wait ? kLongestWait : std::chrono::milliseconds();
+  // While it waits for the lock the server answers, so that needs no time of its own.
+  const bool is_written = request_files([path = path_, text, may_put_off, wait] {
+    File file(path, O_WRONLY | O_CREAT | O_APPEND);
+    for (auto left = wait; request_files([&] { return is_locked_by_another(file); }); --left) {
+      if (may_put_off) return false;
+      if (left.count() == 0) break;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    append_whole(file, text);
+    return true;
+  });
+  if (!is_written) unwritten_ = text;
 }
 
 }  // namespace taushim::views

@@ -1,0 +1,174 @@
+// Each stand-in calls the function of its own name, and around that only reads the clock and adds to
+// counters. A thread may be cancelled inside one, so like the wrappers they are built without exception
+// tables.
+#include "core/runtime/api/libc_stand_ins.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <type_traits>
+
+#include "core/runtime/api/this_thread.hpp"
+#include "core/runtime/observe/file_calls.hpp"
+#include "shim/libc_entries.h"
+
+namespace taushim {
+namespace {
+
+using Caller = FileCalls::Caller;
+using Operation = FileCalls::Operation;
+
+enum Entry : unsigned {
+#define TAUSHIM_ENTRY(name, index) entry_##name = (index),
+  TAUSHIM_LIBC_FUNCTIONS(TAUSHIM_ENTRY)
+#undef TAUSHIM_ENTRY
+};
+
+constinit std::array<void*, TAUSHIM_LIBC_ENTRIES> real_functions{};
+constinit Recorder* unload_listener = nullptr;
+
+// Every argument of these functions fits a register, so it makes no difference which of them are variadic.
+template <class Result, class... Arguments>
+Result call_real(Entry entry, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(...)>(real_functions[entry])(arguments...);
+}
+
+// Our threads have descriptors of their own, and elsewhere we close what we open.
+bool is_own_work() { return taushim_thread.slow_paths != 0; }
+
+int descriptor_of(int descriptor) { return descriptor; }
+int descriptor_of(const FILE* stream) { return stream == nullptr ? -1 : stream->_fileno; }
+
+class TimedCall {
+ public:
+  /// Inlined, so that the registers are those of the stand-in's caller.
+  [[gnu::always_inline]] TimedCall(Operation operation, int descriptor, const char* path = nullptr)
+      : caller_(is_own_work() ? Caller::not_the_program : calls().caller_on(this_thread_recorder())),
+        start_(calls().begin(caller_,
+                             {0, operation, descriptor, path,
+                              Registers{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
+                                        reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()),
+                                        *static_cast<const std::uintptr_t*>(__builtin_frame_address(0))}})) {}
+
+  void end(int descriptor) const { calls().end(caller_, descriptor, start_); }
+  void add_transfer(Operation operation, int descriptor, ssize_t bytes) const {
+    calls().add_transfer(caller_, operation, descriptor, bytes);
+  }
+
+  static FileCalls& calls() { return FileCalls::of_process(); }
+
+ private:
+  Caller caller_;
+  Ticks start_;
+};
+
+void note_change(int descriptor, int folder = 0, const char* path = nullptr) {
+  if (!is_own_work()) FileCalls::of_process().note_change(descriptor, folder, path);
+}
+
+// `Rest` are the arguments after the descriptor or the stream.
+template <Entry kEntry, Operation kOperation, class File, class... Rest>
+ssize_t transfer(File file, Rest... rest) {
+  const int descriptor = descriptor_of(file);
+  const TimedCall call(kOperation, descriptor);
+  const auto bytes = call_real<ssize_t>(kEntry, file, rest...);
+  call.add_transfer(kOperation, descriptor, bytes);
+  call.end(descriptor);
+  return bytes;
+}
+
+template <Entry kEntry, Operation kOperation, class Result, class File, class... Rest>
+Result use_file(File file, Rest... rest) {
+  const int descriptor = descriptor_of(file);
+  const TimedCall call(kOperation, descriptor);
+  const auto result = call_real<Result>(kEntry, file, rest...);
+  call.end(descriptor);
+  if (kOperation == Operation::closing) note_change(descriptor);
+  return result;
+}
+
+template <class Result, class Real>
+[[gnu::always_inline]] inline Result open_file(int folder, const char* path, Real real) {
+  const TimedCall call(Operation::opening, folder, path);
+  const Result file = real();
+  note_change(descriptor_of(file), folder, path);
+  call.end(descriptor_of(file));
+  return file;
+}
+
+template <Entry kEntry, class Result, class... Rest>
+Result open_path(const char* path, Rest... rest) {
+  return open_file<Result>(AT_FDCWD, path, [&] { return call_real<Result>(kEntry, path, rest...); });
+}
+
+template <Entry kEntry>
+int open_in_folder(int folder, const char* path, int flags, mode_t mode) {
+  return open_file<int>(folder, path, [&] { return call_real<int>(kEntry, folder, path, flags, mode); });
+}
+
+template <Entry kEntry, class... Rest>
+int replace_descriptor(int from, int to, Rest... rest) {
+  const auto result = call_real<int>(kEntry, from, to, rest...);
+  note_change(result);
+  return result;
+}
+
+// It is counted before and after, so that no path is taken to start from the wrong folder.
+template <Entry kEntry, class Folder>
+int change_folder(Folder folder) {
+  FileCalls::of_process().note_change_of_folder();
+  const auto result = call_real<int>(kEntry, folder);
+  FileCalls::of_process().note_change_of_folder();
+  return result;
+}
+
+int close_library(void* library) {
+  const auto result = call_real<int>(entry_dlclose, library);
+  unload_listener->notice_unload();
+  return result;
+}
+
+template <Entry kRead, Entry kWrite, class File, class... Rest>
+void install_transfers(const auto& install) {
+  install(kRead, &transfer<kRead, Operation::reading, File, void*, std::size_t, Rest...>);
+  install(kWrite, &transfer<kWrite, Operation::writing, File, void*, std::size_t, Rest...>);
+}
+
+}  // namespace
+
+void install_libc_stand_ins(const taushim_host& host, Recorder& recorder) noexcept {
+  unload_listener = &recorder;
+  const auto install = [&](Entry entry, auto* stand_in) {
+    real_functions[entry] = host.libc_function(entry);
+    if (real_functions[entry] != nullptr) host.set_stand_in(entry, reinterpret_cast<void*>(stand_in));
+  };
+  install(entry_open, &open_path<entry_open, int, int, mode_t>);
+  install(entry_open64, &open_path<entry_open64, int, int, mode_t>);
+  install(entry_openat, &open_in_folder<entry_openat>);
+  install(entry_openat64, &open_in_folder<entry_openat64>);
+  install(entry_fopen, &open_path<entry_fopen, FILE*, const char*>);
+  install(entry_fopen64, &open_path<entry_fopen64, FILE*, const char*>);
+  install(entry_freopen, &open_path<entry_freopen, FILE*, const char*, FILE*>);
+  install(entry_freopen64, &open_path<entry_freopen64, FILE*, const char*, FILE*>);
+  install(entry_close, &use_file<entry_close, Operation::closing, int, int>);
+  install(entry__IO_file_close, &use_file<entry__IO_file_close, Operation::closing, int, FILE*>);
+  install(entry_dup2, &replace_descriptor<entry_dup2>);
+  install(entry_dup3, &replace_descriptor<entry_dup3, int>);
+  install(entry_chdir, &change_folder<entry_chdir, const char*>);
+  install(entry_fchdir, &change_folder<entry_fchdir, int>);
+  install(entry_fsync, &use_file<entry_fsync, Operation::syncing, int, int>);
+  install(entry_fdatasync, &use_file<entry_fdatasync, Operation::syncing, int, int>);
+  install(entry__IO_file_seek, &use_file<entry__IO_file_seek, Operation::reading, off_t, FILE*, off_t, int>);
+  install_transfers<entry_read, entry_write, int>(install);
+  install_transfers<entry_readv, entry_writev, int>(install);
+  install_transfers<entry_pread, entry_pwrite, int, off_t>(install);
+  install_transfers<entry_pread64, entry_pwrite64, int, off_t>(install);
+  install_transfers<entry_preadv, entry_pwritev, int, off_t>(install);
+  install_transfers<entry_preadv64, entry_pwritev64, int, off_t>(install);
+  install_transfers<entry__IO_file_read, entry__IO_file_write, FILE*>(install);
+  install(entry___read_chk,
+          &transfer<entry___read_chk, Operation::reading, int, void*, std::size_t, std::size_t>);
+  install(entry_dlclose, &close_library);
+}
+
+}  // namespace taushim

@@ -1,0 +1,85 @@
+#include "core/runtime/helpers/store_thread.hpp"
+
+#include <algorithm>
+
+namespace taushim {
+
+void StoreThread::run(const std::shared_ptr<FileRequest>& request, std::chrono::milliseconds usual_time) {
+  // An ordinary request to a server that is busy but well.
+  constexpr std::chrono::milliseconds kFree(50);
+  const auto turn = std::make_shared<Turn>();
+  turn->request = request;
+  turn->usual_time = usual_time;
+  Seconds credit{};
+  {
+    const std::scoped_lock lock(thread_mutex_, mutex_);
+    const auto now = std::chrono::steady_clock::now();
+    debt_ -= std::min<Seconds>(debt_, (now - std::exchange(debt_as_of_, now)) / 20);
+    credit = kLimitsInAll * limit_.load() - debt_;
+    if (is_stuck_ || credit < kFree) throw_stall();
+    if (!thread_) thread_.emplace([this] { work(); }, "taushim-store");
+    turns_.push_back(turn);
+  }
+  wake_.post();
+
+  Seconds waited{};
+  const bool is_done = wait_for(*turn, credit + usual_time, waited);
+  const std::lock_guard lock(mutex_);
+  debt_ += std::max<Seconds>(waited - usual_time - kFree, Seconds());
+  const auto place = std::ranges::find(turns_, turn);
+  if (is_done || place == turns_.end()) return;
+  is_stuck_ = true;
+  if (place != turns_.begin()) turns_.erase(place);
+  throw_stall();
+}
+
+// Time is counted in steps, so that a job that is suspended meanwhile does not take that for a stall.
+bool StoreThread::wait_for(Turn& turn, Seconds credit, Seconds& waited) {
+  constexpr std::chrono::milliseconds kStep(20);
+  Seconds silence{};
+  for (std::uint64_t answers = answers_; !turn.done.wait_for(kStep);) {
+    waited += kStep;
+    silence = std::exchange(answers, answers_) == answers ? Seconds(silence + kStep) : Seconds();
+    if (silence >= limit_.load() + usual_time_.load() || waited >= credit + usual_time_.load()) return false;
+  }
+  return true;
+}
+
+void StoreThread::throw_stall() {
+  has_stalled_ = true;
+  throw std::system_error(kStalled, std::generic_category(), "no answer");
+}
+
+void StoreThread::work() noexcept {
+  for (;;) {
+    while (!wake_.wait_for(std::chrono::hours(1))) continue;
+    std::unique_lock lock(mutex_);
+    if (turns_.empty()) continue;
+    const std::shared_ptr<Turn> turn = turns_.front();
+    lock.unlock();
+    const bool is_last = turn->request == nullptr;
+    usual_time_ = turn->usual_time;
+    if (!is_last) turn->request->perform();
+    ++answers_;
+    lock.lock();
+    turns_.pop_front();
+    is_stuck_ = false;
+    lock.unlock();
+    turn->done.post();
+    if (is_last) return;
+  }
+}
+
+void StoreThread::rest() noexcept {
+  const std::lock_guard starting_or_ending(thread_mutex_);
+  {
+    const std::lock_guard lock(mutex_);
+    if (!thread_ || !turns_.empty() || open_files_ != 0) return;
+    if (!unless_it_throws([&] { return turns_.push_back(std::make_shared<Turn>()), true; })) return;
+  }
+  wake_.post();
+  thread_->join();
+  thread_.reset();
+}
+
+}  // namespace taushim

@@ -1,0 +1,16 @@
+/* The functions of libc that a rank reaches through the shim. Each entry jumps straight to libc until the
+ * core gives it a stand-in. entries.S reads this too. */
+#pragma once
+
+/* The last four are those through which glibc's streams make their system calls. */
+/* clang-format off */
+#define TAUSHIM_LIBC_FUNCTIONS(X) \
+  X(open, 0) X(open64, 1) X(openat, 2) X(openat64, 3) X(fopen, 4) X(fopen64, 5) X(freopen, 6) X(freopen64, 7) \
+  X(close, 8) X(dup2, 9) X(dup3, 10) X(chdir, 11) X(fchdir, 12) X(fsync, 13) X(fdatasync, 14) \
+  X(read, 15) X(write, 16) X(pread, 17) X(pwrite, 18) X(pread64, 19) X(pwrite64, 20) X(readv, 21) X(writev, 22) \
+  X(preadv, 23) X(pwritev, 24) X(preadv64, 25) X(pwritev64, 26) X(__read_chk, 27) X(dlclose, 28) \
+  X(_IO_file_read, 29) X(_IO_file_write, 30) X(_IO_file_seek, 31) X(_IO_file_close, 32)
+/* clang-format on */
+
+#define TAUSHIM_LIBC_ENTRIES 33
+#define TAUSHIM_FIRST_STREAM_ENTRY 29

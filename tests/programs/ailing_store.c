@@ -1,0 +1,31 @@
+/* Preloaded into a rank, it spoils what follows MPI_Init. With AILMENT `broken` the run's folder fails for
+ * good, and with `late` the rank takes 12 s to go on. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static bool is_broken;
+
+/* It passes for the library's own function, so the shim calls it. */
+int PMPI_Init(int* argc, char*** argv) {
+  const int result = ((int (*)(int*, char***))dlsym(RTLD_NEXT, "PMPI_Init"))(argc, argv);
+  is_broken = strcmp(getenv("AILMENT"), "broken") == 0;
+  if (strcmp(getenv("AILMENT"), "late") == 0) nanosleep(&(struct timespec){12, 0}, NULL);
+  return result;
+}
+int MPI_Init(int* argc, char*** argv) __attribute__((alias("PMPI_Init")));
+
+#define AILING(name, failure)                                                          \
+  long ailing_##name(const char* path, long b, long c) __asm__(#name);                 \
+  long ailing_##name(const char* path, long b, long c) {                               \
+    if (is_broken && strstr(path, "/taushim-") != NULL) return errno = EIO, (failure); \
+    return ((long (*)(const char*, long, long))dlsym(RTLD_NEXT, #name))(path, b, c);   \
+  }
+
+AILING(open, -1)
+AILING(opendir, 0)
+AILING(rmdir, -1)
+AILING(unlink, -1)

@@ -1,0 +1,17 @@
+/* It needs nothing but libc, of whichever kind and age, and tells what it finds by weak references. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#define WEAK(name) extern void name(void) __attribute__((weak));
+WEAK(MPI_Init)
+WEAK(MPI_Comm_rank) WEAK(MPI_Initialized) WEAK(mpi_init_) WEAK(ps_tool_initialize)
+
+    int main(int argc, char** argv) {
+  int step = 0;
+  if (argc > 1 && fscanf(stdin, "%d", &step) < 0) return argv == NULL; /* NOLINT(cert-err34-c) */
+  if (ps_tool_initialize != NULL) ps_tool_initialize();
+  fprintf(stdout, "step %d, found %d\n", step,
+          (MPI_Init != NULL) + (MPI_Comm_rank != NULL) + (MPI_Initialized != NULL) + (mpi_init_ != NULL) +
+              (ps_tool_initialize != NULL));
+  return 0;
+}
