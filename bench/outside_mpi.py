@@ -14,12 +14,12 @@ from pathlib import Path
 
 from mpi_jobs import HERE, figures_in, mpi_tool, run_in, with_shim
 
-STARTS = {"/bin/true": 2000, "/usr/bin/python3 -Sc pass": 500, "/usr/bin/gdb --version": 200}
+STARTS = {"/bin/true": 3000, "/bin/bash -c :": 3000, "/usr/bin/python3 -Sc pass": 1500}
 
 
 def microseconds_to_run(words: list[str], environment: dict[str, str]) -> float:
     start = time.perf_counter()
-    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
     os.waitpid(os.posix_spawn(words[0], words, environment, file_actions=quiet), 0)
     return (time.perf_counter() - start) * 1e6
 
@@ -35,6 +35,7 @@ def main(build: Path) -> None:
             program = [str(build / "programs" / "openmpi" / "filecost"), str(files)]
             figures = figures_in(run_in(folder, [mpi_tool("mpirun", "openmpi"), "-n", "1", *with_shim(build), *program]))
         show(f"`pwrite` of 8 bytes, {files:,} open", figures["bare"], figures["added"], "ns")
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     preloaded = {"LD_PRELOAD": str(build / "lib" / "libtaushim.so")}
     for command, rounds in STARTS.items():
         words = command.split()

@@ -78,6 +78,8 @@ class FileCalls {
   /// Returns the time at which the call begins.
   Ticks begin(Caller caller, const MainCall& call) {
     if (caller == Caller::not_the_program) return 0;
+    // With thousands of files open they are seldom in the cache. This way they arrive during the call.
+    __builtin_prefetch(&by_descriptor_[static_cast<unsigned>(call.descriptor) % kDescriptors], 1);
     const Ticks now = recorder_->now();
     if (caller == Caller::other_thread) return now;
     main_call_.operation.store(call.operation, kRelaxed);
@@ -99,7 +101,7 @@ class FileCalls {
     if (descriptor < 0) return;
     Counters& counters = counters_of(descriptor);
     if (caller == Caller::main_thread) {
-      counters.main_ticks.store(counters.main_ticks.load(kRelaxed) + spent, std::memory_order_release);
+      add_alone(counters.main_ticks, spent);
     } else {
       counters.other_ticks.fetch_add(spent, kRelaxed);
     }
@@ -108,10 +110,12 @@ class FileCalls {
   void add_transfer(Caller caller, Operation operation, int descriptor, std::int64_t bytes) {
     Counters& counters =
         caller == Caller::not_the_program || descriptor < 0 ? not_programs_ : counters_of(descriptor);
-    counters.transfers.store(counters.transfers.load(kRelaxed) + 1, kRelaxed);
+    add_alone(counters.transfers, 1);
     if (bytes <= 0) return;
-    (operation == Operation::reading ? counters.bytes_read : counters.bytes_written)
-        .fetch_add(static_cast<std::uint64_t>(bytes), kRelaxed);
+    const std::size_t way = operation == Operation::reading ? 0 : 1;
+    if (caller == Caller::main_thread)
+      return add_alone(counters.main_bytes[way], static_cast<std::uint64_t>(bytes));
+    counters.other_bytes[way].fetch_add(static_cast<std::uint64_t>(bytes), kRelaxed);
   }
 
   /// After `descriptor` has been closed, or opened. The kernel has read `path` by then, so it is safe to
@@ -140,14 +144,22 @@ class FileCalls {
   using Count = std::atomic<std::uint64_t>;
   static constexpr auto kRelaxed = std::memory_order_relaxed;
 
-  struct Counters {
-    Count main_ticks, other_ticks, bytes_read, bytes_written, transfers;
+  struct alignas(64) Counters {
+    Count main_ticks, other_ticks, transfers;
+    /// Read, and written.
+    std::array<Count, 2> main_bytes, other_bytes;
     std::atomic<std::uint32_t> generation;
 
     [[nodiscard]] Counts load() const {
-      return {main_ticks, other_ticks, bytes_read, bytes_written, transfers};
+      return {main_ticks, other_ticks, main_bytes[0] + other_bytes[0], main_bytes[1] + other_bytes[1],
+              transfers};
     }
   };
+
+  /// Cheaper than an atomic sum. Bytes that it loses to a signal handler are still in the kernel's totals.
+  static void add_alone(Count& count, std::uint64_t more) {
+    count.store(count.load(kRelaxed) + more, kRelaxed);
+  }
 
   Counters& counters_of(int descriptor) {
     const int index = std::min(descriptor, kDescriptors - 1);
@@ -169,7 +181,7 @@ class FileCalls {
     std::atomic<const char*> path;
     std::atomic<std::uintptr_t> ip, sp, fp;
   } main_call_;
-  alignas(64) Counters not_programs_;
+  Counters not_programs_;
   std::atomic<std::uint32_t> folder_changes_;
   Count changes_;
   struct KeptChange {
