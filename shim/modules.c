@@ -39,17 +39,13 @@ struct module module_of(const struct link_map* map) {
                          gnu_hash, table_of(map, DT_HASH),   table_of(map, DT_VERSYM)};
 }
 
-static int take_loads(struct dl_phdr_info* module, size_t size, void* loads) {
+static int run_locked(struct dl_phdr_info* module, size_t size, void* work) {
   (void)size;
-  *(unsigned long long*)loads = module->dlpi_adds;
+  ((void (*)(unsigned long long))work)(module->dlpi_adds);
   return 1;
 }
 
-unsigned long long count_loads(void) {
-  unsigned long long loads = 0;
-  dl_iterate_phdr(take_loads, &loads);
-  return loads;
-}
+void with_list_locked(void (*work)(unsigned long long loads)) { dl_iterate_phdr(run_locked, (void*)work); }
 
 /* These are our own, since a sanitizer's versions of libc's do not work before it has started. */
 

@@ -21,8 +21,8 @@ const struct link_map* first_module(void);
 /* The shim's own. */
 const struct link_map* this_module(void);
 struct module module_of(const struct link_map* map);
-/* How many files have been loaded so far, with those that are gone again. */
-unsigned long long count_loads(void);
+/* Runs `work` while no file can join the list or leave it. `loads` counts all that ever have joined. */
+void with_list_locked(void (*work)(unsigned long long loads));
 
 const char* file_name(const char* path);
 bool starts_with(const char* text, const char* prefix);

@@ -240,10 +240,9 @@ static bool find_mpi(const struct link_map* map) {
 }
 
 /* New files are at the end of the list. Some that were counted may be gone, so older ones may follow too. */
-static const struct link_map* first_new_module(void) {
+static const struct link_map* first_new_module(unsigned long long loads) {
   static unsigned long long loads_seen;
-  const unsigned long long loads = count_loads();
-  if (first_module() == NULL || loads == loads_seen) return NULL;
+  if (loads == loads_seen) return NULL;
   const struct link_map* map = first_module();
   while (map->l_next != NULL) map = map->l_next;
   if (last_at_start == NULL) last_at_start = map;
@@ -253,8 +252,8 @@ static const struct link_map* first_new_module(void) {
   return map;
 }
 
-void redirect_new_modules(void) {
-  const struct link_map* first_new = first_new_module();
+static void redirect_if_new(unsigned long long loads) {
+  const struct link_map* first_new = first_new_module(loads);
   if (first_new == NULL) return;
   if (!still_has_mpi()) {
     if (!find_mpi(first_new)) return;
@@ -267,4 +266,10 @@ void redirect_new_modules(void) {
   if (has_fresh || has_new_wrapper) visit_modules(first_module(), redirect_profiling_names, NULL);
   if (has_fresh) redirect_slots();
   protect_pages();
+}
+
+/* At the program's start the loader holds no lock, and a constructor may have started a thread that loads
+ * files. */
+void redirect_new_modules(void) {
+  if (first_module() != NULL) with_list_locked(redirect_if_new);
 }

@@ -20,6 +20,5 @@ bool is_shadowed(unsigned call);
 /* Whether the system kept us from leading some callers to the entries. */
 bool was_redirection_refused(void);
 
-/* Looks at the files that have been loaded since the last time. Only where no other thread can be loading
- * one. */
+/* Looks at the files that have been loaded since the last time. The loader must have bound them. */
 void redirect_new_modules(void);

@@ -70,7 +70,8 @@ def test_under_flux_ranks_work_by_node(openmpi):
 def test_the_real_taus_files_stay(mpich, flags):
     Path("out").mkdir()
     Path("out/profile.0.0.0").write_text("theirs\n")
-    job = mpich.run(2, mpich.build("beside_tau.c", *flags), TAU_TRACE=1, TRACEDIR="out", TAU_PROFILE_FORMAT="merged", PROFILEDIR="out")
+    job = mpich.run(2, mpich.build("beside_tau.c", *flags), TAU_TRACE=1, TRACEDIR="out", TAU_PROFILE_FORMAT="merged",
+                    PROFILEDIR="out")
     theirs = ["profile.0.0.0", "tauprofile.xml", "tautrace.0.0.0.trc", "tautrace.1.0.0.trc"]
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == dict.fromkeys(theirs, "theirs\n")
     assert all((job.run / name).exists() for name in theirs[1:]) and job.report.counts(1) == {"MPI_Barrier": 1}
@@ -78,8 +79,10 @@ def test_the_real_taus_files_stay(mpich, flags):
 
 @pytest.mark.parametrize("live", ["mapped", "snapshot"])
 def test_secrets_among_the_arguments_are_in_no_file(mpich, live):
-    words = ["--password", "hunter2a", "--api-token=hunter2b", "https://user:hunter2c@example.invalid/x?access_token=hunter2d&n=5"]
-    runs = [mpich.run(1, "processes.c", scenario, *words, status=None, TAUSHIM_LIVE=live).run for scenario in ("hello", "flush_and_die")]
+    words = ["--password", "hunter2a", "--api-token=hunter2b",
+             "https://user:hunter2c@example.invalid/x?access_token=hunter2d&n=5"]
+    runs = [mpich.run(1, "processes.c", scenario, *words, status=None, TAUSHIM_LIVE=live).run
+            for scenario in ("hello", "flush_and_die")]
     output_of(COMMAND, "report", runs[0], "-o", "page.html")
     assert not [path for path in Path().rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
     assert Report(runs[0])["metadata"]["shared"]["Command Line"].endswith(

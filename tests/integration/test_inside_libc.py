@@ -93,7 +93,8 @@ def test_valgrind_finds_no_error_of_ours(mpich):
     words = [*mpich.launcher(1), "valgrind", "-q", "--error-exitcode=7", mpich.build("hosts.c"), "nothing"]
     if mpich.launch(words, shim=(), status=None).status != 0:
         pytest.skip("valgrind finds errors in this MPI")
-    assert mpich.launch(words).report["complete"]
+    job = mpich.launch(words)
+    assert job.report["complete"] and "==" not in job.stderr
 
 
 @pytest.mark.parametrize("when", [0, 1], ids=["before_init", "after_init"])

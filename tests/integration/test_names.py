@@ -124,7 +124,8 @@ def test_a_plugin_is_measured_however_it_is_built_and_opened(openmpi, host_flags
 
 @pytest.mark.parametrize("has_mpi", [False, True])
 def test_a_librarys_own_functions_under_libcs_names_are_called(openmpi, has_mpi):
-    flags = "-fno-builtin", "-U_FORTIFY_SOURCE", "-Wl,--no-as-needed", part(openmpi, "OWN_LIBC", "-U_FORTIFY_SOURCE", compiler="cc")
+    library = part(openmpi, "OWN_LIBC", "-U_FORTIFY_SOURCE", compiler="cc")
+    flags = "-fno-builtin", "-U_FORTIFY_SOURCE", "-Wl,--no-as-needed", library
     program = openmpi.build("without_mpi.c", *flags, compiler=None if has_mpi else "cc")
     assert openmpi.launch([program, "reads"]).stdout.startswith("[log] step 7,")
 
@@ -143,7 +144,8 @@ def test_outside_a_rank_the_shim_makes_no_system_call(openmpi, has_mpi):
 
 def test_a_disabled_shim_leaves_the_launcher_alone(mpi):
     def names(**options):
-        return {line.split("=")[0] for line in mpi.launch([*mpi.launcher(1), "env"], TAUSHIM_DISABLE=1, **options).stdout.splitlines()}
+        job = mpi.launch([*mpi.launcher(1), "env"], TAUSHIM_DISABLE=1, **options)
+        return {line.split("=")[0] for line in job.stdout.splitlines()}
     assert names() - {"LD_PRELOAD"} == names(shim=())
 
 

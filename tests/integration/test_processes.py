@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import RUNTIME, Report, output_of
+from jobs import MPICH_5, RUNTIME, Report, output_of
 from tau_files import Profile, Trace
 
 
@@ -33,6 +33,21 @@ def test_a_spawned_job_has_a_run_of_its_own(mpi):
     reports = [Report(run) for run in mpi.run(1, "processes.c", "spawn").runs]
     assert sorted("MPI_Send" in report.counts(0) for report in reports) == [False, True]
     assert all(report["complete"] and report.matrix == {} for report in reports)
+
+
+def test_each_of_the_jobs_that_mpich_5_spawns_has_a_run_of_its_own():
+    if not MPICH_5.is_installed or not Path(MPICH_5.tool("python")).exists():
+        pytest.skip("scripts/setup installs it where there is micromamba")
+    Path("job.py").write_text("""import sys
+from mpi4py import MPI
+if MPI.Comm.Get_parent():
+    MPI.Comm.Get_parent().Disconnect()
+else:
+    for _ in range(2):
+        MPI.COMM_WORLD.Spawn(sys.executable, ["job.py"], 2).Disconnect()
+""")
+    job = MPICH_5.launch([*MPICH_5.launcher(1), MPICH_5.tool("python"), "job.py"])
+    assert job.notices == [] and sorted(len(Report(run)["ranks"]) for run in job.runs) == [1, 2, 2]
 
 
 def test_callbacks_may_communicate_inside_finalize(mpi):

@@ -90,7 +90,8 @@ def ailing(mpi, *ailments):
     library = mpi.library("ailing_store.c", "libailing.so", "-Wl,--no-as-needed")
     words = mpi.launcher(1)[:-2]
     for ailment in ailments:
-        words += ["-n", 1, "env", f"LD_PRELOAD={preload(SHIM, library)}", f"AILMENT={ailment}", mpi.build("steered.c"), "steered", ":"]
+        words += ["-n", 1, "env", f"LD_PRELOAD={preload(SHIM, library)}", f"AILMENT={ailment}",
+                  mpi.build("steered.c"), "steered", ":"]
     Path("go").touch()
     job = mpi.launch(["timeout", "-k", 2, 40, *words[:-1]])
     assert job.stdout == "started\ndone\n"

@@ -5,7 +5,9 @@
 #define WEAK(name) extern void name(void) __attribute__((weak));
 WEAK(MPI_Init)
 WEAK(MPI_Comm_rank)
-WEAK(MPI_Initialized) WEAK(mpi_init_) WEAK(ps_tool_initialize)
+WEAK(MPI_Initialized)
+WEAK(mpi_init_)
+WEAK(ps_tool_initialize)
 
     int main(int argc, char** argv) {
   int step = 0;

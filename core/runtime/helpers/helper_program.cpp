@@ -151,6 +151,16 @@ HelperOutput run_and_converse(std::vector<std::string> words, std::chrono::milli
   return std::move(*done);
 }
 
+void run_in_clone(int (*work)(void*), void* argument) {
+  using Stack = std::array<std::max_align_t, (std::size_t{256} << 10) / sizeof(std::max_align_t)>;
+  // NOLINTNEXTLINE(modernize-make-unique): that would touch every page.
+  const std::unique_ptr<Stack> stack(new Stack);
+  const SignalsBlocked blocked;
+  const pid_t child = __clone(work, stack->data() + stack->size(), CLONE_VM | CLONE_VFORK, argument);
+  if (child < 0) throw_file_error("run", "a helper");
+  waitpid(child, nullptr, static_cast<int>(__WCLONE));
+}
+
 // A child that runs a program always signals its end, and an orphan may be given to the application. So the
 // helper's parent is a go-between that outlives it, has no exit signal, and is not seen by the application's
 // `wait`. It runs in this process's memory, in the place of the calling thread.
@@ -178,15 +188,12 @@ HelperOutput in_go_between(Work work) {
     own.is_done = true;
     return 0;
   };
-  using Stack = std::array<std::max_align_t, (std::size_t{256} << 10) / sizeof(std::max_align_t)>;
-  const std::unique_ptr<Stack> stack(
-      new Stack);  // NOLINT(modernize-make-unique): that would touch every page.
-  const SignalsBlocked blocked;
-  const pid_t between = __clone(perform, stack->data() + stack->size(), CLONE_VM | CLONE_VFORK, &errand);
-  if (between < 0) throw_file_error("run", "a helper");
-  waitpid(between, nullptr, static_cast<int>(__WCLONE));
+  // valgrind and qemu make such a child a copy, whose answer would never arrive.
+  bool shares_memory = false;
+  run_in_clone([](void* flag) { return *static_cast<bool*>(flag) = true, 0; }, &shares_memory);
+  if (shares_memory) run_in_clone(perform, &errand);
   if (errand.failure) std::rethrow_exception(errand.failure);
-  if (!errand.is_done) throw std::runtime_error("no helper can be run here");
+  if (!errand.is_done) throw std::runtime_error("no helper can be run here, as under valgrind");
   return std::move(errand.output);
 }
 

@@ -65,8 +65,10 @@ std::optional<Launch> mpirun_launch(const Environment& environment) {
     // Intel's proxies name no port. The jobs that a job spawns inherit its UUID.
     if (const auto uuid = get("I_MPI_HYDRA_UUID"); job.empty() && !uuid.empty())
       return launch_from(fmt::format("{} {}", uuid, is_spawned), slurm_job, is_spawned);
+    // In MPICH 5, spawned jobs run under their parent's proxy, and nothing tells them from each other.
     if (!job.empty() || (!mark.empty() && !is_spawned)) {
-      return launch_from(fmt::format("{} {}", mark, job), slurm_job, mark.empty());
+      return launch_from(fmt::format("{} {}{}", mark, job, is_spawned ? "spawned" : ""), slurm_job,
+                         mark.empty() || is_spawned);
     }
   }
   return std::nullopt;
