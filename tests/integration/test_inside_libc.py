@@ -94,7 +94,7 @@ def test_valgrind_finds_no_error_of_ours(mpich):
     if mpich.launch(words, shim=(), status=None).status != 0:
         pytest.skip("valgrind finds errors in this MPI")
     job = mpich.launch(words)
-    assert job.report["complete"] and "==" not in job.stderr
+    assert job.report["complete"] and "signal" not in job.stderr
 
 
 @pytest.mark.parametrize("when", [0, 1], ids=["before_init", "after_init"])

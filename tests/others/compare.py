@@ -81,8 +81,8 @@ def compare(case):
              "is not measured" if calls == 0 else
              "is slower" if our_seconds > MOST_SLOWER * bare_seconds + MOST_SECONDS_MORE else "")
     version = re.search(r"\d+\.\d+\.\d+", output_of(case.mpi.tool("mpirun"), "--version", environment=case.mpi.environment))[0]
-    print(f"| {case.program} | {case.origin} | {case.mpi.name} {version} | {bare_seconds:.2f} s | {our_seconds:.2f} s | {calls:,} | "
-          f"{fault or 'same'} |", flush=True)
+    print(f"| {case.program} | {case.origin} | {case.mpi.name} {version} | {bare_seconds:.2f} s | {our_seconds:.2f} s | "
+          f"{calls:,} | {fault or 'same'} |", flush=True)
     return not fault
 
 

@@ -12,8 +12,9 @@ static bool is_broken;
 /* It passes for the library's own function, so the shim calls it. */
 int PMPI_Init(int* argc, char*** argv) {
   const int result = ((int (*)(int*, char***))dlsym(RTLD_NEXT, "PMPI_Init"))(argc, argv);
-  is_broken = strcmp(getenv("AILMENT"), "broken") == 0;
-  if (strcmp(getenv("AILMENT"), "late") == 0) nanosleep(&(struct timespec){12, 0}, NULL);
+  const char* ailment = getenv("AILMENT");
+  is_broken = ailment != NULL && strcmp(ailment, "broken") == 0;
+  if (ailment != NULL && strcmp(ailment, "late") == 0) nanosleep(&(struct timespec){12, 0}, NULL);
   return result;
 }
 int MPI_Init(int* argc, char*** argv) __attribute__((alias("PMPI_Init")));

@@ -368,10 +368,12 @@ ssize_t __pread_chk(int, void*, size_t, off_t, size_t);
 char* __fgets_chk(char*, size_t, int, FILE*);
 /* NOLINTEND(readability-redundant-declaration) */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a statement. */
 #define WRITE_BY(name, statement)            \
   file = fopen(name, "w");                   \
   for (long i = 0; i < 1000; ++i) statement; \
   fclose(file)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Eleven files of 1,000,000 bytes are written, and 4,000,000 bytes are read. */
 static void every_way(void) {
@@ -399,7 +401,8 @@ static void sockets_and_pipes(void) {
   CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pipe(ends + 2) == 0);
   FILE* nowhere = fopen("/dev/null", "w");
   for (int i = 0; i < 2000; ++i) {
-    CHECK(write(ends[1 + i % 2 * 2], block, 4096) == 4096 && read(ends[i % 2 * 2], block, 4096) == 4096);
+    CHECK(write(ends[i % 2 == 0 ? 1 : 3], block, 4096) == 4096 &&
+          read(ends[i % 2 == 0 ? 0 : 2], block, 4096) == 4096);
     CHECK(fwrite(block, 1, 8192, nowhere) == 8192);
   }
 }

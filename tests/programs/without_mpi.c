@@ -2,14 +2,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define WEAK(name) extern void name(void) __attribute__((weak));
-WEAK(MPI_Init)
-WEAK(MPI_Comm_rank)
-WEAK(MPI_Initialized)
-WEAK(mpi_init_)
-WEAK(ps_tool_initialize)
+#define WEAK __attribute__((weak))
+WEAK void MPI_Init(void);
+WEAK void MPI_Comm_rank(void);
+WEAK void MPI_Initialized(void);
+WEAK void mpi_init_(void);
+WEAK void ps_tool_initialize(void);
 
-    int main(int argc, char** argv) {
+int main(int argc, char** argv) {
   int step = 0;
   if (argc > 1 && fscanf(stdin, "%d", &step) < 0) return argv == NULL; /* NOLINT(cert-err34-c) */
   if (ps_tool_initialize != NULL) ps_tool_initialize();

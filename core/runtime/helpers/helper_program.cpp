@@ -188,10 +188,9 @@ HelperOutput in_go_between(Work work) {
     own.is_done = true;
     return 0;
   };
-  // valgrind and qemu make such a child a copy, whose answer would never arrive.
-  bool shares_memory = false;
-  run_in_clone([](void* flag) { return *static_cast<bool*>(flag) = true, 0; }, &shares_memory);
-  if (shares_memory) run_in_clone(perform, &errand);
+  // valgrind makes such a child a copy, whose answer never arrives and whose end it reports on.
+  if (!has_module([](std::string_view path) { return path.find("/vgpreload_") != std::string_view::npos; }))
+    run_in_clone(perform, &errand);
   if (errand.failure) std::rethrow_exception(errand.failure);
   if (!errand.is_done) throw std::runtime_error("no helper can be run here, as under valgrind");
   return std::move(errand.output);
