@@ -80,18 +80,31 @@ __attribute__((destructor)) static void say_if_never_started(void) {
   if (!has_seen_a_start && !is_unmeasured && !is_disabled()) say_if_mpi_went_unseen();
 }
 
+/* So that a definition outlives a plugin that is unloaded and loaded again. False if that has been seen to.
+ */
+static bool keep_library_loaded(unsigned entry) {
+  static const void* _Atomic kept[16];
+  size_t place = 0;
+  for (; place + 1 < sizeof kept / sizeof *kept && kept[place] != NULL; ++place) {
+    if (kept[place] == library_of_entry(entry)) return false;
+  }
+  library_holding(definition_of_entry(entry));
+  kept[place] = library_of_entry(entry);
+  return true;
+}
+
 void* taushim_bind(unsigned entry) {
   const int saved_errno = errno;
   void* target = definition_of_entry(entry);
-  /* The handle is never closed, so that the definition outlives a plugin that is unloaded and loaded again.
-   */
-  library_holding(target);
-  if (backend == NULL && !is_unmeasured) find_backend();
+  const bool is_first_of_library = keep_library_loaded(entry);
+  const bool is_first_call = backend == NULL && !is_unmeasured;
+  if (is_first_call) find_backend();
+  /* The application must not find our failed lookups. After other calls it still finds its own. */
+  if (is_first_of_library || is_first_call) dlerror();
   if (TAUSHIM_STARTS_OR_ENDS_MPI(entry_call(entry))) has_seen_a_start = true;
   taushim_bind_function* bind = backend;
   if (bind != NULL) target = bind(entry, target, is_shadowed(entry_call(entry)));
   taushim_slots[entry] = target;
-  dlerror(); /* The application must not find our failed lookups. */
   taushim_thread.entry = entry;
   errno = saved_errno;
   return target;

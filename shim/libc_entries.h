@@ -9,8 +9,11 @@
   X(close, 8) X(dup2, 9) X(dup3, 10) X(chdir, 11) X(fchdir, 12) X(fsync, 13) X(fdatasync, 14) \
   X(read, 15) X(write, 16) X(pread, 17) X(pwrite, 18) X(pread64, 19) X(pwrite64, 20) X(readv, 21) X(writev, 22) \
   X(preadv, 23) X(pwritev, 24) X(preadv64, 25) X(pwritev64, 26) X(__read_chk, 27) X(dlclose, 28) \
-  X(_IO_file_read, 29) X(_IO_file_write, 30) X(_IO_file_seek, 31) X(_IO_file_close, 32)
+  X(pipe, 29) X(pipe2, 30) X(socketpair, 31) X(socket, 32) X(accept, 33) X(accept4, 34) X(closedir, 35) \
+  X(aio_read, 36) X(aio_write, 37) X(aio_read64, 38) X(aio_write64, 39) X(dladdr, 40) \
+  X(_IO_file_read, 41) X(_IO_file_write, 42) X(_IO_file_seek, 43) X(_IO_file_close, 44)
 /* clang-format on */
 
-#define TAUSHIM_LIBC_ENTRIES 33
-#define TAUSHIM_FIRST_STREAM_ENTRY 29
+#define TAUSHIM_LIBC_ENTRIES 45
+#define TAUSHIM_DLADDR_ENTRY 40
+#define TAUSHIM_FIRST_STREAM_ENTRY 41

@@ -1,7 +1,9 @@
 #include "shim/modules.h"
 
+#include <linux/futex.h>
 #include <stddef.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* musl has neither. */
@@ -190,24 +192,24 @@ static size_t open_page_count;
 static int find_protection(struct dl_phdr_info* module, size_t size, void* wanted) {
   (void)size;
   struct page* page = wanted;
-  const uintptr_t page_mask = ~((uintptr_t)getpagesize() - 1);
-  int protection = PROT_NONE;
-  bool is_locked = false;
   for (const ElfW(Phdr)* segment = module->dlpi_phdr; segment != module->dlpi_phdr + module->dlpi_phnum;
        ++segment) {
-    const uintptr_t begin = module->dlpi_addr + segment->p_vaddr;
-    const uintptr_t end = begin + segment->p_memsz;
-    if (segment->p_type == PT_LOAD && begin <= page->start && page->start < end) {
-      protection = PROT_READ | ((segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
-                   ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
-    }
-    /* The loader makes the whole pages of this segment read-only once it has filled them in. */
-    is_locked |= segment->p_type == PT_GNU_RELRO && (begin & page_mask) <= page->start &&
-                 page->start < (end & page_mask);
+    if (segment->p_type != PT_LOAD ||
+        page->start - (module->dlpi_addr + segment->p_vaddr) >= segment->p_memsz)
+      continue;
+    *page = (struct page){page->start & ~((uintptr_t)getpagesize() - 1),
+                          PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0)};
+    return 1;
   }
-  if (protection == PROT_NONE) return 0;
-  *page = (struct page){page->start & page_mask, is_locked ? PROT_READ : protection};
-  return 1;
+  return 0;
+}
+
+/* The headers cannot tell, since tools that patch tables leave pages writable and count on that. This futex
+ * operation adds zero to the word and wakes nobody. */
+static bool is_writable(const void* address) {
+  uint32_t unwatched = 0;
+  return syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0, (uintptr_t)address & ~(uintptr_t)3,
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1)) >= 0;
 }
 
 bool unprotect_page(const void* address) {
@@ -215,10 +217,10 @@ bool unprotect_page(const void* address) {
   for (size_t index = 0; index < open_page_count; ++index) {
     if ((uintptr_t)address - open_pages[index].start < size) return true;
   }
+  if (is_writable(address)) return true;
   if (open_page_count == sizeof open_pages / sizeof *open_pages) protect_pages();
   struct page page = {(uintptr_t)address, PROT_NONE};
-  if (dl_iterate_phdr(find_protection, &page) == 0) return false;
-  if ((page.protection & PROT_WRITE) == 0 &&
+  if (dl_iterate_phdr(find_protection, &page) == 0 ||
       mprotect((void*)page.start, size, page.protection | PROT_WRITE) != 0)
     return false;
   open_pages[open_page_count++] = page;
@@ -228,8 +230,7 @@ bool unprotect_page(const void* address) {
 void protect_pages(void) {
   for (; open_page_count != 0; --open_page_count) {
     const struct page page = open_pages[open_page_count - 1];
-    if ((page.protection & PROT_WRITE) == 0)
-      mprotect((void*)page.start, (size_t)getpagesize(), page.protection);
+    mprotect((void*)page.start, (size_t)getpagesize(), page.protection);
   }
 }
 

@@ -30,15 +30,32 @@ _Static_assert(fresh_size > 2 * entry_count, "the table must stay half empty");
 static bool has_fresh;
 
 void* definition_of_entry(unsigned entry) { return definitions[entry]; }
+const void* library_of_entry(unsigned entry) { return owners[entry]; }
 bool is_shadowed(unsigned call) { return shadowed[call]; }
 bool was_redirection_refused(void) { return was_refused; }
 
-void* past_entry(void* address) {
+/* `entry_count` if the address is no entry's. */
+static unsigned entry_at(const void* address) {
   const bool is_stub = (uintptr_t)address - (uintptr_t)taushim_stubs <= taushim_entries[entry_count - 1].stub;
-  for (unsigned entry = 0; is_stub && entry < entry_count; ++entry) {
-    if (entry_stub(entry) == address) return definitions[entry];
-  }
-  return address;
+  unsigned entry = is_stub ? 0 : entry_count;
+  while (entry < entry_count && entry_stub(entry) != address) ++entry;
+  return entry;
+}
+
+void* past_entry(void* address) {
+  const unsigned entry = entry_at(address);
+  return entry < entry_count ? definitions[entry] : address;
+}
+
+/* Programs find MPI's file by asking dladdr for one of its functions. */
+static int describe_address(void* address, Dl_info* place) {
+  const unsigned entry = entry_at(address);
+  int (*const real)(const void*, Dl_info*) = definitions[libc_entries + TAUSHIM_DLADDR_ENTRY];
+  const int is_found = real(past_entry(address), place);
+  if (is_found == 0 || entry == entry_count) return is_found;
+  place->dli_sname = entry_name(entry);
+  place->dli_saddr = address;
+  return is_found;
 }
 
 static size_t bucket_of(const void* address) {
@@ -77,7 +94,9 @@ static void redirect(const struct module* module, unsigned entry, ElfW(Sym) * sy
   const ElfW(Addr) value = symbol->st_value;
   definitions[entry] = address_of(module, symbol);
   owners[entry] = module->map;
-  if (entry >= libc_entries) taushim_slots[entry] = definitions[entry];
+  if (entry >= libc_entries)
+    taushim_slots[entry] =
+        entry == libc_entries + TAUSHIM_DLADDR_ENTRY ? (void*)describe_address : definitions[entry];
   for (; symbol != NULL; symbol = next_definition(module, entry_name(entry), hashes[entry], symbol)) {
     if (symbol->st_value == value && may_change(&symbol->st_value))
       __atomic_store_n(&symbol->st_value, (uintptr_t)entry_stub(entry) - module->map->l_addr,

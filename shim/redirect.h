@@ -11,6 +11,9 @@
 /* The definition that an entry stands for, or null if no caller is led to the entry. */
 void* definition_of_entry(unsigned entry);
 
+/* The same for all entries whose definitions lie in one file. */
+const void* library_of_entry(unsigned entry);
+
 /* `address` itself, or if it is an entry's, the definition that the entry stands for. */
 void* past_entry(void* address);
 

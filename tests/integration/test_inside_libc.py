@@ -31,7 +31,7 @@ def totals_of(job):
     return rank["io_bytes_read"], rank["io_bytes_written"]
 
 
-@pytest.mark.parametrize("scenario", ["fork_handlers", "sigchld_log", "loader_log", "cancelled_read"])
+@pytest.mark.parametrize("scenario", ["fork_handlers", "sigchld_log", "loader_log", "cancelled_read", "loader_error"])
 def test_a_file_call_waits_for_nothing_of_ours(run, scenario):
     job = run(scenario)
     assert job.notices == [] and job.report["complete"]
@@ -81,6 +81,10 @@ def test_a_standard_error_that_nobody_reads_holds_nothing_up(openmpi):
 def test_our_threads_keep_no_copy_of_large_thread_local_data(run):
     bare, ours = (int(run("big_tls", flags=["-DBIG_TLS"], **options).stdout) << 10 for options in ({"shim": ()}, {}))
     assert bare > 200 * MIB and ours - bare < 5 * MIB
+
+
+def test_no_thread_of_ours_outlives_a_program_that_never_starts_mpi(run):
+    assert run("main_thread_leaves", flags=["-DBIG_TLS"]).runs == []
 
 
 def test_a_subreaper_gets_no_child_of_ours(run):
@@ -134,6 +138,20 @@ def test_every_way_to_a_file_counts(run):
 
 def test_sockets_pipes_and_devices_are_no_files(run):
     assert totals_of(run("sockets_and_pipes")) == (0, 0)
+
+
+def test_waiting_on_a_brief_pipe_is_no_file_io(run):
+    assert run("brief_pipes").report["ranks"][0]["io_seconds"] < 0.05
+
+
+def test_a_descriptors_name_is_checked(run):
+    job = run("mistaken_names")
+    assert totals_of(job) == (0, 10 * MIB) and all(name.startswith(("tmp", "(other")) for name in files_of(job) if name != "link")
+
+
+def test_nonblocking_mpi_io_is_mpis(run):
+    job = run("nonblocking_mpi_io")
+    assert job.report.moved(0, "MPI_File_iwrite_at")[1] == 20 * MIB and totals_of(job)[1] < MIB
 
 
 def test_what_mpi_sends_through_sockets_is_no_file(openmpi):

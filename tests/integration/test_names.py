@@ -53,6 +53,30 @@ def test_dlsym_finds_the_same_names(any_mpi):
     assert ours == bare and bare[0] == bare[2] == "" and "MPI_Get_version" in bare[1].split()
 
 
+def test_dladdr_names_the_library_of_a_function(openmpi):
+    script = """import ctypes, sys
+place, libc = (ctypes.c_char_p * 4)(), ctypes.CDLL(None)
+for function in ctypes.CDLL(sys.argv[1]).MPI_Init, libc.fopen:
+    print(libc.dladdr(function, place), place[0])"""
+    bare, ours = (openmpi.launch([PYTHON, "-c", script, library_of(openmpi)], shim=shim).stdout for shim in ((), (SHIM,)))
+    assert ours == bare and "libmpi" in bare
+
+
+def test_pages_that_the_program_has_made_writable_stay_so(openmpi):
+    """As tools do that patch the loader's tables."""
+    script = """import ctypes, sys
+libc = ctypes.CDLL(None)
+def protections():
+    return [line.split()[:2] for line in open("/proc/self/maps") if "/libc.so" in line]
+for addresses, protection in protections():
+    start, end = (int(address, 16) for address in addresses.split("-"))
+    if protection == "r--p":
+        libc.mprotect(ctypes.c_void_p(start), ctypes.c_size_t(end - start), 3)
+ctypes.CDLL(sys.argv[1])
+print(*(protection for _, protection in protections()))"""
+    assert "r--p" not in openmpi.launch([PYTHON, "-c", script, library_of(openmpi)]).stdout.split()
+
+
 @SETTINGS
 def test_a_process_without_mpi_finds_nothing_by_weak_references(openmpi, disable):
     job = openmpi.launch([openmpi.build("without_mpi.c", compiler="cc")], TAUSHIM_DISABLE=disable)

@@ -413,13 +413,57 @@ static void one_rank_reads(void) {
   for (int i = 0; file != NULL && i < 8; ++i)
     CHECK(fwrite(block, sizeof block, 1, file) == 1 && fflush(file) == 0);
   for (int step = 0; step < 20; ++step) {
-    for (long i = 0; file != NULL && i < (number() == 0 ? 40000 : 600); ++i) {
+    for (long i = 0; file != NULL && i < (number() == 0 ? 40000 : 1200); ++i) {
       CHECK(number() == 0 ? fseek(file, i * 769 % 2048 * 4096 + 64, SEEK_SET) == 0 &&
                                 fread(block, 64, 1, file) == 1 /* site: seek */
                           : syscall(SYS_pread64, fileno(file), block, sizeof block, i % 8 << 20) > 0);
     }
     barriers(1);
   }
+}
+
+/* Each pipe is open for a moment, most of which the rank waits on it. */
+static void brief_pipes(void) {
+  for (int i = 0; i < 50; ++i) {
+    int ends[2];
+    CHECK((i % 2 == 0 ? pipe(ends) : syscall(SYS_pipe2, ends, 0)) == 0);
+    if (fork() == 0) {
+      usleep(10000);
+      _exit(0);
+    }
+    CHECK(close(ends[1]) == 0 && read(ends[0], block, 1) == 0 && close(ends[0]) == 0 && wait(NULL) > 0);
+  }
+}
+
+/* Its descriptor is closed and opened again past the stand-ins, and a link leads to no file. */
+static void mistaken_names(void) {
+  CHECK(syscall(SYS_close, open("/usr", O_RDONLY)) == 0 && symlink("/dev/null", "link") == 0);
+  const int files[] = {mkstemp((char[]){"tmpXXXXXX"}), open("link", O_WRONLY)};
+  for (int i = 0; i < 20; ++i, usleep(15000)) CHECK(write(files[i % 2], block, sizeof block) == sizeof block);
+}
+
+static void nonblocking_mpi_io(void) {
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(WORLD, "shared.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  for (long i = 0; i < 20; ++i) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_File_iwrite_at(file, i << 20, block, sizeof block, MPI_BYTE, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_File_close(&file);
+}
+
+/* The process ends with its last thread. */
+static void main_thread_leaves(void) {
+  int is_initialized = 0;
+  MPI_Initialized(&is_initialized);
+  pthread_exit(NULL);
+}
+
+static void loader_error(void) {
+  CHECK(dlopen("/no/such/library.so", RTLD_NOW) == NULL);
+  MPI_Comm_size(WORLD, &size);
+  CHECK(dlerror() != NULL);
 }
 
 static void nothing(void) {}
@@ -430,4 +474,6 @@ MAIN(SCENARIO(NULL, tee_stderr), SCENARIO(NULL, closed_stderr), SCENARIO(start, 
      SCENARIO(NULL, subreaper), SCENARIO(start, big_tls), SCENARIO(start, raw_fork),
      SCENARIO(start_quietly, cancelled_read), SCENARIO(start_quietly, jump_out), SCENARIO(start, reopen),
      SCENARIO(start_quietly, shared_stream), SCENARIO(start, every_way), SCENARIO(start, sockets_and_pipes),
-     SCENARIO(start, one_rank_reads), SCENARIO(start, nothing))
+     SCENARIO(start, one_rank_reads), SCENARIO(start, brief_pipes), SCENARIO(start, mistaken_names),
+     SCENARIO(start, nonblocking_mpi_io), SCENARIO(NULL, main_thread_leaves), SCENARIO(start, loader_error),
+     SCENARIO(start, nothing))

@@ -108,6 +108,9 @@ TEST(Secrets, AmongTheArgumentsAreKnownByTheirOptionsAndPlaces) {
   for (const auto& [typed, stored] : std::initializer_list<std::pair<const char*, const char*>>{
            {"app|--password|a b|-n|4", "app|--password|***|-n|4"},
            {"-passwd|-x1|--API-Key=a&b|db.password=x y", "-passwd|***|--API-Key=***|db.password=***"},
+           {"--password=//x|--token|--y|--dbpass='a'b|--token1=z",
+            "--password=***|--token|***|--dbpass='***|--token1=***"},
+           {R"(me:x@tcp(host:1)/db|{"password": "a\"b"})", R"(me:***@tcp(host:1)/db|{"password": "***"})"},
            {"--no-auth|--steps|5", "--no-auth|--steps|5"},
            {"s3://id:se/cr@et@bucket/a|https://ghp_x@host/a@b", "s3://id:***@bucket/a|https://***@host/a@b"},
            {"https://host:80/a?n=1&token=x&X-Amz-Signature=y&m=2",

@@ -3,6 +3,8 @@
 // tables.
 #include "core/runtime/api/libc_stand_ins.hpp"
 
+#include <aio.h>
+#include <dirent.h>
 #include <fcntl.h>
 
 #include <cstdio>
@@ -113,6 +115,49 @@ int replace_descriptor(int from, int to, Rest... rest) {
   return result;
 }
 
+// A pipe or a socket may be closed again before the observer can look at it, and would then pass for a file.
+void note_no_file(int descriptor) { note_change(descriptor, 0, "/dev/null"); }
+
+template <Entry kEntry, class... Arguments>
+int make_socket(Arguments... arguments) {
+  const auto descriptor = call_real<int>(kEntry, arguments...);
+  note_no_file(descriptor);
+  return descriptor;
+}
+
+int note_pair(int result, const int* ends) {
+  if (result == 0) note_no_file(ends[0]), note_no_file(ends[1]);
+  return result;
+}
+
+template <Entry kEntry, class... Rest>
+int make_pipe(int* ends, Rest... rest) {
+  return note_pair(call_real<int>(kEntry, ends, rest...), ends);
+}
+
+int make_socket_pair(int domain, int type, int protocol, int* ends) {
+  return note_pair(call_real<int>(entry_socketpair, domain, type, protocol, ends), ends);
+}
+
+int close_folder(DIR* folder) {
+  const int descriptor = folder != nullptr ? dirfd(folder) : -1;
+  const auto result = call_real<int>(entry_closedir, folder);
+  note_change(descriptor);
+  return result;
+}
+
+// MPI's nonblocking I/O is done by threads of libc, past the stand-ins. It must not be taken for the
+// program's.
+template <Entry kEntry, Operation kOperation>
+int start_transfer(aiocb* request) {
+  const auto result = call_real<int>(kEntry, request);
+  FileCalls& calls = FileCalls::of_process();
+  if (result == 0 && calls.caller_on(this_thread_recorder()) == Caller::not_the_program)
+    calls.add_transfer(Caller::not_the_program, kOperation, -1,
+                       static_cast<std::int64_t>(request->aio_nbytes));
+  return result;
+}
+
 // It is counted before and after, so that no path is taken to start from the wrong folder.
 template <Entry kEntry, class Folder>
 int change_folder(Folder folder) {
@@ -168,6 +213,17 @@ void install_libc_stand_ins(const taushim_host& host, Recorder& recorder) noexce
   install_transfers<entry__IO_file_read, entry__IO_file_write, FILE*>(install);
   install(entry___read_chk,
           &transfer<entry___read_chk, Operation::reading, int, void*, std::size_t, std::size_t>);
+  install(entry_pipe, &make_pipe<entry_pipe>);
+  install(entry_pipe2, &make_pipe<entry_pipe2, int>);
+  install(entry_socketpair, &make_socket_pair);
+  install(entry_socket, &make_socket<entry_socket, int, int, int>);
+  install(entry_accept, &make_socket<entry_accept, int, void*, void*>);
+  install(entry_accept4, &make_socket<entry_accept4, int, void*, void*, int>);
+  install(entry_closedir, &close_folder);
+  install(entry_aio_read, &start_transfer<entry_aio_read, Operation::reading>);
+  install(entry_aio_read64, &start_transfer<entry_aio_read64, Operation::reading>);
+  install(entry_aio_write, &start_transfer<entry_aio_write, Operation::writing>);
+  install(entry_aio_write64, &start_transfer<entry_aio_write64, Operation::writing>);
   install(entry_dlclose, &close_library);
 }
 

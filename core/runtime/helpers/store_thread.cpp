@@ -17,6 +17,8 @@ void StoreThread::run(const std::shared_ptr<FileRequest>& request, std::chrono::
     debt_ -= std::min<Seconds>(debt_, (now - std::exchange(debt_as_of_, now)) / 20);
     credit = kLimitsInAll * limit_.load() - debt_;
     if (is_stuck_ || credit < kFree) throw_stall();
+    if (has_ended_) join();
+    should_end_ = false;
     if (!thread_) thread_.emplace([this] { work(); }, "taushim-store");
     turns_.push_back(turn);
   }
@@ -45,41 +47,55 @@ bool StoreThread::wait_for(Turn& turn, Seconds credit, Seconds& waited) {
   return true;
 }
 
+void StoreThread::count_open_files(int change) noexcept {
+  // So that no file is begun while `rest` waits for the thread.
+  const std::lock_guard starting_or_ending(thread_mutex_);
+  if ((open_files_ += change) == 0) wake_.post();
+}
+
 void StoreThread::throw_stall() {
   has_stalled_ = true;
   throw std::system_error(kStalled, std::generic_category(), "no answer");
 }
 
+// A thread that stayed would keep a process alive whose own threads have all ended.
 void StoreThread::work() noexcept {
   for (;;) {
-    while (!wake_.wait_for(std::chrono::hours(1))) continue;
     std::unique_lock lock(mutex_);
-    if (turns_.empty()) continue;
+    if (turns_.empty()) {
+      has_ended_ = should_end_ && open_files_ == 0;
+      if (has_ended_) return;
+      lock.unlock();
+      wake_.wait_for(std::chrono::hours(1));
+      continue;
+    }
     const std::shared_ptr<Turn> turn = turns_.front();
     lock.unlock();
-    const bool is_last = turn->request == nullptr;
     usual_time_ = turn->usual_time;
-    if (!is_last) turn->request->perform();
+    turn->request->perform();
     ++answers_;
     lock.lock();
     turns_.pop_front();
     is_stuck_ = false;
     lock.unlock();
     turn->done.post();
-    if (is_last) return;
   }
 }
 
 void StoreThread::rest() noexcept {
   const std::lock_guard starting_or_ending(thread_mutex_);
-  {
-    const std::lock_guard lock(mutex_);
-    if (!thread_ || !turns_.empty() || open_files_ != 0) return;
-    if (!unless_it_throws([&] { return turns_.push_back(std::make_shared<Turn>()), true; })) return;
-  }
+  std::unique_lock lock(mutex_);
+  should_end_ = true;
+  if (!thread_ || !turns_.empty() || open_files_ != 0) return;
+  lock.unlock();
   wake_.post();
+  join();
+}
+
+void StoreThread::join() {
   thread_->join();
   thread_.reset();
+  has_ended_ = false;
 }
 
 }  // namespace taushim

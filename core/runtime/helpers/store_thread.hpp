@@ -27,7 +27,7 @@ class StoreThread final : public FileRequestRunner {
   ~StoreThread() { rest(); }
 
   void set_limit(Seconds limit) { limit_ = limit; }
-  /// Ends the thread until the next request, unless it is busy or has a file open.
+  /// Ends the thread until the next request. If it is busy or has a file open, it ends by itself afterwards.
   void rest() noexcept;
   /// Whether a request has ever been given up.
   [[nodiscard]] bool has_stalled() const { return has_stalled_; }
@@ -37,7 +37,7 @@ class StoreThread final : public FileRequestRunner {
   }
   void run(const std::shared_ptr<FileRequest>& request, std::chrono::milliseconds usual_time) override;
   void note_answer() noexcept override { ++answers_; }
-  void count_open_files(int change) noexcept override { open_files_ += change; }
+  void count_open_files(int change) noexcept override;
 
  private:
   struct Turn {
@@ -47,6 +47,7 @@ class StoreThread final : public FileRequestRunner {
   };
 
   void work() noexcept;
+  void join();
   bool wait_for(Turn& turn, Seconds credit, Seconds& waited);
   [[noreturn]] void throw_stall();
 
@@ -62,6 +63,8 @@ class StoreThread final : public FileRequestRunner {
   /// The first is being performed.
   std::deque<std::shared_ptr<Turn>> turns_;
   bool is_stuck_ = false;
+  bool should_end_ = false;
+  bool has_ended_ = false;
   /// How long requests have taken beyond their usual time, less a twentieth of the time since.
   Seconds debt_{};
   std::chrono::steady_clock::time_point debt_as_of_;

@@ -82,16 +82,12 @@ ProcessMeasurement::ProcessMeasurement(StoreThread& store)
       settings_(read_settings(environment_, complaints_)),
       recorder_(recorder_options()) {
   limit_store(ranks_of_launch(environment_));
-  rest_store();
+  store_.rest();
 }
 
 // The ranks of a large job all ask the server at once.
 void ProcessMeasurement::limit_store(int world_size) {
   store_.set_limit(settings_.store_timeout + std::chrono::milliseconds(world_size));
-}
-
-void ProcessMeasurement::rest_store() noexcept {
-  if (!unless_it_throws(OwnThread::is_costly_to_start).value_or(false)) store_.rest();
 }
 
 // A rank may have to wait while another finds names, and while the ranks before it write their files.
@@ -250,7 +246,7 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
   if (recorder_.block().header().init_end == 0) {
     // With sessions, the meeting is yet to come.
     if (rank_ == 0) complaints_.say_all();
-    rest_store();
+    if (!unless_it_throws(OwnThread::is_costly_to_start).value_or(false)) store_.rest();
     recorder_.mark_init_end(thread);
     start_observing(thread);
   } else if (recorder_.block().header().finalize_begin != 0) {
@@ -409,7 +405,7 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
   // and are left to themselves if that cannot be made.
   if (auto* const file = live_file_ ? new (std::nothrow) std::shared_ptr(std::move(live_file_)) : nullptr)
     unless_it_throws([&] { return request_files([file] { return delete file, true; }); });
-  ending == Ending::final ? store_.rest() : rest_store();
+  store_.rest();
 }
 
 }  // namespace taushim

@@ -78,7 +78,6 @@ class ProcessMeasurement {
  private:
   explicit ProcessMeasurement(StoreThread& store);
   void limit_store(int world_size);
-  void rest_store() noexcept;
   RecorderOptions recorder_options();
   void prepare_destinations() noexcept;
   void attach_file();

@@ -94,12 +94,10 @@ void Rendezvous::say_why_ranks_are_alone(RollCall::Verdict verdict) {
         "this launcher gives no job id, so each rank writes a folder of its own; set TAUSHIM_JOB_ID to a "
         "name for the run");
   } else if (folder_ && !store_.has_stalled()) {
-    notices_.add(
-        "merge skipped",
-        fmt::format(
-            "not every rank has the shim and can write to {}, so the merge and the summary are skipped; "
-            "`taushim report` reads the ranks that are there",
-            folder_->path.native()));
+    notices_.add("merge skipped", fmt::format("not every rank has the shim and can write to {} in time, so "
+                                              "the merge and the summary are skipped; "
+                                              "`taushim report` reads the ranks that are there",
+                                              folder_->path.native()));
   }
 }
 

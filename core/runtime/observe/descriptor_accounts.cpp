@@ -39,6 +39,7 @@ bool DescriptorAccounts::is_file(std::string_view path) {
 void DescriptorAccounts::update(bool is_last) {
   // A look-up takes a few microseconds.
   look_ups_left_ = is_last ? FileCalls::kDescriptors : 128;
+  checks_left_ = 16;
   const std::uint64_t changes = calls_.changes();
   const bool has_lost_changes = changes - next_change_ > FileCalls::kKeptChanges;
   if (has_lost_changes) next_change_ = changes - FileCalls::kKeptChanges;
@@ -86,9 +87,10 @@ void DescriptorAccounts::sweep(int descriptor, bool may_wait) {
   if (counts.main_ticks == account.booked.main_ticks && counts.other_ticks == account.booked.other_ticks &&
       counts.transfers == account.booked.transfers)
     return;
-  if (account.was_seen_opened ||
-      (look_ups_left_-- > 0 ? look_up(descriptor) : account.kind != Kind::unknown) || !may_wait)
-    book(account, counts);
+  // A known descriptor is checked too, since it may have been closed and opened again past the stand-ins.
+  const bool is_known = account.kind != Kind::unknown;
+  const bool is_sure = (is_known ? checks_left_ : look_ups_left_)-- > 0 ? look_up(descriptor) : is_known;
+  if (is_sure || !may_wait) book(account, counts);
 }
 
 bool DescriptorAccounts::look_up(int descriptor) {
@@ -96,13 +98,25 @@ bool DescriptorAccounts::look_up(int descriptor) {
   if (descriptor == FileCalls::kDescriptors - 1) return true;
   const std::string target = target_of_link(fmt::format("/proc/self/fd/{}", descriptor));
   if (calls_.generation_of(descriptor) != account.generation) return false;
-  // Closed and opened again past the stand-ins: its counts may be either file's.
-  if (account.file != nullptr && account.file->first != target) {
+  // The program's path may differ from the kernel's by a link to a folder.
+  if (target.empty() ||
+      (account.file != nullptr && Path(account.file->first).filename() == Path(target).filename()))
+    return true;
+  // Its latest counts may be either file's.
+  if (account.file != nullptr && is_file(target)) {
     set_path(account, "");
     book(account, calls_.counts_of(descriptor));
   }
-  if (!target.empty()) set_path(account, target);
+  set_path(account, target);
+  account.was_seen_opened = false;
   return true;
+}
+
+Ticks DescriptorAccounts::most_ticks_for(std::uint64_t transfers, std::uint64_t bytes) const {
+  constexpr double kMillisecondsPerCall = 5e-3, kMillisecondsPerByte = 4e-6;
+  return static_cast<Ticks>((kMillisecondsPerCall * static_cast<double>(transfers) +
+                             kMillisecondsPerByte * static_cast<double>(bytes)) *
+                            static_cast<double>(recorder_.ticks_per_millisecond()));
 }
 
 FileNames::Named* DescriptorAccounts::file_of(int descriptor) {
@@ -110,7 +124,7 @@ FileNames::Named* DescriptorAccounts::file_of(int descriptor) {
   if (descriptor >= std::ssize(accounts_)) accounts_.resize(static_cast<std::size_t>(descriptor) + 1);
   const Account& account = accounts_[descriptor];
   if (calls_.generation_of(descriptor) != account.generation) return nullptr;
-  return account.was_seen_opened || look_up(descriptor) ? account.file : nullptr;
+  return look_up(descriptor) ? account.file : nullptr;
 }
 
 std::string DescriptorAccounts::whole_path(int folder, std::string_view typed, std::uint32_t folder_changes) {
@@ -139,8 +153,13 @@ void DescriptorAccounts::book(Account& account, const Counts& counts) {
   for (const auto figure : kFileFigures)
     news.*figure = counts.*figure - std::min(counts.*figure, account.booked.*figure);
   add_counts(account.booked, news);
-  // A descriptor that was only closed is as likely a socket's.
-  if (account.kind == Kind::no_file || (account.kind == Kind::unknown && news.transfers == 0)) return;
+  if (account.kind == Kind::no_file) return;
+  if (account.kind == Kind::unknown) {
+    // It may have been a pipe or a socket, and waiting on those is no file I/O.
+    const Ticks most = most_ticks_for(news.transfers, news.bytes_read + news.bytes_written);
+    news.main_ticks = std::min(news.main_ticks, most);
+    news.other_ticks = std::min(news.other_ticks, most);
+  }
   add_counts(of_files_, news);
   if (account.file == nullptr) return;
   FileNames::Entry& file = account.file->second;

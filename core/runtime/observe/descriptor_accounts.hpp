@@ -13,7 +13,8 @@ class DescriptorAccounts {
  public:
   using Counts = FileCalls::Counts;
 
-  DescriptorAccounts(const FileCalls& calls, FileNames& names) : calls_(calls), names_(names) {}
+  DescriptorAccounts(const FileCalls& calls, FileNames& names, const Recorder& recorder)
+      : calls_(calls), names_(names), recorder_(recorder) {}
 
   /// Books what has been counted since the last time. With `is_last`, nothing is left for later.
   void update(bool is_last);
@@ -28,6 +29,9 @@ class DescriptorAccounts {
   /// The whole path that the program means by `typed`. Empty if that cannot be told.
   [[nodiscard]] std::string whole_path(int folder, std::string_view typed, std::uint32_t folder_changes);
 
+  /// The longest that so many calls and bytes take if they wait for nothing.
+  [[nodiscard]] Ticks most_ticks_for(std::uint64_t transfers, std::uint64_t bytes) const;
+
   /// By the name alone, since fstat makes some network file systems write the file out.
   static bool is_file(std::string_view path);
 
@@ -37,7 +41,7 @@ class DescriptorAccounts {
   struct Account {
     std::uint32_t generation = 0;
     Kind kind = Kind::unknown;
-    /// We saw it opened, so we will see it closed. The others are looked up whenever they are used.
+    /// Its path is then the one that the program gave.
     bool was_seen_opened = false;
     /// At the last update, a change of it had yet to arrive.
     bool is_behind = false;
@@ -54,9 +58,11 @@ class DescriptorAccounts {
 
   const FileCalls& calls_;
   FileNames& names_;
+  const Recorder& recorder_;
   std::vector<Account> accounts_;
   std::uint64_t next_change_ = 0;
   int look_ups_left_ = 0;
+  int checks_left_ = 0;
   /// The working directory at the last two updates, by how often the program had changed it.
   std::array<std::pair<std::uint32_t, std::string>, 2> folders_;
   Counts of_files_;

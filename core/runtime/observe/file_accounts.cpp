@@ -62,21 +62,23 @@ void FileAccounts::add_unseen(const Look& look, const kernel::Io& io, Ticks seen
   // Those calls take the thread's time in the kernel, as far as so many calls and bytes can: faults in pages
   // are in that time too.
   if (!look.thread || !last_look_.thread) return;
-  constexpr double kMostSecondsPerCall = 5e-6, kMostSecondsPerByte = 4e-9;
   const auto news = [&](std::int64_t Unseen::*figure) {
-    return static_cast<double>(unless_negative(unseen_.*figure - std::max<std::int64_t>(earlier.*figure, 0)));
+    return unless_negative(unseen_.*figure - std::max<std::int64_t>(earlier.*figure, 0));
   };
-  const double most = kMostSecondsPerCall * news(&Unseen::transfers) +
-                      kMostSecondsPerByte * (news(&Unseen::bytes_read) + news(&Unseen::bytes_written));
-  const double in_kernel = look.thread->system_seconds - last_look_.thread->system_seconds;
+  const Ticks most = descriptors_.most_ticks_for(news(&Unseen::transfers),
+                                                 news(&Unseen::bytes_read) + news(&Unseen::bytes_written));
+  const double system = look.thread->system_seconds - last_look_.thread->system_seconds;
+  const double on_cpu = system + look.thread->user_seconds - last_look_.thread->user_seconds;
+  // Like the calls that are timed, they have their share of the wait for a CPU.
+  const double in_kernel =
+      on_cpu <= 0 ? 0 : system * (1 + (look.cpu_wait_seconds - last_look_.cpu_wait_seconds) / on_cpu);
   const auto ticks_in = [&](double seconds) {
     return static_cast<Ticks>(1000 * std::max(seconds, 0.0) *
                               static_cast<double>(recorder_.ticks_per_millisecond()));
   };
   const Ticks outside_mpi =
       ticks_after(look.now - last_look_.now, ticks_after(look.in_mpi, last_look_.in_mpi));
-  unseen_ticks_ +=
-      std::min(ticks_in(most), ticks_after(std::min(ticks_in(in_kernel), outside_mpi), seen_in_window));
+  unseen_ticks_ += std::min(most, ticks_after(std::min(ticks_in(in_kernel), outside_mpi), seen_in_window));
 }
 
 // A signal handler may jump out of a call, which then seems to go on.

@@ -19,6 +19,7 @@ class FileAccounts {
     Ticks in_mpi = 0;
     bool is_in_mpi = false;
     std::optional<kernel::ThreadState> thread;
+    double cpu_wait_seconds = 0;
     bool is_last = false;
   };
 
@@ -58,7 +59,7 @@ class FileAccounts {
   const pid_t main_id_;
   const std::uintptr_t python_thread_;
   FileNames names_;
-  DescriptorAccounts descriptors_{calls_, names_};
+  DescriptorAccounts descriptors_{calls_, names_, recorder_};
   PathRecorder paths_{recorder_};
   std::uint32_t unloads_ = 0;
   Look last_look_;

@@ -122,8 +122,9 @@ Observer::Seconds Observer::pause_after(double now) const {
 Observer::Reading Observer::read_main_thread(Ticks now, bool is_last) {
   const LiveSites::MpiTime mpi = sites_.time_in_mpi(now);
   const std::optional<kernel::ThreadState> state = kernel::state_of(threads_.main_id());
-  const FileAccounts::Totals files = files_.update({now, mpi.ticks, mpi.is_in_call, state, is_last});
   const auto cpu_wait = kernel::cpu_wait_seconds(threads_.main_id());
+  const FileAccounts::Totals files = files_.update(
+      {now, mpi.ticks, mpi.is_in_call, state, cpu_wait.value_or(last_reading_.cpu_wait), is_last});
   knows_cpu_wait_ = cpu_wait.has_value() || last_reading_.cpu_wait != 0;
   if (state && kernel_thread_id() != threads_.main_id()) {
     split_.note_look(mpi.is_in_call          ? TimeSplit::in_mpi

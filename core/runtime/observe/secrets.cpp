@@ -43,8 +43,11 @@ void hide(std::string& word, std::size_t from, std::size_t to) {
   if (!value.empty() && !is_variable) word.replace(from, value.size(), kHidden);
 }
 
-// In `scheme://user:password@host`, and in `scheme://token@host`.
+// In `scheme://user:password@host`, also without its scheme, and in `scheme://token@host`.
 void hide_credentials_in_urls(std::string& word) {
+  if (const std::size_t colon = word.find(':'), at_sign = word.rfind('@');
+      word.find("://") == kNotFound && at_sign != kNotFound && colon < at_sign)
+    hide(word, colon + 1, at_sign);
   for (std::size_t start = 0; (start = word.find("://", start)) != kNotFound;) {
     start += 3;
     const std::string_view url =
@@ -73,15 +76,17 @@ void hide_named_values(std::string& word) {
         between.find_first_of("=:") != kNotFound || (name.starts_with('-') && between.starts_with(' '));
     const bool is_signature =
         is_in_query && (upper_case(name) == "SIG" || upper_case(name).ends_with("SIGNATURE"));
-    if (value == kNotFound || !is_assigned || word.compare(value, 2, "//") == 0 ||
-        !(names_a_secret(name) || is_signature))
-      continue;
-    // Where nothing else ends the value, all the rest may belong to it.
-    const char last = between.back();
-    hide(word, value,
-         last == '"' || last == '\'' ? word.find(last, value)
-         : is_in_query               ? word.find('&', value)
-                                     : kNotFound);
+    const bool is_scheme = word.compare(end, 3, "://") == 0;
+    if (value == kNotFound || !is_assigned || is_scheme || !(names_a_secret(name) || is_signature)) continue;
+    // Only a URL's query and a string of JSON say where a value ends. Elsewhere all the rest may belong to
+    // it.
+    const bool is_json = between.starts_with('"') && between.ends_with('"');
+    std::size_t value_end = is_in_query ? word.find('&', value) : kNotFound;
+    if (is_json) {
+      for (value_end = value; value_end < word.size() && word[value_end] != '"';)
+        value_end += word[value_end] == '\\' ? 2 : 1;
+    }
+    hide(word, value, value_end);
     start = value + 1;
   }
 }
@@ -90,12 +95,13 @@ void hide_named_values(std::string& word) {
 
 bool names_a_secret(std::string_view name) {
   // Those with an underscore must end a word, or AUTHOR and KEYMAP would count.
-  constexpr std::array kMarks = {"PASSW",  "PASSPHRASE",     "_PASS_",     "_PWD_",   "_PW_",
+  constexpr std::array kMarks = {"PASSW",  "PASSPHRASE",     "PASS_",      "_PWD_",   "_PW_",
                                  "SECRET", "TOKEN_",         "CREDENTIAL", "COOKIE",  "KEY_",
                                  "AUTH_",  "AUTHORIZATION_", "_JWT_",      "_BEARER_"};
   std::string words = "_" + upper_case(name) + "_";
   std::ranges::replace_if(
-      words, [](char letter) { return letter == '-' || letter == '.'; }, '_');
+      words, [](char letter) { return letter == '-' || letter == '.' || (letter >= '0' && letter <= '9'); },
+      '_');
   return std::ranges::any_of(kMarks, [&](const char* mark) { return words.find(mark) != kNotFound; });
 }
 
@@ -105,9 +111,9 @@ std::string without_secrets(std::string arguments, const Environment& environmen
   bool is_secret = false;
   for (const std::string_view typed : split(arguments, '\0')) {
     std::string word(typed);
-    // Another long option follows a switch such as --no-auth.
-    if (is_secret && !word.starts_with("--")) hide(word, 0, kNotFound);
-    is_secret = word.starts_with('-') && std::ranges::all_of(word, is_part_of_name) && names_a_secret(word);
+    if (is_secret) hide(word, 0, kNotFound);
+    is_secret = typed.starts_with('-') && !typed.starts_with("--no-") &&
+                std::ranges::all_of(typed, is_part_of_name) && names_a_secret(typed);
     hide_credentials_in_urls(word);
     hide_named_values(word);
     result.append(word).push_back('\0');
