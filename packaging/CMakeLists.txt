@@ -18,7 +18,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/taushim.1 DESTINATION share/man/man1)
 configure_file(taushim.modulefile.in taushim.modulefile @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/taushim.modulefile DESTINATION share/modulefiles/taushim
         RENAME ${PROJECT_VERSION})
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/taushim)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/taushim)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/taushim)
 
 set(CPACK_GENERATOR TGZ DEB)
