@@ -2,13 +2,16 @@ taushim_component(core/base LINKS ${CMAKE_DL_LIBS})
 target_include_directories(core_base_headers SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(core_base_headers INTERFACE taushim_options fmt::fmt-header-only Threads::Threads)
 
-taushim_component(core/format USES core/base LINKS ZLIB::ZLIB)
+taushim_component(core/settings USES core/base)
+taushim_component(core/format USES core/settings LINKS ZLIB::ZLIB)
 add_dependencies(core_format taushim_generated)
+taushim_component(core/summary USES core/format)
 
-taushim_component(core/runtime/record USES core/format)
-target_include_directories(core_runtime_record SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
-target_compile_definitions(core_runtime_record PRIVATE $<$<BOOL:${TAUSHIM_OWN_LIBUNWIND}>:TAUSHIM_OWN_LIBUNWIND>)
-taushim_component(core/runtime/helpers USES core/runtime/record)
+taushim_component(core/runtime/stacks USES core/format)
+target_include_directories(core_runtime_stacks SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
+target_compile_definitions(core_runtime_stacks PRIVATE $<$<BOOL:${TAUSHIM_OWN_LIBUNWIND}>:TAUSHIM_OWN_LIBUNWIND>)
+taushim_component(core/runtime/record USES core/runtime/stacks)
+taushim_component(core/runtime/helpers USES core/runtime/record core/summary)
 # Before glibc 2.34, timers are in librt.
 taushim_component(core/runtime/observe USES core/runtime/helpers LINKS rt)
 taushim_component(core/runtime/messages USES core/format)
@@ -25,8 +28,8 @@ set_source_files_properties(runtime/api/libc_stand_ins.cpp PROPERTIES COMPILE_OP
 
 # What a rank loads. It is made of the objects, since the symbols of archives are hidden from the back ends.
 add_library(taushim-core SHARED)
-foreach(folder base format runtime_record runtime_helpers runtime_observe runtime_messages runtime_views runtime_job
-               runtime_heap runtime_api)
+foreach(folder base settings format summary runtime_stacks runtime_record runtime_helpers runtime_observe runtime_messages
+               runtime_views runtime_job runtime_heap runtime_api)
   target_sources(taushim-core PRIVATE $<TARGET_OBJECTS:core_${folder}>)
 endforeach()
 set_target_properties(taushim-core PROPERTIES LINKER_LANGUAGE CXX)

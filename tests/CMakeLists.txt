@@ -2,20 +2,20 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 taushim_headers(tests/unit)
-file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE tests_unit_headers core_runtime_job tools_formats tools_render GTest::gmock GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
                                               TAU_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/tau-samples")
 # Its frames must be those of optimised code.
-set_source_files_properties(unit/stacks_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(unit/runtime/stacks_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 # It looks up its own lines.
-set_source_files_properties(unit/frames_test.cpp PROPERTIES COMPILE_OPTIONS -g SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(unit/tools/frames_test.cpp PROPERTIES COMPILE_OPTIONS -g SKIP_UNITY_BUILD_INCLUSION ON)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit)
 
 # Those with threads, for ThreadSanitizer.
-add_executable(thread_tests EXCLUDE_FROM_ALL unit/collectives_test.cpp unit/recorder_test.cpp)
+add_executable(thread_tests EXCLUDE_FROM_ALL unit/runtime/collectives_test.cpp unit/runtime/recorder_test.cpp)
 target_link_libraries(thread_tests PRIVATE tests_unit_headers core_runtime_job GTest::gmock GTest::gtest_main)
 target_compile_options(thread_tests PRIVATE -O0)
 
@@ -32,7 +32,7 @@ if(TAUSHIM_SANITIZE MATCHES address)
   target_link_options(start-sanitizer PRIVATE LINKER:-z,initfirst)
   list(APPEND environment TEST_SANITIZER_RUNTIME=${runtime}:$<TARGET_FILE:start-sanitizer>)
 endif()
-file(GLOB suites CONFIGURE_DEPENDS integration/test_*.py)
+file(GLOB suites CONFIGURE_DEPENDS integration/*/test_*.py)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   add_test(NAME ${name} COMMAND ${PYTEST} -q -rs --tb=short -p no:cacheprovider

@@ -11,7 +11,7 @@ else()
   taushim_leave_out("converting traces to OTF2" "pkg-config finds no otf2 of version 3 or later, or TAUSHIM_OTF2 is off")
 endif()
 
-taushim_component(tools/analysis USES core/format LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
+taushim_component(tools/analysis USES core/summary LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
 # Apart from the other formats, since the Ttf library needs these and nothing else of the tools.
 taushim_component(tools/formats/tau_records USES core/format)
@@ -23,8 +23,7 @@ taushim_component(tools/render USES tools/analysis)
 target_link_libraries(tools_render PUBLIC nlohmann_json::nlohmann_json)
 
 taushim_headers(tools/cli tools/formats tools/render)
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER sources EXCLUDE REGEX /job_helper.cpp$)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(taushim-command ${sources})
 target_link_libraries(taushim-command PRIVATE tools_cli_headers tools_formats tools_render CLI11::CLI11)
 target_link_options(taushim-command PRIVATE LINKER:--gc-sections)
@@ -58,7 +57,7 @@ endif()
 
 # Every job starts this, so it lies with the libraries and loads few others. Like them it has its own C++ runtime,
 # since it gets the job's LD_LIBRARY_PATH, which may lead to an older one.
-add_executable(taushim-helper cli/job_helper.cpp)
+add_executable(taushim-helper helper/main.cpp)
 target_link_libraries(taushim-helper PRIVATE tools_render)
 target_link_options(taushim-helper PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
 set_target_properties(taushim-helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TAUSHIM_LIB_DIR}/taushim)

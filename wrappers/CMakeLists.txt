@@ -4,27 +4,9 @@ set_source_files_properties(${generated_wrappers} entry_points.cpp PROPERTIES CO
 
 taushim_headers(wrappers)
 set_source_files_properties(${generated_wrappers} PROPERTIES GENERATED ON)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 foreach(abi IN LISTS TAUSHIM_BACK_ENDS)
-  add_library(
-    taushim-${abi} MODULE
-    ${generated_wrappers}
-    ${PROJECT_SOURCE_DIR}/core/runtime/heap/language_support.cpp
-    call.cpp
-    communicators.cpp
-    datatypes.cpp
-    entry_points.cpp
-    forms/request_arrays.cpp
-    forms/tracked_requests.cpp
-    library.cpp
-    lifecycle.cpp
-    mpi_metadata.cpp
-    mpi_modules.cpp
-    own_requests.cpp
-    pending.cpp
-    private_channel.cpp
-    private_network.cpp
-    rank_map.cpp
-    verdict_messages.cpp)
+  add_library(taushim-${abi} MODULE ${generated_wrappers} ${PROJECT_SOURCE_DIR}/core/runtime/heap/language_support.cpp ${sources})
   add_dependencies(taushim-${abi} taushim_generated)
   target_include_directories(taushim-${abi} SYSTEM PRIVATE ${${abi}_INCLUDE_DIRS})
   target_compile_definitions(taushim-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX TAUSHIM_ABI_HEADER="wrappers/abi/${abi}.hpp")

@@ -4,7 +4,7 @@
 
 #include "core/base/guest.hpp"
 #include "core/runtime/job/process_measurement.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
 #include "wrappers/mpi_modules.hpp"
 #include "wrappers/thread_caches.hpp"
 

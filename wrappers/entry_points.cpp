@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "wrappers/call.hpp"
-#include "wrappers/lifecycle.hpp"
+#include "wrappers/job/lifecycle.hpp"
 
 namespace taushim {
 namespace {

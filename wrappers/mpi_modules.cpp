@@ -4,15 +4,15 @@
 #include <array>
 
 #include "core/base/files.hpp"
-#include "core/runtime/record/code_kind.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
+#include "core/runtime/stacks/code_kind.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
 #include "wrappers/library.hpp"
 
 namespace taushim {
 namespace {
 
 bool is_module_of_mpi(const std::string& module) {
-  return kind_of_module(module) == CodeKind::mpi ||
+  return kind_of_module(module) == CodeKind::mpi_library ||
          module == locate_code(reinterpret_cast<const void*>(mpi.Comm_rank)).module;
 }
 

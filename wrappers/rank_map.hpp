@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "core/format/journal_format.hpp"
 #include "core/format/records.hpp"
+#include "core/format/trace/journal_format.hpp"
 
 namespace taushim {
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "core/base/pair_index.hpp"
 #include "core/runtime/api/this_thread.hpp"
-#include "core/runtime/record/pair_index.hpp"
 #include "wrappers/communicators.hpp"
 #include "wrappers/forms/request_arrays.hpp"
 

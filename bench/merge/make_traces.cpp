@@ -4,8 +4,8 @@
 #include <random>
 
 #include "core/base/guest.hpp"
-#include "core/format/settings/values.hpp"
 #include "core/format/tau/trace_thread.hpp"
+#include "core/settings/values.hpp"
 
 namespace taushim::tau {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/format/metrics.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/record_bytes.hpp"
-#include "core/format/run_layout.hpp"
-#include "core/format/settings/settings.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "core/base/text.hpp"
-#include "core/format/communicator_reader.hpp"
-#include "core/format/joint_file.hpp"
+#include "core/format/folder/communicator_reader.hpp"
+#include "core/format/folder/joint_file.hpp"
 #include "core/format/path_shares.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/record_bytes.hpp"

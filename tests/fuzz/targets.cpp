@@ -12,7 +12,7 @@
 #include "core/base/text.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/record_walk.hpp"
-#include "core/format/settings/sources.hpp"
+#include "core/settings/sources.hpp"
 #include "tests/unit/journal_events.hpp"
 #include "tests/unit/made_up_traces.hpp"
 #include "tools/analysis/trace/excerpt.hpp"

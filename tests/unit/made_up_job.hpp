@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "tools/analysis/report.hpp"
+#include "tools/analysis/verdict/report.hpp"
 
 namespace taushim {
 

@@ -7,9 +7,9 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
-#include "core/format/run_layout.hpp"
-#include "tools/analysis/run.hpp"
-#include "tools/analysis/run_paths.hpp"
+#include "core/format/folder/run_layout.hpp"
+#include "tools/analysis/run/run.hpp"
+#include "tools/analysis/run/run_paths.hpp"
 #include "tools/analysis/trace/run_trace.hpp"
 #include "tools/analysis/waits/packing.hpp"
 #include "tools/analysis/waits/stored_analysis.hpp"

@@ -1,9 +1,9 @@
-#include "tools/render/diff.hpp"
+#include "tools/render/text/diff.hpp"
 #include "core/base/text.hpp"
-#include "tools/analysis/comparison.hpp"
+#include "tools/analysis/compare/comparison.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/many_runs.hpp"
-#include "tools/render/run_figures_of.hpp"
+#include "tools/render/data/run_figures_of.hpp"
 
 namespace taushim {
 namespace {

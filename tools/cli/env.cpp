@@ -1,6 +1,6 @@
 #include "core/base/guest.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/render/settings_text.hpp"
+#include "tools/render/text/settings_text.hpp"
 
 namespace taushim {
 namespace {

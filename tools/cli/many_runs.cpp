@@ -1,8 +1,8 @@
 #include "tools/cli/many_runs.hpp"
 
-#include "tools/analysis/run_search.hpp"
+#include "tools/analysis/run/run_search.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/render/run_figures_of.hpp"
+#include "tools/render/data/run_figures_of.hpp"
 
 namespace taushim {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/analysis/run_figures.hpp"
+#include "tools/analysis/compare/run_figures.hpp"
 
 namespace taushim {
 

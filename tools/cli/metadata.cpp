@@ -1,6 +1,6 @@
 #include "core/base/guest.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/render/metadata_text.hpp"
+#include "tools/render/text/metadata_text.hpp"
 
 namespace taushim {
 namespace {

@@ -1,9 +1,9 @@
 #include <optional>
 
 #include "core/base/guest.hpp"
-#include "tools/analysis/run_part.hpp"
+#include "tools/analysis/run/run_part.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/trace_options.hpp"
+#include "tools/cli/trace/trace_options.hpp"
 #include "tools/render/empty_tables.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/tables.hpp"

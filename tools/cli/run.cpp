@@ -11,7 +11,7 @@
 #include "core/base/environment.hpp"
 #include "core/base/files.hpp"
 #include "core/base/guest.hpp"
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "tools/cli/child_process.hpp"
 #include "tools/cli/commands.hpp"
 

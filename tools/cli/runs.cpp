@@ -2,10 +2,10 @@
 #include <future>
 #include <thread>
 
-#include "tools/analysis/run_search.hpp"
+#include "tools/analysis/run/run_search.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/render/run_figures_of.hpp"
-#include "tools/render/run_list.hpp"
+#include "tools/render/data/run_figures_of.hpp"
+#include "tools/render/text/run_list.hpp"
 
 namespace taushim {
 namespace {

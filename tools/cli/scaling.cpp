@@ -1,6 +1,6 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/many_runs.hpp"
-#include "tools/render/scaling_text.hpp"
+#include "tools/render/text/scaling_text.hpp"
 
 namespace taushim {
 namespace {

@@ -2,10 +2,10 @@
 #include <thread>
 
 #include "core/base/text.hpp"
-#include "tools/analysis/resolver.hpp"
+#include "tools/analysis/symbols/resolver.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/render/status_json.hpp"
-#include "tools/render/status_text.hpp"
+#include "tools/render/data/status_json.hpp"
+#include "tools/render/text/status_text.hpp"
 
 namespace taushim {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/render/watch.hpp"
+#include "tools/render/text/watch.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace taushim {

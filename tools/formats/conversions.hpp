@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/base/output.hpp"
-#include "core/format/settings/settings.hpp"
+#include "core/settings/settings.hpp"
 #include "tools/formats/trace_source.hpp"
 
 // From a run or from TAU's files to another form of trace. Each says its warnings on standard error.

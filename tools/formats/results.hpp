@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/analysis/run.hpp"
+#include "tools/analysis/run/run.hpp"
 
 namespace taushim {
 

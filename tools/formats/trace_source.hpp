@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "tools/analysis/run.hpp"
+#include "tools/analysis/run/run.hpp"
 #include "tools/analysis/trace/excerpt.hpp"
 #include "tools/formats/tau/trace_files.hpp"
 

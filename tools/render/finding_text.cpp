@@ -1,7 +1,7 @@
 #include "tools/render/finding_text.hpp"
 
 #include "core/base/text.hpp"
-#include "tools/analysis/blind_spots.hpp"
+#include "tools/analysis/survey/blind_spots.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/wording.hpp"
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/analysis/blind_spots.hpp"
-#include "tools/analysis/report.hpp"
+#include "tools/analysis/survey/blind_spots.hpp"
+#include "tools/analysis/verdict/report.hpp"
 
 // Why the numbers may not be the whole story, a sentence each.
 namespace taushim {

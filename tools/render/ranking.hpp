@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/format/job_summary.hpp"
+#include "core/summary/job_summary.hpp"
 
 namespace taushim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/output.hpp"
-#include "tools/analysis/report.hpp"
+#include "tools/analysis/verdict/report.hpp"
 
 namespace taushim {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <variant>
 
-#include "tools/analysis/report.hpp"
+#include "tools/analysis/verdict/report.hpp"
 #include "tools/render/report_formats.hpp"
 
 namespace taushim {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/output.hpp"
-#include "core/format/path_index.hpp"
+#include "core/summary/path_index.hpp"
 #include "tools/analysis/waits/wait_states.hpp"
 
 // Phrases that several reports share.

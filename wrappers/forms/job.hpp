@@ -2,7 +2,7 @@
 
 #include "wrappers/call.hpp"
 #include "wrappers/forms/creating.hpp"
-#include "wrappers/lifecycle.hpp"
+#include "wrappers/job/lifecycle.hpp"
 
 // Calls that start, end or steer the measurement.
 namespace taushim::forms {

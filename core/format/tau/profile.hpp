@@ -6,7 +6,7 @@
 
 #include "core/base/output.hpp"
 #include "core/format/rank_data.hpp"
-#include "core/format/settings/settings.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim::tau {
 

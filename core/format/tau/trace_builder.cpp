@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/format/tau/names.hpp"
 
 namespace taushim::trace {

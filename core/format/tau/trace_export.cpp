@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/format/settings/values.hpp"
 #include "core/format/tau/names.hpp"
 #include "core/format/tau/trace_builder.hpp"
+#include "core/settings/values.hpp"
 
 namespace taushim::tau {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "core/base/output.hpp"
-#include "core/format/settings/settings.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim::tau {
 

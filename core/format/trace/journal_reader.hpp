@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/base/files.hpp"
-#include "core/format/journal_format.hpp"
 #include "core/format/rank_data.hpp"
+#include "core/format/trace/journal_format.hpp"
 #include "core/format/trace/trace.hpp"
 
 namespace taushim::trace {

@@ -9,8 +9,8 @@
 
 #include "core/format/place.hpp"
 #include "core/format/rank_data.hpp"
-#include "core/format/settings/settings.hpp"
 #include "core/format/trace/event.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim::trace {
 

@@ -11,7 +11,7 @@
 #include <type_traits>
 
 #include "core/runtime/api/this_thread.hpp"
-#include "core/runtime/observe/file_calls.hpp"
+#include "core/runtime/observe/files/file_calls.hpp"
 #include "shim/libc_entries.h"
 
 namespace taushim {

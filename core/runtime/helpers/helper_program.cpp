@@ -24,7 +24,7 @@
 #include "core/base/files.hpp"
 #include "core/base/guest.hpp"
 #include "core/base/text.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
 
 // glibc's other name for clone. ThreadSanitizer takes a call of the usual one for a fork, and breaks.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)

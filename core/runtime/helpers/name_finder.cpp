@@ -3,8 +3,8 @@
 #include <stdexcept>
 
 #include "core/base/guest.hpp"
-#include "core/format/job_requests.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
+#include "core/summary/job_requests.hpp"
 
 namespace taushim {
 

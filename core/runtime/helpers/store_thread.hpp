@@ -7,7 +7,7 @@
 
 #include "core/base/file_requests.hpp"
 #include "core/runtime/helpers/semaphore.hpp"
-#include "core/runtime/record/own_thread.hpp"
+#include "core/runtime/stacks/own_thread.hpp"
 
 namespace taushim {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/files.hpp"
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/messages/notices.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

@@ -6,9 +6,8 @@
 #include <cerrno>
 
 #include "core/base/guest.hpp"
-#include "core/format/job_requests.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/format/rank_file.hpp"
-#include "core/format/run_layout.hpp"
 #include "core/format/tau/merged_profile.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
 #include "core/runtime/helpers/name_finder.hpp"
@@ -17,6 +16,7 @@
 #include "core/runtime/job/parallel_file.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/messages/metadata_merge.hpp"
+#include "core/summary/job_requests.hpp"
 
 namespace taushim {
 namespace {

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/job/destinations.hpp"
 #include "core/runtime/messages/metadata_merge.hpp"
 #include "core/runtime/messages/notices.hpp"
 #include "core/runtime/messages/transport.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

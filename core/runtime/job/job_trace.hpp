@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/format/rank_data.hpp"
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/job/destinations.hpp"
 #include "core/runtime/messages/notices.hpp"
 #include "core/runtime/messages/transport.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "core/format/settings/settings.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

@@ -9,9 +9,9 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/format/folder/run_layout.hpp"
+#include "core/format/folder/snapshot_file.hpp"
 #include "core/format/process.hpp"
-#include "core/format/run_layout.hpp"
-#include "core/format/snapshot_file.hpp"
 #include "core/runtime/observe/hang_watch.hpp"
 
 namespace taushim {

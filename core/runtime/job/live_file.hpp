@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/helpers/helper_thread.hpp"
 #include "core/runtime/job/node_snapshots.hpp"
 #include "core/runtime/job/snapshots.hpp"
 #include "core/runtime/record/recorder.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

@@ -8,7 +8,7 @@
 #include "core/base/guest.hpp"
 #include "core/base/text.hpp"
 #include "core/format/codec.hpp"
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/runtime/job/node_gathering.hpp"
 #include "core/runtime/record/live_block.hpp"
 

@@ -7,8 +7,8 @@
 
 #include "core/base/environment.hpp"
 #include "core/base/fields.hpp"
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/job/run_folder.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

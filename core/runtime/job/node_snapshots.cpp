@@ -7,8 +7,8 @@
 
 #include "core/base/guest.hpp"
 #include "core/format/codec.hpp"
-#include "core/format/joint_file.hpp"
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/joint_file.hpp"
+#include "core/format/folder/run_layout.hpp"
 
 namespace taushim {
 namespace {

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "core/base/files.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
 
 namespace taushim {
 namespace {

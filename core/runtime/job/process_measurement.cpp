@@ -8,14 +8,14 @@
 #include <cstdlib>
 
 #include "core/base/guest.hpp"
-#include "core/format/run_layout.hpp"
-#include "core/format/settings/sources.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
 #include "core/runtime/job/finalizer.hpp"
 #include "core/runtime/job/left_alone.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
 #include "core/runtime/observe/process_metadata.hpp"
+#include "core/settings/sources.hpp"
 
 namespace taushim {
 namespace {

@@ -4,11 +4,11 @@
 #include <string>
 
 #include "core/base/environment.hpp"
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/helpers/store_thread.hpp"
 #include "core/runtime/job/node_group.hpp"
 #include "core/runtime/job/run_folder.hpp"
 #include "core/runtime/messages/notices.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

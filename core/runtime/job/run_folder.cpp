@@ -10,8 +10,8 @@
 
 #include "core/base/clock.hpp"
 #include "core/base/file_requests.hpp"
-#include "core/format/launch_file.hpp"
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/launch_file.hpp"
+#include "core/format/folder/run_layout.hpp"
 
 namespace taushim {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/format/joint_file.hpp"
+#include "core/format/folder/joint_file.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/format/record_walk.hpp"
 #include "core/runtime/record/live_copy.hpp"

@@ -2,9 +2,9 @@
 
 #include <chrono>
 
-#include "core/format/settings/store.hpp"
 #include "core/runtime/job/launch.hpp"
 #include "core/runtime/job/shared_files.hpp"
+#include "core/settings/store.hpp"
 
 namespace taushim {
 

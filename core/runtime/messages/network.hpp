@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/messages/transport.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

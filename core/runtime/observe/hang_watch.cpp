@@ -8,10 +8,10 @@
 #include <cerrno>
 
 #include "core/base/guest.hpp"
-#include "core/format/job_requests.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/format/rank_file.hpp"
-#include "core/format/run_layout.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
+#include "core/summary/job_requests.hpp"
 
 namespace taushim::status {
 namespace {

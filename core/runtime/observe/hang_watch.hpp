@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/format/thread_activity.hpp"
 #include "core/runtime/record/recorder.hpp"
+#include "core/summary/thread_activity.hpp"
 
 namespace taushim::status {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/runtime/helpers/helper_thread.hpp"
-#include "core/runtime/observe/file_accounts.hpp"
+#include "core/runtime/observe/files/file_accounts.hpp"
 #include "core/runtime/observe/interval_recorder.hpp"
-#include "core/runtime/observe/sampler.hpp"
+#include "core/runtime/observe/samples/sampler.hpp"
 #include "core/runtime/observe/time_split.hpp"
 
 namespace taushim {

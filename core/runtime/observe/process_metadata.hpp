@@ -4,7 +4,7 @@
 
 #include "core/base/environment.hpp"
 #include "core/format/rank_data.hpp"
-#include "core/format/settings/settings.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 

@@ -9,7 +9,7 @@
 #include "core/base/guest.hpp"
 #include "core/format/process.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
-#include "core/runtime/record/own_thread.hpp"
+#include "core/runtime/stacks/own_thread.hpp"
 
 namespace taushim {
 namespace {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/format/record_bytes.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
 #include "core/runtime/record/recorder.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
 
 namespace taushim {
 

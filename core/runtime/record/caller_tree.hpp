@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/format/records.hpp"
-#include "core/runtime/record/code_kind.hpp"
+#include "core/runtime/stacks/code_kind.hpp"
 
 namespace taushim {
 

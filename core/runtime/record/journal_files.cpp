@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/run_layout.hpp"
 
 namespace taushim {
 

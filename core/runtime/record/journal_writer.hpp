@@ -6,8 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "core/format/journal_format.hpp"
 #include "core/format/records.hpp"
+#include "core/format/trace/journal_format.hpp"
 
 namespace taushim {
 

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <deque>
 
+#include "core/base/pair_index.hpp"
 #include "core/format/record_bytes.hpp"
-#include "core/runtime/record/pair_index.hpp"
 
 namespace taushim {
 namespace {

@@ -4,9 +4,9 @@
 #include <functional>
 #include <unordered_map>
 
-#include "core/runtime/record/pair_index.hpp"
-#include "core/runtime/record/python_stack.hpp"
-#include "core/runtime/record/unwinder.hpp"
+#include "core/base/pair_index.hpp"
+#include "core/runtime/stacks/python_stack.hpp"
+#include "core/runtime/stacks/unwinder.hpp"
 
 namespace taushim {
 

@@ -9,8 +9,8 @@
 #include "core/base/guest.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/runtime/record/live_copy.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
-#include "core/runtime/record/step_rule.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
+#include "core/runtime/stacks/step_rule.hpp"
 
 namespace taushim {
 

@@ -17,8 +17,8 @@
 #include "core/runtime/record/communicator_records.hpp"
 #include "core/runtime/record/journal_files.hpp"
 #include "core/runtime/record/live_block.hpp"
-#include "core/runtime/record/python_stack.hpp"
 #include "core/runtime/record/thread_recorder.hpp"
+#include "core/runtime/stacks/python_stack.hpp"
 
 namespace taushim {
 

@@ -6,8 +6,8 @@
 #include <new>
 
 #include "core/base/guest.hpp"
-#include "core/format/settings/settings.hpp"
-#include "core/runtime/record/unwinder.hpp"
+#include "core/runtime/stacks/unwinder.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 namespace {

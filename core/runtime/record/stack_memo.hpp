@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/runtime/record/pair_index.hpp"
+#include "core/base/pair_index.hpp"
 #include "core/runtime/record/site.hpp"
 
 namespace taushim {

@@ -6,9 +6,9 @@
 
 #include "core/base/guest.hpp"
 #include "core/format/record_bytes.hpp"
-#include "core/format/settings/settings.hpp"
 #include "core/runtime/record/path_recorder.hpp"
 #include "core/runtime/record/recorder.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 namespace {

@@ -9,14 +9,14 @@
 #include <memory>
 #include <span>
 
-#include "core/format/journal_format.hpp"
+#include "core/base/pair_index.hpp"
+#include "core/format/trace/journal_format.hpp"
 #include "core/runtime/record/journal_writer.hpp"
-#include "core/runtime/record/loaded_modules.hpp"
-#include "core/runtime/record/pair_index.hpp"
 #include "core/runtime/record/poll_sampler.hpp"
 #include "core/runtime/record/short_call_sampler.hpp"
 #include "core/runtime/record/site.hpp"
 #include "core/runtime/record/stack_memo.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
 
 namespace taushim {
 

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "core/base/guest.hpp"
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/messages/patience.hpp"
 #include "core/runtime/views/timer_values.hpp"

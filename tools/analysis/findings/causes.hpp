@@ -5,7 +5,7 @@
 #include <optional>
 #include <variant>
 
-#include "core/format/job_summary.hpp"
+#include "core/summary/job_summary.hpp"
 
 namespace taushim {
 

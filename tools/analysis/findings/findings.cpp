@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/format/call_kinds.hpp"
-#include "tools/analysis/blind_spots.hpp"
 #include "tools/analysis/findings/search.hpp"
+#include "tools/analysis/survey/blind_spots.hpp"
 
 namespace taushim {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tools/analysis/budget.hpp"
-#include "tools/analysis/efficiency.hpp"
 #include "tools/analysis/findings/causes.hpp"
+#include "tools/analysis/survey/budget.hpp"
+#include "tools/analysis/survey/efficiency.hpp"
 
 namespace taushim {
 

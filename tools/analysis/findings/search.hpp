@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/analysis/findings/findings.hpp"
-#include "tools/analysis/user_frame.hpp"
+#include "tools/analysis/symbols/user_frame.hpp"
 
 namespace taushim {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/format/job_requests.hpp"
+#include "core/summary/job_requests.hpp"
 #include "tools/analysis/status/collectives.hpp"
 
 namespace taushim::status {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/format/rank_files.hpp"
+#include "core/format/folder/rank_files.hpp"
 
 namespace taushim::status {
 namespace {

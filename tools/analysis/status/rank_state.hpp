@@ -9,7 +9,7 @@
 #include "core/format/place.hpp"
 #include "core/format/process.hpp"
 #include "core/format/rank_data.hpp"
-#include "core/format/thread_activity.hpp"
+#include "core/summary/thread_activity.hpp"
 
 // What a rank was doing at its last known time. Instants are seconds since the Unix epoch.
 namespace taushim::status {

@@ -8,7 +8,7 @@
 
 #include "core/base/numbering.hpp"
 #include "core/base/text.hpp"
-#include "core/format/communicator_reader.hpp"
+#include "core/format/folder/communicator_reader.hpp"
 #include "core/format/tau/trace_builder.hpp"
 #include "tools/analysis/trace/spool.hpp"
 

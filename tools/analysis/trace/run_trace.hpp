@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/format/settings/settings.hpp"
 #include "core/format/trace/trace.hpp"
-#include "tools/analysis/run.hpp"
+#include "core/settings/settings.hpp"
+#include "tools/analysis/run/run.hpp"
 
 namespace taushim::trace {
 

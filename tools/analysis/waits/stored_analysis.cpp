@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/format/run_layout.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/waits/hashing.hpp"
 #include "tools/analysis/waits/packing.hpp"
 #include "tools/analysis/waits/roster.hpp"

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/analysis/budget.hpp"
-#include "tools/analysis/survey.hpp"
+#include "tools/analysis/survey/budget.hpp"
+#include "tools/analysis/survey/survey.hpp"
 
 namespace taushim {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/format/job_summary.hpp"
 #include "core/format/rank_data.hpp"
 #include "core/format/tau/profile.hpp"
+#include "core/summary/job_summary.hpp"
 
 // Reading the profiles that TAU writes. Errors are FormatError, and the caller adds the file's name.
 namespace taushim::tau {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "tools/analysis/run.hpp"
+#include "tools/analysis/run/run.hpp"
 
 namespace taushim {
 

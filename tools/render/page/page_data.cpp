@@ -3,15 +3,15 @@
 #include <cmath>
 
 #include "core/base/text.hpp"
-#include "core/format/run_layout.hpp"
-#include "tools/analysis/source_lines.hpp"
-#include "tools/analysis/view_history.hpp"
+#include "core/format/folder/run_layout.hpp"
+#include "tools/analysis/symbols/source_lines.hpp"
+#include "tools/analysis/timeline/view_history.hpp"
+#include "tools/render/data/report_json.hpp"
 #include "tools/render/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/page/page_lists.hpp"
 #include "tools/render/ranking.hpp"
-#include "tools/render/report_json.hpp"
-#include "tools/render/summary_text.hpp"
+#include "tools/render/text/summary_text.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {

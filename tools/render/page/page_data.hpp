@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/analysis/report.hpp"
+#include "tools/analysis/verdict/report.hpp"
 #include "tools/render/cells.hpp"
 
 namespace taushim {

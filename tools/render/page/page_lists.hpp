@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "tools/analysis/time_map.hpp"
-#include "tools/analysis/trace_detail.hpp"
-#include "tools/render/report_json.hpp"
+#include "tools/analysis/timeline/time_map.hpp"
+#include "tools/analysis/timeline/trace_detail.hpp"
+#include "tools/render/data/report_json.hpp"
 
 namespace taushim {
 

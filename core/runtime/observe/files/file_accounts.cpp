@@ -1,0 +1,181 @@
+#include "core/runtime/observe/files/file_accounts.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/guest.hpp"
+#include "core/format/record_bytes.hpp"
+
+namespace taushim {
+namespace {
+
+Ticks ticks_after(Ticks later, Ticks earlier) { return later - std::min(later, earlier); }
+
+std::uint64_t unless_negative(std::int64_t count) {
+  return static_cast<std::uint64_t>(std::max<std::int64_t>(count, 0));
+}
+
+}  // namespace
+
+FileAccounts::FileAccounts(Recorder& recorder, const ThreadRecorder& main)
+    : recorder_(recorder),
+      main_thread_(main.id()),
+      main_id_(kernel_thread_id()),
+      python_thread_(recorder.python() != nullptr ? recorder.python()->this_thread() : 0) {}
+
+FileAccounts::Totals FileAccounts::update(const Look& look) {
+  // In this order, a call that ends in between is never taken for one that went past the stand-ins.
+  const std::optional<kernel::Io> io = kernel::io();
+  const Ticks seen_before = descriptors_.of_files().main_ticks + in_progress_;
+  descriptors_.update(look.is_last);
+  const FileCalls::Counts& seen = descriptors_.of_files();
+  follow_main_call(look, ticks_after(seen.main_ticks, seen_before));
+  if (io) add_unseen(look, *io, ticks_after(seen.main_ticks + in_progress_, seen_before));
+  if (!look.is_last) look_up_callers(seen.main_ticks + in_progress_);
+  last_look_ = look;
+  return totals_ = {seen.main_ticks + in_progress_ + unseen_ticks_, seen.other_ticks,
+                    seen.bytes_read + unless_negative(sure_unseen_.bytes_read),
+                    seen.bytes_written + unless_negative(sure_unseen_.bytes_written), in_progress_ != 0};
+}
+
+void FileAccounts::add_unseen(const Look& look, const kernel::Io& io, Ticks seen_in_window) {
+  const FileCalls::Counts& seen = descriptors_.of_everything();
+  const Unseen now{static_cast<std::int64_t>(io.bytes_read - seen.bytes_read),
+                   static_cast<std::int64_t>(io.bytes_written - seen.bytes_written),
+                   static_cast<std::int64_t>(io.transfers - seen.transfers)};
+  const Unseen before = std::exchange(last_unseen_, now).value_or(now);
+  // What the process does until MPI is used again is no part of the run.
+  if (look.is_last) last_unseen_.reset();
+  if (!recorder_.is_recording()) return;
+
+  const Unseen earlier = unseen_;
+  for (const auto figure : {&Unseen::bytes_read, &Unseen::bytes_written, &Unseen::transfers}) {
+    unseen_.*figure += now.*figure - before.*figure;
+    // A thread may have been stopped between the kernel's count and ours, but not at two looks in a row.
+    const std::int64_t sure = look.is_last ? unseen_.*figure : std::min(unseen_.*figure, earlier.*figure);
+    sure_unseen_.*figure = look.is_last ? sure : std::max(sure_unseen_.*figure, sure);
+  }
+
+  // Those calls take the thread's time in the kernel, as far as so many calls and bytes can: faults in pages
+  // are in that time too.
+  if (!look.thread || !last_look_.thread) return;
+  const auto news = [&](std::int64_t Unseen::*figure) {
+    return unless_negative(unseen_.*figure - std::max<std::int64_t>(earlier.*figure, 0));
+  };
+  const Ticks most = descriptors_.most_ticks_for(news(&Unseen::transfers),
+                                                 news(&Unseen::bytes_read) + news(&Unseen::bytes_written));
+  const double system = look.thread->system_seconds - last_look_.thread->system_seconds;
+  const double on_cpu = system + look.thread->user_seconds - last_look_.thread->user_seconds;
+  // Like the calls that are timed, they have their share of the wait for a CPU.
+  const double in_kernel =
+      on_cpu <= 0 ? 0 : system * (1 + (look.cpu_wait_seconds - last_look_.cpu_wait_seconds) / on_cpu);
+  const auto ticks_in = [&](double seconds) {
+    return static_cast<Ticks>(1000 * std::max(seconds, 0.0) *
+                              static_cast<double>(recorder_.ticks_per_millisecond()));
+  };
+  const Ticks outside_mpi =
+      ticks_after(look.now - last_look_.now, ticks_after(look.in_mpi, last_look_.in_mpi));
+  unseen_ticks_ += std::min(most, ticks_after(std::min(ticks_in(in_kernel), outside_mpi), seen_in_window));
+}
+
+// A signal handler may jump out of a call, which then seems to go on.
+bool FileAccounts::has_left(const FileCalls::MainCall& call, const Look& look) const {
+  if (look.is_in_mpi || !look.thread) return true;
+  if (last_look_.thread) {
+    // The kernel tells a thread's own time in steps of 10 ms.
+    constexpr double kSlackSeconds = 0.025;
+    const double before_call = static_cast<double>(ticks_after(call.since, last_look_.now)) / 1000 /
+                               static_cast<double>(recorder_.ticks_per_millisecond());
+    if (look.thread->user_seconds - last_look_.thread->user_seconds > before_call + kSlackSeconds)
+      return true;
+  }
+  const auto waiting = look.thread->is_asleep ? kernel::system_call_of(main_id_) : std::nullopt;
+  if (!waiting) return false;
+  return call.operation == FileCalls::Operation::opening
+             ? waiting->number != SYS_openat
+             : static_cast<int>(waiting->first_argument) != call.descriptor;
+}
+
+void FileAccounts::follow_main_call(const Look& look, Ticks seen_in_window) {
+  const FileCalls::MainCall call = calls_.main_call();
+  if (call.since != 0 && call.since != abandoned_ && has_left(call, look)) abandoned_ = call.since;
+  const bool is_in_call = call.since != 0 && call.since != abandoned_;
+  const bool keeps_busy = last_look_.now != 0 && 4 * seen_in_window >= look.now - last_look_.now;
+
+  std::string path;
+  if (call.operation == FileCalls::Operation::opening) {
+    if (is_in_call) {
+      const std::string typed =
+          OwnMemory().copy(reinterpret_cast<std::uintptr_t>(call.path), sizeof(format::PathText));
+      path = descriptors_.whole_path(call.descriptor, typed.substr(0, typed.find('\0')),
+                                     calls_.folder_changes());
+    }
+    if (calls_.main_call().since != call.since || !DescriptorAccounts::is_file(path)) path.clear();
+  } else if (const auto* file = is_in_call || keeps_busy ? descriptors_.file_of(call.descriptor) : nullptr) {
+    path = file->first;
+  }
+  in_progress_ = is_in_call && !path.empty() ? std::max<Ticks>(ticks_after(look.now, call.since), 1) : 0;
+
+  const format::PathText text = format::path_text(path);
+  if (path.empty()) {
+    busy_with_.since = 0;
+  } else if (busy_with_.since == 0 || text != busy_with_.path) {
+    busy_with_.since = is_in_call ? call.since : look.now;
+  }
+  busy_with_.path = text;
+  busy_with_.operation = call.operation;
+}
+
+// The time since the last stack that was caught goes to the next. Looks come at their own times, so a call's
+// chance grows with its length.
+void FileAccounts::look_up_callers(Ticks seen) {
+  const Ticks due = ticks_after(seen, with_callers_);
+  if (due < recorder_.ticks_per_millisecond() / 2 || !recorder_.records_paths()) return;
+  if (std::exchange(unloads_, recorder_.unloads()) != unloads_) paths_.forget_addresses();
+  std::optional<OwnMemory> memory;
+  const Ticks patience = recorder_.ticks_per_millisecond() / 50;
+  for (const Ticks start = recorder_.now(); recorder_.now() - start < patience;) {
+    const FileCalls::MainCall call = calls_.main_call();
+    if (call.since == 0 || call.since == abandoned_) continue;
+    if (!memory) {
+      memory.emplace();
+      continue;
+    }
+    format::Path* const path = paths_.path_to_file_call(
+        call.registers, *memory, python_thread_, [&] { return calls_.main_call().since == call.since; });
+    if (path == nullptr) continue;
+    path->sampled.ticks += due;
+    ++path->sampled.calls;
+    with_callers_ = seen;
+    return;
+  }
+}
+
+void FileAccounts::publish() {
+  // A rank may be killed inside a call, whose time its file must have by then.
+  FileNames::Named* const file = in_progress_ != 0 ? &names_.hold(busy_with_.path.data()) : nullptr;
+  if (file != nullptr) file->second.ticks += in_progress_;
+  unless_it_throws([&] {
+    names_.publish(recorder_.block(),
+                   {totals_.main + totals_.others, totals_.bytes_read, totals_.bytes_written});
+    return true;
+  });
+  if (file != nullptr) {
+    file->second.ticks -= in_progress_;
+    names_.release(*file);
+  }
+
+  if (busy_record_ == nullptr && busy_with_.since != 0)
+    busy_record_ =
+        static_cast<format::FileCall*>(recorder_.block().append(format::encode(format::FileCall{})));
+  if (busy_record_ == nullptr) return;
+  busy_record_->thread = main_thread_;
+  busy_record_->operation = busy_with_.operation;
+  busy_record_->path = busy_with_.path;
+  busy_record_->since = busy_with_.since;
+}
+
+}  // namespace taushim

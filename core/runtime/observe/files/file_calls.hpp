@@ -1,0 +1,196 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "core/runtime/record/recorder.hpp"
+#include "core/runtime/stacks/unwinder.hpp"
+
+namespace taushim {
+
+/// The counters to which the program's file calls add. A program makes those calls from signal handlers, from
+/// fork handlers and under its own locks, and may jump out of them. So nothing here locks, allocates, unwinds
+/// or makes a system call; `FileAccounts` does the rest on the observer's thread.
+class FileCalls {
+ public:
+  using Operation = format::FileOperation;
+
+  /// They only ever grow.
+  struct Counts {
+    Ticks main_ticks = 0;
+    Ticks other_ticks = 0;
+    std::uint64_t bytes_read = 0;
+    std::uint64_t bytes_written = 0;
+    /// Reads and writes. Some are missed when threads share a descriptor.
+    std::uint64_t transfers = 0;
+  };
+
+  /// A descriptor has been opened or closed.
+  struct Change {
+    int descriptor = 0;
+    /// How often that has happened to it, this time included.
+    std::uint32_t generation = 0;
+    Counts before;
+    /// What a relative `path` starts from: a descriptor or AT_FDCWD.
+    int folder = 0;
+    std::uint32_t folder_changes = 0;
+    /// As the program gave it. Empty if it gave none, or one that does not fit.
+    format::PathText path{};
+  };
+
+  /// The main thread's latest call.
+  struct MainCall {
+    /// Zero once it has returned.
+    Ticks since = 0;
+    Operation operation = Operation::opening;
+    /// For an open, the folder's.
+    int descriptor = 0;
+    /// Only for an open. The program may have freed it.
+    const char* path = nullptr;
+    /// The caller's, as they will be when the call returns.
+    Registers registers;
+  };
+
+  /// Higher descriptors share the counters of the last.
+  static constexpr int kDescriptors = 1 << 15;
+
+  /// The one of the process. Its pages cost nothing until they are used.
+  static FileCalls& of_process() { return instance_; }
+
+  /// `main` is the thread that started MPI.
+  void start(const Recorder& recorder, const ThreadRecorder& main) {
+    recorder_ = &recorder;
+    main_.store(&main, std::memory_order_release);
+  }
+  void stop() { main_ = nullptr; }
+
+  /// Whose call it is. File calls inside MPI are MPI's.
+  enum class Caller : std::uint8_t { main_thread, other_thread, not_the_program };
+  [[nodiscard]] Caller caller_on(const ThreadRecorder* thread) const {
+    const ThreadRecorder* const main = main_.load(std::memory_order_acquire);
+    if (main == nullptr || !recorder_->is_recording() || (thread != nullptr && thread->is_in_mpi_call()))
+      return Caller::not_the_program;
+    return thread == main ? Caller::main_thread : Caller::other_thread;
+  }
+
+  /// Returns the time at which the call begins.
+  Ticks begin(Caller caller, const MainCall& call) {
+    if (caller == Caller::not_the_program) return 0;
+    // With thousands of files open they are seldom in the cache. This way they arrive during the call.
+    __builtin_prefetch(&by_descriptor_[static_cast<unsigned>(call.descriptor) % kDescriptors], 1);
+    const Ticks now = recorder_->now();
+    if (caller == Caller::other_thread) return now;
+    main_call_.operation.store(call.operation, kRelaxed);
+    main_call_.descriptor.store(call.descriptor, kRelaxed);
+    main_call_.path.store(call.path, kRelaxed);
+    main_call_.ip.store(call.registers.ip, kRelaxed);
+    main_call_.sp.store(call.registers.sp, kRelaxed);
+    main_call_.fp.store(call.registers.fp, kRelaxed);
+    main_call_.since.store(now, std::memory_order_release);
+    return now;
+  }
+
+  /// `descriptor` is negative if the call had none, or failed to open one.
+  void end(Caller caller, int descriptor, Ticks start) {
+    if (caller == Caller::not_the_program) return;
+    const Ticks now = recorder_->now();
+    const Ticks spent = now - std::min(now, start);
+    if (caller == Caller::main_thread) main_call_.since.store(0, kRelaxed);
+    if (descriptor < 0) return;
+    Counters& counters = counters_of(descriptor);
+    if (caller == Caller::main_thread) {
+      add_alone(counters.main_ticks, spent);
+    } else {
+      counters.other_ticks.fetch_add(spent, kRelaxed);
+    }
+  }
+
+  void add_transfer(Caller caller, Operation operation, int descriptor, std::int64_t bytes) {
+    Counters& counters =
+        caller == Caller::not_the_program || descriptor < 0 ? not_programs_ : counters_of(descriptor);
+    add_alone(counters.transfers, 1);
+    if (bytes <= 0) return;
+    const std::size_t way = operation == Operation::reading ? 0 : 1;
+    if (caller == Caller::main_thread)
+      return add_alone(counters.main_bytes[way], static_cast<std::uint64_t>(bytes));
+    counters.other_bytes[way].fetch_add(static_cast<std::uint64_t>(bytes), kRelaxed);
+  }
+
+  /// After `descriptor` has been closed, or opened. The kernel has read `path` by then, so it is safe to
+  /// copy.
+  void note_change(int descriptor, int folder = 0, const char* path = nullptr) noexcept;
+  void note_change_of_folder() { folder_changes_.fetch_add(1); }
+
+  /// The rest is for the observer.
+  [[nodiscard]] int descriptors_in_use() const { return descriptors_in_use_; }
+  [[nodiscard]] Counts counts_of(int descriptor) const { return by_descriptor_[descriptor].load(); }
+  [[nodiscard]] std::uint32_t generation_of(int descriptor) const {
+    return by_descriptor_[descriptor].generation;
+  }
+  /// What MPI, taushim and a paused program have moved, which the kernel counts too.
+  [[nodiscard]] Counts not_programs() const { return not_programs_.load(); }
+  [[nodiscard]] std::uint32_t folder_changes() const { return folder_changes_; }
+  [[nodiscard]] MainCall main_call() const;
+
+  /// Only the last `kKeptChanges` are kept.
+  static constexpr std::uint64_t kKeptChanges = 512;
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// Nothing if it has been overwritten, or is not whole yet.
+  [[nodiscard]] std::optional<Change> change(std::uint64_t number) const;
+
+ private:
+  using Count = std::atomic<std::uint64_t>;
+  static constexpr auto kRelaxed = std::memory_order_relaxed;
+
+  struct alignas(64) Counters {
+    Count main_ticks, other_ticks, transfers;
+    /// Read, and written.
+    std::array<Count, 2> main_bytes, other_bytes;
+    std::atomic<std::uint32_t> generation;
+
+    [[nodiscard]] Counts load() const {
+      return {main_ticks, other_ticks, main_bytes[0] + other_bytes[0], main_bytes[1] + other_bytes[1],
+              transfers};
+    }
+  };
+
+  /// Cheaper than an atomic sum. Bytes that it loses to a signal handler are still in the kernel's totals.
+  static void add_alone(Count& count, std::uint64_t more) {
+    count.store(count.load(kRelaxed) + more, kRelaxed);
+  }
+
+  Counters& counters_of(int descriptor) {
+    const int index = std::min(descriptor, kDescriptors - 1);
+    for (int in_use = descriptors_in_use_.load(kRelaxed);
+         in_use <= index && !descriptors_in_use_.compare_exchange_weak(in_use, index + 1);)
+      continue;
+    return by_descriptor_[index];
+  }
+
+  static FileCalls instance_;
+
+  const Recorder* recorder_ = nullptr;
+  std::atomic<const ThreadRecorder*> main_;
+  std::atomic<int> descriptors_in_use_;
+  alignas(64) struct {
+    Count since;
+    std::atomic<Operation> operation;
+    std::atomic<int> descriptor;
+    std::atomic<const char*> path;
+    std::atomic<std::uintptr_t> ip, sp, fp;
+  } main_call_;
+  Counters not_programs_;
+  std::atomic<std::uint32_t> folder_changes_;
+  Count changes_;
+  struct KeptChange {
+    /// The change's number plus one, or zero while it is being written.
+    Count stamp;
+    Change change;
+  };
+  std::array<KeptChange, kKeptChanges> kept_changes_;
+  std::array<Counters, kDescriptors> by_descriptor_;
+};
+
+}  // namespace taushim

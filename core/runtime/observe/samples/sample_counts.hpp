@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+
+#include "core/runtime/observe/samples/module_changes.hpp"
+#include "core/runtime/observe/samples/sample_source.hpp"
+#include "core/runtime/observe/thread_accounts.hpp"
+#include "core/runtime/record/recorder.hpp"
+
+namespace taushim {
+
+/// Unwinds samples, and counts them in the live block.
+class SampleCounts {
+ public:
+  /// `unit` is the seconds that a count stands for. With `keeps_threads_apart`, a thread that never calls MPI
+  /// gets a record, and so a TAU profile.
+  SampleCounts(Recorder& recorder, const LiveSites& sites, double unit, bool keeps_threads_apart)
+      : recorder_(recorder), sites_(sites), unit_(unit), keeps_threads_apart_(keeps_threads_apart) {}
+
+  /// Before the samples that have come since the last time.
+  void begin_batch() { modules_.update(recorder_); }
+  /// Also tells `thread` what the sample shows about it.
+  void add(pid_t id, ThreadAccount& thread, const StackSample& sample);
+
+ private:
+  /// Keys of one function's addresses lie next to each other.
+  struct Key {
+    std::uint32_t thread = 0;
+    std::uint32_t site = 0;
+    std::uint16_t flags = 0;
+    std::uint16_t callers = 0;
+    /// All ones for a sample without a frame.
+    std::uint32_t module = UINT32_MAX;
+    std::uint64_t offset = 0;
+
+    auto operator<=>(const Key&) const = default;  // NOLINT(readability-implicit-bool-conversion)
+  };
+
+  std::vector<Code> unwind(const StackSample& sample, bool& is_whole);
+  format::Samples* record_for(Key key);
+
+  Recorder& recorder_;
+  const LiveSites& sites_;
+  const double unit_;
+  const bool keeps_threads_apart_;
+  Unwinder unwinder_;
+  std::uint32_t unloads_ = 0;
+  ModuleChanges modules_;
+  /// CPU time that has yet to make a whole count.
+  double uncounted_ = 0;
+  std::map<Key, format::Samples*> records_;
+};
+
+}  // namespace taushim

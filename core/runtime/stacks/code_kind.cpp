@@ -1,0 +1,42 @@
+#include "core/runtime/stacks/code_kind.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace taushim {
+
+CodeKind kind_of_module(std::string_view path) {
+  using enum CodeKind;
+  // By the start of the file's name. The first that fits counts.
+  static constexpr auto kKinds = std::to_array<std::pair<std::string_view, CodeKind>>({
+      {"libtaushim.", taushim},
+      {"libtaushim-core.", taushim},
+      {"libtaushim-api.", taushim},
+      {"libtaushim-ttf.", application},
+      {"libtaushim-", wrapper},
+      {"libmpi.", mpi},
+      {"libmpi_", mpi},
+      {"libmpich", mpi},
+      {"libmpifort", mpi},
+      {"libopen-pal.", mpi},
+      {"libmca_", mpi},
+      {"libompi", mpi},
+      {"mca_", mpi},
+      {"libc.", libc},
+      {"libc-", libc},
+      {"libpthread", libc},
+      {"ld-linux", libc},
+      {"libgomp", openmp},
+      {"libomp.", openmp},
+      {"libomp-", openmp},
+      {"libiomp5", openmp},
+  });
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  if (name.starts_with("MPI.") && path.find("/mpi4py/") != std::string_view::npos) return mpi4py;
+  const auto* const found =
+      std::ranges::find_if(kKinds, [&](const auto& row) { return name.starts_with(row.first); });
+  return found != kKinds.end() ? found->second : application;
+}
+
+}  // namespace taushim

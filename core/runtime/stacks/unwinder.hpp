@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+
+#include "core/runtime/stacks/readable_memory.hpp"
+#include "core/runtime/stacks/step_rule.hpp"
+
+namespace taushim {
+
+struct Registers {
+  /// As a return address, so just past the instruction that is meant.
+  std::uintptr_t ip = 0;
+  std::uintptr_t sp = 0;
+  std::uintptr_t fp = 0;
+  std::uintptr_t link = 0;
+};
+
+/// Those of the calling function, as they will be when this returns.
+Registers registers_of_caller();
+
+/// Follows stacks for one thread, by rules that it keeps. `load_libunwind` must have succeeded.
+class Unwinder {
+ public:
+  /// Our own frames, and a language binding's, lie inside an MPI call's caller.
+  static constexpr std::size_t kMostInnerFrames = 16;
+
+  /// Calls `visit` with each return address, innermost first, while it returns true. `read` gives a word of
+  /// the stack, or nothing. Returns whether the outermost frame was reached.
+  template <class Read, class Visit>
+  bool walk(Registers at, Read read, Visit visit) {
+    while (visit(reinterpret_cast<const void*>(at.ip))) {  // NOLINT(performance-no-int-to-ptr)
+      const StepRule& rule = rule_for(at.ip);
+      if (!step(rule, at, read)) return rule.is_outermost;
+    }
+    return false;
+  }
+
+  template <class Visit>
+  [[gnu::always_inline]] bool walk_own_stack(Visit visit) {
+    return walk(
+        registers_of_caller(), [this](std::uintptr_t address) { return own_stack_.read(address); }, visit);
+  }
+
+  /// Fills `frames` with return addresses from `caller` outwards, and returns how many. Just `caller` if the
+  /// stack cannot be followed to it.
+  std::size_t stack_from(const void* caller, std::span<const void*> frames) noexcept;
+
+  /// After a file has been unloaded, since another may take its addresses.
+  void forget_rules() { rules_.clear(); }
+
+ private:
+  const StepRule& rule_for(std::uintptr_t return_address) {
+    const auto known = rules_.find(return_address);
+    return known != rules_.end() ? known->second : add_rule(return_address);
+  }
+  const StepRule& add_rule(std::uintptr_t return_address);
+
+  template <class Read>
+  static bool step(const StepRule& rule, Registers& at, Read read) {
+    // Zero stands for unknown.
+    std::array<std::uintptr_t, StepRule::first_load + StepRule::kMostLoads> values{at.sp, at.fp, at.link};
+    const auto value_of = [&](StepRule::Term term) -> std::uintptr_t {
+      const std::uintptr_t base = term.source < values.size() ? values[term.source] : 0;
+      return base == 0 ? 0 : base + static_cast<std::uintptr_t>(std::intptr_t{term.offset});
+    };
+    for (std::size_t i = 0; i < rule.load_count; ++i)
+      values[StepRule::first_load + i] = read(value_of(rule.loads[i])).value_or(0);
+    // A function that is returning has taken its frame pointer back from a place below the stack's top.
+    const std::uintptr_t saved_fp = value_of(rule.fp);
+    at = {value_of(rule.ip) & kAddressBits, value_of(rule.sp), saved_fp != 0 ? saved_fp : at.fp, 0};
+    return at.ip != 0 && at.sp != 0;
+  }
+
+  /// AArch64 may keep a signature above these.
+  static constexpr std::uintptr_t kAddressBits = (std::uintptr_t{1} << 48) - 1;
+
+  std::unordered_map<std::uintptr_t, StepRule> rules_;
+  ReadableMemory own_stack_;
+};
+
+}  // namespace taushim

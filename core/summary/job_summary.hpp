@@ -1,0 +1,164 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "core/base/fields.hpp"
+#include "core/format/place.hpp"
+#include "core/format/rank_data.hpp"
+#include "core/summary/path_index.hpp"
+#include "core/summary/rank_facts.hpp"
+#include "core/summary/site_timing.hpp"
+
+namespace taushim {
+
+/// One quantity over the ranks that have it.
+struct Spread {
+  int ranks = 0;
+  double sum = 0;
+  double least = 0;
+  double most = 0;
+  int rank_with_most = 0;
+
+  static Spread of(int rank, double value) { return {1, value, value, value, rank}; }
+  void merge(const Spread& other);
+  /// Ranks that lack the quantity count as zero.
+  [[nodiscard]] double least_of(int all_ranks) const { return ranks < all_ranks ? 0 : least; }
+  [[nodiscard]] double mean_of(int all_ranks) const { return all_ranks == 0 ? 0 : sum / all_ranks; }
+};
+
+struct CallTotals {
+  std::uint64_t calls = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+  /// Exclusive of calls made from callbacks.
+  Spread seconds;
+  std::uint64_t failed_polls = 0;
+  /// Whether only some of the failed polls were timed, and stand for the rest.
+  bool time_is_estimated = false;
+
+  /// Another site of the same rank.
+  void add(const RankData& rank, const SiteData& site);
+  /// Other ranks.
+  void merge(const CallTotals& other);
+};
+
+/// One of the application's timers, or TAUg's.
+struct TimerTotals {
+  std::uint64_t calls = 0;
+  /// Without the timers and MPI calls inside it.
+  Spread exclusive;
+  /// A timer inside itself counts once.
+  Spread inclusive;
+  /// True for TAUg's.
+  bool is_ours = false;
+
+  void merge(const TimerTotals& other);
+};
+
+/// The values of one of the application's events.
+struct EventTotals {
+  std::uint64_t count = 0;
+  double sum = 0;
+  double least = 0;
+  double most = 0;
+
+  [[nodiscard]] double mean() const { return count == 0 ? 0 : sum / static_cast<double>(count); }
+  void merge(const EventTotals& other);
+};
+
+/// By name, with the rank's threads summed.
+std::map<std::string, TimerTotals> timers_of(const RankData& rank);
+std::map<std::string, EventTotals> events_of(const RankData& rank);
+
+/// One metric over the ranks that have it.
+struct MetricTotals {
+  Unit unit = Unit::count;
+  Combine combine = Combine::sum;
+  Spread ranks;
+
+  /// The whole job's value.
+  [[nodiscard]] double total() const { return combine == Combine::largest ? ranks.most : ranks.sum; }
+};
+
+struct PathTotals {
+  double seconds = 0;
+  std::uint64_t calls = 0;
+  bool is_estimate = false;
+
+  void merge(const PathTotals& other) {
+    *this = {seconds + other.seconds, calls + other.calls, is_estimate || other.is_estimate};
+  }
+};
+
+using Paths = std::map<CallPath, PathTotals>;
+
+/// What a verdict needs to know of a site, beside its totals.
+struct SiteDetail {
+  SiteTiming timing;
+  Paths paths;
+};
+TAUSHIM_FIELDS(SiteDetail, timing, paths)
+
+/// A job's totals, which can be reduced over a tree. Of its parts only `facts` and `texts` grow with the
+/// number of ranks.
+struct JobSummary {
+  std::string program;
+  int world_size = 0;
+  int ranks = 0;
+  /// By a report on some ranks. The job never sets it.
+  int ranks_left_out = 0;
+  int outgrown_files = 0;
+  int truncated_traces = 0;
+  std::map<std::string, MetricTotals, std::less<>> metrics;
+  /// What shares of the run are taken of: each rank's `measured`, or its time in MPI calls where that is
+  /// more, as when several of its threads are in MPI at once.
+  double share_base = 0;
+  /// Ranks whose threads together spent longer in MPI than the run took.
+  int overlapping_ranks = 0;
+  /// Ranks on which one thread did, which cannot be true.
+  int inconsistent_ranks = 0;
+  Notes notes;
+  /// MPI calls that lie in the run.
+  std::map<std::string, CallTotals> calls;
+  std::map<CallSite, CallTotals> sites;
+  std::map<std::string, TimerTotals> timers;
+  std::map<std::string, EventTotals> events;
+
+  /// For each of `sites`.
+  std::map<CallSite, SiteDetail> details;
+  /// Where the main threads make file calls outside MPI.
+  Paths file_paths;
+  Functions functions;
+  /// Those that have data. `merge` keeps them in order if it is given them so.
+  std::vector<RankFacts> facts;
+  /// Hosts and lists of CPUs, by `key_of_text`.
+  std::map<std::uint32_t, std::string> texts;
+  /// The rank with the highest score by each measure.
+  std::map<int, RankDetail> worst_ranks;
+  TimeSeries series;
+
+  /// To be sent to other ranks, so it leaves out the paths and functions that cost next to nothing.
+  static JobSummary of(const RankData& rank, const SymbolTable& symbols);
+  void merge(const JobSummary& other);
+
+  /// Empty if no rank has it.
+  [[nodiscard]] Spread spread_of(const Metric& metric) const;
+  [[nodiscard]] Spread measured() const { return spread_of(metrics::kSeconds); }
+  [[nodiscard]] Spread mpi() const { return spread_of(metrics::kMpiSeconds); }
+  /// All time outside MPI.
+  [[nodiscard]] Spread compute() const { return spread_of(metrics::kOutsideMpiSeconds); }
+  /// Null if no rank has data.
+  [[nodiscard]] const std::pair<const int, RankDetail>* worst_by(RankDetail::Measure measure) const;
+  [[nodiscard]] std::uint64_t dropped() const { return whole_number(spread_of(metrics::kDropped).sum); }
+  [[nodiscard]] int finalized_ranks() const { return static_cast<int>(spread_of(metrics::kFinalized).sum); }
+  [[nodiscard]] bool complete() const { return finalized_ranks() + ranks_left_out == world_size; }
+  /// False for a TAU profile without call sites.
+  [[nodiscard]] bool knows_places() const;
+};
+TAUSHIM_FIELDS(JobSummary, program, world_size, ranks, ranks_left_out, outgrown_files, truncated_traces,
+               metrics, share_base, overlapping_ranks, inconsistent_ranks, notes, calls, sites, timers,
+               events, details, file_paths, functions, facts, texts, worst_ranks, series)
+
+}  // namespace taushim

@@ -1,0 +1,193 @@
+#include "core/summary/summary_builder.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/base/files.hpp"
+
+namespace taushim {
+namespace {
+
+// The report's own check of its arithmetic: a share of the run must never pass 100%.
+JobSummary check_shares(const RankData& rank) {
+  // Clock readings at the two ends of a call and of the run are not taken at quite the same instants.
+  constexpr double kSlack = 1.001;
+  std::vector<double> by_thread(rank.threads.size());
+  for (const auto& [id, site] : rank.sites) {
+    if (site.is_mpi && rank.is_in_run(site)) by_thread[site.thread] += rank.time.seconds(site.exclusive);
+  }
+  const double run = rank.time.seconds(rank.measured);
+  const double in_calls = std::accumulate(by_thread.begin(), by_thread.end(), 0.0);
+  const bool is_inconsistent =
+      std::ranges::any_of(by_thread, [&](double seconds) { return seconds > run * kSlack; });
+  return {.share_base = std::max(run, in_calls),
+          .overlapping_ranks = !is_inconsistent && in_calls > run * kSlack ? 1 : 0,
+          .inconsistent_ranks = is_inconsistent ? 1 : 0};
+}
+
+}  // namespace
+
+std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& rank,
+                                                              const SymbolTable& symbols) {
+  const bool truncated =
+      std::any_of(rank.threads.begin(), rank.threads.end(), [](auto& t) { return t.journal.truncated; });
+  decltype(JobSummary::metrics) metrics;
+  const MetricValues values = metrics_of(rank);
+  for (const auto& [name, metric] : values)
+    metrics[name] = {metric.unit, metric.combine, Spread::of(rank.rank, metric.value)};
+  const std::string_view script = rank.metadata_value("Script");
+  job_.merge(
+      {.program = Path(script.empty() ? rank.metadata_value("Executable") : script).filename().native(),
+       .world_size = rank.world_size,
+       .ranks = 1,
+       .outgrown_files = rank.outgrew_file ? 1 : 0,
+       .truncated_traces = truncated ? 1 : 0,
+       .metrics = std::move(metrics),
+       .notes = rank.notes,
+       .timers = timers_of(rank),
+       .events = events_of(rank),
+       .series = TimeSeries::of(rank)});
+  job_.merge(check_shares(rank));
+  paths_.begin_rank(rank, symbols);
+  add_calls(rank, symbols);
+  add_facts(rank, values);
+  return rank_sites_;
+}
+
+SummaryBuilder::SiteTally& SummaryBuilder::tally_of(std::uint32_t site) {
+  while (sites_.size() <= site) {
+    const CallSite& call = index_.site(static_cast<std::uint32_t>(sites_.size()));
+    sites_.push_back(
+        {{}, function_ids_.id_of(call.function), key_of_site(call), kind_of_call(call.function)});
+    functions_.resize(function_ids_.size());
+  }
+  return sites_[site];
+}
+
+// A call that completes requests or ends an epoch has no bytes of its own, so it gets an even share of those
+// posted.
+double SummaryBuilder::completed_bytes(
+    std::span<const std::pair<std::uint32_t, const SiteData*>> sites) const {
+  double bytes = 0, calls = 0;
+  for (const auto& [id, site] : sites) {
+    const CallKind& kind = sites_[id].kind;
+    if (kind.mode == CallMode::starts || kind.operation == CallOperation::one_sided) {
+      bytes += static_cast<double>(site->bytes_sent() + site->bytes_received());
+    } else if (kind.completes_others()) {
+      calls += static_cast<double>(site->calls - std::min(site->calls, site->failed_polls));
+    }
+  }
+  return bytes / std::max(calls, 1.0);
+}
+
+void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols) {
+  rank_sites_.clear();
+  std::vector<std::pair<std::uint32_t, const SiteData*>> called;
+  for (const auto& [unused, site] : rank.sites) {
+    if (!site.is_used_mpi()) continue;
+    const std::uint32_t id = index_.site_id(site, symbols);
+    SiteTally& tally = tally_of(id);
+    if (!rank.is_in_run(site)) continue;
+    if (tally.rank.seconds.ranks == 0) rank_sites_.push_back({id, {}});
+    tally.rank.add(rank, site);
+    functions_[tally.function].rank.add(rank, site);
+    if (site.calls != 0) called.emplace_back(id, &site);
+  }
+  const double completed = completed_bytes(called);
+  for (const auto& [id, site] : called) {
+    SiteTally& tally = sites_[id];
+    tally.timing.merge(SiteTiming::of(rank, *site, tally.kind.completes_others() ? completed : 0));
+    for (const PathData& path : paths_of(*site))
+      tally.paths[paths_.node_of(*site, path)].merge(
+          {rank.time.seconds(path.ticks), path.calls, path.is_estimate || site->time_is_estimated});
+  }
+  for (auto& [id, totals] : rank_sites_) {
+    totals = std::exchange(sites_[id].rank, {});
+    sites_[id].job.merge(totals);
+  }
+  // Calls that are left out have bytes alone.
+  std::erase_if(rank_sites_, [](const auto& site) { return site.totals.calls == 0; });
+  for (Tally& function : functions_) function.job.merge(std::exchange(function.rank, {}));
+}
+
+void SummaryBuilder::add_facts(const RankData& rank, const MetricValues& values) {
+  RankFacts& facts = job_.facts.emplace_back(RankFacts::of(rank, values));
+  job_.texts.try_emplace(facts.host, rank.metadata_value("Hostname"));
+  job_.texts.try_emplace(facts.cpus, cpus_of(rank));
+  for (const auto& [id, totals] : rank_sites_) {
+    RankFacts::SiteSeconds entry{sites_[id].key, static_cast<float>(totals.seconds.sum)};
+    for (auto& kept : facts.sites) {
+      if (entry.seconds > kept.seconds) std::swap(entry, kept);
+    }
+  }
+  for (const PathData& path : rank.file_paths)
+    file_paths_[paths_.node_of({}, path.callers)].merge({rank.time.seconds(path.ticks), path.calls, true});
+
+  WorkByNode own_work;
+  for (const SampleData& sample : rank.samples) {
+    if (!rank.mpi_call_of(sample).empty() || sample.is(format::Samples::idle)) continue;
+    const std::uint32_t node = paths_.node_of(sample.frames, sample.callers);
+    const double seconds = static_cast<double>(sample.count) * rank.sample_seconds;
+    for (Work* work : {&own_work[node], &work_[node]}) {
+      work->seconds += seconds;
+      work->main_seconds += sample.is(format::Samples::other_thread) ? 0 : seconds;
+    }
+  }
+
+  RankDetail detail{RankDetail::scores_of(facts)};
+  bool is_worst = job_.worst_ranks.empty();
+  for (int measure = 0; measure < RankDetail::measures && !is_worst; ++measure)
+    is_worst = detail.scores[measure] >
+               job_.worst_by(static_cast<RankDetail::Measure>(measure))->second.scores[measure];
+  if (!is_worst) return;
+  detail.functions = functions_of(own_work);
+  std::erase_if(detail.functions,
+                [&](const auto& entry) { return entry.second.inclusive < facts.seconds / 500; });
+  for (const auto& [id, totals] : rank_sites_) detail.sites[sites_[id].key] = totals.seconds.sum;
+  detail.files.assign(rank.files.begin(),
+                      rank.files.begin() + std::min<std::ptrdiff_t>(std::ssize(rank.files), 3));
+  detail.file_count = rank.files.size();
+  job_.merge({.worst_ranks = {{rank.rank, std::move(detail)}}});
+}
+
+Functions SummaryBuilder::functions_of(const WorkByNode& work) const {
+  Functions functions;
+  std::map<Place, double> by_place;
+  for (const auto& [leaf, own] : work) {
+    if (leaf == 0) continue;
+    FunctionTotals& totals = functions[paths_.function(leaf)];
+    totals.merge({own.seconds, own.main_seconds});
+    const Place& place = paths_.step(leaf).place;
+    if (const double there = by_place[place] += own.seconds; there > totals.hottest_seconds)
+      std::tie(totals.hottest, totals.hottest_seconds) = std::pair(place, there);
+    // A function inside itself counts once.
+    std::set<std::string_view> seen;
+    for (std::uint32_t node = leaf; node != 0; node = paths_.parent(node)) {
+      if (seen.insert(paths_.function(node)).second)
+        functions[paths_.function(node)].inclusive += own.seconds;
+    }
+  }
+  return functions;
+}
+
+Paths SummaryBuilder::spelt_out(const std::map<std::uint32_t, PathTotals>& paths) const {
+  Paths all;
+  for (const auto& [node, totals] : paths) all[paths_.path_to(node)] = totals;
+  return all;
+}
+
+JobSummary SummaryBuilder::summary() const {
+  JobSummary summary = job_;
+  summary.file_paths = spelt_out(file_paths_);
+  summary.functions = functions_of(work_);
+  for (std::uint32_t id = 0; id < sites_.size(); ++id) {
+    if (sites_[id].job.calls == 0) continue;
+    summary.sites[index_.site(id)] = sites_[id].job;
+    summary.details[index_.site(id)] = {sites_[id].timing, spelt_out(sites_[id].paths)};
+    summary.calls[index_.site(id).function] = functions_[sites_[id].function].job;
+  }
+  return summary;
+}
+
+}  // namespace taushim

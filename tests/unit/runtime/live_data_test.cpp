@@ -1,0 +1,150 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "core/format/folder/run_layout.hpp"
+#include "core/runtime/job/live_file.hpp"
+#include "tests/unit/journal_events.hpp"
+#include "tests/unit/support.hpp"
+
+namespace taushim {
+namespace {
+
+// Checks that the messages of a journal are those that `send_numbered` made, in order and with none left out.
+struct NumberedMessages {
+  NumberedMessages(const RankData& rank, const Path& run) {
+    const JournalEvents read(rank, 0, layout::journal_file(run, 0, 0));
+    calls = read.times.size() / 2;
+    for (const trace::Event& event : read.details) {
+      if (event.sent != ++messages) throw FormatError("a message is out of order");
+    }
+  }
+
+  std::uint64_t calls = 0;
+  std::uint64_t messages = 0;
+};
+
+void send_numbered(ThreadRecorder& thread, std::uint64_t number, std::uintptr_t from) {
+  thread.journal(record_call(thread, kSend, from), {.sent = number});
+}
+
+std::uint64_t calls_of(const RankData& rank) {
+  std::uint64_t calls = 0;
+  for (const auto& [id, site] : rank.sites) calls += site.calls;
+  return calls;
+}
+
+// The state after each instruction is what a kill there would leave.
+TEST(LiveData, EveryInstructionLeavesAWholeFile) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "a sanitizer makes too many instructions";
+#endif
+  constexpr std::uint64_t kCalls = 12;
+  const ScratchFolder folder;
+  const Path file = layout::rank_file(folder.path(), 0);
+  auto* const begun = static_cast<std::atomic<std::uint64_t>*>(
+      mmap(nullptr, sizeof kCalls, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  const pid_t child = fork();
+  if (child == 0) {
+    Recorder recorder({.clock = best_clock_source(), .journal_buffer = 128});
+    recorder.journal_files().open_in(folder.path(), 0);
+    recorder.block().map_to(file);
+    ThreadRecorder& thread = *recorder.begin_thread();
+    send_numbered(thread, *begun = 1, 1);
+    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) _exit(0);
+    raise(SIGSTOP);
+    for (std::uint64_t number = 2; number <= kCalls; ++number) send_numbered(thread, *begun = number, 1);
+    _exit(0);
+  }
+  int state = 0;
+  waitpid(child, &state, 0);
+  if (!WIFSTOPPED(state)) GTEST_SKIP() << "processes cannot be traced here";
+  const File mapped(file, O_RDONLY);
+  const std::size_t size = 4096;
+  const std::string_view live(
+      static_cast<char*>(mmap(nullptr, size, PROT_READ, MAP_SHARED, mapped.descriptor(), 0)), size);
+  std::string seen;
+  while (ptrace(PTRACE_SINGLESTEP, child, nullptr, nullptr) == 0 && waitpid(child, &state, 0) == child &&
+         WIFSTOPPED(state)) {
+    if (live == seen) continue;
+    const RankData data = parse_rank_data(seen = live);
+    const auto is_right = testing::AnyOf(*begun - 1, begun->load());
+    EXPECT_THAT(calls_of(data), is_right);
+    EXPECT_THAT(NumberedMessages(data, folder.path()).calls, is_right);
+    EXPECT_LE(data.sites.at(1).inclusive, data.last_known - data.threads[0].start);
+  }
+  const RankData data = read_rank_file(file);
+  EXPECT_EQ(calls_of(data), kCalls);
+  EXPECT_GT(data.threads[0].journal.flushed, 0U);
+}
+
+TEST(LiveData, CopiesOfABusyBlockAreWhole) {
+  const ScratchFolder folder;
+  Recorder recorder({.journal_buffer = 256});
+  recorder.journal_files().open_in(folder.path(), 0);
+  ThreadRecorder& thread = *recorder.begin_thread();
+  std::atomic<std::uint64_t> begun = 0;
+  std::jthread writer([&] {
+    for (std::uint64_t number = 1; number <= 20000; ++number)
+      send_numbered(thread, begun = number, 1 + number / 1000);
+    begun = 20001;
+  });
+  struct Copy {
+    std::uint64_t least;
+    std::string bytes;
+    std::uint64_t most;
+  };
+  std::vector<Copy> copies;
+  do {
+    Copy copy{std::max<std::uint64_t>(begun, 1) - 1, recorder.block().copy(), begun};
+    // Those that the writer overtook are the ones that can go wrong.
+    if (copy.most > copy.least + 1 || copy.least == 20000) copies.push_back(std::move(copy));
+  } while (copies.empty() || copies.back().least != 20000);
+  writer.join();
+  for (std::size_t i = 0; i < copies.size(); i += 1 + copies.size() / 60) {
+    const RankData data = parse_rank_data(copies[i].bytes);
+    const auto is_right = testing::AllOf(testing::Ge(copies[i].least), testing::Le(copies[i].most));
+    EXPECT_THAT(calls_of(data), is_right);
+    EXPECT_THAT(NumberedMessages(data, folder.path()).messages, is_right);
+  }
+}
+
+TEST(LiveData, AFileThatCannotGrowKeepsTheStartOfItsTrace) {
+  const ScratchFolder folder;
+  const Path file = layout::rank_file(folder.path(), 0), moved = folder.path() / "moved";
+  Recorder recorder({.journal_buffer = 256});
+  recorder.journal_files().open_in(folder.path(), 0);
+  recorder.block().map_to(file);
+  std::filesystem::rename(file, moved);
+  ThreadRecorder& thread = *recorder.begin_thread();
+  for (std::uint64_t number = 1; number <= 2000; ++number) send_numbered(thread, number, number);
+  recorder.block().count_unsaved_calls();
+
+  const RankData data = read_rank_file(moved);
+  EXPECT_GT(data.dropped, 0U);
+  EXPECT_EQ(calls_of(data) + data.dropped, 2000U);
+  EXPECT_EQ(NumberedMessages(data, folder.path()).messages, calls_of(data));
+  EXPECT_EQ(std::pair(calls_of(data_of(recorder)), data_of(recorder).dropped), std::pair(2000UL, 0UL));
+}
+
+TEST(LiveData, AnotherLaunchsFolderIsLeftAlone) {
+  const ScratchFolder folder;
+  const Path file = layout::rank_file(folder.path(), 0);
+  write_file(layout::launch_file(folder.path()), "ours");
+  Recorder recorder({});
+  LiveFile live(recorder, file, {.live = LiveMode::mapped});
+  write_file(layout::launch_file(folder.path()), "theirs");
+  std::filesystem::remove(file);
+  live.bring_up_to_date();
+  EXPECT_FALSE(exists(file));
+  write_file(file, "their rank 0");
+  live.bring_up_to_date();
+  EXPECT_EQ(read_file(file), "their rank 0");
+}
+
+}  // namespace
+}  // namespace taushim

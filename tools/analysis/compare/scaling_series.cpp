@@ -1,0 +1,118 @@
+#include "tools/analysis/compare/scaling_series.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace taushim {
+namespace {
+
+// For each size.
+using SecondsBySite = std::map<CallSite, std::vector<double>>;
+
+double mean_outside_mpi(const RepeatedRuns& runs) {
+  return repeats_of(runs,
+                    [](const RunFigures& run) { return run.summary.compute().mean_of(run.summary.ranks); })
+      .mean();
+}
+
+ScalingPoint point_of(const RepeatedRuns& runs, const RepeatedRuns& smallest, bool is_weak) {
+  ScalingPoint point{.ranks = runs.front().summary.world_size,
+                     .seconds = repeats_of(runs, &RunFigures::seconds)};
+  for (const RunFigures& run : runs) point.runs.push_back(run.folder);
+  point.core_hours =
+      repeats_of(runs, [](const RunFigures& run) { return run.cores() * run.seconds() / 3600; }).mean();
+  for (const auto& [name, value] : runs.front().efficiency) {
+    const Repeats factor = repeats_of(runs, &RunFigures::efficiency, name);
+    if (!factor.values.empty()) point.factors.emplace_back(name, factor.mean());
+  }
+  const double first_ranks = smallest.front().summary.world_size;
+  const double first_seconds = repeats_of(smallest, &RunFigures::seconds).mean();
+  const double seconds = point.seconds.mean();
+  point.ideal_speedup = point.ranks / first_ranks;
+  point.speedup = first_seconds / seconds * (is_weak ? point.ideal_speedup : 1);
+  if (const double outside = mean_outside_mpi(runs); outside > 0)
+    point.computation = mean_outside_mpi(smallest) / outside / (is_weak ? 1 : point.ideal_speedup);
+  if (is_weak || point.ideal_speedup == 1) return point;
+  // Amdahl's law through this size and the smallest: seconds = serial + shared / ranks.
+  const double shared = (first_seconds - seconds) / (1 / first_ranks - 1.0 / point.ranks);
+  const double serial = first_seconds - shared / first_ranks;
+  if (serial + shared > 0) point.serial_fraction = serial / (serial + shared);
+  return point;
+}
+
+std::vector<ScalingLoss> losses_at(std::size_t size, const ScalingSeries& series,
+                                   const SecondsBySite& sites) {
+  constexpr double kLeastShare = 0.01;
+  const ScalingPoint& point = series.points[size];
+  std::vector<ScalingLoss> losses;
+  for (const auto& [site, seconds] : sites) {
+    const double ideal = seconds.front() / (series.is_weak ? 1 : point.ideal_speedup);
+    const double lost = seconds[size] - ideal;
+    if (lost >= kLeastShare * point.seconds.mean()) losses.push_back({site, seconds, ideal, lost});
+  }
+  std::stable_sort(losses.begin(), losses.end(), [](auto& a, auto& b) { return a.lost > b.lost; });
+  return losses;
+}
+
+void add_losses(ScalingSeries& series, const std::map<int, RepeatedRuns>& sizes) {
+  SecondsBySite sites;
+  SecondsBySite functions;
+  bool all_have_places = true;
+  bool all_have_samples = true;
+  for (const auto& [ranks, runs] : sizes) {
+    for (const RunFigures& run : runs) {
+      all_have_places &= run.summary.knows_places() || run.summary.sites.empty();
+      all_have_samples &= !run.summary.functions.empty();
+    }
+  }
+  for (std::size_t size = 0; const auto& each : sizes) {
+    const RepeatedRuns& runs = each.second;
+    const auto add = [&](SecondsBySite& list, const CallSite& site, double seconds) {
+      list.try_emplace(site, sizes.size()).first->second[size] += seconds / static_cast<double>(runs.size());
+    };
+    for (const RunFigures& run : runs) {
+      for (const auto& [site, totals] : run.summary.sites)
+        add(sites, all_have_places ? site : CallSite{site.function},
+            totals.seconds.mean_of(run.summary.ranks));
+      if (!all_have_samples) continue;
+      for (const auto& [name, seconds] : function_seconds(run.summary)) add(functions, {name}, seconds);
+    }
+    ++size;
+  }
+  for (std::size_t size = 1; size < series.points.size(); ++size) {
+    series.points[size].sites = losses_at(size, series, sites);
+    series.points[size].functions = losses_at(size, series, functions);
+  }
+}
+
+}  // namespace
+
+ScalingSeries scaling_series(std::vector<RunFigures> runs, bool is_weak) {
+  ScalingSeries series{.is_weak = is_weak};
+  std::map<int, RepeatedRuns> sizes;
+  for (RunFigures& run : runs) {
+    if (!run.summary.complete() || run.seconds() <= 0) {
+      series.left_out.push_back(run.folder);
+      continue;
+    }
+    if (!run.summary.program.empty()) series.programs.insert(run.summary.program);
+    const int ranks = run.summary.world_size;
+    sizes[ranks].push_back(std::move(run));
+  }
+  if (sizes.size() < 2) {
+    throw std::runtime_error(fmt::format(
+        "scaling needs complete runs of two job sizes or more, and these have {}{}", sizes.size(),
+        series.left_out.empty() ? "" : fmt::format("; {} is incomplete", series.left_out.front().native())));
+  }
+  const auto worth = [](const ScalingPoint& point) { return point.speedup * point.efficiency(); };
+  for (const auto& [ranks, repeats] : sizes) {
+    series.points.push_back(point_of(repeats, sizes.begin()->second, is_weak));
+    if (worth(series.points.back()) > worth(series.points[series.best]))
+      series.best = series.points.size() - 1;
+  }
+  add_losses(series, sizes);
+  return series;
+}
+
+}  // namespace taushim

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+
+#include "tools/analysis/compare/run_figures.hpp"
+
+namespace taushim {
+
+/// A site or a function that takes longer at some size than it would with perfect scaling. Times are the mean
+/// over ranks.
+struct ScalingLoss {
+  /// A function has only `site.function`.
+  CallSite site;
+  /// At each size of the series.
+  std::vector<double> seconds;
+  double ideal = 0;
+  double lost = 0;
+};
+
+/// The runs of one job size. Ratios are to the smallest size.
+struct ScalingPoint {
+  int ranks = 0;
+  std::vector<Path> runs;
+  Repeats seconds;
+  double core_hours = 0;
+  /// In weak scaling, of the work done in a second.
+  double speedup = 1;
+  double ideal_speedup = 1;
+  /// What the time outside MPI should have come to, over what it did.
+  double computation = 1;
+  /// Karp and Flatt's: the share of one rank's time that would have to be serial to explain this speed-up.
+  /// Only in strong scaling.
+  std::optional<double> serial_fraction;
+  /// The means of those that all runs of this size have.
+  NamedFigures factors;
+  /// The most time lost first, and none that loses under a hundredth of the run.
+  std::vector<ScalingLoss> sites;
+  std::vector<ScalingLoss> functions;
+
+  [[nodiscard]] double efficiency() const { return speedup / ideal_speedup; }
+};
+
+struct ScalingSeries {
+  /// Whether the problem grew with the job.
+  bool is_weak = false;
+  /// The smallest first.
+  std::vector<ScalingPoint> points;
+  /// The last of `points` that pays: the one with the most speed-up times efficiency. So twice the ranks pay
+  /// if they are 1.41 times as fast.
+  std::size_t best = 0;
+  std::set<std::string> programs;
+  /// Incomplete runs, whose times mean nothing.
+  std::vector<Path> left_out;
+};
+
+/// Throws unless the complete runs have two sizes or more.
+ScalingSeries scaling_series(std::vector<RunFigures> runs, bool is_weak);
+
+}  // namespace taushim

@@ -1,0 +1,221 @@
+#include "tools/analysis/run/run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <future>
+#include <mutex>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+#include "core/base/guest.hpp"
+#include "core/base/text.hpp"
+#include "core/format/folder/launch_file.hpp"
+#include "core/format/folder/run_layout.hpp"
+#include "core/format/rank_file.hpp"
+#include "tools/analysis/symbols/resolver.hpp"
+
+namespace taushim {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::directory_iterator entries_of(const Path& folder) {
+  std::error_code error;
+  fs::directory_iterator entries(folder, error);
+  if (error) throw std::system_error(error, "cannot read the folder " + folder.native());
+  return entries;
+}
+
+bool is_run(const Path& folder) {
+  std::error_code ignored;
+  return fs::exists(layout::launch_file(folder), ignored);
+}
+
+Path find_run(const Path& path) {
+  if (auto run = newest_run_at(path)) return *run;
+  throw std::runtime_error(fmt::format("{} is not a taushim run and holds none", path.native()));
+}
+
+class OwnFiles final : public RankSource {
+ public:
+  explicit OwnFiles(const Path& run) : files_(run) {}
+  [[nodiscard]] std::vector<int> ranks() const override { return files_.ranks(); }
+  [[nodiscard]] Path path_of(int rank) const override { return files_.path_of(rank); }
+  [[nodiscard]] RankData read(int rank) const override { return files_.read(rank); }
+  [[nodiscard]] RankData read_with(int rank, Details details) const override {
+    return files_.read(rank, details);
+  }
+
+ private:
+  RankFiles files_;
+};
+
+// Lets threads prepare numbered tasks at once, and finish them one at a time in order, until one fails.
+class OrderedTasks {
+ public:
+  explicit OrderedTasks(std::size_t count) : count_(count) {}
+
+  std::optional<std::size_t> take_next() {
+    const std::lock_guard lock(mutex_);
+    return failure_ || claimed_ == count_ ? std::nullopt : std::optional(claimed_++);
+  }
+
+  /// False if an earlier task has failed.
+  bool wait_for(std::size_t turn) {
+    std::unique_lock lock(mutex_);
+    passed_.wait(lock, [&] { return failure_ || finished_ == turn; });
+    return !failure_;
+  }
+
+  void finish(std::exception_ptr failure) {
+    std::unique_lock lock(mutex_);
+    failure_ = std::move(failure);
+    ++finished_;
+    lock.unlock();
+    passed_.notify_all();
+  }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::size_t count_;
+  std::size_t claimed_ = 0;
+  std::size_t finished_ = 0;
+  std::exception_ptr failure_;
+  std::mutex mutex_;
+  std::condition_variable passed_;
+};
+
+}  // namespace
+
+std::optional<Path> newest_run_at(const Path& path) {
+  if (is_run(path)) return path;
+  std::optional<std::pair<std::int64_t, Path>> newest;
+  for (const fs::directory_entry& entry : entries_of(path)) {
+    if (entry.path().filename().native().starts_with('.') || !is_run(entry)) continue;
+    // By the launch file, since copying a run changes its dates.
+    newest = std::max(newest, std::optional(std::pair(LaunchFile::of(entry).start, entry.path())));
+  }
+  return newest ? std::optional(newest->second.lexically_normal()) : std::nullopt;
+}
+
+Run::Run(const Path& path) : folder_(find_run(path)), source_(std::make_unique<OwnFiles>(folder_)) {
+  read_first_rank();
+}
+
+Run::Run(Path folder, std::unique_ptr<RankSource> source)
+    : folder_(std::move(folder)), source_(std::move(source)) {
+  read_first_rank();
+}
+
+void Run::read_first_rank() {
+  ranks_ = source_->ranks();
+  if (ranks_.empty()) {
+    throw std::runtime_error(
+        fmt::format("{} has no data: no rank got past MPI_Init and wrote its file", folder_.native()));
+  }
+  RankData first = read_rank(ranks_.front());
+  world_size_ = first.world_size;
+  if (first.rank == 0) rank_zero_ = std::move(first);
+}
+
+void Run::read_through(const std::function<std::unique_ptr<RankSource>(std::unique_ptr<RankSource>)>& wrap) {
+  source_ = wrap(std::move(source_));
+  ranks_ = source_->ranks();
+}
+
+bool Run::has_data_for(int rank) const { return std::binary_search(ranks_.begin(), ranks_.end(), rank); }
+
+std::vector<int> Run::missing_ranks() const {
+  std::vector<int> missing;
+  for (int rank = 0; rank < world_size_; ++rank) {
+    if (!has_data_for(rank) && !source_->leaves_out(rank)) missing.push_back(rank);
+  }
+  return missing;
+}
+
+RankData Run::load(int rank, Details details) const {
+  RankData data = source_->read_with(rank, details);
+  if (data.rank != rank || (world_size_ != 0 && data.world_size != world_size_)) {
+    throw FormatError(fmt::format("{}: it holds rank {} of {}, and so belongs to another run",
+                                  source_->path_of(rank).native(), data.rank, data.world_size));
+  }
+  if (rank_zero_ && details.has(Details::metadata)) data.metadata = restore_metadata(data, *rank_zero_);
+  return data;
+}
+
+void Run::learn_symbols(const RankData& data) {
+  for (const auto& symbol : data.symbols) {
+    if (known_addresses_.insert(symbol.first).second) symbols_.insert(symbol);
+  }
+  std::set<Frame> unknown;
+  const auto check = [&](const std::vector<Frame>& frames) {
+    for (const Frame& frame : frames) {
+      if (!known_addresses_.contains(frame)) unknown.insert(frame);
+    }
+  };
+  for (const auto& [id, site] : data.sites) check(site.frames);
+  for (const SampleData& sample : data.samples) check(sample.frames);
+  for (const CallerData& caller : data.callers) {
+    if (!known_addresses_.contains(caller.frame)) unknown.insert(caller.frame);
+  }
+  if (unknown.empty()) return;
+
+  // Each rank's samples have addresses of their own, and opening the files anew for each would take too long.
+  if (!data.samples.empty() && ++ranks_with_unknown_names_ == 3) {
+    for (const int rank : ranks_) {
+      const auto frames = unless_it_throws([&] { return source_->read(rank).frames(); });
+      if (frames) unknown.insert(frames->begin(), frames->end());
+    }
+  }
+  // A job that did not finish stored no names, but its program may still be here.
+  symbols_.merge(resolve_missing(unknown, symbols_));
+  known_addresses_.insert(unknown.begin(), unknown.end());
+}
+
+RankData Run::read_rank(int rank) {
+  if (!has_data_for(rank)) {
+    const bool is_in_job = rank >= 0 && rank < world_size_;
+    throw std::runtime_error(
+        is_in_job ? fmt::format("{} has no data for rank {}", folder_.native(), rank)
+                  : fmt::format("there is no rank {}: the job has ranks 0-{}", rank, world_size_ - 1));
+  }
+  RankData data = load(rank);
+  learn_symbols(data);
+  return data;
+}
+
+void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Details details) {
+  // A thread reads, visits and frees a rank by itself: handing one to another core costs more than visiting
+  // it.
+  OrderedTasks tasks(ranks_.size());
+  const auto work = [&] {
+    while (const auto turn = tasks.take_next()) {
+      try {
+        const RankData data = load(ranks_[*turn], details);
+        if (!tasks.wait_for(*turn)) return;
+        learn_symbols(data);
+        visit(data);
+        tasks.finish(nullptr);
+      } catch (...) {
+        // In its turn, so that the first bad rank is the one named.
+        if (tasks.wait_for(*turn)) tasks.finish(std::current_exception());
+      }
+    }
+  };
+  constexpr std::size_t kRanksPerHelper = 16;
+  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  // Deferred only where no thread can be started, as on a crowded login node.
+  std::vector<std::future<void>> helpers(std::min(cores - 1, ranks_.size() / kRanksPerHelper));
+  for (auto& helper : helpers) helper = std::async(std::launch::async | std::launch::deferred, work);
+  work();
+  helpers.clear();
+  tasks.rethrow();
+}
+
+}  // namespace taushim

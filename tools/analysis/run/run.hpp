@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "core/base/files.hpp"
+#include "core/format/folder/rank_files.hpp"
+#include "core/format/rank_data.hpp"
+#include "core/summary/site_index.hpp"
+
+namespace taushim {
+
+/// Where a run's ranks come from: our own files, or another tool's.
+class RankSource {
+ public:
+  virtual ~RankSource() = default;
+  /// Those that have data, in order.
+  [[nodiscard]] virtual std::vector<int> ranks() const = 0;
+  [[nodiscard]] virtual Path path_of(int rank) const = 0;
+  /// Any thread may call this. Throws an error that names the file.
+  [[nodiscard]] virtual RankData read(int rank) const = 0;
+  /// The same with at least these details.
+  [[nodiscard]] virtual RankData read_with(int rank, Details /*details*/) const { return read(rank); }
+  /// Whether the user has asked for other ranks alone.
+  [[nodiscard]] virtual bool leaves_out(int /*rank*/) const { return false; }
+  /// What this source cannot tell, a sentence each.
+  [[nodiscard]] virtual std::vector<std::string> caveats() const { return {}; }
+};
+
+/// The run at `path`, or the newest one inside it. Throws if the folder cannot be read.
+std::optional<Path> newest_run_at(const Path& path);
+
+/// A run's folder, finished or not. Ranks are read a few at a time, so memory does not grow with the job.
+class Run {
+ public:
+  /// `path` is a run's folder, or a folder that holds runs, of which the newest is taken. Throws.
+  explicit Run(const Path& path);
+  Run(Path folder, std::unique_ptr<RankSource> source);
+
+  [[nodiscard]] const Path& folder() const { return folder_; }
+  [[nodiscard]] int world_size() const { return world_size_; }
+  /// Those that have data, in order.
+  [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
+  [[nodiscard]] std::vector<int> missing_ranks() const;
+  [[nodiscard]] std::vector<std::string> caveats() const { return source_->caveats(); }
+
+  /// Puts another source in front of the one that it has.
+  void read_through(const std::function<std::unique_ptr<RankSource>(std::unique_ptr<RankSource>)>& wrap);
+
+  /// With its full metadata. `symbols` then covers its sites. Throws if it is missing or damaged.
+  RankData read_rank(int rank);
+  /// As its file has it: after the merge, without the pairs that all ranks share.
+  [[nodiscard]] Metadata stored_metadata(int rank) const { return source_->read(rank).metadata; }
+  /// In order and one at a time, though on any of the threads that read ahead.
+  void for_each_rank(const std::function<void(const RankData&)>& visit, Details details = {});
+
+  [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+
+ private:
+  void read_first_rank();
+  [[nodiscard]] bool has_data_for(int rank) const;
+  [[nodiscard]] RankData load(int rank, Details details = {}) const;
+  void learn_symbols(const RankData& data);
+
+  Path folder_;
+  std::unique_ptr<RankSource> source_;
+  std::vector<int> ranks_;
+  int world_size_ = 0;
+  std::optional<RankData> rank_zero_;
+  SymbolTable symbols_;
+  /// The keys of `symbols_`, for a quick look-up.
+  std::unordered_set<Frame, FrameHash> known_addresses_;
+  int ranks_with_unknown_names_ = 0;
+};
+
+}  // namespace taushim

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/summary/path_index.hpp"
+#include "core/summary/site_index.hpp"
+
+namespace taushim {
+
+/// Where the CPU time of some ranks went, in seconds, by their stack samples.
+class SampleProfile {
+ public:
+  /// A function on a path of calls. Node 0 is the root, and a node comes after its parent.
+  struct Node {
+    std::uint32_t parent;
+    std::uint32_t name;
+    bool is_mpi;
+    /// With the calls below it.
+    double seconds;
+  };
+
+  /// `paths` must know the rank.
+  void add(const RankData& rank, const SymbolTable& symbols, SiteIndex& index, PathIndex& paths);
+
+  [[nodiscard]] bool empty() const { return samples == 0; }
+  /// Time outside MPI, by the innermost frame.
+  [[nodiscard]] std::map<std::string, double> functions() const;
+  [[nodiscard]] std::map<Place, double> lines(const SiteIndex& index) const;
+  [[nodiscard]] const std::vector<Node>& tree() const { return tree_; }
+  [[nodiscard]] const std::string& name_of(const Node& node) const { return names_[node.name]; }
+
+  int ranks = 0;
+  std::uint64_t samples = 0;
+  double seconds_outside_mpi = 0;
+  /// The part of that in which OpenMP threads waited.
+  double idle_seconds = 0;
+
+ private:
+  std::uint32_t name_at(std::uint32_t path, const PathIndex& paths);
+  std::uint32_t child_of(std::uint32_t parent, std::uint32_t name, bool is_mpi);
+  std::uint32_t node_for(std::uint32_t root, std::uint32_t path, const PathIndex& paths);
+
+  Numbering<std::string> names_;
+  std::map<std::uint32_t, std::uint32_t> name_by_path_;
+  std::map<std::uint32_t, double> seconds_by_name_;
+  std::map<std::uint32_t, double> seconds_by_place_;
+  std::vector<Node> tree_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> children_;
+  /// By the root that they hang from, and their node in the index of paths.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> by_path_;
+};
+
+/// One function's seconds on the slowest rank, and its mean on the others.
+struct SampleContrast {
+  std::string function;
+  double slowest;
+  double others;
+};
+
+/// The functions in which `slowest`, one of the ranks of `job`, has more time than the others; by how much.
+std::vector<SampleContrast> contrast(const SampleProfile& slowest, const SampleProfile& job);
+
+}  // namespace taushim

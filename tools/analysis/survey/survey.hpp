@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/summary/job_summary.hpp"
+#include "core/summary/site_index.hpp"
+#include "tools/analysis/survey/metadata_view.hpp"
+#include "tools/analysis/survey/samples.hpp"
+#include "tools/analysis/survey/traffic.hpp"
+
+namespace taushim {
+
+/// Seconds between MPI_Init and MPI_Finalize.
+struct RankTime {
+  int rank;
+  double measured;
+  double mpi;
+
+  [[nodiscard]] double compute() const { return measured - mpi; }
+};
+
+/// One MPI site over the whole job.
+struct SiteProfile {
+  struct OnRank {
+    int rank;
+    float seconds_per_call;
+    double seconds;
+  };
+
+  CallTotals totals;
+  /// The ranks that have it, in order.
+  std::vector<OnRank> ranks;
+};
+
+/// File calls outside MPI, over all ranks.
+struct FileTotals {
+  /// The empty path has the files that found no room.
+  std::map<std::string, FileData> by_path;
+
+  void add(const FileData& file);
+};
+
+/// What one pass over a run's ranks tells. Making it first means that a damaged file is refused before any
+/// of the report is written.
+struct Survey {
+  Survey(int world_size, std::size_t top_links) : traffic(world_size, top_links) {}
+
+  JobSummary summary;
+  MetadataView metadata;
+  Traffic traffic;
+  SiteIndex index;
+  /// By the numbers of `index`.
+  std::vector<SiteProfile> sites;
+  /// Those that have data, in order.
+  std::vector<RankTime> ranks;
+  std::vector<int> missing_ranks;
+  std::vector<int> unfinished_ranks;
+  int traced_ranks = 0;
+  SampleProfile samples;
+  FileTotals files;
+  /// For the rank with the most time outside MPI.
+  std::vector<SampleContrast> slowest_rank_samples;
+};
+
+class Run;
+
+/// Reads every rank. Throws if one is damaged.
+Survey survey_of(Run& run, std::size_t top_links);
+
+}  // namespace taushim

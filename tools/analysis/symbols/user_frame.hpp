@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/summary/job_summary.hpp"
+
+namespace taushim {
+
+/// Finds the step of a path that its user can act on. Going outwards, that is past the functions that only
+/// pass the call on, to the user's own code or to a routine that does work of its own. It needs no list of
+/// libraries.
+class UserFrames {
+ public:
+  /// `job` must outlive this.
+  explicit UserFrames(const JobSummary& job);
+
+  /// An index into `path`, which is one of `paths` and not empty.
+  [[nodiscard]] std::size_t step_to_show(const CallPath& path, const Paths& paths) const;
+
+ private:
+  [[nodiscard]] double share_of_work(const PathStep& step) const;
+
+  const Functions& functions_;
+  double work_ = 0;
+};
+
+/// The calls of one MPI function under one place that the user can act on.
+struct CallerTotals {
+  CallSite site;
+  PathTotals totals;
+  /// The costliest of its paths, and where on that the place is.
+  const CallPath* path = nullptr;
+  std::size_t step = 0;
+  double path_seconds = 0;
+};
+
+/// The costliest first. They refer to `paths`.
+std::vector<CallerTotals> callers_of(const std::string& function, const Paths& paths,
+                                     const UserFrames& frames);
+/// The same for all sites of a job.
+std::vector<CallerTotals> callers_of(const JobSummary& job);
+
+}  // namespace taushim

@@ -1,0 +1,191 @@
+#include "tools/analysis/timeline/time_map.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace taushim {
+namespace {
+
+// The last interval of a run may be a sliver, in which any share can show.
+std::vector<double> edges_to_draw(const RankData& rank) {
+  std::vector<double> edges = interval_edges(rank);
+  // A part of a run begins later.
+  if (!rank.intervals.empty() && rank.intervals[0].start > rank.init_end)
+    edges[0] = rank.time.seconds(rank.intervals[0].start - rank.init_end);
+  const std::size_t last = edges.size() - 1;
+  if (last >= 2 && edges[last] - edges[last - 1] < (edges[last] - edges[0]) / 500)
+    edges.erase(edges.end() - 2);
+  return edges;
+}
+
+std::set<int> ranks_to_single_out(const Report& report) {
+  std::set<int> ranks = {report.survey.summary.compute().rank_with_most};
+  for (const Finding& finding : report.diagnosis.findings) {
+    if (finding.late_rank) ranks.insert(*finding.late_rank);
+  }
+  return ranks;
+}
+
+// Intervals do not tell waiting from transfer. So a row's transfer, which the cells hold with its waiting at
+// first, is laid out like the time in MPI of whichever row has the least, and the rest is waiting.
+void split_waiting(TimeMap::Row& row, double transfer, const ByColumn& least) {
+  const auto transfer_in = [&](std::size_t column, double factor) {
+    return std::min(row.cells[column].transfer, factor * least[column]);
+  };
+  double low = 1e-12, high = 1e12;
+  for (int step = 0; step < 40; ++step) {
+    const double middle = std::sqrt(low * high);
+    double sum = 0;
+    for (std::size_t column = 0; column < least.size(); ++column) sum += transfer_in(column, middle);
+    (sum < transfer ? low : high) = middle;
+  }
+  for (std::size_t column = 0; column < least.size(); ++column) {
+    TimeParts& cell = row.cells[column];
+    const double moving = transfer_in(column, low);
+    cell.waiting = cell.transfer - moving;
+    cell.transfer = moving;
+  }
+}
+
+// A row as it is being summed.
+struct RowSum {
+  TimeMap::Row row;
+  /// Time in MPI that is not waiting, and the part of that in its file calls.
+  double transfer = 0;
+  double in_files = 0;
+
+  void add(int rank, const std::vector<TimeParts>& cells, const TimeParts& whole, const RankFacts& facts) {
+    if (row.ranks++ == 0) row.first = rank;
+    row.last = rank;
+    row.cells.resize(cells.size());
+    for (std::size_t column = 0; column < cells.size(); ++column) row.cells[column].add(cells[column]);
+    transfer += facts.mpi - whole.waiting;
+    in_files += std::max(0.0, whole.file_io - facts.io);
+  }
+
+  [[nodiscard]] TimeMap::Row mean(const ByColumn& least) const {
+    TimeMap::Row result{row.first, row.last, row.ranks, std::vector<TimeParts>(least.size())};
+    for (std::size_t column = 0; column < least.size(); ++column)
+      result.cells[column].add(row.cells[column], 1.0 / row.ranks);
+    split_waiting(result, transfer / row.ranks, least);
+    for (TimeParts& cell : result.cells) {
+      const double files = transfer > 0 ? cell.transfer * in_files / transfer : 0;
+      cell.file_io += files;
+      cell.transfer -= files;
+    }
+    return result;
+  }
+};
+
+std::vector<TimeParts> cells_of(const IntervalShares& shares) {
+  const ByColumn compute = shares.values_of(metrics::kComputeSeconds),
+                 io = shares.values_of(metrics::kIoSeconds),
+                 cpu_wait = shares.values_of(metrics::kCpuWaitSeconds),
+                 blocked = shares.values_of(metrics::kBlockedSeconds),
+                 mpi = shares.values_of(metrics::kMpiSeconds);
+  std::vector<TimeParts> cells;
+  cells.reserve(mpi.size());
+  for (std::size_t i = 0; i < mpi.size(); ++i)
+    cells.push_back({compute[i], io[i], cpu_wait[i], blocked[i], mpi[i]});
+  return cells;
+}
+
+void add_costs(TimeMap& map, const RankData& rank, const IntervalShares& shares, SiteIndex& index,
+               const SymbolTable& symbols) {
+  add_scaled(map.measured, shares.measured(), 1);
+  for (const auto& [id, site] : rank.sites) {
+    if (site.is_used_mpi() && rank.is_in_run(site))
+      add_scaled(map.sites[index.site_id(site, symbols)], shares.time_of(id),
+                 rank.time.seconds(site.exclusive));
+  }
+  for (const SampleData& sample : rank.samples) {
+    if (!rank.mpi_call_of(sample).empty()) continue;
+    const double seconds = static_cast<double>(sample.count) * rank.sample_seconds;
+    const ByColumn& own = shares.of_sample(sample);
+    add_scaled(map.places[index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], symbols)], own,
+               seconds);
+    add_scaled(map.sampled, own, seconds);
+  }
+}
+
+}  // namespace
+
+void TimeParts::add(const TimeParts& other, double factor) {
+  for (double TimeParts::*part : {&TimeParts::compute, &TimeParts::file_io, &TimeParts::cpu_wait,
+                                  &TimeParts::blocked, &TimeParts::transfer, &TimeParts::waiting})
+    this->*part += factor * other.*part;
+}
+
+std::vector<TimeParts> parts_by_rank(const Report& report) {
+  const Survey& survey = report.survey;
+  const JobSummary& job = survey.summary;
+  const auto is_file_call = [&](std::uint32_t site) {
+    return kind_of_call(survey.index.site(site).function).shape() == CallShape::file;
+  };
+  std::map<int, double> waited, in_files;
+  double all_waited = 0;
+  for (const Wait& wait : report.waits.waits) {
+    waited[wait.rank] += wait.seconds;
+    all_waited += wait.seconds;
+    if (is_file_call(wait.site)) in_files[wait.rank] -= wait.seconds;
+  }
+  for (std::uint32_t site = 0; site < survey.sites.size(); ++site) {
+    if (!is_file_call(site)) continue;
+    for (const SiteProfile::OnRank& own : survey.sites[site].ranks) in_files[own.rank] += own.seconds;
+  }
+  // A trace's waits include those as short as the latency, which the budget counts as transfer.
+  const double at_sites = report.diagnosis.budget.waiting - waiting_in_finalize(job);
+  const double scale = all_waited > 0 ? std::max(0.0, at_sites) / all_waited : 0;
+  std::vector<TimeParts> parts;
+  for (const RankFacts& facts : job.facts) {
+    const double waiting = std::min(facts.mpi, scale * waited[facts.rank]);
+    const double files = std::clamp(in_files[facts.rank], 0.0, facts.mpi - waiting);
+    parts.push_back({std::max(0.0, facts.work() - facts.blocked), facts.io + files, facts.cpu_wait,
+                     facts.blocked, facts.mpi - waiting - files, waiting});
+  }
+  return parts;
+}
+
+TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
+  constexpr int kMostRows = 128;
+  Run& run = report.run;
+  const RankData longest = run.read_rank(report.survey.summary.measured().rank_with_most);
+  if (longest.intervals.empty()) return {};
+  TimeMap map{edges_to_draw(longest)};
+  if (map.edges.size() < 2 || !(map.edges[1] > map.edges[0])) return {};
+
+  const RankBins bins(static_cast<int>(parts.size()), kMostRows);
+  const std::set<int> singled = bins.width == 1 ? std::set<int>() : ranks_to_single_out(report);
+  std::vector<RowSum> rows(bins.count), own_rows;
+  int position = 0;
+  run.for_each_rank(
+      [&](const RankData& rank) {
+        const IntervalShares shares(rank, map.edges, run.symbols());
+        const std::vector<TimeParts> cells = cells_of(shares);
+        const TimeParts& whole = parts.at(position);
+        const RankFacts& facts = report.survey.summary.facts.at(position);
+        rows[bins.of(position++)].add(rank.rank, cells, whole, facts);
+        if (singled.contains(rank.rank)) own_rows.emplace_back().add(rank.rank, cells, whole, facts);
+        add_costs(map, rank, shares, report.survey.index, run.symbols());
+      },
+      {Details::samples | Details::intervals});
+
+  ByColumn least;
+  for (std::size_t column = 0; column + 1 < map.edges.size(); ++column) {
+    const double length = map.edges[column + 1] - map.edges[column];
+    double mpi = length;
+    for (const RowSum& sum : rows) mpi = std::min(mpi, sum.row.cells[column].transfer / sum.row.ranks);
+    least.push_back(mpi + length / 1000);
+  }
+  for (const RowSum& sum : own_rows) map.singled.push_back(sum.mean(least));
+  map.all = {rows.front().row.first, rows.back().row.last, position, std::vector<TimeParts>(least.size())};
+  for (const RowSum& sum : rows) {
+    const TimeMap::Row& row = map.rows.emplace_back(sum.mean(least));
+    for (std::size_t column = 0; column < least.size(); ++column)
+      map.all.cells[column].add(row.cells[column], static_cast<double>(row.ranks) / position);
+  }
+  return map;
+}
+
+}  // namespace taushim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "tools/analysis/findings/findings.hpp"
+#include "tools/analysis/run/run.hpp"
+#include "tools/analysis/survey/survey.hpp"
+#include "tools/analysis/waits/wait_states.hpp"
+
+namespace taushim {
+
+/// Whether the waits come from a trace, and if there is one and they do not, why.
+struct TraceUse {
+  enum class Outcome : std::uint8_t { no_trace, used, some_ranks_untraced, too_short, unreadable };
+
+  Outcome outcome = Outcome::no_trace;
+  /// The share of the run that the trace covers.
+  double coverage = 1;
+  std::string read_error;
+};
+
+/// All that is known about a run before any of it is written.
+struct Report {
+  /// `most_rows` is for each list of the text report.
+  Report(Run results, std::size_t most_rows);
+
+  /// Fills in `waits`. If there is a trace it reads all of that, and sharpens `diagnosis`.
+  void analyze();
+
+  Run run;
+  std::size_t top;
+  Survey survey;
+  TraceUse trace_use;
+  WaitStates waits;
+  Diagnosis diagnosis;
+};
+
+}  // namespace taushim

@@ -1,0 +1,91 @@
+// taushim-helper: the program that answers a running job's requests. See core/summary/job_requests.hpp.
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <iterator>
+
+#include "core/base/guest.hpp"
+#include "core/format/codec.hpp"
+#include "core/format/rank_file.hpp"
+#include "core/summary/job_requests.hpp"
+#include "tools/analysis/symbols/resolver.hpp"
+#include "tools/render/text/status_text.hpp"
+#include "tools/render/text/summary_text.hpp"
+
+namespace taushim {
+namespace {
+
+void answer(Output& out, const NamesRequest& request) {
+  out.write(encode_value(resolve_frames(request.frames)));
+}
+
+void answer(Output& out, const SummaryRequest& request) {
+  if (request.run.empty()) return write_summary(out, request.summary, "Rank 0 could not write its files");
+  std::string files = "Files: " + request.run;
+  if (request.profiles != request.run) files += ", profiles in " + request.profiles;
+  if (request.traces != request.run) files += ", traces in " + request.traces;
+  write_summary(out, request.summary, files + " (see `taushim report`)");
+}
+
+void answer(Output& out, const StuckThreadRequest& request) {
+  const RankData data = parse_rank_data(request.block);
+  status::RankState rank = status::state_of(data, data.last_known, nullptr);
+  rank.presence = status::Presence::running;
+  rank.threads = {status::state_of(data, request.thread)};
+  SymbolTable symbols;
+  status::name_places(rank, symbols, request.finds_names ? resolve_frames : FindNames());
+  for (const std::string& line : status::state_lines({rank}, {}, false)) out.print("taushim: {}\n", line);
+}
+
+void answer(Output& out, const StuckJobRequest& request) {
+  const status::JobState job =
+      status::look_at(request.run, request.world_size, request.finds_names ? resolve_frames : FindNames());
+  const status::Diagnosis diagnosis = status::diagnose(job);
+  out.print("taushim: the job as rank {} finds it:\n", request.rank);
+  for (const auto& lines :
+       {status::state_lines(job.ranks, diagnosis.collectives, true), status::finding_lines(job, diagnosis)}) {
+    for (const std::string& line : lines) out.print("taushim:   {}\n", line);
+  }
+}
+
+bool try_sampling_if_asked(std::string_view word) {
+  if (word != SamplingRequest::kWord) return false;
+  prctl(PR_SET_DUMPABLE, 0);  // So that it leaves no core file.
+  syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0);
+  std::cout << "alive";
+  return true;
+}
+
+// The answer is written only when it is whole, since the job takes any output for one.
+template <class Request>
+bool answer_if_asked(std::string_view word) {
+  if (word != Request::kWord) return false;
+  MemoryOutput whole;
+  answer(whole, decode_value<Request>(std::string(std::istreambuf_iterator<char>(std::cin), {})));
+  StandardOutput out;
+  out.write(whole.take());
+  out.finish();
+  return true;
+}
+
+}  // namespace
+}  // namespace taushim
+
+int main(int argc, char** argv) {
+  using namespace taushim;
+  std::ios::sync_with_stdio(false);
+  try {
+    const std::string_view word = argc == 2 ? argv[1] : "";
+    if (answer_if_asked<NamesRequest>(word) || answer_if_asked<SummaryRequest>(word) ||
+        answer_if_asked<StuckThreadRequest>(word) || answer_if_asked<StuckJobRequest>(word) ||
+        try_sampling_if_asked(word))
+      return 0;
+    say("this program is run by jobs under taushim; the command for users is `taushim`");
+    return 2;
+  } catch (const std::exception& error) {
+    say(error.what());
+    return 1;
+  }
+}

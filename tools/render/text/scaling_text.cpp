@@ -1,0 +1,203 @@
+#include "tools/render/text/scaling_text.hpp"
+
+#include "core/base/text.hpp"
+#include "tools/render/wording.hpp"
+
+namespace taushim {
+namespace {
+
+std::string ranks_at(const ScalingPoint& point) {
+  return counted(static_cast<std::uint64_t>(point.ranks), "rank");
+}
+
+std::optional<double> factor_at(const ScalingPoint& point, std::string_view name) {
+  for (const auto& [each, value] : point.factors) {
+    if (each == name) return value;
+  }
+  return std::nullopt;
+}
+
+// Those that any size has.
+std::vector<std::string> factor_names(const ScalingSeries& series) {
+  std::vector<std::string> names;
+  for (const ScalingPoint& point : series.points) {
+    for (const auto& [name, value] : point.factors) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+// The three factors multiply to the scaling efficiency.
+std::string factor_that_fell(const ScalingPoint& first, const ScalingPoint& last) {
+  std::string sentence;
+  double least = 0.99;
+  const auto consider = [&](std::string_view name, double from, double to) {
+    if (to >= least * from) return;
+    least = to / from;
+    sentence =
+        fmt::format(" {} fell the most, from {} to {}.", name, readable_share(from), readable_share(to));
+  };
+  consider("Computation scaling", 1, last.computation);
+  consider("Load balance", factor_at(first, "load_balance").value_or(0),
+           factor_at(last, "load_balance").value_or(0));
+  consider("Communication efficiency", factor_at(first, "communication").value_or(0),
+           factor_at(last, "communication").value_or(0));
+  return sentence;
+}
+
+Json json_of_losses(const std::vector<ScalingLoss>& losses, std::size_t size, bool has_places) {
+  Json list = Json::array();
+  for (const ScalingLoss& loss : losses) {
+    const Place& place = loss.site.place;
+    Json row = {{"function", loss.site.function}};
+    if (has_places) row.update({{"caller", place.caller}, {"file", place.file}, {"line", place.line}});
+    row.update({{"seconds", loss.seconds[size]}, {"ideal_seconds", loss.ideal}, {"lost_seconds", loss.lost}});
+    list.push_back(std::move(row));
+  }
+  return list;
+}
+
+// A row's figures that fit in a column.
+Json json_of_point(const ScalingSeries& series, std::size_t size) {
+  const ScalingPoint& point = series.points[size];
+  Json row = {{"ranks", point.ranks},
+              {"repeats", point.runs.size()},
+              {"seconds", point.seconds.mean()},
+              {"seconds_margin", json_or_null(point.seconds.margin())},
+              {"speedup", point.speedup},
+              {"ideal_speedup", point.ideal_speedup},
+              {"scaling_efficiency", point.efficiency()},
+              {"serial_fraction", json_or_null(point.serial_fraction)},
+              {"core_hours", point.core_hours},
+              {"pays", size <= series.best},
+              {"computation", point.computation}};
+  for (const char* name :
+       {"parallel", "load_balance", "communication", "serialisation", "transfer", "threads", "overall"})
+    row[name] = json_or_null(factor_at(point, name));
+  return row;
+}
+
+}  // namespace
+
+std::string name_of_loss(const ScalingLoss& loss) { return loss.site.brief(); }
+
+std::string scaling_title(const ScalingSeries& series) {
+  return fmt::format("{} scaling of {}, from {} to {}", series.is_weak ? "Weak" : "Strong",
+                     series.programs.size() == 1 ? *series.programs.begin() : "a job",
+                     series.points.front().ranks, ranks_at(series.points.back()));
+}
+
+std::vector<std::string> scaling_notes(const ScalingSeries& series) {
+  std::vector<std::string> notes;
+  notes.reserve(series.left_out.size() + 1);
+  for (const Path& run : series.left_out) notes.push_back(run.native() + " is incomplete, and is left out");
+  if (series.programs.size() > 1)
+    notes.push_back(fmt::format("the runs are of different programs: {}", fmt::join(series.programs, ", ")));
+  return notes;
+}
+
+std::vector<std::string> scaling_verdict(const ScalingSeries& series) {
+  const ScalingPoint& first = series.points.front();
+  const ScalingPoint& last = series.points.back();
+  const ScalingPoint& best = series.points[series.best];
+  std::string limit = fmt::format("More ranks pay up to {}, the largest size that was run.", last.ranks);
+  if (&best != &last) {
+    const ScalingPoint& next = series.points[series.best + 1];
+    limit =
+        fmt::format("More than {} {} not pay: {} are {:.2f} times as fast, for {:.2f} times the cost{}.",
+                    ranks_at(best), best.ranks == 1 ? "does" : "do", next.ranks, next.speedup / best.speedup,
+                    best.efficiency() / next.efficiency(), series.is_weak ? " of each piece of work" : "");
+  }
+  return {limit, fmt::format("On {} the speed-up is {:.2f}, which is {} of the ideal.{}", ranks_at(last),
+                             last.speedup, readable_share(last.efficiency()), factor_that_fell(first, last))};
+}
+
+TextRows scaling_times(const ScalingSeries& series) {
+  TextRows rows = {{"ranks", "runs", "time", "+/-", "speed-up", "ideal", "of ideal", "core-hours", "pays"}};
+  if (!series.is_weak) rows[0].emplace_back("serial fraction");
+  for (const ScalingPoint& point : series.points) {
+    const std::optional<double> margin = point.seconds.margin();
+    rows.push_back({std::to_string(point.ranks), std::to_string(point.runs.size()),
+                    readable_seconds(point.seconds.mean()), margin ? readable_seconds(*margin) : "-",
+                    fmt::format("{:.2f}", point.speedup), fmt::format("{:.2f}", point.ideal_speedup),
+                    readable_share(point.efficiency()),
+                    fmt::format("{:.{}f}", point.core_hours, point.core_hours < 1 ? 4 : 1),
+                    point.ranks <= series.points[series.best].ranks ? "yes" : "no"});
+    if (!series.is_weak)
+      rows.back().push_back(point.serial_fraction ? fmt::format("{:.2f}%", 100 * *point.serial_fraction)
+                                                  : "-");
+  }
+  return rows;
+}
+
+TextRows scaling_factors(const ScalingSeries& series) {
+  const std::vector<std::string> names = factor_names(series);
+  TextRows rows = {{"ranks", "computation"}};
+  for (const std::string& name : names) rows[0].push_back(label_of_key(name));
+  for (const ScalingPoint& point : series.points) {
+    rows.push_back({std::to_string(point.ranks), readable_share(point.computation)});
+    for (const std::string& name : names) {
+      const std::optional<double> factor = factor_at(point, name);
+      rows.back().push_back(factor ? readable_share(*factor) : "-");
+    }
+  }
+  return rows;
+}
+
+TextRows scaling_losses(const ScalingSeries& series, std::span<const ScalingLoss> losses,
+                        std::string_view noun) {
+  TextRows rows(1);
+  for (const ScalingPoint& point : series.points) rows[0].push_back(fmt::format("on {}", point.ranks));
+  rows[0].insert(rows[0].end(), {"ideal", "lost", fmt::format("{} (mean time per rank)", noun)});
+  for (const ScalingLoss& loss : losses) {
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const double seconds : loss.seconds) row.push_back(seconds > 0 ? readable_seconds(seconds) : "-");
+    row.insert(row.end(), {loss.ideal > 0 ? readable_seconds(loss.ideal) : "-", readable_seconds(loss.lost),
+                           name_of_loss(loss)});
+  }
+  return rows;
+}
+
+void write_text_scaling(Output& out, const ScalingSeries& series, std::size_t top) {
+  out.print("{}\n", printable(scaling_title(series)));
+  for (const std::string& sentence : scaling_verdict(series)) out.print("{}\n", sentence);
+  for (const std::string& note : scaling_notes(series)) out.print("Note: {}\n", printable(note));
+  const auto write_table = [&](std::string_view heading, const TextRows& rows, char last_alignment) {
+    out.print("\n{}\n", heading);
+    write_columns(out, rows, std::string(rows[0].size() - 1, '>') + last_alignment);
+  };
+  write_table("Time", scaling_times(series), '>');
+  write_table("Efficiency", scaling_factors(series), '>');
+  const auto write_losses = [&](std::span<const ScalingLoss> losses, const std::string& noun) {
+    if (losses.empty()) return;
+    write_table(capitalized(noun) + "s that stop scaling",
+                scaling_losses(series, losses.first(std::min(top, losses.size())), noun), '<');
+    write_more(out, losses.size(), top);
+  };
+  write_losses(series.points.back().sites, "site");
+  write_losses(series.points.back().functions, "function");
+}
+
+void write_csv_scaling(Output& out, const ScalingSeries& series) {
+  Json list = Json::array();
+  for (std::size_t size = 0; size < series.points.size(); ++size) list.push_back(json_of_point(series, size));
+  std::vector<std::string> columns;
+  for (const auto& field : list[0].items()) columns.push_back(field.key());
+  write_csv_list(out, list, columns);
+}
+
+void write_json_scaling(Output& out, const ScalingSeries& series) {
+  Json list = Json::array();
+  for (std::size_t size = 0; size < series.points.size(); ++size) {
+    const ScalingPoint& point = series.points[size];
+    Json row = json_of_point(series, size);
+    for (const Path& run : point.runs) row["runs"].push_back(run.native());
+    row["sites"] = json_of_losses(point.sites, size, true);
+    row["functions"] = json_of_losses(point.functions, size, false);
+    list.push_back(std::move(row));
+  }
+  write_json_list(out, list);
+}
+
+}  // namespace taushim
