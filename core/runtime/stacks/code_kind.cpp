@@ -15,7 +15,7 @@ CodeKind kind_of_module(std::string_view path) {
       {"libtaushim-api.", taushim},
       {"libtaushim-ttf.", application},
       {"libtaushim-", wrapper},
-      {"libmpi.", mpi},
+      {"libmpi.", mpi_library},
       {"libmpi_", mpi},
       {"libmpich", mpi},
       {"libmpifort", mpi},
