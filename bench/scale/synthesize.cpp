@@ -114,7 +114,7 @@ class RankWriter {
     }
     const std::uint64_t used = block_.size();
     block_.replace(offsetof(format::Header, used), sizeof used, format::bytes_of(used));
-    return seal(block_, own_facts());
+    return seal(block_, own_facts(), 0);
   }
 
  private:
@@ -323,7 +323,7 @@ void write_run(const Job& job, const Path& run) {
   make_folders(layout::data_folder(run));
   write_file(layout::launch_file(run), "synthetic\n0\n");
   for (int rank = 0; rank < job.ranks; ++rank)
-    write_file(layout::rank_file(run, rank), RankWriter(job, rank).write());
+    write_file(layout::final_file(run, rank, rank), RankWriter(job, rank).write());
   if (job.everything) write_views(job, run);
 }
 

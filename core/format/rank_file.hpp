@@ -38,11 +38,8 @@ struct Details {
 /// Reads a live or sealed block. Throws FormatError.
 RankData parse_rank_data(std::string_view block, Details details = {});
 
-/// As above; the error names the file.
-RankData read_rank_file(const Path& path, Details details = {});
-
-/// The final form of `live_block`: with the metadata and symbols of `data` in place of its own, and a
-/// checksum.
-std::string seal(std::string_view live_block, const RankData& data);
+/// The final form of `live_block`, for the folder of the run `run_id`. It has a checksum, and the metadata
+/// and symbols of `data` in place of its own.
+std::string seal(std::string_view live_block, const RankData& data, std::uint64_t run_id);
 
 }  // namespace taushim

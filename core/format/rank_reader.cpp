@@ -5,7 +5,6 @@
 
 #include "core/base/text.hpp"
 #include "core/format/folder/communicator_reader.hpp"
-#include "core/format/folder/joint_file.hpp"
 #include "core/format/path_shares.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/format/record_bytes.hpp"
@@ -20,7 +19,7 @@ using format::take_texts;
 using format::throw_damaged;
 
 format::Header checked_header(std::string_view block, Details details) {
-  if (block.empty()) throw FormatError("the file is empty");
+  if (block.empty()) throw FormatError("the file is empty, or ends before this rank");
   if (!block.starts_with(format::bytes_of(format::kMagic))) throw FormatError("not a taushim data file");
   if (block.size() < sizeof(format::Header)) throw_damaged("it ends inside its header");
   std::string_view front = block;
@@ -425,33 +424,6 @@ RankData parse_rank_data(std::string_view block, Details details) {
     if (is_wanted(kind, details)) parser.read(kind, record);
   });
   return parser.finish();
-}
-
-RankData read_rank_file(const Path& path, Details details) {
-  constexpr std::size_t kLargestFile = std::size_t{1} << 30;
-  try {
-    const auto read_block = [&] {
-      std::string bytes = read_file(path, kLargestFile);
-      const bool has_snapshots = bytes.starts_with(format::bytes_of(format::kSnapshotMagic));
-      if (has_snapshots) bytes = JointFile::latest_block(path);
-      return bytes;
-    };
-    RankData first = parse_rank_data(read_block(), details);
-    const auto has_tail = [](const ThreadData& thread) { return !thread.journal.bytes.empty(); };
-    if (first.sealed || std::none_of(first.threads.begin(), first.threads.end(), has_tail)) return first;
-    // A mapped file changes as we read. A tail is whole if no flush followed it, and a later read has all its
-    // sites.
-    RankData later = parse_rank_data(read_block(), details);
-    first.threads.resize(later.threads.size());
-    for (std::size_t id = 0; !later.sealed && id < later.threads.size(); ++id) {
-      JournalTail& tail = first.threads[id].journal;
-      if (tail.flushed != later.threads[id].journal.flushed) tail.bytes.clear();
-      later.threads[id].journal = std::move(tail);
-    }
-    return later;
-  } catch (const FormatError& error) {
-    throw FormatError(fmt::format("{}: {}", path.native(), error.what()));
-  }
 }
 
 }  // namespace taushim

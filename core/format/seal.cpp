@@ -47,7 +47,7 @@ std::uint32_t format::checksum_of(std::string_view block) {
   return static_cast<std::uint32_t>(sum);
 }
 
-std::string seal(std::string_view live_block, const RankData& data) {
+std::string seal(std::string_view live_block, const RankData& data, std::uint64_t run_id) {
   std::string_view front = live_block;
   auto header = format::take<format::Header>(front);
   std::string block(sizeof header, '\0');
@@ -72,6 +72,7 @@ std::string seal(std::string_view live_block, const RankData& data) {
       block += format::encode(format::InlinedCaller{.frame = stored, .line = line}, function, file);
   }
   header.used = block.size();
+  header.run_id = run_id;
   header.flags = (header.flags & ~format::outgrew_file) | format::sealed;
   if (data.inherits_metadata) header.flags |= format::inherits_metadata;
   block.replace(0, sizeof header, format::bytes_of(header));

@@ -131,7 +131,7 @@ std::string show_view_groups(const Settings& settings) {
 }
 
 constexpr std::array kViewPatterns = {"all-to-all", "one-to-all", "all-to-one"};
-constexpr std::array kProfileFormats = {"profile", "merged", "none"};
+constexpr std::array kProfileFormats = {"auto", "profile", "merged", "none"};
 constexpr std::array kTraceFormats = {"tau", "otf2", "perfetto"};
 constexpr std::array kTraceLayouts = {"native", "32-little", "32-big", "64-little", "64-big"};
 constexpr std::array kLiveModes = {"auto", "mapped", "snapshot"};
@@ -155,7 +155,8 @@ constexpr std::array kTable = {
             "The run's name, in place of the launcher's id. A name used before gets `-2`, `-3` and so on."},
     on_off<&Settings::summary>("TAUSHIM_SUMMARY", "Print the summary to standard error when the job ends."),
     on_off<&Settings::all_ranks>(
-        "TAUSHIM_ALL_RANKS", "Skips the check that every rank has the shim. If one lacks it, the job hangs."),
+        "TAUSHIM_ALL_RANKS",
+        "The ranks communicate without proof that all have the shim. If one lacks it, the job hangs."),
     choice<&Settings::live, kLiveModes>("TAUSHIM_LIVE",
                                         "How live data reaches its file: `mapped`, or a `snapshot` every few "
                                         "seconds. `auto` maps on local file "
@@ -172,7 +173,8 @@ constexpr std::array kTable = {
     on_off<&Settings::profile>("TAU_PROFILE", "Write TAU profiles, also while tracing."),
     choice<&Settings::profile_format, kProfileFormats>(
         "TAU_PROFILE_FORMAT",
-        "`profile` for `profile.N.0.T` files, `merged` for one `tauprofile.xml`, or `none`."),
+        "`profile` for `profile.N.0.T` files, `merged` for one `tauprofile.xml`, or `none`. `auto` merges "
+        "above 4,096 ranks."),
     path<&Settings::profile_dir>("PROFILEDIR", "Where TAU profiles go, in place of the run's folder."),
     on_off<&Settings::callpath>("TAU_CALLPATH", "Add call-path rows to TAU profiles."),
     count<&Settings::callpath_depth, 0, 1'000'000>("TAU_CALLPATH_DEPTH",

@@ -14,7 +14,7 @@
 
 namespace taushim {
 
-enum class ProfileFormat : std::uint8_t { profile, merged, none };
+enum class ProfileFormat : std::uint8_t { automatic, profile, merged, none };
 enum class TraceFormat : std::uint8_t { tau, otf2, perfetto };
 enum class TraceLayout : std::uint8_t { native, little32, big32, little64, big64 };
 enum class LiveMode : std::uint8_t { automatic, mapped, snapshot };
@@ -43,7 +43,7 @@ constexpr std::uint32_t kMaxStackDepth = 64;
 /// The initial values are the defaults.
 struct Settings {
   bool profile = true;
-  ProfileFormat profile_format = ProfileFormat::profile;
+  ProfileFormat profile_format = ProfileFormat::automatic;
   std::string profile_dir;
   bool callpath = false;
   std::uint32_t callpath_depth = 2;
@@ -100,6 +100,15 @@ struct Settings {
   bool verbose = false;
   LiveMode live = LiveMode::automatic;
   ClockChoice clock = ClockChoice::automatic;
+
+  /// The profiles that a job of this size writes; never `automatic`.
+  [[nodiscard]] ProfileFormat profile_format_for(int world_size) const {
+    // Beyond this, a file for each rank takes a parallel file system over a second, and crowds the folder.
+    constexpr int kMostRanksWithOwnProfiles = 4096;
+    if (!profile) return ProfileFormat::none;
+    if (profile_format != ProfileFormat::automatic) return profile_format;
+    return world_size > kMostRanksWithOwnProfiles ? ProfileFormat::merged : ProfileFormat::profile;
+  }
 };
 
 /// A row of the one table behind parsing, `taushim env`, the saved metadata and the reference page.

@@ -10,7 +10,7 @@
 #include <random>
 
 #include "core/base/text.hpp"
-#include "core/runtime/job/shared_files.hpp"
+#include "core/runtime/job/start/shared_files.hpp"
 
 // Processes that run one at a time on a simulated clock, and a file server behind caching clients.
 namespace taushim::simulation {

@@ -44,8 +44,8 @@ struct State {
   std::optional<SessionHandle> network_session;
   alignas(PrivateNetwork) std::array<std::array<std::byte, sizeof(PrivateNetwork)>, 2> network_storage{};
   /// Null before the ranks' meeting.
-  MpiVerdictMessages* messages = nullptr;
-  alignas(MpiVerdictMessages) std::array<std::byte, sizeof(MpiVerdictMessages)> message_storage{};
+  MpiRollCallMessages* messages = nullptr;
+  alignas(MpiRollCallMessages) std::array<std::byte, sizeof(MpiRollCallMessages)> message_storage{};
 };
 
 constinit State state;
@@ -88,7 +88,7 @@ bool learn_job() {
       measurement().recorder().count_drop();
     const Metadata metadata =
         unless_it_throws([] { return mpi_metadata(state.has_world); }).value_or(Metadata());
-    measurement().after_init(rank, size, metadata, open_site_of_this_thread);
+    measurement().after_init(rank, size, state.has_world, metadata, open_site_of_this_thread);
     install_libc_stand_ins(*mpi.host, measurement().recorder());
     state.has_begun = true;
   }
@@ -100,7 +100,7 @@ bool learn_job() {
 bool open_network(MPI_Comm comm, Meeting meeting) {
   if (state.messages == nullptr)
     state.messages = new (state.message_storage.data())
-        MpiVerdictMessages(comm, meeting.is_world(), measurement().abort_flag());
+        MpiRollCallMessages(comm, meeting.is_world(), measurement().abort_flag());
   if (!measurement().meet(meeting, *state.messages)) return false;
   const format::Header& job = measurement().recorder().block().header();
   measurement().abort_flag().limit_waits(limit_at_start(job.world_size));
@@ -304,9 +304,7 @@ void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
   // From here on the ranks may go their own ways, so it is the last chance to merge. If they have other
   // communicators the run is far from over, and a summary of it so far would mislead.
   enter();
-  for (const Patience arrival;
-       !state.network->has_everyone_arrived() && !state.network->has_failed(arrival.since());)
-    arrival.wait();
+  state.network->wait_for_everyone();
   if (largest_of(state.network->control(), communicators::has_other_than(comm) ? 1 : 0) == 0) {
     measurement().recorder().mark_finalize_begin();
     write_results(ProcessMeasurement::Ending::provisional);

@@ -22,10 +22,10 @@ int unusual_tag(MPI_Comm comm) {
 
 }  // namespace
 
-MpiVerdictMessages::MpiVerdictMessages(MPI_Comm comm, bool has_world, AbortFlag& abort) noexcept
+MpiRollCallMessages::MpiRollCallMessages(MPI_Comm comm, bool has_world, AbortFlag& abort) noexcept
     : comm_(comm), has_world_(has_world), abort_(abort), tag_(unusual_tag(comm)) {}
 
-void MpiVerdictMessages::listen_to(int rank) noexcept {
+void MpiRollCallMessages::listen_to(int rank) noexcept {
   const ErrorsReturned errors(comm_);
   since_ns_ = monotonic_nanoseconds();
   for (const Step step : {greeting, vote}) {
@@ -37,14 +37,14 @@ void MpiVerdictMessages::listen_to(int rank) noexcept {
   }
 }
 
-void MpiVerdictMessages::send(int rank, bool value) noexcept {
+void MpiRollCallMessages::send(int rank, bool value) noexcept {
   const ErrorsReturned errors(comm_);
   MPI_Request request = mpi.request_null;
   const auto start = [&] { return mpi.Isend(value ? "y" : "n", 1, mpi.byte, rank, tag_, comm_, &request); };
   if (succeeded(start_persistently(request, start), abort_)) mpi.Request_free(&request);
 }
 
-std::optional<bool> MpiVerdictMessages::received(int rank, Step step) noexcept {
+std::optional<bool> MpiRollCallMessages::received(int rank, Step step) noexcept {
   const ErrorsReturned errors(comm_);
   // The greeting is asked for too, so that its request is freed.
   std::optional<bool> value;
@@ -61,12 +61,12 @@ std::optional<bool> MpiVerdictMessages::received(int rank, Step step) noexcept {
 }
 
 // What makes a library fail at that, a lack of memory or of context ids, shows on MPI_COMM_SELF too.
-bool MpiVerdictMessages::is_able() noexcept {
+bool MpiRollCallMessages::is_able() noexcept {
   if (!has_world_) return !abort_.is_raised();
   return copy_communicator(mpi.self, trial_, abort_) && mpi.Comm_free(&trial_) == MPI_SUCCESS;
 }
 
-void MpiVerdictMessages::stop_listening() noexcept {
+void MpiRollCallMessages::stop_listening() noexcept {
   for (Receive& receive : std::span(receives_).first(std::exchange(count_, 0))) {
     MPI_Status status{};
     if (receive.request != mpi.request_null && mpi.Cancel(&receive.request) == MPI_SUCCESS)

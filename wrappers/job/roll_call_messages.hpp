@@ -2,17 +2,17 @@
 
 #include <array>
 
-#include "core/runtime/job/roll_call.hpp"
+#include "core/runtime/job/start/roll_call.hpp"
 #include "wrappers/job/own_requests.hpp"
 
 namespace taushim {
 
 /// The messages of the roll call, on a communicator that the application has not been given yet. The library
 /// may write to this object for as long as MPI runs.
-class MpiVerdictMessages final : public VerdictMessages {
+class MpiRollCallMessages final : public RollCallMessages {
  public:
   /// `has_world` says that MPI_COMM_SELF exists.
-  MpiVerdictMessages(MPI_Comm comm, bool has_world, AbortFlag& abort) noexcept;
+  MpiRollCallMessages(MPI_Comm comm, bool has_world, AbortFlag& abort) noexcept;
 
   void listen_to(int rank) noexcept override;
   void send(int rank, bool value) noexcept override;

@@ -1,110 +1,104 @@
 #include "core/format/folder/rank_files.hpp"
 
-#include <fcntl.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 
 #include "core/base/text.hpp"
-#include "core/format/folder/joint_file.hpp"
 #include "core/format/folder/launch_file.hpp"
 #include "core/format/folder/run_layout.hpp"
 
 namespace taushim {
 namespace {
 
-// What lies between `prefix` and the suffix of data files.
-std::optional<std::string_view> middle_of(std::string_view name, std::string_view prefix) {
-  if (!name.starts_with(prefix) || !name.ends_with(layout::kRankSuffix)) return std::nullopt;
-  name.remove_prefix(prefix.size());
-  name.remove_suffix(layout::kRankSuffix.size());
-  return name;
+// In stored runs, the final file of all ranks but rank 0. Its blocks may have other run ids.
+constexpr std::string_view kFileOfOtherRanks = "ranks.dat";
+constexpr int kLongestRange = 1 << 22;
+
+struct Range {
+  int first = 0;
+  int last = -1;
+};
+
+// The ranks that a data file's name promises: none for a node's file. Nothing for any other kind of file.
+std::optional<Range> ranks_in_name(std::string_view name) {
+  if (!name.ends_with(layout::kDataSuffix)) return std::nullopt;
+  if (name.starts_with(layout::kNodePrefix)) return Range{};
+  if (name == kFileOfOtherRanks) return Range{1, 1};
+  name.remove_suffix(layout::kDataSuffix.size());
+  const std::vector<std::string_view> parts = split(name, '-');
+  if (parts.size() != (parts[0] == "ranks" ? 3 : parts[0] == "rank" ? 2 : 0)) return std::nullopt;
+  const auto parse = [](std::string_view digits, int& rank) {
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), rank);
+    return error == std::errc() && end == digits.end();
+  };
+  Range range;
+  const bool is_range = parse(parts[1], range.first) && parse(parts.back(), range.last);
+  return is_range && range.last - range.first < kLongestRange ? std::optional(range) : std::nullopt;
 }
 
-std::optional<int> rank_in(std::string_view digits) {
-  int rank = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), rank);
-  return error == std::errc() && end == digits.end() ? std::optional(rank) : std::nullopt;
-}
+bool is_gone(const Path& path) { return files::access(path, F_OK) != 0 && errno == ENOENT; }
 
-bool is_later(const std::optional<format::Header>& one, const std::optional<format::Header>& other) {
-  return one && other && one->first_clock.ticks == other->first_clock.ticks &&
-         one->last_clock.ticks > other->last_clock.ticks;
+// A mapped block changes as we read. A journal's tail is whole if no flush followed it, and a later read has
+// all the sites that it names.
+RankData parse_live_block(const std::function<std::string()>& read_block, Details details) {
+  RankData first = parse_rank_data(read_block(), details);
+  const auto has_tail = [](const ThreadData& thread) { return !thread.journal.bytes.empty(); };
+  if (first.sealed || std::none_of(first.threads.begin(), first.threads.end(), has_tail)) return first;
+  RankData later = parse_rank_data(read_block(), details);
+  first.threads.resize(later.threads.size());
+  for (std::size_t id = 0; id < later.threads.size(); ++id) {
+    JournalTail& tail = first.threads[id].journal;
+    if (tail.flushed != later.threads[id].journal.flushed) tail.bytes.clear();
+    later.threads[id].journal = std::move(tail);
+  }
+  return later;
 }
 
 }  // namespace
 
-RankFiles::RankFiles(const Path& run) {
+RankFiles::RankFiles(const Path& run) : run_(run), places_(find_places()) {
   if (const LaunchFile launch = LaunchFile::of(run); !launch.launch_id.empty()) run_id_ = launch.run_id;
-  try {
-    index(run);
-  } catch (const std::system_error&) {
-    // The job may just have ended, and put its final files in the place of its nodes' files.
-    places_.clear();
-    index(run);
-  }
 }
 
-void RankFiles::index(const Path& run) {
-  const Path folder = layout::data_folder(run);
-  const std::set<std::string> names = names_in(folder);
-  for (const std::string& name : names) {
-    if (const auto rank = rank_in(middle_of(name, layout::kRankPrefix).value_or("")))
-      places_[*rank].file = std::make_shared<const Path>(folder / name);
-  }
-  if (std::error_code ignored; exists(layout::joint_rank_file(run), ignored))
-    index_joint_file(layout::joint_rank_file(run), 1, std::nullopt);
-  for (const std::string& name : names) {
-    const std::vector<std::string_view> ends = split(middle_of(name, layout::kJointPrefix).value_or(""), '-');
-    if (ends.size() != 2) continue;
-    if (const auto first = rank_in(ends[0]), last = rank_in(ends[1]); first && last)
-      index_joint_file(folder / name, *first, last);
-  }
-  for (const std::string& name : names) {
-    if (middle_of(name, layout::kNodePrefix)) index_node_file(folder / name);
-  }
-}
-
-std::optional<format::Header> RankFiles::header_at(const Place& place) {
-  if (!place.file) return std::nullopt;
-  try {
-    if (const auto part = JointFile(*place.file, O_RDONLY).part_at(place.offset)) return part->header;
-  } catch (const std::system_error&) {
-    // The job has just removed it.
-  }
-  return std::nullopt;
-}
-
-// Without `last`, the file goes on to the job's last rank.
-void RankFiles::index_joint_file(const Path& path, int first, std::optional<int> last) {
-  const auto shared_path = std::make_shared<const Path>(path);
-  JointFile file(path, O_RDONLY);
-  std::uint64_t offset = 0;
-  for (std::int64_t rank = first, end = last.value_or(first) + 1LL; rank < end; ++rank) {
-    const auto part = file.part_at(offset);
-    if (!part || part->header.rank != rank) {
-      throw FormatError(
-          fmt::format("{}: damaged: rank {} is not whole at byte {}", path.native(), rank, offset));
+RankFiles::Places RankFiles::find_places() const {
+  Places places;
+  const Path folder = layout::data_folder(run_);
+  std::set<std::string> seen = names_in(folder);
+  std::vector<std::string> names(seen.begin(), seen.end());
+  for (std::size_t next = 0; next < names.size(); ++next) {
+    const std::string name = names[next];
+    std::optional<Range> range = ranks_in_name(name);
+    if (!range) continue;
+    const auto file = std::make_shared<const Path>(folder / name);
+    const auto add = [&](int rank, const DataFile::Block& block) {
+      Place& place = places[rank];
+      if (!place.file ||
+          (block.header.used != 0 && (place.block.header.used == 0 || block.supersedes(place.block))))
+        place = {file, block};
+    };
+    const bool is_live = name.starts_with(layout::kNodePrefix);
+    DataFile::Block end;
+    try {
+      for (const DataFile::Block& block : DataFile(*file).blocks()) {
+        if (name == kFileOfOtherRanks) range->last = std::min(block.header.world_size - 1, kLongestRange);
+        if (!is_live && range->first > range->last) break;
+        add(is_live ? block.header.rank : range->first++, block);
+        end.offset = block.offset + block.header.used;
+      }
+    } catch (const std::runtime_error&) {
+      if (is_live && !is_gone(*file)) throw;
+      // The job has put other files in this one's place since the folder was listed.
+      for (const std::string& other : is_live ? names_in(folder) : std::set<std::string>()) {
+        if (seen.insert(other).second) names.push_back(other);
+      }
     }
-    // A rank that uses MPI again after the joint file was written keeps a file of its own.
-    Place& place = places_[part->header.rank];
-    if (!is_later(header_at(place), part->header)) place = {shared_path, offset, part->header.used};
-    if (!last) end = part->header.world_size;
-    offset += part->header.used;
+    // These ranks should be in the file and are not. Reading them will say what is wrong with it.
+    for (std::int64_t rank = range->first; rank <= range->last; ++rank) add(static_cast<int>(rank), end);
   }
-}
-
-// A rank may also be in a final file, or in one of its own. The latest data counts.
-void RankFiles::index_node_file(const Path& path) {
-  const auto shared_path = std::make_shared<const Path>(path);
-  JointFile file(path, O_RDONLY);
-  do {
-    for (const JointFile::Part& part : file.parts()) {
-      Place& place = places_[part.header.rank];
-      if (!place.file || (place.file != shared_path && is_later(part.header, header_at(place))))
-        place = {shared_path, part.offset, part.header.used, true};
-    }
-  } while (file.turn_to_older());
+  return places;
 }
 
 std::vector<int> RankFiles::ranks() const {
@@ -115,21 +109,30 @@ std::vector<int> RankFiles::ranks() const {
 }
 
 RankData RankFiles::read(int rank, Details details) const {
-  RankData data = read_at(places_.at(rank), rank, details);
-  // With TAUSHIM_ALL_RANKS, the parts of the joint file may come from ranks with folders of their own.
-  const bool is_in_joint_file = places_.at(rank).size != 0 && !places_.at(rank).may_move;
-  if (data.run_id != run_id_.value_or(data.run_id) && !is_in_joint_file)
-    throw FormatError(
-        fmt::format("{}: it belongs to another run; move it out of this one", path_of(rank).native()));
-  return data;
+  try {
+    return read_at(places_.at(rank), rank, details);
+  } catch (const std::system_error&) {
+    if (!is_gone(path_of(rank))) throw;
+    std::unique_lock lock(later_places_mutex_);
+    if (!later_places_.contains(rank) || is_gone(*later_places_.at(rank).file)) later_places_ = find_places();
+    if (!later_places_.contains(rank)) throw;
+    const Place place = later_places_.at(rank);
+    lock.unlock();
+    return read_at(place, rank, details);
+  }
 }
 
-RankData RankFiles::read_at(const Place& place, int rank, Details details) {
-  if (place.size == 0) return read_rank_file(*place.file, details);
+RankData RankFiles::read_at(const Place& place, int rank, Details details) const {
+  DataFile file(*place.file);
   try {
-    return parse_rank_data(JointFile::latest_block(*place.file, rank, place.offset), details);
+    RankData data = parse_live_block([&] { return file.read_latest(rank, place.block); }, details);
+    if (data.run_id != run_id_.value_or(data.run_id) && place.file->filename() != kFileOfOtherRanks)
+      throw FormatError("it belongs to another run; move it out of this one");
+    return data;
   } catch (const FormatError& error) {
-    throw FormatError(fmt::format("{}: rank {}: {}", place.file->native(), rank, error.what()));
+    const bool has_one_rank = place.file->filename().native().starts_with("rank-");
+    throw FormatError(fmt::format("{}: {}{}", place.file->native(),
+                                  has_one_rank ? "" : fmt::format("rank {}: ", rank), error.what()));
   }
 }
 

@@ -11,10 +11,8 @@
 namespace taushim::layout {
 
 constexpr std::string_view kRunPrefix = "taushim-";
-constexpr std::string_view kRankPrefix = "rank-";
-constexpr std::string_view kJointPrefix = "ranks-";
 constexpr std::string_view kNodePrefix = "node-";
-constexpr std::string_view kRankSuffix = ".dat";
+constexpr std::string_view kDataSuffix = ".dat";
 
 inline Path data_folder(const Path& run) { return run / "data"; }
 inline Path views_file(const Path& run) { return run / "views.jsonl"; }
@@ -34,30 +32,23 @@ inline Path analysis_file(const Path& run) { return data_folder(run) / "analysis
 /// See `AbortFlag`.
 inline Path abort_file(const Path& run) { return data_folder(run) / "messages-failed"; }
 
-inline Path rank_file(const Path& run, int rank) {
-  return data_folder(run) / fmt::format("{}{}{}", kRankPrefix, rank, kRankSuffix);
+/// The live data of a node's ranks; see `NodeSlot`.
+inline Path node_file(const Path& run, std::uint64_t id) {
+  return data_folder(run) / fmt::format("{}{:016x}{}", kNodePrefix, id, kDataSuffix);
 }
 
-/// The sealed data of the ranks from 1 up, one after another, in a run that keeps no file for each rank.
-inline Path joint_rank_file(const Path& run) { return data_folder(run) / "ranks.dat"; }
-
-/// The same in a job on several nodes, which has a file for each range of ranks.
-inline Path joint_rank_file(const Path& run, int first, int last) {
-  return data_folder(run) / fmt::format("{}{}-{}{}", kJointPrefix, first, last, kRankSuffix);
-}
-
-/// The live data of ranks that share a node, one after another in any order.
-inline Path node_file(const Path& run, std::uint64_t group) {
-  return data_folder(run) / fmt::format("{}{:016x}{}", kNodePrefix, group, kRankSuffix);
+/// The final data of consecutive ranks, end to end.
+inline Path final_file(const Path& run, int first, int last) {
+  return data_folder(run) / fmt::format("ranks-{}-{}{}", first, last, kDataSuffix);
 }
 
 inline Path journal_file(const Path& run, int rank, std::uint32_t thread) {
-  return data_folder(run) / fmt::format("{}{}.thread-{}.journal", kRankPrefix, rank, thread);
+  return data_folder(run) / fmt::format("rank-{}.thread-{}.journal", rank, thread);
 }
 
 /// The records of communicators that a traced rank has freed, one after another.
 inline Path communicators_file(const Path& run, int rank) {
-  return data_folder(run) / fmt::format("{}{}.communicators", kRankPrefix, rank);
+  return data_folder(run) / fmt::format("rank-{}.communicators", rank);
 }
 
 }  // namespace taushim::layout

@@ -2,7 +2,6 @@
 
 #include "core/runtime/messages/clock_sync.hpp"
 #include "core/runtime/messages/exchange.hpp"
-#include "core/runtime/messages/patience.hpp"
 
 namespace taushim {
 namespace {
@@ -49,9 +48,7 @@ void CollectiveServices::start_views() noexcept {
 
 void CollectiveServices::end() noexcept {
   if (views_) views_->finish();
-  // This wait has no limit, since it is the program's own: MPI_Finalize would wait for the same ranks.
-  for (const Patience arrival; !network_.has_everyone_arrived() && !network_.has_failed(arrival.since());)
-    arrival.wait();
+  network_.wait_for_everyone();
   synchronize_clocks(1);
 }
 

@@ -7,17 +7,17 @@
 #include <atomic>
 #include <cerrno>
 
-#include "core/base/guest.hpp"
+#include "core/base/file_requests.hpp"
 #include "core/base/output.hpp"
 #include "core/format/folder/run_layout.hpp"
-#include "core/format/folder/snapshot_file.hpp"
 #include "core/format/process.hpp"
 #include "core/runtime/observe/hang_watch.hpp"
+#include "core/runtime/record/live_copy.hpp"
 
 namespace taushim {
 namespace {
 
-// A mapped file is always current but for its last known time.
+// A mapped file is always current, but for the time at which the rank was last known to be alive.
 constexpr std::chrono::milliseconds kMappedBeat(1000);
 
 std::uint32_t count_threads_but_ours() {
@@ -29,54 +29,62 @@ bool is_absent(const Path& path) { return files::access(path, F_OK) != 0 && errn
 
 }  // namespace
 
-LiveFile::LiveFile(Recorder& recorder, const Path& path, const Settings& settings,
-                   std::uint32_t application_threads, const NodeGroup* group)
+LiveFile::LiveFile(Recorder& recorder, Path run, const Settings& settings, std::uint32_t application_threads,
+                   const std::optional<NodeGroup>& group)
     : recorder_(recorder),
-      path_(path),
-      run_(path.parent_path().parent_path()),
+      run_(std::move(run)),
       world_size_(recorder.block().header().world_size),
-      launch_(group != nullptr && !group->launch_file.empty() ? group->launch_file
-                                                              : try_read_file(layout::launch_file(run_))) {
-  bool is_mapped = settings.live == LiveMode::mapped;
-  if (settings.live == LiveMode::automatic)
-    is_mapped = group != nullptr ? group->is_safe_to_map : is_safe_to_map(path.parent_path());
-  if (!is_mapped && group != nullptr) node_.emplace(recorder.block(), run_, *group, pace_);
+      launch_(group && !group->launch_file.empty() ? group->launch_file
+                                                   : try_read_file(layout::launch_file(run_))) {
   format::Process process = status::this_process();
   process.application_threads = application_threads;
-  process.beat_ms = static_cast<std::uint32_t>((is_mapped ? kMappedBeat : pace_.least()).count());
+  process.beat_ms = static_cast<std::uint32_t>(pace_.least().count());
   process_ = static_cast<format::Process*>(recorder.block().append(format::encode(process)));
   const std::uint32_t threads = count_threads_but_ours();
   if (application_threads != 0 && threads >= application_threads)
     other_threads_ = threads - application_threads;
 
-  try {
-    if (is_mapped) recorder.block().map_to(path);
-    is_mapped_ = is_mapped;
-  } catch (const std::system_error&) {
-    is_mapped = false;  // A snapshot needs less room.
+  const std::optional<NodeSlot> shared = group ? group->slot : std::nullopt;
+  if (shared && !shared->index.is_mapped()) {
+    snapshots_.emplace(*shared);
+    path_ = shared->path;
   }
-  if (!is_mapped && !(node_ && node_->write([] { return true; }))) write_own_snapshot();
+  const bool should_map = shared ? shared->index.is_mapped() : should_map_in(run_, settings.live);
+  if (!should_map || !map(shared)) write_snapshot();
   if (settings.verbose) {
-    say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank,
-                    (has_own_file() ? path : node_->path()).native(), is_mapped ? "mapped" : "snapshots"));
+    say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank, path_.native(),
+                    snapshots_ ? "snapshots" : "mapped"));
   }
   start_helper(settings);
 }
 
+// If this fails, a snapshot may still fit, since it needs less room.
+bool LiveFile::map(const std::optional<NodeSlot>& shared) {
+  try {
+    const NodeSlot slot = shared ? *shared : make_own_file(true);
+    path_ = slot.path;
+    is_own_file_ = !shared;
+    recorder_.block().map_to(slot);
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
 void LiveFile::start_helper(const Settings& settings) {
+  if (process_ != nullptr) process_->beat_ms = static_cast<std::uint32_t>(beat().count());
   // Ranks take turns, so that a file server sees an even load.
   const double turn = (recorder_.block().header().rank + 1.0) / world_size_;
   std::vector<HelperThread::Chore> chores;
-  chores.push_back({until_next_beat() * (node_ ? 1 : turn), [this] {
-                      // A rank that is about to end cannot wait for the others.
-                      save(is_exiting_ ? Saving::alone : Saving::with_node);
+  chores.push_back({beat() * turn, [this]() -> HelperThread::Seconds {
+                      bring_up_to_date();
                       const std::lock_guard lock(mutex_);
-                      return until_next_beat();
+                      return beat();
                     }});
   try {
     helper_ = std::make_unique<HelperThread>(std::move(chores));
   } catch (const std::system_error&) {
-    if (takes_snapshots()) throw;
+    if (snapshots_) throw;
     if (process_ != nullptr) process_->beat_ms = 0;
   }
   if (settings.hang_after.count() == 0) return;
@@ -90,36 +98,32 @@ void LiveFile::start_helper(const Settings& settings) {
   }
 }
 
-LiveFile::~LiveFile() { hand_over(); }
+std::chrono::milliseconds LiveFile::beat() const { return snapshots_ ? pace_.interval() : kMappedBeat; }
 
-std::chrono::milliseconds LiveFile::beat() const {
-  return takes_snapshots() ? pace_.interval() : kMappedBeat;
-}
-
-HelperThread::Seconds LiveFile::until_next_beat() const {
-  return node_ ? HelperThread::Seconds(node_->until_next()) : beat();
-}
-
-void LiveFile::save(Saving saving) noexcept {
+void LiveFile::bring_up_to_date() noexcept {
   const std::lock_guard lock(mutex_);
+  if (is_handed_over_) return;
   try {
-    if (!is_handed_over_) keep_current(saving);
+    recorder_.stamp_clock();
+    note_process();
+    recorder_.block().count_unsaved_calls();
+    // A mapped file that is gone or full gives way to snapshots, as soon as one can be written.
+    if (snapshots_ || recorder_.block().has_outgrown_file() || is_absent(path_)) write_snapshot();
   } catch (const std::exception&) {
     // The file tells what it lacks, and the final write reports a lasting fault.
   }
 }
 
 void LiveFile::bring_up_to_date_for_exit() noexcept {
-  is_exiting_ = true;
   // Without a helper the file is mapped, and lacks only the time.
   helper_ ? helper_->hurry(kExitPatience) : recorder_.stamp_clock();
-  is_exiting_ = false;
 }
 
-void LiveFile::hand_over() noexcept {
-  save(Saving::with_node);
+Path LiveFile::hand_over() noexcept {
+  bring_up_to_date();
   const std::lock_guard lock(mutex_);
   is_handed_over_ = true;
+  return is_own_file_ ? std::move(path_) : Path();
 }
 
 void LiveFile::note_process() {
@@ -134,43 +138,56 @@ void LiveFile::note_process() {
   std::atomic_ref(process_->application_threads).store(threads - others);
 }
 
-void LiveFile::keep_current(Saving saving) {
-  recorder_.stamp_clock();
-  note_process();
-  LiveBlock& block = recorder_.block();
-  block.count_unsaved_calls();
-  if (node_ && saving == Saving::with_node && node_->write([this] { return prepare_folder(); })) return;
-  // A mapped file that is gone or full gives way to snapshots, as soon as one can be written.
-  if (takes_snapshots() || block.has_outgrown_file() || is_absent(path_)) write_own_snapshot();
+void LiveFile::write_snapshot() {
+  pace_.begin();
+  std::string block = recorder_.block().copy();
+  const std::uint64_t calls = calls_in_records(std::string_view(block).substr(sizeof(format::Header)));
+  try {
+    if (!snapshots_ || !write_to_slot(std::move(block))) write_to_new_file();
+  } catch (const std::system_error&) {
+    if (calls_in_snapshot_) snapshots_->mark_as_behind(calls - std::min(calls, *calls_in_snapshot_));
+    throw;
+  }
+  calls_in_snapshot_ = calls;
+  pace_.end();
 }
 
-void LiveFile::write_own_snapshot() {
-  LiveBlock& block = recorder_.block();
+// Returns false if a new file would help: this one is gone, or a limit on file sizes ends before our slot.
+bool LiveFile::write_to_slot(std::string block) {
   try {
-    pace_.begin();
-    SnapshotWriter out(path_, block.header().run_id);
-    if (out.is_new() && !prepare_folder()) return;
-    out.add(block.copy());
-    out.finish();
-    pace_.end();
-    has_own_snapshots_ = true;
-  } catch (const std::system_error&) {
-    if (has_own_snapshots_) mark_snapshot_as_behind(path_, block);
-    if (node_) mark_snapshot_as_behind(node_->path(), block);
+    snapshots_->write(std::move(block));
+    return true;
+  } catch (const std::system_error& error) {
+    const int cause = error.code().value();
+    if (cause == ENOENT || cause == ESTALE || (cause == EFBIG && !is_own_file_)) return false;
     throw;
   }
 }
 
-// Before a new file is made. Returns false if a later launch has taken the folder's name.
-bool LiveFile::prepare_folder() {
-  const bool had_file = has_own_snapshots_ || is_mapped_;
-  if (had_file ? is_absent(path_) : launch_ && is_absent(layout::launch_file(run_))) restore_folder();
-  const auto launch = try_read_file(layout::launch_file(run_));
-  return !launch || !launch_ || launch == launch_;
+void LiveFile::write_to_new_file() {
+  if (path_.empty() ? launch_ && is_absent(layout::launch_file(run_)) : is_absent(path_)) restore_folder();
+  if (const auto launch = try_read_file(layout::launch_file(run_)); launch && launch_ && launch != launch_)
+    throw std::runtime_error(fmt::format("another launch has taken {}", run_.native()));
+  NodeSlot slot = make_own_file(false);
+  SnapshotWriter snapshots(slot);
+  try {
+    snapshots.write(recorder_.block().copy());
+  } catch (const std::exception&) {
+    files::unlink(slot.path);
+    throw;
+  }
+  if (std::exchange(is_own_file_, true)) files::unlink(path_);
+  path_ = std::move(slot.path);
+  snapshots_ = std::move(snapshots);
+}
+
+NodeSlot LiveFile::make_own_file(bool is_mapped) {
+  return NodeSlot::make_file(layout::node_file(run_, unique_number()), recorder_.block().header().run_id, 1,
+                             is_mapped);
 }
 
 void LiveFile::restore_folder() {
-  recorder_.journal_files().close(fmt::format("{} was removed", path_.parent_path().native()));
+  recorder_.journal_files().close(fmt::format("{} was removed", layout::data_folder(run_).native()));
   recorder_.block().disown_journals();
   // Not the folders above it: whoever removed those wants no results there.
   files::mkdir(run_);

@@ -10,8 +10,8 @@
 #include "core/base/guest.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
-#include "core/runtime/job/finalizer.hpp"
-#include "core/runtime/job/left_alone.hpp"
+#include "core/runtime/job/end/results.hpp"
+#include "core/runtime/job/start/left_alone.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
 #include "core/runtime/observe/process_metadata.hpp"
@@ -135,20 +135,18 @@ void ProcessMeasurement::before_init(Meeting meeting) noexcept {
 }
 
 void ProcessMeasurement::attach_file() {
-  const Path path = layout::rank_file(destinations_.run, rank_);
-  const std::optional<NodeGroup>& shared = rendezvous_.node().group();
-  // Programs of one rank may have met only because their launcher gave them the same id.
-  const NodeGroup* const group = shared && world_size_ > 1 ? &*shared : nullptr;
-  if (group == nullptr && files::access(path, F_OK) == 0) {
+  try {
+    rendezvous_.claim_rank(rank_);
+  } catch (const std::runtime_error&) {
     destinations_ = {};
-    throw std::runtime_error(
-        fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
+    throw;
   }
   if (!notices_.attempt("the trace is lost",
                         [&] { recorder_.journal_files().open_in(destinations_.run, rank_); }))
     recorder_.block().disown_journals();
-  live_file_ = std::make_shared<LiveFile>(recorder_, path, settings_,
-                                          static_cast<std::uint32_t>(threads_before_init_.size()), group);
+  live_file_ = std::make_shared<LiveFile>(recorder_, destinations_.run, settings_,
+                                          static_cast<std::uint32_t>(threads_before_init_.size()),
+                                          rendezvous_.node().group());
 }
 
 void ProcessMeasurement::prepare_stacks() noexcept {
@@ -181,7 +179,7 @@ void ProcessMeasurement::start_observing(ThreadRecorder& thread) noexcept {
   });
 }
 
-void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mpi_metadata,
+void ProcessMeasurement::after_init(int rank, int world_size, bool has_world, const Metadata& mpi_metadata,
                                     signal_samples::FindOpenSite find_open_site) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
@@ -201,6 +199,7 @@ void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mp
     prepare_destinations();
   }
   prepare_stacks();
+  if (has_world) rendezvous_.take_roll(rank, world_size);
   if (!destinations_.run.empty()) notices_.attempt("a rank's live data is not saved", [&] { attach_file(); });
   if (destinations_.run.empty())
     notices_.attempt(kNoFiles, [&] { recorder_.journal_files().close("there is no folder to hold it"); });
@@ -212,7 +211,7 @@ void ProcessMeasurement::expect(Meeting meeting) noexcept {
   rendezvous_.expect(meeting);
 }
 
-bool ProcessMeasurement::meet(Meeting meeting, VerdictMessages& messages) noexcept {
+bool ProcessMeasurement::meet(Meeting meeting, RollCallMessages& messages) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   const bool has_everyone = rendezvous_.meet(meeting, rank_, world_size_, messages);
@@ -254,11 +253,10 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
     start_observing(thread);
     if (!live_file_ && !destinations_.run.empty()) {
       notices_.attempt("a rank's live data is not saved", [&] {
-        // The mapped file has given way to the sealed one, and other threads may be recording.
+        // Mapping the block anew would lose what other threads record meanwhile.
         Settings settings = settings_;
         settings.live = LiveMode::snapshot;
-        live_file_ =
-            std::make_shared<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_), settings);
+        live_file_ = std::make_shared<LiveFile>(recorder_, destinations_.run, settings);
       });
     }
   }
@@ -345,13 +343,6 @@ void ProcessMeasurement::checkpoint_for_exit() noexcept {
   if (lock && live_file_) live_file_->bring_up_to_date_for_exit();
 }
 
-NodeFiles ProcessMeasurement::node_files() const noexcept {
-  const NodeRollCall& node = rendezvous_.node();
-  return {unless_it_throws([&] { return ranks_on_node(environment_); }).value_or(0),
-          !live_file_ || live_file_->has_own_file(),
-          node.is_signer() && node.group() ? std::optional(node.group()->id) : std::nullopt};
-}
-
 void ProcessMeasurement::finish(Ending ending) noexcept {
   // A program may open and close sessions in a loop. The live file still has all of that.
   constexpr int kMostRewrites = 8;
@@ -374,12 +365,12 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
                        NoteKind::hides_calls);
   ending == Ending::final ? recorder_.stop() : static_cast<void>(recorder_.stamp_clock());
   unless_it_throws([&] { return intervals_.end_interval(); });
-  if (live_file_) {
-    notices_.attempt("a rank's live data is not saved", [&] {
-      request_files([file = live_file_] { return file->hand_over(), true; }, live_file_->longest_wait());
-    });
-    live_file_->stop_saving();
-  }
+  NodeFiles node;
+  notices_.attempt("a rank's live data is not saved", [&] {
+    node = {.ranks_on_node = ranks_on_node(environment_), .shared_file = rendezvous_.node().file_made_here()};
+    if (live_file_) node.own_file = request_files([file = live_file_] { return file->hand_over(); });
+  });
+  if (live_file_) live_file_->stop_saving();
   if (services != nullptr) services->end();
   if (services == nullptr && ending == Ending::provisional && world_size_ != 1) rendezvous_.leave();
   notices_.take(complaints_);
@@ -395,10 +386,10 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
                                                   : Writing::first;
   has_merged_ |= services != nullptr;
   SingleRankTransport single_rank;
-  write_results(block ? std::string_view(*block) : std::string_view(), metadata_changes_, settings_,
-                destinations_,
-                services != nullptr && !abort_flag_.is_raised() ? services->network().control() : single_rank,
-                notices_, writing, node_files());
+  Transport& peers =
+      services != nullptr && !abort_flag_.is_raised() ? services->network().control() : single_rank;
+  write_results({settings_, destinations_, peers, notices_}, block ? *block : std::string_view(),
+                metadata_changes_, writing, node);
   ++results_written_;
   say_notices(notices_);
   // Only now, since it also watches for a hang in the steps above. Its threads are waited for in a request,

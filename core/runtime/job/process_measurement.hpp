@@ -8,10 +8,10 @@
 
 #include "core/base/environment.hpp"
 #include "core/runtime/job/collective_services.hpp"
-#include "core/runtime/job/destinations.hpp"
-#include "core/runtime/job/finalizer.hpp"
+#include "core/runtime/job/end/destinations.hpp"
+#include "core/runtime/job/end/results.hpp"
 #include "core/runtime/job/live_file.hpp"
-#include "core/runtime/job/rendezvous.hpp"
+#include "core/runtime/job/start/rendezvous.hpp"
 #include "core/runtime/messages/abort_flag.hpp"
 #include "core/runtime/messages/notices.hpp"
 #include "core/runtime/observe/observer.hpp"
@@ -32,12 +32,12 @@ class ProcessMeasurement {
   /// Before the first call that starts MPI: chooses the run's folder, and signs the roll.
   void before_init(Meeting meeting) noexcept;
   /// After the first that succeeds: puts the data in its file.
-  void after_init(int rank, int world_size, const Metadata& mpi_metadata,
+  void after_init(int rank, int world_size, bool has_world, const Metadata& mpi_metadata,
                   signal_samples::FindOpenSite find_open_site) noexcept;
 
   /// As `Rendezvous::expect` and `meet`.
   void expect(Meeting meeting) noexcept;
-  bool meet(Meeting meeting, VerdictMessages& messages) noexcept;
+  bool meet(Meeting meeting, RollCallMessages& messages) noexcept;
   /// How long a rank waits for another's message, once all have come to the end of the job.
   [[nodiscard]] std::chrono::microseconds limit_at_end() const;
   /// Collective over `network`, after a meeting of all ranks. Periodic views need the world model, where a
@@ -81,7 +81,6 @@ class ProcessMeasurement {
   RecorderOptions recorder_options();
   void prepare_destinations() noexcept;
   void attach_file();
-  [[nodiscard]] NodeFiles node_files() const noexcept;
   void prepare_stacks() noexcept;
   void start_observing(ThreadRecorder& thread) noexcept;
   void say_start_up_notices(bool has_everyone) noexcept;

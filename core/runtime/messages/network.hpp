@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "core/runtime/messages/patience.hpp"
 #include "core/runtime/messages/transport.hpp"
 #include "core/settings/settings.hpp"
 
@@ -40,6 +41,10 @@ class Network {
   /// A barrier on the control channel that does not block: the first call joins it. Once it is
   /// over, waits have the limit for the end of a job.
   virtual bool has_everyone_arrived() noexcept = 0;
+  /// Waits for that barrier without a limit, since the program's own MPI call would wait for the same ranks.
+  void wait_for_everyone() noexcept {
+    for (const Patience arrival; !has_everyone_arrived() && !has_failed(arrival.since());) arrival.wait();
+  }
 
   /// Whether one of our messages has failed on some rank, after which none is sent and none arrives. A loop
   /// that waits gives the start of its wait, as for `AbortFlag`.

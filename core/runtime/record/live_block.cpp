@@ -4,7 +4,6 @@
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -18,7 +17,6 @@
 
 #include "core/base/file_requests.hpp"
 #include "core/base/guest.hpp"
-#include "core/base/output.hpp"
 #include "core/runtime/record/live_copy.hpp"
 
 namespace taushim {
@@ -27,23 +25,15 @@ namespace {
 // A multiple of every page size that Linux uses on our processors.
 constexpr std::size_t kStep = std::size_t{64} * 1024;
 
-struct MappedPart {
-  void* address;
-  std::uint64_t inode;
-};
-
-// `inode` is what the file must be, or zero.
-MappedPart map_part_of_file(const Path& path, std::uint64_t inode, std::size_t from, std::size_t to) {
+void* map_piece(const Path& path, std::uint64_t place, std::size_t size) {
   const File file(path, O_RDWR);
-  const std::uint64_t found = file.status().st_ino;
-  if (inode != 0 && found != inode) throw std::runtime_error("the file was replaced");
   // With the disk blocks reserved, a full disk is an error here and not a SIGBUS later.
-  errno = posix_fallocate(file.descriptor(), static_cast<off_t>(from), static_cast<off_t>(to - from));
+  errno = posix_fallocate(file.descriptor(), static_cast<off_t>(place), static_cast<off_t>(size));
   if (errno != 0) throw_file_error("write", path);
-  void* const part = mmap(nullptr, to - from, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(),
-                          static_cast<off_t>(from));
-  if (part == MAP_FAILED) throw_file_error("map", path);
-  return {part, found};
+  void* const piece =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), static_cast<off_t>(place));
+  if (piece == MAP_FAILED) throw_file_error("map", path);
+  return piece;
 }
 
 }  // namespace
@@ -89,16 +79,16 @@ bool LiveBlock::grow_to(std::size_t size) {
   // Growing by a quarter keeps the number of file operations logarithmic.
   const std::size_t wanted = std::max(size, accessible_ + accessible_ / 4);
   const std::size_t end = std::min(capacity_, (wanted + kStep - 1) / kStep * kStep);
-  if (!path_.empty()) {
+  if (slot_) {
     const GuestScope guest;
     try {
-      map_part(path_, accessible_, end);
+      map_part(*slot_, accessible_, end);
       accessible_ = end;
       return true;
     } catch (const std::exception&) {
       std::atomic_ref(header().flags) |= format::outgrew_file;
       filed_ = used_.load();
-      path_.clear();
+      slot_.reset();
     }
   }
   if (mprotect(base_ + accessible_, end - accessible_, PROT_READ | PROT_WRITE) != 0) return false;
@@ -106,25 +96,24 @@ bool LiveBlock::grow_to(std::size_t size) {
   return true;
 }
 
-// A failed MAP_FIXED would leave a hole, so the part is mapped elsewhere and moved into place.
-void LiveBlock::map_part(const Path& path, std::size_t from, std::size_t to) {
-  const MappedPart part =
-      request_files([path, inode = inode_, from, to] { return map_part_of_file(path, inode, from, to); });
-  // Not through libc's function: UCX patches that with a version that drops the last argument.
-  if (syscall(SYS_mremap, part.address, to - from, to - from, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + from) ==
-      -1) {
-    munmap(part.address, to - from);
-    throw_file_error("map", path);
-  }
-  inode_ = part.inode;
+// A failed MAP_FIXED would leave a hole, so each piece is mapped elsewhere and moved into place.
+void LiveBlock::map_part(const NodeSlot& slot, std::size_t from, std::size_t to) {
+  slot.index.for_each_piece(slot.number, from, to, [&](auto place, auto offset, auto size) {
+    void* const piece =
+        request_files([path = slot.path, place, size] { return map_piece(path, place, size); });
+    // Not through libc's function: UCX patches that with a version that drops the last argument.
+    if (syscall(SYS_mremap, piece, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + offset) == -1) {
+      munmap(piece, size);
+      throw_file_error("map", slot.path);
+    }
+  });
 }
 
-void LiveBlock::map_to(const Path& path) {
+void LiveBlock::map_to(const NodeSlot& slot) {
   const std::lock_guard lock(mutex_);
-  write_file(path, {base_, used_});
-  inode_ = 0;
-  map_part(path, 0, accessible_);
-  path_ = path;
+  slot.write({base_, used_});
+  map_part(slot, 0, accessible_);
+  slot_ = slot;
 }
 
 std::string LiveBlock::copy() const { return copy_live_records(base_, used_, has_journals_); }
@@ -136,7 +125,8 @@ void LiveBlock::count_unsaved_calls() {
     header().unsaved_calls = calls_in_records({base_ + filed, used_ - filed});
 }
 
-bool is_safe_to_map(const Path& folder) {
+bool should_map_in(const Path& folder, LiveMode mode) {
+  if (mode != LiveMode::automatic) return mode == LiveMode::mapped;
   // Listed by what is known to be safe: the set of network and copy-on-write file systems keeps growing.
   constexpr std::array<std::uint64_t, 3> kOverwriteInPlace = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC};
   const auto type = request_call([folder] {

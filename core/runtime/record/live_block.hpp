@@ -5,12 +5,14 @@
 #include <atomic>
 #include <cstddef>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "core/base/files.hpp"
+#include "core/format/folder/node_file.hpp"
 #include "core/format/records.hpp"
 #include "core/runtime/record/live_copy.hpp"
+#include "core/settings/settings.hpp"
 
 namespace taushim {
 
@@ -32,8 +34,8 @@ class LiveBlock {
   /// full.
   void* append(std::string_view record, std::size_t spare = 0);
 
-  /// From now on every store reaches `path`. Throws, and stays in memory, if that cannot be.
-  void map_to(const Path& path);
+  /// From now on every store reaches `slot`. Throws, and stays in memory, if that fails.
+  void map_to(const NodeSlot& slot);
 
   /// All records, including any that the file had no room for. Any thread may call this; it takes no lock.
   [[nodiscard]] std::string copy() const;
@@ -52,7 +54,7 @@ class LiveBlock {
 
  private:
   bool grow_to(std::size_t size);
-  void map_part(const Path& path, std::size_t from, std::size_t to);
+  void map_part(const NodeSlot& slot, std::size_t from, std::size_t to);
 
   const pid_t process_ = getpid();
   std::mutex mutex_;
@@ -63,12 +65,12 @@ class LiveBlock {
   /// Where the file's records end, once it cannot grow.
   std::atomic<std::size_t> filed_ = 0;
   std::atomic<bool> has_journals_ = true;
-  /// Empty unless the file can take more. It is opened anew each time: applications close descriptors.
-  Path path_;
-  std::uint64_t inode_ = 0;
+  /// Nothing unless the file can take more. It is opened anew each time: applications close descriptors.
+  std::optional<NodeSlot> slot_;
 };
 
-/// Whether a store to a mapped file in `folder` can neither stall on a server nor fail for lack of space.
-bool is_safe_to_map(const Path& folder);
+/// Whether to map live data in `folder`. If `mode` leaves that open, we do so only where a store to a mapped
+/// file can neither stall on a server nor fail for lack of space.
+bool should_map_in(const Path& folder, LiveMode mode);
 
 }  // namespace taushim

@@ -27,7 +27,7 @@ def test_no_folders_include_each_other():
 
 @pytest.mark.parametrize("target, header, compiles", [
     ("core_runtime_job", "core/runtime/views/pace.hpp", True),
-    ("core_runtime_views", "core/runtime/job/launch.hpp", False),
+    ("core_runtime_views", "core/runtime/job/start/launch.hpp", False),
     ("core_runtime_job", "tools/analysis/symbols/resolver.hpp", False),
     ("core_format", "core/runtime/record/site.hpp", False),
     ("tools_analysis", "tools/render/wording.hpp", False),

@@ -8,7 +8,7 @@
 namespace taushim {
 namespace {
 
-std::string stored_file() { return read_file(layout::rank_file(FIXTURES "/format-1", 0)); }
+std::string stored_file() { return read_file(FIXTURES "/format-1/data/rank-0.dat"); }
 
 TEST(DataFile, EveryTruncationIsRefused) {
   const std::string whole = stored_file();

@@ -1,6 +1,6 @@
 #include "core/base/text.hpp"
-#include "core/runtime/job/run_folder.hpp"
-#include "core/runtime/job/store_folder.hpp"
+#include "core/runtime/job/start/run_folder.hpp"
+#include "core/runtime/job/start/store_folder.hpp"
 #include "core/runtime/observe/secrets.hpp"
 #include "core/settings/sources.hpp"
 #include "tests/unit/support.hpp"

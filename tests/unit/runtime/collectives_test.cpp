@@ -4,8 +4,8 @@
 #include <deque>
 #include <thread>
 
-#include "core/runtime/job/roll_call.hpp"
-#include "core/runtime/job/run_folder.hpp"
+#include "core/runtime/job/start/roll_call.hpp"
+#include "core/runtime/job/start/run_folder.hpp"
 #include "core/runtime/messages/clock_sync.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/messages/metadata_merge.hpp"
@@ -88,7 +88,7 @@ TEST(Exchange, ARankThatFailsHangsNobody) {
   });
 }
 
-TEST(RollCall, RanksThatRaceGetOneFolderAndOneVerdict) {
+TEST(RollCall, RanksThatRaceGetOneFolderAndOneResult) {
   const ScratchFolder parent;
   for (int launch = 1; launch <= 20; ++launch) {
     const int world_size = 6 + launch % 2;
@@ -99,7 +99,7 @@ TEST(RollCall, RanksThatRaceGetOneFolderAndOneVerdict) {
           find_run_folder(SharedFiles::real(), {parent.path(), {"id", "name", true}, own_id, "world"});
       mpi_init.arrive_and_wait();
       EXPECT_EQ(folder.roll->take(peers.rank(), world_size),
-                world_size == 6 ? RollCall::Verdict::all : RollCall::Verdict::some);
+                world_size == 6 ? RollCall::Result::all : RollCall::Result::some);
       EXPECT_EQ(folder.path.filename(),
                 launch == 1 ? "taushim-name" : "taushim-name-" + std::to_string(launch));
     });

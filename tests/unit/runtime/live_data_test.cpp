@@ -45,14 +45,14 @@ TEST(LiveData, EveryInstructionLeavesAWholeFile) {
 #endif
   constexpr std::uint64_t kCalls = 12;
   const ScratchFolder folder;
-  const Path file = layout::rank_file(folder.path(), 0);
+  const NodeSlot slot = folder.mapped_slot();
   auto* const begun = static_cast<std::atomic<std::uint64_t>*>(
       mmap(nullptr, sizeof kCalls, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   const pid_t child = fork();
   if (child == 0) {
     Recorder recorder({.clock = best_clock_source(), .journal_buffer = 128});
     recorder.journal_files().open_in(folder.path(), 0);
-    recorder.block().map_to(file);
+    recorder.block().map_to(slot);
     ThreadRecorder& thread = *recorder.begin_thread();
     send_numbered(thread, *begun = 1, 1);
     if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) _exit(0);
@@ -63,10 +63,12 @@ TEST(LiveData, EveryInstructionLeavesAWholeFile) {
   int state = 0;
   waitpid(child, &state, 0);
   if (!WIFSTOPPED(state)) GTEST_SKIP() << "processes cannot be traced here";
-  const File mapped(file, O_RDONLY);
+  const File mapped(slot.path, O_RDONLY);
   const std::size_t size = 4096;
   const std::string_view live(
-      static_cast<char*>(mmap(nullptr, size, PROT_READ, MAP_SHARED, mapped.descriptor(), 0)), size);
+      static_cast<char*>(mmap(nullptr, size, PROT_READ, MAP_SHARED, mapped.descriptor(),
+                              static_cast<off_t>(slot.index.first_stripe))),
+      size);
   std::string seen;
   while (ptrace(PTRACE_SINGLESTEP, child, nullptr, nullptr) == 0 && waitpid(child, &state, 0) == child &&
          WIFSTOPPED(state)) {
@@ -77,7 +79,7 @@ TEST(LiveData, EveryInstructionLeavesAWholeFile) {
     EXPECT_THAT(NumberedMessages(data, folder.path()).calls, is_right);
     EXPECT_LE(data.sites.at(1).inclusive, data.last_known - data.threads[0].start);
   }
-  const RankData data = read_rank_file(file);
+  const RankData data = RankFiles(folder.path()).read(0);
   EXPECT_EQ(calls_of(data), kCalls);
   EXPECT_GT(data.threads[0].journal.flushed, 0U);
 }
@@ -115,16 +117,16 @@ TEST(LiveData, CopiesOfABusyBlockAreWhole) {
 
 TEST(LiveData, AFileThatCannotGrowKeepsTheStartOfItsTrace) {
   const ScratchFolder folder;
-  const Path file = layout::rank_file(folder.path(), 0), moved = folder.path() / "moved";
+  const NodeSlot slot = folder.mapped_slot();
   Recorder recorder({.journal_buffer = 256});
   recorder.journal_files().open_in(folder.path(), 0);
-  recorder.block().map_to(file);
-  std::filesystem::rename(file, moved);
+  recorder.block().map_to(slot);
+  std::filesystem::rename(slot.path, layout::node_file(folder.path(), 2));
   ThreadRecorder& thread = *recorder.begin_thread();
   for (std::uint64_t number = 1; number <= 2000; ++number) send_numbered(thread, number, number);
   recorder.block().count_unsaved_calls();
 
-  const RankData data = read_rank_file(moved);
+  const RankData data = RankFiles(folder.path()).read(0);
   EXPECT_GT(data.dropped, 0U);
   EXPECT_EQ(calls_of(data) + data.dropped, 2000U);
   EXPECT_EQ(NumberedMessages(data, folder.path()).messages, calls_of(data));
@@ -133,17 +135,50 @@ TEST(LiveData, AFileThatCannotGrowKeepsTheStartOfItsTrace) {
 
 TEST(LiveData, AnotherLaunchsFolderIsLeftAlone) {
   const ScratchFolder folder;
-  const Path file = layout::rank_file(folder.path(), 0);
   write_file(layout::launch_file(folder.path()), "ours");
   Recorder recorder({});
-  LiveFile live(recorder, file, {.live = LiveMode::mapped});
+  LiveFile live(recorder, folder.path(), {.live = LiveMode::mapped});
+  const Path file = RankFiles(folder.path()).path_of(0);
   write_file(layout::launch_file(folder.path()), "theirs");
   std::filesystem::remove(file);
   live.bring_up_to_date();
-  EXPECT_FALSE(exists(file));
-  write_file(file, "their rank 0");
-  live.bring_up_to_date();
-  EXPECT_EQ(read_file(file), "their rank 0");
+  EXPECT_THAT(names_in(layout::data_folder(folder.path())), testing::ElementsAre("launch"));
+}
+
+// Their blocks span several stripes, which lie between each other's.
+TEST(LiveData, RanksThatShareAFileKeepTheirOwnData) {
+  for (const bool is_mapped : {true, false}) {
+    const ScratchFolder folder;
+    NodeSlot slot = NodeSlot::make_file(layout::node_file(folder.path(), 1), 0, 3, is_mapped);
+    for (int rank = 0; rank < 3; ++rank) {
+      Recorder recorder({});
+      recorder.block().header().rank = rank;
+      recorder.block().header().world_size = 3;
+      slot.number = static_cast<std::uint32_t>(2 - rank);
+      const LiveFile live(recorder, folder.path(), {}, 0, NodeGroup{.slot = slot});
+      ThreadRecorder& thread = *recorder.begin_thread();
+      for (int from = 1; from <= 3000 * (rank + 1); ++from) record_call(thread, kSend, from);
+    }
+    const RankFiles files(folder.path());
+    for (int rank = 0; rank < 3; ++rank) {
+      EXPECT_EQ(files.path_of(rank), slot.path);
+      EXPECT_EQ(calls_of(files.read(rank)), 3000U * (rank + 1)) << is_mapped;
+    }
+  }
+}
+
+TEST(LiveData, AReaderFollowsARankToItsFinalFile) {
+  const ScratchFolder folder;
+  const NodeSlot slot = folder.mapped_slot();
+  Recorder recorder({});
+  recorder.block().map_to(slot);
+  record_call(*recorder.begin_thread(), kSend);
+  const RankFiles files(folder.path());
+  EXPECT_FALSE(files.read(0).sealed);
+  write_file(layout::final_file(folder.path(), 0, 0), seal(recorder.block().copy(), data_of(recorder), 0));
+  EXPECT_TRUE(RankFiles(folder.path()).read(0).sealed);
+  std::filesystem::remove(slot.path);
+  EXPECT_TRUE(files.read(0).sealed);
 }
 
 }  // namespace

@@ -24,15 +24,14 @@ TEST(Recorder, NestedTimeIsExclusiveOnce) {
 
 TEST(Recorder, TheMappedFileIsAlwaysCurrent) {
   const ScratchFolder folder;
-  const Path file = layout::rank_file(folder.path(), 0);
   Recorder recorder({});
   ThreadRecorder& thread = *recorder.begin_thread();
   record_call(thread, kSend);
-  recorder.block().map_to(file);
+  recorder.block().map_to(folder.mapped_slot());
   for (std::uintptr_t from = 1; from <= 5000; ++from)
     thread.add_message(record_call(thread, kSend, from), 0, from);
 
-  const RankData data = read_rank_file(file);
+  const RankData data = RankFiles(folder.path()).read(0);
   EXPECT_EQ(data.sites.size(), 5000U);
   EXPECT_EQ(data.sites.at(1).calls, 2U);
   EXPECT_EQ(data.sent_to().at(0).sum, 5000U * 5001 / 2);
@@ -52,7 +51,7 @@ TEST(Recorder, ThreadsShareNothingButTheBlock) {
   const ScratchFolder folder;
   Recorder recorder({.journal_buffer = 512});
   recorder.journal_files().open_in(folder.path(), 0);
-  recorder.block().map_to(layout::rank_file(folder.path(), 0));
+  recorder.block().map_to(folder.mapped_slot());
   std::vector<std::jthread> threads(8);
   for (std::jthread& each : threads) {
     each = std::jthread([&] {

@@ -1,7 +1,7 @@
 // The choice of the run's folder and the roll call, on simulated clusters.
 #include <gtest/gtest.h>
 
-#include "core/runtime/job/run_folder.hpp"
+#include "core/runtime/job/start/run_folder.hpp"
 #include "tests/unit/simulated_cluster.hpp"
 
 namespace taushim::simulation {
@@ -13,7 +13,7 @@ struct Rank {
   std::string meeting = "world";
 
   Path folder;
-  RollCall::Verdict verdict = RollCall::Verdict::some;
+  RollCall::Result result = RollCall::Result::some;
   bool communicates = false;
   /// How long it takes from the roll call to its messages.
   Microseconds lateness = 0;
@@ -23,7 +23,7 @@ struct Rank {
   std::set<int> listened_to;
 };
 
-class Mail final : public VerdictMessages {
+class Mail final : public RollCallMessages {
  public:
   Mail(std::vector<Rank>& ranks, int own) : ranks_(ranks), own_(own) {}
   void listen_to(int rank) noexcept override { ranks_[own_].listened_to.insert(rank); }
@@ -68,9 +68,9 @@ class Cluster {
       if (!folder || !folder->roll) return;
       if (world.chance(percent_breaking)) files.breaks_at = world.now() + world.below(20'000);
       Mail messages(ranks, number);
-      rank.verdict = folder->roll->take(number, size);
+      rank.result = folder->roll->take(number, size);
       world.sleep(rank.lateness);
-      rank.communicates = agree_to_communicate(rank.verdict, number, size, messages, files);
+      rank.communicates = agree_to_communicate(rank.result, number, size, messages, files);
     });
   }
 
@@ -117,7 +117,7 @@ void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
       ASSERT_TRUE(rank.listened_to.contains(sender) && mail.size() == 2)
           << "the application would get a message of ours";
     ASSERT_TRUE(!is_together || rank.folder == ranks[0].folder);
-    tally.saved_by_a_ring += is_together && rank.verdict == RollCall::Verdict::unknown ? 1 : 0;
+    tally.saved_by_a_ring += is_together && rank.result == RollCall::Result::unknown ? 1 : 0;
   }
   const bool has_faults = cluster.faults.percent_failing != 0 || cluster.percent_breaking != 0 ||
                           cluster.faults.is_stubborn || has_late_rank || has_unable_rank;
@@ -156,7 +156,7 @@ TEST(RollCall, OneProcessMaySignForItsNode) {
       RunFolder folder = find_run_folder(cluster.nodes[0], {"/", {"id", "job"}, node + 1UL, "world", 32});
       for (++arrived; arrived < 2;) cluster.world.sleep(1000);
       EXPECT_EQ(folder.roll->take(32 * node, world_size),
-                world_size == 64 ? RollCall::Verdict::all : RollCall::Verdict::some);
+                world_size == 64 ? RollCall::Result::all : RollCall::Result::some);
     });
   }
 }

@@ -6,10 +6,10 @@
 #include <random>
 #include <thread>
 
-#include "core/format/folder/joint_file.hpp"
+#include "core/format/folder/data_file.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/runtime/helpers/store_thread.hpp"
-#include "core/runtime/job/snapshots.hpp"
+#include "core/runtime/job/snapshot_pace.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {
@@ -57,29 +57,39 @@ TEST_F(StoreRequests, ThatAreEachAnsweredJustInTimeHaveALimitToo) {
   while (files::access("/", F_OK) != 0) std::this_thread::yield();
 }
 
-std::string block_of_rank(int rank, std::size_t lines, char filling) {
-  const format::Header header{
-      .magic = format::kMagic, .used = sizeof header + lines * format::kRecordAlignment, .rank = rank};
-  return std::string(format::bytes_of(header)) + std::string(lines * format::kRecordAlignment, filling);
+std::string block_of_rank(int rank, Ticks time, std::size_t lines) {
+  const format::Header header{.magic = format::kMagic,
+                              .used = sizeof header + lines * format::kRecordAlignment,
+                              .rank = rank,
+                              .last_clock = {time, time}};
+  return std::string(format::bytes_of(header)) +
+         std::string(lines * format::kRecordAlignment, static_cast<char>('a' + time % 26));
 }
 
-TEST(SnapshotFile, HasTheLastWholeSnapshotWhereverAWriterStops) {
+TEST(NodeFile, HasEachRanksLastWholeSnapshotWhereverAWriterStops) {
   const ScratchFolder folder;
   std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a seeded test.
-  std::vector<std::string> saved;
-  for (int round = 0; round < 60; ++round) {
-    std::vector<std::string> blocks;
-    SnapshotWriter out(folder.path() / "node.dat", 7);
-    EXPECT_EQ(out.is_new(), saved.empty());
-    const bool is_killed = random() % 3 == 0;
-    for (int rank = 0, ranks = is_killed ? static_cast<int>(random() % 4) : 3; rank < ranks; ++rank)
-      out.add(blocks.emplace_back(block_of_rank(rank, random() % 3000, static_cast<char>('a' + round % 26))));
-    if (!is_killed) {
-      out.finish();
-      saved = blocks;
+  std::vector slots(3, NodeSlot::make_file(layout::node_file(folder.path(), 1), 7, 3, false));
+  for (std::uint32_t rank = 0; rank < 3; ++rank) slots[rank].number = rank;
+  std::vector<SnapshotWriter> writers(slots.begin(), slots.end());
+  std::array<std::uint32_t, 3> written{};
+  std::map<int, std::string> saved;
+  for (Ticks time = 1; time <= 120; ++time) {
+    const auto rank = static_cast<int>(random() % 3);
+    const std::string block = block_of_rank(rank, time, 1 + random() % 3000);
+    if (random() % 3 == 0) {
+      // As a kill would leave it, at worst: the new header, and some of the records.
+      slots[rank].write(
+          block.substr(0, sizeof(format::Header) + random() % (block.size() - sizeof(format::Header))),
+          written[rank] % 2);
+    } else {
+      writers[rank].write(saved[rank] = block);
+      ++written[rank];
     }
-    for (int rank = 0; rank < std::ssize(saved); ++rank)
-      ASSERT_TRUE(JointFile::latest_block(folder.path() / "node.dat", rank) == saved[rank]) << round;
+    for (const auto& [each, bytes] : saved) {
+      const DataFile::Block place{.lane = 2 * static_cast<std::uint32_t>(each)};
+      ASSERT_TRUE(DataFile(slots[0].path).read_latest(each, place) == bytes) << time;
+    }
   }
 }
 

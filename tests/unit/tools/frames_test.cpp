@@ -44,9 +44,9 @@ TEST(Frames, InlinedCallersSurviveSealingInOrder) {
   RankData rank = data_of(recorder);
   rank.symbols[{"app", "id", 0x10}] = {{"dot", "vec.h", 12}, {{"norm", "vec.h", 30}, {"solve", "cg.c", 88}}};
   rank.symbols[{"app", "id", 0x20}] = {{"main", "main.c", 5}};
-  const std::string sealed = seal(recorder.block().copy(), rank);
+  const std::string sealed = seal(recorder.block().copy(), rank, 0);
   EXPECT_EQ(parse_rank_data(sealed).symbols, rank.symbols);
-  EXPECT_EQ(parse_rank_data(seal(sealed, rank)).symbols, rank.symbols);
+  EXPECT_EQ(parse_rank_data(seal(sealed, rank, 0)).symbols, rank.symbols);
 }
 
 }  // namespace

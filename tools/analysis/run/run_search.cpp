@@ -11,7 +11,7 @@ bool is_or_was_run(const Path& folder) {
   std::error_code ignored;
   return exists(layout::launch_file(folder), ignored) ||
          (folder.filename().native().starts_with(layout::kRunPrefix) &&
-          (exists(layout::summary_file(folder), ignored) || exists(layout::rank_file(folder, 0), ignored)));
+          (exists(layout::summary_file(folder), ignored) || exists(layout::data_folder(folder), ignored)));
 }
 
 }  // namespace
