@@ -12,12 +12,12 @@
   void upper##_upper(__VA_ARGS__) __asm__(#upper) __attribute__((alias(#name "_"))); \
   void name##_(__VA_ARGS__)
 
-/* Also without an underscore, where C has no function of that name. */
+/* Also defines the name without an underscore. Only for names that no C function has. */
 #define TAU_PROCEDURE(name, upper, ...)                     \
   void name(__VA_ARGS__) __attribute__((alias(#name "_"))); \
   PROCEDURE(name, upper, __VA_ARGS__)
 
-/* As TAU reads a name: without leading blanks or continuation marks, up to the first control character. */
+/* Copies a name as TAU reads it: no leading blanks or continuation marks, up to a control character. */
 static char* text_of(const char* characters, int length) {
   char* text = malloc(length > 0 ? (size_t)length + 1 : 1);
   if (text == NULL) return NULL;
@@ -102,7 +102,7 @@ TAU_PROCEDURE(tau_get_global_data, TAU_GET_GLOBAL_DATA, void) {
   free(data);
 }
 
-/* The forms with a status fill the caller's arrays, of `*room` elements. */
+/* The taug_ procedures fill the caller's arrays, which have `*room` elements. */
 static int fit(int status, const int* room, int* size) {
   if (*size <= *room) return status;
   WITH_SHIM(to->complain("TAUg: an array is too short for the result"));

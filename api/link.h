@@ -1,5 +1,5 @@
-/* The library's way to the preloaded shim. The shim does not define TAU's names itself, so that a program
- * that is linked with the real TAU keeps it. */
+/* Connects libtaushim-api to the preloaded shim. The shim does not define TAU's names itself, so that a
+ * program that is linked with the real TAU keeps it. */
 #pragma once
 
 #include "api/table.h"
@@ -19,7 +19,7 @@ static inline const struct taushim_api* api(void) {
 
 #define CALLER __builtin_return_address(0)
 
-/* Calls a member of the table, which `to` names, if there is one. */
+/* Runs `call`, in which `to` is the table of functions. Does nothing without the shim. */
 #define WITH_SHIM(call)                                                  \
   do {                                                                   \
     const struct taushim_api* const to = api();                          \

@@ -43,11 +43,11 @@ struct taushim_api {
   void (*merge_metadata)(void);
   void (*enable)(bool on);
 
-  /* All threads with a prefix; otherwise this one. */
+  /* Writes profiles: of all threads if `prefix` is given, otherwise of the calling thread. */
   bool (*dump)(const char* prefix);
   void (*snapshot)(const char* name);
   void (*timer_names)(const char*** names, int* count);
-  /* This thread's; zero for a timer that has not run. */
+  /* The calling thread's values, which are zero for a timer that has not run. */
   void (*timer_values)(const char** names, int count, tau_profile_data_t* values);
   void (*all_timers)(struct perfstubs_timers* data);
   void (*all_counters)(struct perfstubs_counters* data);
@@ -62,10 +62,10 @@ struct taushim_api {
   void (*complain)(const char* message);
 };
 
-/* The shim's. Loads the core; null if that fails. */
+/* Defined by the shim. Loads the core and returns its table, or null if that fails. */
 __attribute__((visibility("default"))) const struct taushim_api* taushim_open_api(void);
 
-/* The core's. */
+/* Defined by the core. */
 const struct taushim_api* taushim_core_api(void);
 /* NOLINTEND(modernize-redundant-void-arg) */
 

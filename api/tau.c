@@ -50,7 +50,7 @@ static double* row_of(double value) {
   return row;
 }
 
-/* Without the shim there are still arrays, of zeros: programs index them unchecked. */
+/* Even without the shim this returns arrays, of zeros, since programs index them unchecked. */
 void Tau_get_function_values(const char** names, int count, double*** exclusive, double*** inclusive,
                              int** calls, int** child_calls, const char*** metrics, int* metric_count) {
   const size_t room = count > 0 ? (size_t)count : 1;
@@ -74,7 +74,7 @@ void Tau_get_function_values(const char** names, int count, double*** exclusive,
   free(values);
 }
 
-/* The command line is known anyway, and the node is the rank that MPI gives. */
+/* These ignore their arguments: the command line comes from /proc, and the node is the MPI rank. */
 void Tau_init(__attribute__((unused)) int argc, __attribute__((unused)) char** argv) { api(); }
 void Tau_init_ref(__attribute__((unused)) int* argc, __attribute__((unused)) char*** argv) { api(); }
 void Tau_set_node(__attribute__((unused)) int node) {}

@@ -22,7 +22,7 @@ int taug_register_communicator(const int* members, int size, int* communicator) 
   return TAUG_INACTIVE;
 }
 
-/* A member with nowhere to put the result takes part all the same, since the others wait for it. */
+/* A member that passes a null pointer still takes part, since the other members wait for it. */
 int taug_get_global_profile(int view, int communicator, int pattern, int sink, tau_profile_data_t** data,
                             int* size) {
   tau_profile_data_t* rows = NULL;
@@ -44,7 +44,7 @@ int taug_get_global_data(int view, int communicator, int pattern, int sink, doub
   tau_profile_data_t* rows = NULL;
   const int status =
       taug_get_global_profile(view, communicator, pattern, sink, data != NULL ? &rows : NULL, size);
-  /* Packed to the front of the same block, so that nothing can fail now. */
+  /* Pack the values into the front of the same block, to avoid an allocation that could fail. */
   for (int i = 0; rows != NULL && i < *size; ++i)
     memmove((char*)rows + (size_t)i * sizeof(double), &rows[i].counterExclusiveValue, sizeof(double));
   if (data != NULL) *data = (double*)rows;

@@ -1,6 +1,6 @@
-# Each source folder is a target that can include only its own headers and those of the folders that it uses. The source
-# tree is on no include path. In its place, a folder has a link to itself in a directory of its own, so an include that
-# goes against an arrow does not compile.
+# Each source folder is a target that can include only its own headers and those of the folders that it uses.
+# The source tree is on no include path. Instead each folder has a link to itself in a directory of its own,
+# so an include of a folder that it does not use fails to compile.
 
 # Makes the target <folder>_headers, with `/` as `_`. The other arguments are the folders that it uses.
 function(taushim_headers folder)
@@ -21,7 +21,7 @@ function(taushim_headers folder)
   endforeach()
 endfunction()
 
-# The same, and a static library <folder> of all sources in and below the folder but those that match EXCEPT.
+# Calls taushim_headers, and builds a static library of the sources under the folder, except EXCEPT's matches.
 function(taushim_component folder)
   cmake_parse_arguments(PARSE_ARGV 1 component "" "EXCEPT" "USES;LINKS")
   taushim_headers(${folder} ${component_USES})

@@ -10,7 +10,7 @@ set(TAUSHIM_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(TAUSHIM_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(TAUSHIM_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
-# Most of a file's time goes to the headers of fmt and the standard library.
+# Most of the compile time goes to the headers of fmt and the standard library.
 option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
@@ -32,12 +32,12 @@ if(TAUSHIM_SANITIZE)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
-  # It sees overlapping copies inside std::string (GCC bug 105329).
+  # GCC 12 wrongly warns of overlapping copies inside std::string (GCC bug 105329).
   target_compile_options(taushim_options INTERFACE -Wno-restrict)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  # Otherwise it clears a struct of some 100 bytes with `rep stos`, which takes several times as long as libc.
+  # Otherwise GCC clears a struct of some 100 bytes with `rep stos`, several times slower than libc.
   target_compile_options(taushim_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-mstringop-strategy=libcall>)
 endif()
 

@@ -1,4 +1,4 @@
-# What a build lacks for want of an optional library. It is said once, at the end, where it is seen.
+# Collects the features that lack an optional library, for one warning at the end of configuration.
 function(taushim_leave_out feature cause)
   set_property(GLOBAL APPEND_STRING PROPERTY TAUSHIM_LEFT_OUT "\n  - ${feature}: ${cause}")
 endfunction()

@@ -1,5 +1,5 @@
-/* The way in for application timers: for libtaushim-api, and for programs that carry PerfStubs, which look
- * these names up by themselves. */
+/* The entry points for application timers. libtaushim-api calls taushim_open_api, and programs built with
+ * PerfStubs look up the ps_tool_ names themselves. */
 #include "shim/api.h"
 
 #include <errno.h>
@@ -117,7 +117,7 @@ void tool_free_metadata(struct perfstubs_metadata* data) {
 
 #pragma GCC visibility pop
 
-/* Each gets its public name with a hidden version, which the loader passes over. */
+/* Exports each function as ps_tool_<name> with a hidden symbol version, which the loader's lookups skip. */
 #define PUBLISH(name) __asm__(".symver tool_" #name ", ps_tool_" #name "@TAUSHIM_IN_A_RANK");
 #define NAME_OF(name) "ps_tool_" #name,
 /* clang-format off */

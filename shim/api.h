@@ -1,8 +1,8 @@
 /* The functions by which PerfStubs finds a tool. They are hidden until the process loads MPI. */
 #pragma once
 
-/* Lets the loader find them from now on, unless the process has another tool. */
+/* Makes the functions visible to the loader, unless the process has another PerfStubs tool. */
 void offer_tool_functions(void);
 
-/* For a weak reference that the loader has left null. Null unless `name` is one of them and is on offer. */
+/* Resolves a weak reference that the loader left null. Null unless `name` is a visible PerfStubs function. */
 void* offered_tool_function(const char* name);

@@ -16,7 +16,7 @@ extern "C" {
 struct taushim_thread_state {
   /* The PMPI or Fortran entry that was just called. First, since entries.S stores it. */
   uint32_t entry;
-  /* The rest is the core's and the back end's. */
+  /* The remaining members belong to the core and the back end. */
   uint32_t expected_call;
   void* recorder;
   const void* expected_caller;
@@ -33,18 +33,18 @@ extern __thread struct taushim_thread_state taushim_thread __attribute__((tls_mo
 struct taushim_host {
   /* A function of the application's MPI library itself, or null. */
   void* (*mpi_function)(const char* name);
-  /* One of its variables, or the program's copy of it. */
+  /* A variable of the MPI library, or the program's copy of it if there is one. */
   void* (*mpi_variable)(const char* name);
   const char* (*entry_name)(unsigned entry);
   /* The index of the C function that an entry stands for, which is also the entry of its MPI_ name. */
   unsigned (*entry_call)(unsigned entry);
-  /* For a function of libc_entries.h: its definition or null, and where its callers are to go from now on. */
+  /* For a function of libc_entries.h: get libc's definition, or null; and send its callers to our wrapper. */
   void* (*libc_function)(unsigned index);
   void (*set_stand_in)(unsigned index, void* stand_in);
 };
 
-/* Returns where an entry should jump. `next` is the following definition of its name, and `is_shadowed` says
- * that another tool's MPI_ name does not lead to us. May be called more than once for an entry. */
+/* Returns where an entry should jump. `next` is the definition that the entry replaces. `is_shadowed` says
+ * that another tool's wrapper takes the MPI_ name's calls. May be called more than once for an entry. */
 // NOLINTNEXTLINE(modernize-use-using)
 typedef void* taushim_bind_function(unsigned entry, void* next, bool is_shadowed);
 

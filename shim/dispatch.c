@@ -54,7 +54,7 @@ static const char* load_backend(const void* mpi_definition) {
   if (open_backend == NULL) return failure;
   taushim_bind_function* bind = open_backend(&host);
   if (bind == NULL) return "it lacks a function that taushim needs";
-  /* The core declines a program that the settings leave alone. Its calls then go straight to the library. */
+  /* The core declines if the settings exclude this program. Its calls then go straight to the library. */
   if (taushim_open_api() == NULL) {
     is_unmeasured = true;
   } else {
@@ -64,7 +64,7 @@ static const char* load_backend(const void* mpi_definition) {
 }
 
 static void find_backend(void) {
-  /* A script may set the variable after it has loaded MPI. */
+  /* Check again, since a script may set TAUSHIM_DISABLE after it has loaded MPI. */
   if (is_disabled()) {
     is_unmeasured = true;
     return;
@@ -80,8 +80,7 @@ __attribute__((destructor)) static void say_if_never_started(void) {
   if (!has_seen_a_start && !is_unmeasured && !is_disabled()) say_if_mpi_went_unseen();
 }
 
-/* So that a definition outlives a plugin that is unloaded and loaded again. False if that has been seen to.
- */
+/* Pins the library, so that it survives a plugin's unloading and reloading. False if it is already pinned. */
 static bool keep_library_loaded(unsigned entry) {
   static const void* _Atomic kept[16];
   size_t place = 0;
@@ -99,7 +98,7 @@ void* taushim_bind(unsigned entry) {
   const bool is_first_of_library = keep_library_loaded(entry);
   const bool is_first_call = backend == NULL && !is_unmeasured;
   if (is_first_call) find_backend();
-  /* The application must not find our failed lookups. After other calls it still finds its own. */
+  /* Clear the error of our own failed lookups. Other calls make none, and keep the application's error. */
   if (is_first_of_library || is_first_call) dlerror();
   if (TAUSHIM_STARTS_OR_ENDS_MPI(entry_call(entry))) has_seen_a_start = true;
   taushim_bind_function* bind = backend;

@@ -1,5 +1,5 @@
-/* The tables of entries.S. An entry is a function's name, a few instructions that its callers are led to, and
- * a slot that says where those jump. MPI's entries come first, and then libc's. */
+/* The tables of entries.S. An entry has a function's name, a stub that its callers are redirected to, and a
+ * slot that says where the stub jumps. MPI's entries come first, and then libc's. */
 #pragma once
 
 #include <stdint.h>

@@ -6,7 +6,7 @@
 #include "shim/lookup.h"
 #include "shim/modules.h"
 
-/* A library of the standard ABI brings its maker's symbols along, but has other handles and constants. */
+/* A library with the standard ABI still has its implementation's symbols, but other handles and constants. */
 static bool has_standard_abi(void* library, const char* path) {
   int (*const get_abi_version)(int*, int*) = function_in(library, "PMPI_Abi_get_version");
   int major = -1;

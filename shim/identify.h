@@ -1,4 +1,3 @@
-/* Which back end can serve an MPI library. */
 #pragma once
 
 /* The back end for the library with the handle `library`, which was loaded from `path`. Null, with `*doubt`

@@ -1,6 +1,5 @@
 /* What the shim does inside mpirun: it marks the launch, and asks Open MPI to pass the preload and the
- * settings to the nodes that it reaches by ssh. Other programs are told by their name, with no system call.
- */
+ * settings to the nodes that it reaches by ssh. Other programs are ruled out by name, with no system call. */
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -14,7 +13,7 @@
 #include "shim/notice.h"
 #include "shim/sanitizer.h"
 
-/* Process ids and ports, which are all that some launchers give, repeat from job to job. */
+/* Makes the launch unique. Some launchers give only process ids and ports, which repeat from job to job. */
 static void mark_launch(void) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
@@ -68,8 +67,7 @@ static bool file_lists_variables(const char* folder, const char* name) {
   return does;
 }
 
-/* Our list would replace one from a parameter or tuning file, and abort the job beside `mca_base_env_list`.
- */
+/* Our list would replace one from a parameter or tuning file, and with `mca_base_env_list` abort the job. */
 static bool user_may_list_variables(char** arguments, const char* launcher_folder) {
   for (char** word = arguments; *word != NULL; ++word) {
     const char* option = *word + strspn(*word, "-");
@@ -116,7 +114,7 @@ static void forward_in_open_mpi_5(void) {
   free(patterns);
 }
 
-/* `path` is this program's, and is cut down to its folder. */
+/* `path` is this program's path. It is truncated to its folder. */
 static void prepare(char* path, char** arguments) {
   char* name = strrchr(path, '/');
   if (name == NULL) return;
@@ -131,7 +129,7 @@ static void prepare(char* path, char** arguments) {
   if (is_open_mpi_5) forward_in_open_mpi_5();
 }
 
-/* Packages add to these names, as in mpirun.openmpi. */
+/* Matches a substring, since packages extend these names, as in mpirun.openmpi. */
 static bool is_named_like_a_launcher(const char* path) {
   static const char names[][9] = {"mpirun", "mpiexec", "orterun", "prte", "oshrun", "shmemrun"};
   for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {

@@ -1,5 +1,5 @@
 /* The functions of libc that a rank reaches through the shim. Each entry jumps straight to libc until the
- * core gives it a stand-in. entries.S reads this too. */
+ * core installs its wrapper, called a stand-in. entries.S includes this too. */
 #pragma once
 
 /* The last four are those through which glibc's streams make their system calls. */

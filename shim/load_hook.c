@@ -1,4 +1,4 @@
-/* How the shim learns that files have been loaded, without standing in for dlopen, which goes by its caller.
+/* How the shim learns that files were loaded. It cannot wrap dlopen, whose search depends on its caller.
  *
  * The start-up code that glibc links into every program and library calls __gmon_start__ if anyone defines
  * it. By then the loader has bound all the files of that start or dlopen, and it holds its lock. The file's
@@ -31,7 +31,7 @@ static void find_other_hook(void) {
 
 __attribute__((constructor)) static void look_at_modules(void) {
   static bool has_begun;
-  /* A library that does not need libc may start before it. */
+  /* A library that does not depend on libc may run this before libc is initialized. */
   if (!has_begun && environ == NULL) return;
   const int saved_errno = errno;
   if (!has_begun) find_other_hook();

@@ -11,7 +11,7 @@
 #pragma weak dlopen
 #pragma weak dlsym
 
-/* Without it, none of the functions below may be called. */
+/* If this returns false, none of the functions below may be called. */
 bool can_load_parts(void);
 
 /* A handle on the loaded file that holds `address`, or null. */
@@ -23,6 +23,5 @@ const char* path_holding(const void* address);
 /* The function that `dlsym` would find in `library` without the shim, or null. */
 void* function_in(void* library, const char* name);
 
-/* A function of the core or a back end, which lie beside the shim. Null, with `*failure` set, if it cannot be
- * had. */
+/* Loads the core or a back end from beside the shim and returns `function`, or null with `*failure` set. */
 void* load_part(const char* part, const char* function, const char** failure);

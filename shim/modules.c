@@ -49,7 +49,7 @@ static int run_locked(struct dl_phdr_info* module, size_t size, void* work) {
 
 void with_list_locked(void (*work)(unsigned long long loads)) { dl_iterate_phdr(run_locked, (void*)work); }
 
-/* These are our own, since a sanitizer's versions of libc's do not work before it has started. */
+/* Our own string functions, since a sanitizer's versions of libc's do not work before it has started. */
 
 const char* file_name(const char* path) {
   const char* name = path;
@@ -175,7 +175,7 @@ static void visit_table(const struct module* module, const ElfW(Rela) * table, s
 void visit_slots(const struct module* module, void (*visit)(void** slot, const char* name)) {
   const struct link_map* map = module->map;
   visit_table(module, table_of(map, DT_JMPREL), 0, value_of_tag(map, DT_PLTRELSZ), visit);
-  /* The first DT_RELACOUNT name no symbol. */
+  /* The first DT_RELACOUNT relocations are relative and name no symbol. */
   visit_table(module, table_of(map, DT_RELA), value_of_tag(map, DT_RELACOUNT), value_of_tag(map, DT_RELASZ),
               visit);
 }
@@ -204,8 +204,8 @@ static int find_protection(struct dl_phdr_info* module, size_t size, void* wante
   return 0;
 }
 
-/* The headers cannot tell, since tools that patch tables leave pages writable and count on that. This futex
- * operation adds zero to the word and wakes nobody. */
+/* The ELF headers cannot tell, since tools that patch tables leave pages writable and rely on that. This
+ * futex operation adds zero to the word and wakes nobody. */
 static bool is_writable(const void* address) {
   uint32_t unwatched = 0;
   return syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0, (uintptr_t)address & ~(uintptr_t)3,

@@ -16,12 +16,11 @@ struct module {
   ElfW(Half) * versions;
 };
 
-/* The program, which leads the list. Null where the loader is not glibc's. */
+/* The program, which is first in the loader's list. Null if the loader is not glibc's. */
 const struct link_map* first_module(void);
-/* The shim's own. */
 const struct link_map* this_module(void);
 struct module module_of(const struct link_map* map);
-/* Runs `work` while no file can join the list or leave it. `loads` counts all that ever have joined. */
+/* Runs `work` with the list of loaded files locked. `loads` counts all files ever loaded. */
 void with_list_locked(void (*work)(unsigned long long loads));
 
 const char* file_name(const char* path);
@@ -33,16 +32,15 @@ uint32_t hash_of_name(const char* name);
  * each of its versions. */
 ElfW(Sym) *
     next_definition(const struct module* module, const char* name, uint32_t hash, const ElfW(Sym) * previous);
-/* Where the first of them lies, or null. */
+/* The address of the module's first definition of `name`, or null. */
 void* definition_in(const struct module* module, const char* name);
 void* address_of(const struct module* module, const ElfW(Sym) * symbol);
-/* Whether it refers to `name` and leaves the definition to others. */
+/* Whether the module has an undefined reference to `name`. */
 bool imports(const struct module* module, const char* name);
 /* Whether `library` is among those that `module` was linked with. */
 bool needs(const struct module* module, const struct module* library);
 
-/* Gives `visit` each word in which the loader keeps a symbol's address for the module, and the symbol's name.
- */
+/* Calls `visit` with each of the module's relocated words that holds a symbol's address, and its name. */
 void visit_slots(const struct module* module, void (*visit)(void** slot, const char* name));
 
 /* Makes the page that holds `address` writable until `protect_pages`. False if the system forbids that. */

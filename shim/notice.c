@@ -50,7 +50,7 @@ static struct {
   ino_t inode;
 } error_stream;
 
-/* glibc has a function of this name only from 2.33 on. */
+/* A raw system call, since glibc exports `fstat` only from 2.33 on. */
 static bool examine_error_stream(struct stat* status) {
   return syscall(SYS_fstat, STDERR_FILENO, status) == 0;
 }

@@ -23,7 +23,7 @@ static struct module mpi;
 /* Files up to this one came with the program, so every caller sees their names and none is ever unloaded. */
 static const struct link_map* last_at_start;
 
-/* The entries whose callers have yet to be looked for, plus one, hashed by their definition's address. */
+/* A hash table, by definition address, of the entries (plus one) whose callers' slots are still to patch. */
 static uint16_t fresh[8192];
 enum { fresh_size = sizeof fresh / sizeof *fresh };
 _Static_assert(fresh_size > 2 * entry_count, "the table must stay half empty");
@@ -34,7 +34,7 @@ const void* library_of_entry(unsigned entry) { return owners[entry]; }
 bool is_shadowed(unsigned call) { return shadowed[call]; }
 bool was_redirection_refused(void) { return was_refused; }
 
-/* `entry_count` if the address is no entry's. */
+/* Returns the entry whose stub is at `address`, or `entry_count` if there is none. */
 static unsigned entry_at(const void* address) {
   const bool is_stub = (uintptr_t)address - (uintptr_t)taushim_stubs <= taushim_entries[entry_count - 1].stub;
   unsigned entry = is_stub ? 0 : entry_count;
@@ -47,7 +47,7 @@ void* past_entry(void* address) {
   return entry < entry_count ? definitions[entry] : address;
 }
 
-/* Programs find MPI's file by asking dladdr for one of its functions. */
+/* Replaces dladdr, so that programs which ask it about an MPI function still find MPI's file. */
 static int describe_address(void* address, Dl_info* place) {
   const unsigned entry = entry_at(address);
   int (*const real)(const void*, Dl_info*) = definitions[libc_entries + TAUSHIM_DLADDR_ENTRY];
@@ -88,7 +88,7 @@ static void change_slot(void** slot, void* address) {
 }
 
 static void redirect(const struct module* module, unsigned entry, ElfW(Sym) * symbol) {
-  /* An indirect function's symbol is that of its chooser. */
+  /* Skip indirect functions, whose symbol is the address of their resolver. */
   const unsigned type = ELF64_ST_TYPE(symbol->st_info);
   if (type != STT_FUNC && type != STT_NOTYPE) return;
   const ElfW(Addr) value = symbol->st_value;
@@ -122,15 +122,15 @@ static bool has_profiling_name(const struct module* module, unsigned call) {
          imports(module, entry_name(pmpi_entries + call));
 }
 
-/* As MUMPS and others bring. Its handles are not MPI's, so its calls must never reach our wrappers. */
+/* Detects a serial imitation of MPI, as MUMPS has. Its handles are not MPI's and must not reach a wrapper. */
 static bool is_serial_stand_in(const struct module* module) {
   const bool starts_mpi =
       symbol_of_entry(module, TAUSHIM_CALL_INIT) != NULL || definition_in(module, "mpi_init_") != NULL;
   return starts_mpi && !has_profiling_name(module, TAUSHIM_CALL_INIT) && !needs(module, &mpi);
 }
 
-/* The library itself, its language bindings, and tools that were preloaded or linked ahead of it. A plugin's
- * own wrappers serve only its scope, so the library's must stay the ones that we stand in front of. */
+/* True for the MPI library, its language bindings, and tools preloaded or linked ahead of it. A plugin's own
+ * MPI wrappers serve only its scope, so we keep intercepting the library's definitions instead. */
 static bool belongs_to_mpi(const struct module* module) {
   const struct link_map* map = module->map;
   if (map == mpi.map) return true;
@@ -142,7 +142,7 @@ static bool belongs_to_mpi(const struct module* module) {
 }
 
 static void redirect_mpi_names(const struct module* module) {
-  /* A tool ahead of the shim that does not go on by the PMPI_ name reaches us by RTLD_NEXT. */
+  /* A tool ahead of the shim that does not forward to the PMPI_ name will reach us through RTLD_NEXT. */
   const bool is_ahead = comes_before(module->map, this_module());
   for (unsigned entry = 0; entry < libc_entries; ++entry) {
     if (entry == pmpi_entries) entry = fortran_entries;
@@ -162,8 +162,8 @@ static void note_wrappers(const struct module* module) {
   }
 }
 
-/* A PMPI_ name is left alone unless it starts or ends MPI, or calls that we count come that way: from
- * Fortran's bindings, or from a wrapper that we cannot stand in front of. */
+/* A PMPI_ name is redirected only if it starts or ends MPI, or if calls that we must count arrive through it:
+ * from the Fortran bindings, or from a wrapper that we cannot intercept. */
 static void redirect_profiling_names(const struct module* module) {
   for (unsigned call = 0; call < TAUSHIM_CALLS; ++call) {
     const unsigned entry = pmpi_entries + call;
@@ -173,7 +173,7 @@ static void redirect_profiling_names(const struct module* module) {
   }
 }
 
-/* Gives each file from `first` on to one of the two functions, by whether it belongs to MPI. */
+/* Calls `for_mpi` or `for_others` on each file from `first` on, by whether it belongs to MPI. */
 static void visit_modules(const struct link_map* first, void (*for_mpi)(const struct module*),
                           void (*for_others)(const struct module*)) {
   for (const struct link_map* map = first; map != NULL; map = map->l_next) {
@@ -183,7 +183,7 @@ static void visit_modules(const struct link_map* first, void (*for_mpi)(const st
   }
 }
 
-/* A stream calls these through a table of functions, where the loader has no name for them. */
+/* stdio reaches the stream entries through a table of pointers, whose relocations name no symbol. */
 static void redirect_streams(const char* table_name) {
   enum { first = libc_entries + TAUSHIM_FIRST_STREAM_ENTRY };
   if (owners[first] == NULL) return;
@@ -198,7 +198,7 @@ static void redirect_streams(const char* table_name) {
   }
 }
 
-/* The first definition after the shim, which is the one that a preloaded function would stand in front of. */
+/* Redirects each name's first definition after the shim, which is the one that a preload would override. */
 static void redirect_libc_names(void) {
   for (const struct link_map* map = this_module(); comes_before(map, last_at_start);) {
     map = map->l_next;
@@ -258,7 +258,7 @@ static bool find_mpi(const struct link_map* map) {
   return true;
 }
 
-/* New files are at the end of the list. Some that were counted may be gone, so older ones may follow too. */
+/* New files are at the end of the list. If some were unloaded again, the result includes older ones too. */
 static const struct link_map* first_new_module(unsigned long long loads) {
   static unsigned long long loads_seen;
   if (loads == loads_seen) return NULL;

@@ -1,27 +1,27 @@
-/* Leads the callers of a rank's MPI library to the shim's entries.
+/* Redirects the callers of a rank's MPI library to the shim's entries.
  *
- * The shim exports none of their names, so the loader finds the same definition for every reference that it
- * would find without us, or none. What changes is the address that the definition's symbol gives: it becomes
- * the entry's, and so do the words in which the loader has stored the old address. Files that are loaded
- * later, lazy binding, dlsym and RTLD_DEEPBIND then need nothing more. */
+ * The shim exports none of MPI's names, so the loader binds every reference as it would without us. We change
+ * the address in the definition's symbol to the entry's, and patch the words in which the loader has already
+ * stored the old address. Files that are loaded later, lazy binding, dlsym and RTLD_DEEPBIND then need
+ * nothing more. */
 #pragma once
 
 #include <stdbool.h>
 
-/* The definition that an entry stands for, or null if no caller is led to the entry. */
+/* The real definition behind an entry, or null if the entry is not in use. */
 void* definition_of_entry(unsigned entry);
 
-/* The same for all entries whose definitions lie in one file. */
+/* Identifies the loaded file that holds the entry's definition. */
 const void* library_of_entry(unsigned entry);
 
-/* `address` itself, or if it is an entry's, the definition that the entry stands for. */
+/* If `address` is an entry's stub, returns the real definition behind it; otherwise `address`. */
 void* past_entry(void* address);
 
-/* Whether another tool wraps this call where we cannot stand in front of it. */
+/* Whether another tool wraps this call in a place where we cannot intercept it. */
 bool is_shadowed(unsigned call);
 
-/* Whether the system kept us from leading some callers to the entries. */
+/* Whether the system refused a write that redirecting some callers needed. */
 bool was_redirection_refused(void);
 
-/* Looks at the files that have been loaded since the last time. The loader must have bound them. */
+/* Redirects in the files loaded since the last call. The loader must have bound them. */
 void redirect_new_modules(void);

@@ -6,8 +6,7 @@
 
 #include "shim/modules.h"
 
-/* The sanitizer asks for this while it starts, when its own versions of libc's string functions do not work
- * yet. */
+/* The sanitizer calls this while it starts, before its versions of libc's string functions work. */
 __attribute__((visibility("default"))) const char* __asan_default_options(void) {
   static char options[2048] = ALLOW_PRELOAD ":";
   /* One of the program's libraries may have defaults too. */

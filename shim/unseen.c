@@ -1,5 +1,4 @@
-/* This runs inside exit, perhaps from a signal handler. So it reads the loader's tables by itself, where
- * dlsym would take a lock and allocate. */
+/* This runs inside exit, perhaps from a signal handler, so it avoids dlsym, which locks and allocates. */
 #include "shim/unseen.h"
 
 #include <errno.h>

@@ -11,7 +11,7 @@
 namespace taushim {
 namespace {
 
-// Null if measurement has ended, there is no room for this thread, or a signal has interrupted our own work.
+// Null if measurement has ended, this thread cannot be recorded, or a signal has interrupted our own work.
 ThreadRecorder* watching_thread() {
   if (taushim_thread.slow_paths != 0) return nullptr;
   ProcessMeasurement* const measurement = ProcessMeasurement::instance();
@@ -44,8 +44,7 @@ bool is_inner_call(std::uint32_t entry, const void* caller) noexcept {
   if (const bool* const known = verdicts.find(key_of(caller), entry)) return *known;
   const GuestScope guest;
   try {
-    // A callback that ends in a tail call returns into the library too, but the library does not use that
-    // name.
+    // A callback's tail call also returns into the library, but the library does not import that name.
     const bool is_inner = is_part_of_mpi(caller) && module_refers_to(caller, mpi.host->entry_name(entry));
     verdicts.insert(key_of(caller), entry, is_inner ? &kInner : &kOuter);
     return is_inner;
@@ -75,7 +74,7 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   const taushim_thread_state& state = taushim_thread;
   ThreadRecorder* const thread = watching_thread();
   if (thread == nullptr) {
-    // While MPI starts or ends, it is the library that calls, on behalf of our own work.
+    // Count a call from a signal handler as dropped, but not the library's own while MPI starts or ends.
     if (state.slow_paths != 0 && state.starts_and_ends == 0 && state.recorder != nullptr)
       ProcessMeasurement::instance()->recorder().count_drop();
     return {nullptr, next};

@@ -9,13 +9,13 @@
 
 namespace taushim {
 
-/// For each entry of the shim, the definition that it stands in front of.
+/// For each entry of the shim, the real definition to which calls are forwarded.
 extern std::array<std::atomic<void*>, TAUSHIM_ENTRIES> next_definitions;
 
 /// The generated wrappers, by call.
 extern const std::array<void*, TAUSHIM_CALLS> kWrappers;
 
-/// By call: whether `kFewWords` hold its arguments in any language.
+/// `kHasFewWords` tells for each call whether `kFewWords` words hold its arguments in every language.
 constexpr std::size_t kFewWords = 8;
 extern const std::array<bool, TAUSHIM_CALLS> kHasFewWords;
 
@@ -59,8 +59,8 @@ class Call {
     return result;
   }
 
-  /// For a call that moves data. The application has shown by it that this thread may use MPI now, which a
-  /// call such as MPI_Initialized does not.
+  /// For a call that moves data. Unlike a call such as MPI_Initialized, it proves that this thread may use
+  /// MPI now.
   template <class Real>
   [[nodiscard, gnu::always_inline]] int communicate(Real real) const {
     return time(real, Moment::communicating);
@@ -81,7 +81,7 @@ class Call {
     return result;
   }
 
-  /// For a call that may block. `targets` says on what, for those who ask while it does.
+  /// For a call that may block. `targets` records what it waits for, so that a hang can be diagnosed.
   template <class WaitTargets, class Real>
   [[nodiscard, gnu::always_inline]] int wait(WaitTargets&& targets, Real real) const {
     targets.write_to(thread().waiting_at(site()));
@@ -124,8 +124,7 @@ Ticks start_of_finished_call() noexcept;
 /// Counts a call that has ended without reaching a wrapper. `start` is zero if it was not timed.
 void record_finished_call(std::uint32_t call, const void* caller, const void* stack, Ticks start) noexcept;
 
-/// Whether a call comes from the MPI library or its language bindings, not from one of the application's
-/// callbacks.
+/// Whether a call comes from the MPI library or its bindings, and not from an application's callback.
 bool is_inner_call(std::uint32_t entry, const void* caller) noexcept;
 
 }  // namespace taushim

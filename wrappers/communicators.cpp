@@ -32,9 +32,9 @@ struct Registry {
   bool is_tracing = false;
   std::mutex mutex;
   std::unordered_map<std::uintptr_t, Communicator> known;
-  /// By handle, where a new communicator came from, until it is first looked at.
+  /// The origin of each new communicator, by handle, until its facts are first looked up.
   std::unordered_map<std::uintptr_t, Origin> origins;
-  /// How many were assembled from each set of members.
+  /// For each set of members, how many communicators `note_assembled` has seen with it.
   std::unordered_map<std::uint64_t, std::uint64_t> assembled;
 };
 
@@ -42,7 +42,7 @@ constinit Registry* registry = nullptr;
 constinit std::atomic<std::uint64_t> generation = 1;
 constinit std::atomic<std::uintptr_t> anchor = 0;
 
-// An attribute's delete callback hears of every free, also by PMPI_Comm_free, before the handle is reused.
+// The attribute's delete callback. It runs on every free, even PMPI_Comm_free, before the handle is reused.
 int forget(MPI_Comm comm, int /*keyval*/, void* /*value*/, void* /*state*/) noexcept {
   const ErrnoScope keep_errno;
   const std::lock_guard lock(registry->mutex);
@@ -124,7 +124,7 @@ const RankMap* peers_of(MPI_Comm comm, const Communicator& facts) {
   return kept(translate(comm, facts.is_inter ? mpi.Comm_remote_group : mpi.Comm_group, facts.peer_count));
 }
 
-// Never zero or the world's key.
+// A hash step whose result is never zero or the key of MPI_COMM_WORLD.
 std::uint64_t mix(std::uint64_t key, std::int64_t number) {
   key = (key ^ key >> 31) * 0x9E3779B97F4A7C15ULL + static_cast<std::uint64_t>(number);
   key = (key ^ key >> 29) * 0xBF58476D1CE4E5B9ULL;
@@ -174,7 +174,7 @@ Communicator shared_facts(MPI_Comm comm, bool with_ranks) {
   lock.lock();
   const auto [entry, is_new] = registry->known.emplace(key_of(comm), facts);
   if (entry->second.peers == nullptr) entry->second.peers = facts.peers;
-  // Another thread was first.
+  // If another thread registered the communicator first, free our duplicate record.
   if (facts.record != nullptr && facts.record != entry->second.record)
     ProcessMeasurement::instance()->recorder().free_communicator(*facts.record);
   facts = entry->second;
@@ -293,7 +293,7 @@ void note_child(MPI_Comm parent, MPI_Comm made, bool is_ready) noexcept {
 void note_assembled(MPI_Comm made) noexcept {
   note_origin(made, true, [&] {
     const Communicator facts = describe(made);
-    // A sum, so that both sides of an intercommunicator get the same.
+    // A sum, so that both sides of an intercommunicator get the same digest.
     std::uint64_t members = digest_of(translate(made, mpi.Comm_group, facts.size));
     if (facts.is_inter) members += digest_of(translate(made, mpi.Comm_remote_group, facts.peer_count));
     constexpr std::size_t kMostSets = 65536;

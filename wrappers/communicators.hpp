@@ -9,11 +9,11 @@ namespace taushim {
 
 /// What the rules need to know of a communicator.
 struct Communicator {
-  /// Of the remote group in an intercommunicator. Null until ranks are asked for, unless tracing.
+  /// Maps peers to world ranks. Null until `ranks_of` is called, unless tracing.
   const RankMap* peers = nullptr;
   /// Null if there was no room.
   format::Communicator* record = nullptr;
-  /// As the journal names it.
+  /// The id that the journal uses.
   std::uint32_t id = 0;
   int rank = 0;
   int size = 0;
@@ -41,16 +41,16 @@ extern Communicator world;
 
 void begin(int rank, int size, bool is_tracing);
 
-/// `group` holds every process of the job, in rank order, and is ours to free. It takes the place of the
-/// last, which must not outlive the session that it came from.
+/// Takes ownership of `group`, which holds every process of the job in rank order. It replaces the previous
+/// group, which must not outlive the session that it came from.
 void use_group(MPI_Group group) noexcept;
-/// Frees all that we hold of MPI's, and forgets every communicator. A library that is started again has lost
-/// them, and a strict session refuses to end while they live.
+/// Frees all our MPI objects and forgets every communicator. They are invalid once MPI is started again, and
+/// a strict session refuses to end while they live.
 void release() noexcept;
 
 /// Whether `group` is the whole job, in rank order.
 bool is_whole_job(MPI_Group group) noexcept;
-/// One communicator can be marked. The mark goes when it is freed, since its handle may serve another.
+/// Marks one communicator as the anchor. Freeing it clears the mark, since its handle may be reused.
 void set_anchor(MPI_Comm comm) noexcept;
 bool is_anchor(MPI_Comm comm) noexcept;
 /// Whether the application has a communicator besides `comm` that it made itself.
@@ -61,10 +61,10 @@ int do_not_copy(MPI_Comm comm, int keyval, void* state, void* in, void* out, int
 
 // These give a new communicator a key on which all its members agree without a message.
 
-/// All of `parent` took part in making `made`, which is null on a process that is left out. A duplicate that
-/// is not ready yet must not be looked at.
+/// For a call that is collective over `parent`. `made` is null on a process that is left out. `is_ready` is
+/// false for MPI_Comm_idup, whose result must not be queried yet.
 void note_child(MPI_Comm parent, MPI_Comm made, bool is_ready) noexcept;
-/// Its own members alone took part.
+/// For a call in which only the members of `made` took part.
 void note_assembled(MPI_Comm made) noexcept;
 
 const Communicator& look_up(MPI_Comm comm, bool with_ranks) noexcept;

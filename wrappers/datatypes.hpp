@@ -8,8 +8,8 @@
 
 namespace taushim {
 
-/// Sizes of predefined types, which are never freed and so never go stale. Each word is a handle above a
-/// 16-bit size, so threads need no lock. Derived types are asked each time.
+/// A cache of the sizes of predefined types, which are never freed. Each word packs a handle above a 16-bit
+/// size, so threads need no lock. For a derived type, MPI is asked each time.
 namespace type_cache {
 
 constexpr unsigned kSizeBits = 16;

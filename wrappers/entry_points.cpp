@@ -8,7 +8,7 @@
 namespace taushim {
 namespace {
 
-// Variadic, so that it is also a right way to call MPI_Pcontrol.
+// Variadic, so that MPI_Pcontrol can be called through it correctly too.
 using AnyProcedure = Word (*)(Word, ...);
 
 AnyProcedure procedure_at(void* address) { return reinterpret_cast<AnyProcedure>(address); }
@@ -16,11 +16,11 @@ AnyProcedure procedure_at(void* address) { return reinterpret_cast<AnyProcedure>
 /// Calls whose MPI_ name belongs to a tool ahead of us, so that we see them only under their PMPI_ name.
 constinit std::array<std::atomic<bool>, TAUSHIM_CALLS> shadowed{};
 
-/// For Fortran entries that last reached their C function, and so need no clock read of their own: that call
-/// plus one. Otherwise zero.
+/// For each Fortran entry whose last call reached its C function: that call's index plus one. Otherwise zero.
+/// Such entries need no clock reading of their own.
 constinit std::array<std::atomic<std::uint16_t>, TAUSHIM_ENTRIES> reached_calls{};
 
-// Says which C call is about to come on behalf of which caller, and brings back what was said before.
+// Announces which C call is about to arrive, and for which caller. `end` restores the outer announcement.
 class Expectation {
  public:
   Expectation(std::uint32_t call, const void* caller)
@@ -46,7 +46,7 @@ bool is_inside_a_call() {
   return taushim_thread.expected_call != 0 || (thread != nullptr && thread->is_in_mpi_call());
 }
 
-// The rare ways are functions of their own, so that the usual ones save few registers.
+// The rare paths are separate functions, so that the common ones save few registers.
 template <class... Words>
 [[gnu::noinline]] Word record_pmpi_call(Words... arguments, std::uint32_t call, const void* caller) {
   const Expectation expectation(call, caller);
@@ -56,7 +56,7 @@ template <class... Words>
   return result;
 }
 
-// PMPI calls pass through, unless a Fortran entry expects this one or it is all that we will see of the call.
+// A PMPI call is recorded only if a Fortran entry expects it, or if we did not see it under its MPI_ name.
 template <class... Words>
 Word pmpi_entry(Words... arguments) {
   const std::uint32_t entry = taushim_thread.entry;
@@ -106,7 +106,7 @@ Word fortran_entry(Words... arguments) {
   if (reached == 0 || is_inside_a_call()) [[unlikely]] {
     return unusual_fortran_entry<Words...>(arguments..., __builtin_return_address(0), __builtin_dwarf_cfa());
   }
-  // No other call is expected, so there is nothing to bring back afterwards.
+  // No outer call is expected, so there is no state to restore afterwards.
   state.expected_call = reached;
   state.expected_caller = __builtin_return_address(0);
   state.expected_call_arrived = false;
@@ -125,8 +125,8 @@ void* entry_point(bool is_fortran, std::index_sequence<Each...> /*words*/) {
 }
 
 void* bind(unsigned entry, void* next, bool is_shadowed) {
-  // More than any MPI procedure has, with Fortran's error code and string lengths. Spare ones are harmless,
-  // but each is copied on the way.
+  // More words than any MPI procedure takes, counting Fortran's error code and string lengths. Spare words
+  // are harmless, but each is copied.
   constexpr std::size_t kMostWords = 16;
   next_definitions[entry] = next;
   if (entry < TAUSHIM_CALLS) return kWrappers[entry];

@@ -38,16 +38,16 @@ ROLES = {
     "types": "const MPI_Datatype*",
 }
 
-# In a call with a rule, these go to the form and the rest to the rule.
+# In a call with a rule, arguments with these roles go to the form, and the rest to the rule.
 FORM_ROLES = ("request", "status")
 
 # Functions for which the `mpi` module has a second procedure, taking a C pointer.
 WITH_C_POINTER = ("MPI_Alloc_mem", "MPI_Win_allocate", "MPI_Win_allocate_shared", "MPI_Win_shared_query")
 
-# What a variadic call forwards, which is as much as registers carry.
+# How many extra arguments a variadic call forwards: as many as registers carry.
 VARIADIC_WORDS = 5
 
-# What the PMPI and Fortran entries of most calls that communicate forward.
+# How many words the PMPI and Fortran entries forward for most calls that communicate.
 FEW_WORDS = 8
 
 NOTICE = "Generated from calls.table by generate.py."
@@ -80,7 +80,7 @@ class Call:
         if self.name.startswith("MPI_T_"):
             return []
         if self.name.endswith("_c"):
-            # The standard's names, and those that MPICH 4.0 had before them.
+            # The standard's names, and the older ones of MPICH 4.0.
             return [f"{lower}_f08_", f"{lower}_f08ts_", f"{lower[:-2]}_f08_large_", f"{lower[:-2]}_f08ts_large_"]
         suffixes = ["_", "_f08_", "_f08ts_"] + (["_cptr_"] if self.name in WITH_C_POINTER else [])
         return [lower + suffix for suffix in suffixes]

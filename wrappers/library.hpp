@@ -45,7 +45,7 @@ struct Library {
   MPI_Info info_null;
   MPI_Request request_null;
   MPI_Message message_no_proc;
-  /// In a library that has one request for every operation that is complete from the start.
+  /// The request that some libraries return for every operation that is complete from the start.
   MPI_Request request_empty;
 
   const taushim_host* host;

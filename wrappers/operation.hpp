@@ -13,11 +13,10 @@ struct Operation {
   enum Part : std::uint16_t {
     sends = 1,     ///< A message of `sent` bytes to `peer`.
     receives = 2,  ///< A message, which the status will describe.
-    foreseen =
-        4,      ///< With `receives`: the status will say nothing, so `received` and the posting stand for it.
-    takes = 8,  ///< `sent` bytes out of the application's buffers, not as a message.
-    fills = 16,       ///< `received` bytes into them.
-    reads = 32,       ///< File data, whose size the status will give.
+    foreseen = 4,  ///< With `receives`: the status will be empty, so use `received` and the posted envelope.
+    takes = 8,     ///< Reads `sent` bytes from the application's buffers, not as a message.
+    fills = 16,    ///< Writes `received` bytes into those buffers.
+    reads = 32,    ///< File data, whose size the status will give.
     collective = 64,  ///< `peer` is the root.
     has_tau_size = 128,
   };

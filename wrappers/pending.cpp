@@ -9,7 +9,7 @@
 namespace taushim {
 namespace {
 
-// Postings whose handles serve other requests by now. Most are collected at once. The rest ended where we
+// Uncollected postings whose handles MPI has reused. Most are collected at once. The rest completed where we
 // could not see it, as in PMPI_Wait, so the older half is dropped when there are many.
 class DisplacedPostings {
  public:
@@ -37,7 +37,7 @@ class DisplacedPostings {
   }
 
  private:
-  /// From the entry's id and `until`, to the posting and `from`.
+  /// Maps (entry id, `until`) to (posting, `from`).
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::pair<Posting, std::uint64_t>> older_, newer_;
 };
 
@@ -56,7 +56,7 @@ void Pending::set_aside() noexcept {
   std::uint64_t from = stamp.load(std::memory_order_acquire);
   const std::uint64_t until = posting_order.stamp();
   if (from == 0) return;
-  // With no ticket in between, no call can come for it.
+  // If no call has taken a ticket since the posting, none can collect it.
   if (from == until) return deactivate();
   const ErrnoScope keep_errno;
   const std::lock_guard lock(displaced_mutex);
@@ -71,7 +71,7 @@ void Pending::set_aside() noexcept {
 
 bool Pending::collect(std::uint64_t ticket, Posting& posting) noexcept {
   if (std::uint64_t seen = stamp.load(std::memory_order_acquire); seen != 0 && seen < ticket) {
-    // The copy is whole if the stamp still stands after it.
+    // The copy is consistent if the stamp is unchanged after it.
     posting = *this;
     if (stamp.compare_exchange_strong(seen, 0)) return true;
   }

@@ -8,14 +8,14 @@
 
 namespace taushim {
 
-/// Orders postings and the calls that look their requests up only afterwards. A posting's stamp is odd and
-/// such a call's ticket is even. The count moves only when the two alternate, so a loop of polls writes
-/// nothing.
+/// A logical clock that orders postings of requests and the calls that look requests up after completing
+/// them. A posting takes an odd stamp, and such a call an even ticket. The clock advances only when the two
+/// alternate, so a loop of polls writes nothing.
 class PostingOrder {
  public:
-  /// Above the ticket of any call that has freed the handle.
+  /// The result is above the ticket of any call that has freed the handle.
   std::uint64_t stamp() { return reach_parity(1); }
-  /// Above the stamps of all the call's requests.
+  /// The result is above the stamps of all the call's requests.
   std::uint64_t ticket() { return reach_parity(0); }
 
  private:
@@ -24,7 +24,7 @@ class PostingOrder {
     if ((seen & 1) == parity) [[likely]] {
       return seen;
     }
-    // If this fails, another thread has taken the step.
+    // If this fails, another thread has advanced the clock.
     std::uint64_t expected = seen;
     count_.compare_exchange_strong(expected, seen + 1, std::memory_order_relaxed);
     return seen + 1;
@@ -47,8 +47,7 @@ struct Posting {
 ///
 /// MPI lets one thread at a time use a handle, but once a call has freed it, another thread can be given the
 /// same one before that call returns. So the call either copies the posting out first, or takes a ticket
-/// first and uses `collect` afterwards. For the sake of the second way, the handle's next owner calls
-/// `vacate`.
+/// first and uses `collect` afterwards. To keep `collect` working, the handle's next owner calls `vacate`.
 struct Pending : Posting {
   bool is_persistent = false;
   format::WaitTarget target{};
@@ -62,7 +61,7 @@ struct Pending : Posting {
   }
   void deactivate() { stamp.store(0, std::memory_order_relaxed); }
 
-  /// Before the entry is written for a new request. Sets aside a posting that has not been collected.
+  /// Call this before reusing the entry. It sets aside a posting that has not been collected.
   void vacate() {
     if (stamp.load(std::memory_order_acquire) != 0) [[unlikely]] {
       set_aside();
@@ -107,7 +106,7 @@ class PendingTable {
   struct Index {
     std::size_t mask;
     Slot* slots;
-    /// Kept, since a reader may still be in it.
+    /// The previous, smaller index. It is never freed, since a reader may still use it.
     const Index* outgrown;
   };
 
@@ -127,9 +126,9 @@ inline Pending* entry_of(MPI_Request request) {
   return is_distinct(request) && key_of(request) != 0 ? pending_requests.find(key_of(request)) : nullptr;
 }
 
-/// From a matching probe until the receive.
+/// Messages by handle, from a matching probe until the receive.
 extern PendingTable matched_messages;
-/// By file, from the begin to the end of a split collective read.
+/// Split collective reads by file, from their begin call to their end call.
 extern PendingTable split_reads;
 
 }  // namespace taushim

@@ -23,7 +23,7 @@ struct ThreadCaches {
   ArrayPool<TakenRequests> taken;
 };
 
-/// Only inside a call that is watched. They last as long as the thread's recorder.
+/// Use only inside a call that is watched. The caches last as long as the thread's recorder.
 inline ThreadCaches& this_thread_caches() {
   return *static_cast<ThreadCaches*>(this_thread_recorder()->mpi_caches);
 }

@@ -20,7 +20,7 @@ void Tau_start(const char* name);
 void Tau_stop(const char* name);
 void Tau_pure_start(const char* name);
 void Tau_pure_stop(const char* name);
-/* Fills `*timer` while it is null. */
+/* Creates the timer and stores it in `*timer`, unless that is already set. */
 void Tau_profile_c_timer(void** timer, const char* name, const char* type, TauGroup_t group,
                          const char* group_name);
 void Tau_lite_start_timer(void* timer, int phase);
@@ -83,7 +83,7 @@ class TauScopedTimer {
 #define TAUSHIM_IF_ON(...)
 #endif
 
-/* As in TAU, all but these three end in their own semicolon. */
+/* As in TAU, every macro except the first three ends in its own semicolon. */
 #define TAU_START(name) TAUSHIM_IF_ON(Tau_start(name))
 #define TAU_STOP(name) TAUSHIM_IF_ON(Tau_stop(name))
 #define TAU_TRIGGER_EVENT(name, value) TAUSHIM_IF_ON(Tau_trigger_userevent(name, value))

@@ -44,11 +44,11 @@ int taug_register_communicator(const int* members, int size, int* communicator);
  * caller frees it. */
 int taug_get_global_data(int view, int communicator, int pattern, int sink, double** data, int* size);
 
-/* The same with inclusive time and counts. */
+/* Like taug_get_global_data, but also gives inclusive time and call counts. */
 int taug_get_global_profile(int view, int communicator, int pattern, int sink, tau_profile_data_t** data,
                             int* size);
 
-/* Local. The latest periodic round that this rank has learnt of a view that TAUSHIM_VIEWS names: its number,
+/* Local. Gives the latest periodic round that this rank has received for a view in TAUSHIM_VIEWS: its number,
  * and the world ranks with their exclusive microseconds. The caller frees both arrays. */
 int taug_get_latest_round(int view, int* round, int** ranks, double** data, int* size);
 

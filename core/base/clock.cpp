@@ -31,15 +31,15 @@ constexpr std::string_view kCounterSource = "none that we can read";
 bool counter_has_constant_rate() { return false; }
 #endif
 
-// Nothing where /sys cannot be read.
+// Returns nothing if /sys cannot be read.
 std::optional<bool> kernel_trusts_counter() {
   const Path folder = "/sys/devices/system/clocksource/clocksource0";
   const auto chosen = try_read_file(folder / "current_clocksource");
   if (!chosen) return std::nullopt;
   const std::string_view current = trim(*chosen);
   if (current == kCounterSource) return true;
-  // A guest prefers its hypervisor's clock, which is made from the counter. Had the kernel rejected the
-  // counter, it would not list it as available.
+  // A virtual machine prefers its hypervisor's clock, which is derived from the counter. Had the kernel
+  // rejected the counter, it would not list it as available.
   const bool is_from_hypervisor = current == "kvm-clock" || current.starts_with("hyperv_clocksource_tsc");
   if (!is_from_hypervisor || !counter_has_constant_rate()) return false;
   const auto available = try_read_file(folder / "available_clocksource");

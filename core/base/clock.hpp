@@ -23,7 +23,6 @@ inline Ticks read_cycle_counter() {
 }
 
 std::uint64_t monotonic_nanoseconds();
-/// What the calling thread has used.
 std::uint64_t thread_cpu_nanoseconds();
 std::int64_t epoch_nanoseconds();
 
@@ -34,7 +33,7 @@ inline Ticks read_clock(ClockSource source) {
 /// The cycle counter where the kernel trusts it, else the monotonic clock. The kernel checks what we cannot:
 /// that the counter keeps its rate, and agrees between cores.
 ClockSource best_clock_source();
-/// False where the kernel cannot be asked.
+/// Returns false if the kernel cannot be asked.
 bool has_kernel_rejected_counter();
 
 /// One instant on both clocks. Two pairs give the tick rate, so no calibration pause is needed.
@@ -61,7 +60,7 @@ class Timebase {
   Timebase() = default;
   Timebase(ClockPair first, ClockPair last, std::int64_t epoch_offset_ns);
 
-  /// Moves instants onto rank 0's clock: by the offset if one is measured, and by the drift too if both are.
+  /// Shifts times onto rank 0's clock. One measured offset corrects the offset; two also correct the drift.
   void align(ClockOffset early, ClockOffset late);
 
   [[nodiscard]] double seconds(Ticks duration) const {
@@ -80,7 +79,7 @@ class Timebase {
   Ticks origin_ = 0;
   std::uint64_t origin_epoch_ns_ = 0;
   double ns_per_tick_ = 1;
-  /// How much faster rank 0's clock runs.
+  /// The fraction by which rank 0's clock runs faster than this one.
   double drift_ = 0;
 };
 

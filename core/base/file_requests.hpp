@@ -10,8 +10,8 @@
 
 #include "core/base/guest.hpp"
 
-// A file server may stop answering at any moment, and a call into it cannot be taken back. So inside an
-// application, a thread of ours makes each such call, and the application's thread waits for it with a limit.
+// A file server may stop answering at any moment, and a call into it cannot be cancelled. So inside an
+// application, a thread of ours makes each such call, and the application's thread waits with a timeout.
 // Elsewhere, and on our own threads, a request is an ordinary call.
 namespace taushim {
 
@@ -25,11 +25,11 @@ class FileRequestRunner {
  public:
   /// False on our own threads.
   [[nodiscard]] virtual bool serves_this_thread() const noexcept = 0;
-  /// Returns once the request has been performed. Throws if it has not been, though it still may be.
+  /// Returns once the request is done. Throws if it gives up waiting; the request may still run later.
   virtual void run(const std::shared_ptr<FileRequest>& request, std::chrono::milliseconds usual_time) = 0;
-  /// One of our threads has had an answer from a file system.
+  /// Notes that a file system has answered one of our threads, and so has not stalled.
   virtual void note_answer() noexcept = 0;
-  /// Counts the descriptors that requests have opened, which only later requests can use.
+  /// Counts the descriptors that requests hold open. Only the runner's thread can use them.
   virtual void count_open_files(int change) noexcept = 0;
 
   /// Null outside an application.
@@ -40,15 +40,15 @@ class FileRequestRunner {
   ~FileRequestRunner() = default;
 };
 
-/// The error of a request that was given up.
+/// The errno of a request that timed out.
 constexpr int kStalled = ETIME;
 inline bool is_stall(const std::exception& error) {
   const auto* const cause = dynamic_cast<const std::system_error*>(&error);
   return cause != nullptr && cause->code().value() == kStalled;
 }
 
-/// Returns or throws what `work` does. It may go on after the caller has given up, so it must own all that it
-/// uses. `usual_time` is what it may take although every file system answers.
+/// Runs `work` as a request, and passes on its result or exception. It may outlive a caller that times out,
+/// so it must own all that it uses. `usual_time` is how long it may take even when nothing stalls.
 template <class Work>
 auto request_files(Work work, std::chrono::milliseconds usual_time = {}) -> decltype(work()) {
   if (!FileRequestRunner::is_needed()) {
@@ -79,7 +79,7 @@ auto request_files(Work work, std::chrono::milliseconds usual_time = {}) -> decl
   return std::move(*request->result);
 }
 
-/// The same for a call that returns -1 and sets errno. A request that cannot be made fails that way too.
+/// `request_files` for a call that returns -1 and sets errno. A failed request is reported the same way.
 template <class Call>
 auto request_call(Call call, std::chrono::milliseconds usual_time = {}) noexcept -> decltype(call()) {
   try {

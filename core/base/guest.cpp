@@ -26,13 +26,12 @@ constexpr std::array kWriteSignals = {SIGPIPE, SIGXFSZ};
 
 }  // namespace
 
-// Inside an application, core/runtime/heap/language_support.cpp takes its place.
+// Inside an application, core/runtime/heap/language_support.cpp overrides these two weak definitions.
 [[gnu::weak]] std::uint32_t& slow_paths_of_this_thread() noexcept {
   static constinit thread_local std::uint32_t count = 0;
   return count;
 }
 
-// Likewise.
 [[gnu::weak]] bool may_write_to_stderr() noexcept { return true; }
 
 GuestScope::GuestScope() : errno_(errno) {
@@ -82,20 +81,19 @@ SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &mask_, nullptr
 
 int kernel_thread_id() noexcept { return static_cast<int>(syscall(SYS_gettid)); }
 
-// System calls, since libraries that watch the application's descriptors would take these for changes to
-// them.
+// Uses raw system calls, or libraries that track the application's descriptors would see them as closed.
 void use_private_descriptors() noexcept {
   constexpr long kCloseRange = 436, kUnshare = 2;  // Older headers lack them.
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   if (syscall(kCloseRange, 0, ~0U, kUnshare) != 0) {
-    // Before Linux 5.9. The copies must go, or the application's pipes would stay open.
+    // Before Linux 5.9: unshare, then close the copies, or the application's pipes would stay open.
     if (syscall(SYS_unshare, CLONE_FILES) != 0) return;
     const auto open = unless_it_throws([] { return names_in("/proc/thread-self/fd"); });
     for (const std::string& name : open.value_or(std::set<std::string>()))
       syscall(SYS_close, std::strtol(name.c_str(), nullptr, 10));
   }
-  // Those libraries do see our later calls. With the low numbers taken, ours differ from the application's.
+  // Those libraries see our later calls. Fill the low numbers, so that ours differ from the application's.
   const auto taken = static_cast<long>(std::min<rlim_t>(limit.rlim_cur / 2, 512));
   const long filler = syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
   for (long number = filler; number >= 0 && number < taken;)
@@ -106,7 +104,7 @@ void write_to_stderr(std::string_view text) noexcept {
   const GuestScope guest;
   const int patience_ms = FileRequestRunner::of_process() != nullptr ? 1000 : -1;
   while (!text.empty() && may_write_to_stderr()) {
-    // A pipe that has room takes this much without waiting.
+    // A pipe that polls as writable takes PIPE_BUF bytes without blocking.
     pollfd room{STDERR_FILENO, POLLOUT, 0};
     if (TEMP_FAILURE_RETRY(poll(&room, 1, patience_ms)) <= 0) return;
     const ssize_t put =
@@ -120,7 +118,7 @@ void say(std::string_view message) noexcept {
   try {
     write_to_stderr("taushim: " + printable(message) + "\n");
   } catch (const std::exception&) {
-    // There is no memory to spell it out in.
+    // Out of memory: build the line on the stack.
     std::array<char, 256> line{"taushim: "};
     char* end = line.data() + std::strlen(line.data());
     for (const char letter : message.substr(0, line.size() / 2))

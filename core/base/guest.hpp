@@ -10,13 +10,12 @@
 // How our code behaves inside somebody else's process.
 namespace taushim {
 
-/// How many of the two scopes below the calling thread is inside. It may hold one of our locks then, so a
-/// call that arrives meanwhile, from a signal handler, must not be recorded.
+/// The number of `GuestScope`s and `ErrnoScope`s open on this thread. While it is not zero the thread may
+/// hold one of our locks, so a call that arrives from a signal handler must not be recorded.
 std::uint32_t& slow_paths_of_this_thread() noexcept;
 
-/// While one lives, our work cannot disturb the calling thread. It leaves errno and the floating-point
-/// state as they were, takes no floating-point trap or cancellation, and swallows the SIGPIPE or SIGXFSZ
-/// that one of our writes raises.
+/// Shields the calling thread from our work. It restores errno and the floating-point state, holds off
+/// floating-point traps and cancellation, and discards any SIGPIPE or SIGXFSZ that our writes raise.
 class GuestScope {
  public:
   GuestScope();
@@ -32,7 +31,7 @@ class GuestScope {
   sigset_t pending_{};
 };
 
-/// Keeps errno alone, for slow paths that make no write and do no floating-point arithmetic.
+/// A cheaper `GuestScope` that restores only errno, for slow paths without writes or floating point.
 class ErrnoScope {
  public:
   ErrnoScope();
@@ -56,13 +55,12 @@ class SignalsBlocked {
   sigset_t mask_{};
 };
 
-/// Gives the calling thread, which must be ours, a table of descriptors of its own. The application can then
-/// close or reuse any number at any moment. None of its own carries over, so whoever
-/// is at the other end notices when it closes one. Where the kernel refuses,
-/// nothing changes.
+/// Gives the calling thread, which must be ours, a private descriptor table, so that the application cannot
+/// close or reuse our descriptors. The table keeps no copy of the application's, so a pipe or socket that the
+/// application closes really does close. If the kernel refuses, the table stays shared.
 void use_private_descriptors() noexcept;
 
-/// As the kernel numbers the calling thread. glibc has `gettid` only from 2.30 on.
+/// glibc has `gettid` only from 2.30 on.
 int kernel_thread_id() noexcept;
 
 /// The result of `make`, or nothing if it throws.
@@ -75,12 +73,10 @@ auto unless_it_throws(Make make) noexcept -> std::optional<decltype(make())> {
   }
 }
 
-/// Whether descriptor 2 is still what it was. A program that closes it may open its own data under that
-/// number.
+/// Whether descriptor 2 is still the original standard error, and not a file that the program reopened.
 bool may_write_to_stderr() noexcept;
 
-/// Writes to standard error past the application's stdio buffers. In an application it gives up if nobody has
-/// read from there for a second.
+/// Writes to standard error, bypassing stdio. In an application it gives up after blocking for a second.
 void write_to_stderr(std::string_view text) noexcept;
 
 /// Writes "taushim: <message>" as one line to standard error.

@@ -7,7 +7,7 @@
 
 namespace taushim {
 
-/// Numbers distinct values from 0, in order of first sight. References to them stay valid.
+/// Numbers distinct values from 0, in the order in which they first appear. References stay valid.
 template <class Value, class Less = std::less<>>
 class Numbering {
  public:

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kBufferBytes = std::size_t{256} * 1024;
 
-// Errors name the file that the user asked for, not its draft.
+// Errors name the file that the user asked for, not the temporary one.
 template <class Step>
 void on_behalf_of(const Path& path, Step step) {
   try {

@@ -30,7 +30,7 @@ class Output {
     drain_if_full();
   }
 
-  /// Makes the output whole. A file that is never finished never appears.
+  /// Flushes and completes the output. A file appears under its name only after this call.
   virtual void finish() { drain(); }
 
  protected:
@@ -56,9 +56,9 @@ class MemoryOutput final : public Output {
   void drain() override {}
 };
 
-/// The hidden name, in the same folder, under which this process writes `path`.
+/// The hidden temporary name, in the same folder, under which this process writes `path`.
 Path draft_of(const Path& path);
-/// False for a device, a pipe or a link such as /dev/stdout, which renaming a draft over it would replace.
+/// False for a device, a pipe or a link such as /dev/stdout, which a rename would destroy.
 bool can_replace(const Path& path);
 
 /// Writes under a hidden name and renames in `finish`, so readers see the old file or the whole new one.

@@ -8,14 +8,12 @@ namespace taushim {
 
 enum class Owner : std::uint8_t { nobody, this_user, another_user };
 
-/// Whose `path` is. A link that another user made is that user's. One of root's is followed, since sites lead
-/// users to their space that way.
-///
-/// Some file systems give a user's files to another id. So where the ids differ, a folder is made beside
-/// `path` for a moment, to see whom it is given to.
+/// Tells who owns `path`. A symbolic link that another user made counts as that user's. A link owned by root
+/// is followed, since sites use those to lead users to their space. Some file systems map a user's files to
+/// another id, so if the ids differ, a temporary folder beside `path` shows which id new files get.
 Owner owner_of_path(const Path& path);
 
-/// Whether only this user and root decide what the file says. Its owner may also have let a group in.
+/// Whether this user or root owns the file, and it is not world-writable. Group write access is accepted.
 bool is_trusted_file(const Path& path);
 
 /// Whether any user may rename and remove what others keep in the folder.

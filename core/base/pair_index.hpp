@@ -58,8 +58,8 @@ class PairIndex {
     Value* value = nullptr;
   };
 
-  // Neighbouring addresses get neighbouring slots, which the processor fetches ahead when a program goes
-  // through thousands of call sites. A key whose home is taken goes by its hash, so that no crowd forms.
+  // Nearby addresses get nearby slots, which the processor prefetches when a program runs through thousands
+  // of call sites. If a key's home slot is taken, probing goes on from its hash, so no clusters form.
   static std::size_t home(std::uint64_t first, std::uint64_t second) { return (first >> 2) + second; }
 
   static std::size_t hash(std::uint64_t first, std::uint64_t second) {

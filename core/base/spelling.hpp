@@ -8,7 +8,6 @@
 
 namespace taushim {
 
-/// How many letters must be added, removed or changed to make `b` of `a`.
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -84,7 +84,7 @@ CallShape CallKind::shape() const {
   }
 }
 
-// Where counts differ between members, some may have nothing to exchange and leave at once.
+// The v and w forms are left out, since a member with a count of zero may return at once.
 bool CallKind::synchronizes() const {
   using enum CallOperation;
   constexpr std::array kNeedEveryone = {barrier, allreduce, allgather, alltoall, reduce_scatter_block, split};

@@ -10,14 +10,14 @@ namespace taushim {
 enum class CallMode : std::uint8_t {
   returns,   ///< It needs none of them in order to return.
   blocks,    ///< It may wait for them.
-  polls,     ///< It asks whether they have come.
+  polls,     ///< It asks whether they are ready.
   starts,    ///< It begins a nonblocking operation.
   prepares,  ///< It makes a persistent request.
 };
 
 enum class CallOperation : std::uint8_t {
   none,
-  start_or_end,  ///< Of MPI, a session or the tools interface.
+  start_or_end,  ///< Starts or ends MPI, a session or the tools interface.
   send,
   receive,
   exchange,  ///< A send and a receive in one.
@@ -26,7 +26,7 @@ enum class CallOperation : std::uint8_t {
   one_sided,
   epoch,          ///< Opens or closes one-sided access between some of a window's members.
   file_data,      ///< Reads or writes.
-  file_data_all,  ///< The same in the form that lets the library gather the members' pieces.
+  file_data_all,  ///< A collective read or write.
   file_other,
   split,        ///< Divides a communicator.
   all_members,  ///< Any other call that all members make, such as MPI_Comm_dup and MPI_Win_fence.
@@ -54,7 +54,7 @@ enum class CallOperation : std::uint8_t {
   neighbor_alltoallw,
 };
 
-/// Which ranks an operation needs before it can end. Those of collectives come first.
+/// Which ranks an operation needs before it can end. The shapes of collectives come first.
 enum class CallShape : std::uint8_t {
   all_to_all,      ///< Every member needs every other, as in a barrier.
   all_to_one,      ///< The root needs the others.
@@ -85,10 +85,10 @@ struct CallKind {
   }
 };
 
-/// In any letter case. A function that the table lacks keeps its name, and involves no other rank.
+/// Ignores letter case. A function that the table lacks keeps its name, and involves no other rank.
 CallKind kind_of_call(std::string_view function);
 
-/// Whether the operation is `start_or_end`, but quicker. The time of such calls is no part of the run.
+/// A quick test for `CallOperation::start_or_end`. The time of such calls does not count towards the run.
 bool starts_or_ends_mpi(std::string_view function);
 
 }  // namespace taushim

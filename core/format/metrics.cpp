@@ -17,7 +17,7 @@ MetricValues metrics_of(const RankData& rank) {
   derive(metrics::kMpiSeconds, rank.time.seconds(in_mpi));
   double rest = rank.time.seconds(rank.measured - in_mpi);
   derive(metrics::kOutsideMpiSeconds, rest);
-  // These are one thread's, and another may have been in MPI meanwhile.
+  // These times are the main thread's, and may overlap another thread's time in MPI, so clamp them.
   for (const Metric* part : {&metrics::kIoSeconds, &metrics::kCpuWaitSeconds, &metrics::kBlockedSeconds}) {
     if (const auto found = values.find(part->name); found != values.end())
       rest -= found->second.value = std::clamp(found->second.value, 0.0, rest);

@@ -24,17 +24,17 @@ using MetricValues = std::map<std::string, MetricValue, std::less<>>;
 enum class Shown : std::uint8_t {
   everywhere,  ///< A column of `ranks`, a line of the summary, reports and `diff`, and an event in TAU's
                ///< profiles.
-  as_column,   ///< Only the column, since reports have their own words for it.
+  as_column,   ///< Only a column of `ranks`, since reports describe it in their own words.
   nowhere,     ///< Only analysis uses it.
 };
 
-/// A figure that each rank has one of.
+/// A quantity with one value for each rank.
 struct Metric {
   /// Also its column's heading and its JSON key, so it never changes once it is released.
   std::string_view name;
   Unit unit;
   Combine combine;
-  /// Whether each interval has it as well.
+  /// Whether each interval of the run records it too.
   bool is_kept_over_time = false;
   Shown shown = Shown::everywhere;
 
@@ -68,7 +68,7 @@ inline constexpr auto kAll = std::to_array<Metric>({
     {"memory_limit_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
 });
 
-/// Null for one that only a later taushim knows.
+/// Returns null for a metric that only a later taushim knows.
 constexpr const Metric* find(std::string_view name) {
   for (const Metric& metric : kAll) {
     if (metric.name == name) return &metric;
@@ -83,8 +83,8 @@ consteval const Metric& named(std::string_view name) { return *find(name); }
 inline constexpr const Metric& kSeconds = named("seconds");
 inline constexpr const Metric& kMpiSeconds = named("mpi_seconds");
 inline constexpr const Metric& kOutsideMpiSeconds = named("outside_mpi_seconds");
-/// The four parts of the time outside MPI, as the thread that started MPI spends it. While it sleeps, it
-/// takes on what the rank's other threads do.
+/// The four parts of the main thread's time outside MPI. The main thread is the one that started MPI. While
+/// it sleeps, it is credited with the computing and I/O of the rank's other threads.
 inline constexpr const Metric& kComputeSeconds = named("compute_seconds");
 inline constexpr const Metric& kIoSeconds = named("io_seconds");
 inline constexpr const Metric& kCpuWaitSeconds = named("cpu_wait_seconds");
@@ -92,16 +92,15 @@ inline constexpr const Metric& kBlockedSeconds = named("blocked_seconds");
 inline constexpr const Metric& kThreads = named("threads");
 /// 1 for a rank that reached MPI_Finalize.
 inline constexpr const Metric& kFinalized = named("finalized");
-/// Calls, messages and requests that found no room.
+/// Calls, messages and requests that could not be recorded for lack of space.
 inline constexpr const Metric& kDropped = named("dropped");
 /// How long the main thread was ready to run but had no CPU, inside MPI too.
 inline constexpr const Metric& kAllCpuWaitSeconds = named("all_cpu_wait_seconds");
-/// Of all threads but ours, inside MPI too.
+/// CPU time of all threads except taushim's, including time inside MPI.
 inline constexpr const Metric& kCpuSeconds = named("cpu_seconds");
 inline constexpr const Metric& kIoBytesRead = named("io_bytes_read");
 inline constexpr const Metric& kIoBytesWritten = named("io_bytes_written");
-/// Resident memory: the most, the latest, and what the rank's host or control group allows its ranks
-/// together.
+/// Resident memory: the peak, the latest value, and the limit that the host's or cgroup's ranks share.
 inline constexpr const Metric& kPeakMemoryBytes = named("peak_memory_bytes");
 inline constexpr const Metric& kMemoryBytes = named("memory_bytes");
 inline constexpr const Metric& kMemoryLimitBytes = named("memory_limit_bytes");
@@ -121,18 +120,17 @@ constexpr Shown shown(std::string_view name) {
 
 struct RankData;
 
-/// Those that the rank recorded, and those that follow from its other records.
+/// The metrics that the rank recorded, plus those derived from its other records.
 MetricValues metrics_of(const RankData& rank);
-/// Not a number if `values` lacks it.
+/// Returns NaN if `values` lacks the metric.
 double value_of(const MetricValues& values, const Metric& metric);
-/// Those of them that intervals have.
+/// The metrics of `metrics_of` that are also kept for each interval.
 MetricValues metrics_over_time(const RankData& rank);
 
-/// Takes an earlier part's values out of those that add up. None goes below zero.
+/// Subtracts `part` from the metrics of `whole` that combine by sum. None goes below zero.
 void subtract_sums(MetricValues& whole, const MetricValues& part);
-/// Makes one value of two, by the metric's rule.
 double combined(Combine rule, double first, double second);
-/// A count or a number of bytes as an integer. A damaged file may hold any value.
+/// Converts a count to an integer with clamping, since a damaged file may hold any value.
 std::uint64_t whole_number(double value);
 
 }  // namespace taushim

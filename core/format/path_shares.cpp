@@ -7,8 +7,7 @@ namespace {
 
 using Tally = format::Path::Tally;
 
-// Adds one of a tally's two figures to the paths. Rounding goes by running sums, so that nothing is left
-// over.
+// Divides a site's calls or ticks among its paths. Running sums are rounded, so the parts add up exactly.
 void share(std::span<const format::Path> records, std::uint64_t Tally::*figure, std::uint64_t whole,
            std::uint64_t PathData::*result, std::vector<PathData>& paths) {
   double sampled = 0, exact = 0;

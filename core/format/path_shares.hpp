@@ -7,8 +7,8 @@
 
 namespace taushim {
 
-/// Shares all of a site's calls and ticks out among its recorded paths. Each keeps what was traced to it, and
-/// gets a part of the rest by its sample's weight.
+/// Divides a site's calls and ticks among its recorded paths. Each path keeps its exact tally, and gets a
+/// share of the remainder in proportion to its sampled tally.
 std::vector<PathData> share_among_paths(std::span<const format::Path> records, format::Path::Tally whole);
 
 }  // namespace taushim

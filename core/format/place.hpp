@@ -20,8 +20,7 @@ struct Place {
 
   /// `solve (solver.c:88)`, `solve (libfoo.so+0x1234)` or `libfoo.so+0x1234`, without C++ parameters.
   [[nodiscard]] std::string brief() const;
-  /// Without parameters. Addresses without a symbol have their file's name, as `[libfoo.so]`, or they would
-  /// drown the rest.
+  /// The function without parameters. Addresses without a symbol are grouped by file, as `[libfoo.so]`.
   [[nodiscard]] std::string function() const;
   /// `solver.c:88`, or failing that the function, or the address.
   [[nodiscard]] std::string where() const;
@@ -42,12 +41,11 @@ struct CallSite {
 };
 TAUSHIM_FIELDS(CallSite, function, place)
 
-/// A C++ function's name without its parameter list.
 std::string_view without_parameters(std::string_view function);
 
 Place place_of(const Frame& address, const SymbolTable& symbols);
 
-/// Where the call itself stands.
+/// The place of the site's innermost frame.
 Place place_of(const SiteData& site, const SymbolTable& symbols);
 
 }  // namespace taushim

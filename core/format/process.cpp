@@ -22,7 +22,7 @@ struct KernelView {
 
 std::optional<KernelView> kernel_view_of(pid_t pid) {
   const std::string text = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  // The program's name comes before these fields, and may hold anything.
+  // The program's name comes before these fields, and may contain any character.
   const std::size_t name_end = text.rfind(") ");
   if (name_end == std::string::npos) return std::nullopt;
   const auto fields = split(std::string_view(text).substr(name_end + 2), ' ');
@@ -33,7 +33,7 @@ std::optional<KernelView> kernel_view_of(pid_t pid) {
   return view;
 }
 
-// A host name will not do: containers share one kernel under many names, and one name over many kernels.
+// Identifies the boot and the pid and time namespaces. A host name cannot, since containers set their own.
 std::uint64_t find_pid_space() {
   std::error_code ignored;
   const auto link = [&](const char* path) { return std::filesystem::read_symlink(path, ignored).native(); };
@@ -65,7 +65,7 @@ std::optional<Presence> presence_here(const format::Process& process) {
 
 std::uint32_t count_threads() noexcept {
   struct stat tasks {};
-  // A folder has two links, and one for each folder in it.
+  // A folder's link count is two plus its number of subfolders.
   return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 2
              ? static_cast<std::uint32_t>(tasks.st_nlink - 2)
              : 0;

@@ -42,7 +42,7 @@ Ticks RankData::time_in_mpi() const {
   }
   Ticks most = 0;
   for (std::size_t thread = 0; thread < threads.size(); ++thread) {
-    // What the sites outside the run do not explain was spent at sites that were used again later.
+    // Subtract time before the run that was spent at sites which the run then used again.
     const Ticks before = threads[thread].in_calls_before_init_end;
     const Ticks early_part = before - std::min(before, outside[thread]);
     most = std::max(most, inside[thread] - std::min(inside[thread], early_part));
@@ -88,7 +88,7 @@ std::vector<IntervalData> intervals_of(const RankData& rank) {
   IntervalData rest{.start = intervals.empty() ? rank.init_end : intervals.back().end,
                     .end = rank.finalize_begin != 0 ? rank.finalize_begin : rank.last_known};
   if (!intervals.empty() && rest.end <= rest.start) return intervals;
-  // TAU's profiles have the length of the run and no instants.
+  // Data read from TAU's profiles has the run's length but no timestamps.
   if (rank.init_end == 0) rest.end = rank.measured;
   rest.metrics = metrics_over_time(rank);
   for (const IntervalData& earlier : intervals) subtract_sums(rest.metrics, earlier.metrics);

@@ -21,9 +21,9 @@ namespace taushim {
 
 using Metadata = std::map<std::string, std::string>;
 
-/// What a note means for the verdict on a run.
+/// How a note affects the verdict on a run.
 enum class NoteKind : std::uint8_t { remark, hides_calls };
-/// By their sentences.
+/// Keyed by the note's text.
 using Notes = std::map<std::string, NoteKind>;
 
 struct SizeStatistics {
@@ -34,9 +34,9 @@ struct SizeStatistics {
 /// The group of TAUg's own timers.
 constexpr std::string_view kGlobalViewGroup = "TAU_GLOBAL_VIEW";
 
-/// Some of a site's calls, with their inclusive time.
+/// The calls at a site that came through one path of callers, with their inclusive time.
 struct PathData {
-  /// An id of `RankData::callers`; zero where they are not known.
+  /// An id in `RankData::callers`; zero if the callers are unknown.
   std::uint32_t callers = 0;
   std::uint64_t calls = 0;
   Ticks ticks = 0;
@@ -71,18 +71,18 @@ struct SiteData {
   Ticks last_left = 0;
   /// Those of `calls` that were polls and found nothing.
   std::uint64_t failed_polls = 0;
-  /// Whether only some of the failed polls were timed, and stand for the rest.
+  /// Whether the time is extrapolated from a sample of the calls.
   bool time_is_estimated = false;
   std::map<format::Channel, SizeStatistics> sizes;
   std::map<int, format::Moments> sent_to;
-  /// They add up to `calls` and `inclusive`. Empty if none was recorded.
+  /// The paths add up to `calls` and `inclusive`. Empty if none was recorded.
   std::vector<PathData> paths;
-  /// Shortest first, and without the briefest calls.  Empty too if the run did not record them.
+  /// A histogram, shortest class first, without the briefest calls. Empty if it was not recorded.
   std::vector<DurationClass> durations;
   /// Time in slow calls that waited for sends alone.
   Ticks waiting_for_sends = 0;
 
-  /// A rank that waits for others inside TAUg is not computing either.
+  /// Includes TAUg's timers, since a rank that waits for others there is not computing either.
   [[nodiscard]] bool communicates() const { return is_mpi || group == kGlobalViewGroup; }
   /// A site may have bytes and no calls: its thread completed requests that another thread posted there.
   [[nodiscard]] bool is_used_mpi() const { return is_mpi && (calls != 0 || !sizes.empty()); }
@@ -98,8 +98,8 @@ struct JournalTail {
   bool truncated = false;
 };
 
-/// What the latest blocking call or poll of a thread waits for. It tells of the present only if `site` is
-/// open, or is a poll that has just failed.
+/// What a thread's latest blocking call or poll waits for. It is current only if `site` is still open, or is
+/// a poll that has just failed.
 struct WaitingData {
   std::uint32_t site = 0;
   /// May be more than `targets` holds. Some of a call's requests may be complete already.
@@ -126,7 +126,7 @@ struct SampleData {
   std::uint64_t count = 0;
   /// Innermost first. Samples inside an MPI call begin at its caller.
   std::vector<Frame> frames;
-  /// What lies outside those: an id of `RankData::callers`, or zero.
+  /// The frames outside `frames`: an id in `RankData::callers`, or zero.
   std::uint32_t callers = 0;
   std::uint32_t flags = 0;
 
@@ -140,7 +140,7 @@ struct CallerData {
 };
 
 struct FileData {
-  /// Empty for all files that have no entry of their own.
+  /// Empty in the entry that sums all the files without an entry of their own.
   std::string path;
   double seconds = 0;
   std::uint64_t bytes_read = 0;
@@ -155,15 +155,14 @@ struct FileCallData {
   std::string path;
 };
 
-/// A stretch of one rank's run.
 struct IntervalData {
   Ticks start = 0;
   Ticks end = 0;
-  /// Those that are kept over time.
+  /// Only the metrics with `is_kept_over_time`.
   MetricValues metrics;
-  /// Seconds at the costliest MPI sites, by their ids. After neighbours have merged, these are lower bounds.
+  /// Seconds at the costliest MPI sites, by site id. These are lower bounds once intervals have merged.
   std::map<std::uint32_t, double> sites;
-  /// The same for the samples outside MPI, by their innermost frame.
+  /// The largest sample counts outside MPI, by innermost frame. These too may be lower bounds.
   std::map<Frame, std::uint64_t> samples;
 };
 
@@ -187,9 +186,9 @@ struct RankData {
   std::uint64_t run_id = 0;
   format::Process process{};
   Timebase time;
-  /// The latest instant that the file tells of.
+  /// The latest time that the file records.
   Ticks last_known = 0;
-  /// Zero where it has not come.
+  /// Zero if the rank has not reached that point.
   Ticks init_end = 0;
   Ticks finalize_begin = 0;
   /// The run: from `init_end` to `finalize_begin` or the last known time, less `paused` and less the calls in
@@ -198,23 +197,23 @@ struct RankData {
   Ticks paused = 0;
   std::vector<ThreadData> threads;
   std::map<std::uint32_t, SiteData> sites;
-  /// By the journal's id.
+  /// Keyed by the id that the journal uses.
   std::map<std::uint32_t, CommunicatorData> communicators;
   std::vector<EventData> events;
   std::vector<SampleData> samples;
   /// CPU time for each sample; zero without sampling.
   double sample_seconds = 0;
-  /// The one with id n is at n - 1, after its parent.
+  /// The caller with id n is at index n - 1, after its parent.
   std::vector<CallerData> callers;
 
   /// Costliest first.
   std::vector<FileData> files;
-  /// Where the main thread makes its file calls, by a sample of their time.
+  /// The call paths of the main thread's file calls, with sampled times.
   std::vector<PathData> file_paths;
   std::optional<FileCallData> file_call;
-  /// Those that its compute threads may use, as `0-3,8`; empty if the run did not record them.
+  /// The CPUs that the compute threads may use, as `0-3,8`; empty if not recorded.
   std::string cpus;
-  /// Those that the rank recorded; `metrics_of` gives all.
+  /// `metrics_of` adds the derived metrics to these.
   MetricValues recorded_metrics;
   /// In order, as the rank recorded them; `intervals_of` covers the whole run.
   std::vector<IntervalData> intervals;
@@ -224,29 +223,28 @@ struct RankData {
   SymbolTable symbols;
   Notes notes;
 
-  /// False for calls that start or end MPI, for calls inside those, and for a site that was last used before
-  /// the run began.
+  /// False for calls that start or end MPI, for calls inside those, and for sites last used before the run.
   [[nodiscard]] bool is_in_run(const SiteData& site) const;
-  /// Whether `site` communicates, and no other that does encloses it.
+  /// Whether `site` communicates and is not nested in another site that does.
   [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
-  /// Within `measured`, on the thread that spent the most.
+  /// The MPI time during the run of the thread that has the most.
   [[nodiscard]] Ticks time_in_mpi() const;
   /// The MPI function in which a sample was taken; empty if it was taken outside MPI.
   [[nodiscard]] std::string_view mpi_call_of(const SampleData& sample) const;
   /// Empty if the rank has no such key.
   [[nodiscard]] std::string_view metadata_value(const std::string& key) const;
   [[nodiscard]] std::set<Frame> frames_of_sites() const;
-  /// Those, and the frames of its samples and callers.
+  /// The frames of all sites, samples and callers.
   [[nodiscard]] std::set<Frame> frames() const;
-  /// This rank's row of the matrix, by world rank.
+  /// This rank's row of the communication matrix, by world rank.
   [[nodiscard]] std::map<int, format::Moments> sent_to() const;
 };
 
-/// The recorded intervals, and one more for whatever part of the run they do not cover. That is all of it in
-/// a file that has none, and the last moments of a rank that was killed.
+/// The recorded intervals, plus one for the rest of the run: the whole run if none was recorded, or the last
+/// moments of a rank that was killed.
 std::vector<IntervalData> intervals_of(const RankData& rank);
 
-/// A rank's full metadata again, after the merge has left the shared pairs on rank 0 alone.
+/// A rank's full metadata, including the shared pairs that the merge left only on rank 0.
 Metadata restore_metadata(const RankData& rank, const RankData& rank_zero);
 
 }  // namespace taushim

@@ -36,7 +36,7 @@ struct Header {
   std::uint32_t byte_order;
   /// Bytes in whole records, this header included. Stored after the record that it publishes.
   std::uint64_t used;
-  /// CRC-32 of the used bytes of a sealed file, with this field zero.
+  /// CRC-32 of the used bytes of a sealed file, computed with this field zero.
   std::uint32_t checksum;
   std::uint32_t flags;
   std::int32_t rank;
@@ -46,9 +46,9 @@ struct Header {
   ClockPair last_clock;
   Ticks init_end;
   Ticks finalize_begin;
-  /// Time between those two with measurement switched off.
+  /// Time between `init_end` and `finalize_begin` with measurement switched off.
   Ticks paused;
-  /// Calls, messages and requests that found no room.
+  /// Calls, messages and requests that could not be recorded for lack of space.
   std::uint64_t dropped;
   /// At MPI_Init and at MPI_Finalize.
   std::array<ClockOffset, 2> clock_offsets;
@@ -56,7 +56,7 @@ struct Header {
   std::uint64_t sample_period_ns;
   /// With `outgrew_file`: calls that were recorded but are not in this file.
   std::uint64_t unsaved_calls;
-  /// The metric `all_cpu_wait_seconds` again, for readers that know no `Metric` record; zero if unknown.
+  /// A copy of the metric `all_cpu_wait_seconds`, for readers that predate `Metric`; zero if unknown.
   std::uint64_t without_cpu_ns;
   /// The same in all files of a run and in its launch file; zero if unknown.
   std::uint64_t run_id;
@@ -143,12 +143,12 @@ enum class FrameKind : std::uint32_t { native, interpreted };
 struct Frame {
   std::uint32_t module;
   FrameKind kind;
-  /// A return address as the module's file numbers it.
+  /// A return address, less the module's load bias.
   std::uint64_t offset;
 };
 static_assert(sizeof(Frame) == 16);
 
-/// One timer, called from one place, inside one other site, on one thread. Followed by its frames, innermost
+/// One timer, called from one place, inside one parent site, on one thread. Followed by its frames, innermost
 /// first.
 struct Site {
   static constexpr Kind kKind = Kind::site;
@@ -191,7 +191,7 @@ struct Moments {
     sum_of_squares += Wide{value} * value;
   }
 
-  /// Takes back a cancelled message, perhaps one that another thread added: sums wrap and cancel on merging.
+  /// Removes a cancelled message. If another thread added it, the sums wrap here and cancel out on merging.
   void retract(std::uint64_t value) {
     --count;
     sum -= value;
@@ -214,7 +214,7 @@ enum class Channel : std::uint32_t {
   bulk_sent,         ///< Collective, one-sided or file.
   bulk_received,
   tau_collective,    ///< The one size that TAU reports for a collective.
-  received_in_wait,  ///< A nonblocking receive again, at the site that completed it.
+  received_in_wait,  ///< A nonblocking receive, counted again at the site that completed it.
 };
 constexpr std::size_t kChannels = 6;
 
@@ -256,7 +256,7 @@ struct Metadata {
 };
 static_assert(sizeof(Metadata) == 20);
 
-/// What an address means. Followed by two texts: the function and the source file.
+/// A frame's place in the source. Followed by two texts: the function and the source file.
 struct Symbol {
   static constexpr Kind kKind = Kind::symbol;
   RecordHeader header;
@@ -300,19 +300,18 @@ struct RankRun {
   std::int32_t count;
 };
 
-/// The key of MPI_COMM_WORLD.
 constexpr std::uint64_t kWorldKey = 1;
 
-/// While tracing, it is followed by the local group's runs and then the remote one's. The record of a freed
-/// communicator serves a later one; while tracing, it first moves to the rank's file of communicators.
+/// In a traced run, followed by the `RankRun`s of the local and then the remote group. The record of a freed
+/// communicator is reused; a traced run first moves it to the rank's file of communicators.
 struct Communicator {
   static constexpr Kind kKind = Kind::communicator;
   RecordHeader header;
-  /// As the journal names it.
+  /// The id that the journal uses.
   std::uint32_t id;
   std::uint32_t local_runs;
   std::uint32_t remote_runs;
-  /// The two groups of an intercommunicator have 0 and 1.
+  /// Tells the two groups of an intercommunicator apart: 0 or 1.
   std::uint32_t side;
   /// The same on all its members and on no other communicator; zero if its creation was not seen.
   std::uint64_t key;
@@ -324,7 +323,7 @@ struct Communicator {
   std::int32_t size;
   /// Zero in an intracommunicator.
   std::int32_t remote_size;
-  /// Communicators made from it, which numbers them for their keys.
+  /// How many communicators were made from this one. The count goes into each child's key.
   std::uint32_t children;
 };
 static_assert(sizeof(Communicator) == 64);
@@ -351,7 +350,7 @@ struct Waiting {
   static constexpr Kind kKind = Kind::waiting;
   RecordHeader header;
   std::uint32_t thread;
-  /// Of the call that this describes.
+  /// The site of that call.
   std::uint32_t site;
   /// May be more than `targets` holds.
   std::uint32_t count;
@@ -366,9 +365,9 @@ struct Polls {
   RecordHeader header;
   std::uint32_t site;
   std::uint32_t reserved;
-  /// Those that the site's record counts and times.
+  /// Failed polls that the `Site` record counts and times.
   std::uint64_t timed;
-  /// Those that it does not count, and for which its total holds an estimate.
+  /// Failed polls that `Site::calls` leaves out, and whose time `Site::total` estimates.
   std::uint64_t untimed;
 };
 static_assert(sizeof(Polls) == 32);
@@ -380,7 +379,7 @@ struct Event {
   /// The same on every thread.
   std::uint32_t id;
   std::uint32_t thread;
-  /// For the part of a context event that lies in one site: that site plus one. Otherwise zero.
+  /// For a context event's values inside one site, that site's id plus one. Otherwise zero.
   std::uint32_t context;
   std::array<std::uint32_t, 2> lengths;
   std::uint32_t reserved;
@@ -392,7 +391,7 @@ struct Event {
 };
 static_assert(sizeof(Event) == 72);
 
-/// How often one thread was found in one stack. Followed by its innermost frames; `callers` has the rest.
+/// How often one thread was sampled with one stack. Followed by the innermost frames; `callers` has the rest.
 struct Samples {
   enum Flag : std::uint16_t {
     other_thread =
@@ -415,7 +414,7 @@ struct Samples {
 };
 static_assert(sizeof(Samples) == 32);
 
-/// A frame, and through `parent` all that lie outside it. Paths and samples share these.
+/// A node in the tree of callers, which paths and samples share. `parent` leads outwards.
 struct Caller {
   static constexpr Kind kKind = Kind::caller;
   RecordHeader header;
@@ -440,15 +439,14 @@ struct Path {
   std::uint32_t site;
   /// Zero if the stack could not be followed.
   std::uint32_t callers;
-  /// Calls that were each traced to this path.
+  /// Calls that were each unwound and found on this path.
   Tally exact;
-  /// What a sample of the other calls stands for. These are weights, by which readers share out the rest of
-  /// the site.
+  /// Weights from a sample of the other calls, by which readers divide the rest of the site's totals.
   Tally sampled;
 };
 static_assert(sizeof(Path) == 48);
 
-/// How long a site's calls took, without those below 2^`shift` ticks.
+/// A histogram of a site's call durations, without those below 2^`shift` ticks.
 struct Durations {
   static constexpr Kind kKind = Kind::durations;
   RecordHeader header;
@@ -472,8 +470,8 @@ inline PathText path_text(std::string_view path) {
   return text;
 }
 
-/// The calls outside MPI on one file. A record may later serve another file, once what it held has been added
-/// to the one whose path is empty.
+/// Totals of the calls outside MPI on one file. A record may be reused for another file, after its totals
+/// have moved to the record whose path is empty.
 struct File {
   static constexpr Kind kKind = Kind::file;
   RecordHeader header;
@@ -486,7 +484,7 @@ static_assert(sizeof(File) == 496);
 
 enum class FileOperation : std::uint32_t { opening, reading, writing, syncing, closing };
 
-/// The file that the thread which started MPI is busy with.
+/// The file call that the main thread is in, or keeps repeating.
 struct FileCall {
   static constexpr Kind kKind = Kind::file_call;
   RecordHeader header;
@@ -511,13 +509,13 @@ struct Process {
   static constexpr Kind kKind = Kind::process;
   RecordHeader header;
   std::int32_t pid;
-  /// How often `Header::last_clock` moves while the process runs; zero if it does not.
+  /// The heartbeat: the period at which `Header::last_clock` is updated; zero if there is none.
   std::uint32_t beat_ms;
-  /// The same wherever `pid` and `started` mean the same process; zero if unknown.
+  /// Equal on hosts where `pid` and `started` would name the same process; zero if unknown.
   std::uint64_t pid_space;
   /// In the kernel's clock ticks since boot.
   std::uint64_t started;
-  /// Those that neither MPI nor taushim started, at the last beat; zero if unknown.
+  /// Threads that neither MPI nor taushim started, at the last heartbeat; zero if unknown.
   std::uint32_t application_threads;
   std::uint32_t reserved;
 };
@@ -534,7 +532,7 @@ struct Note {
 static_assert(sizeof(Note) == 20);
 
 enum class Unit : std::uint32_t { count, seconds, bytes };
-/// How the values of several ranks, or of several intervals, make one.
+/// How the values of several ranks or intervals are combined.
 enum class Combine : std::uint32_t { sum, largest };
 
 /// Defines a metric, so that any reader can show it. Followed by two texts: its name, and nothing.
@@ -547,25 +545,25 @@ struct Metric {
   Combine combine;
   std::array<std::uint32_t, 2> lengths;
   std::uint32_t reserved;
-  /// For the run so far. Not a number if it is unknown, or if readers work it out from other records.
+  /// The value so far. NaN if it is unknown, or if readers derive it from other records.
   double value;
 };
 static_assert(sizeof(Metric) == 40);
 
-/// A stretch of the run. Followed by `metrics` of `Value`. When neighbours merge, their records are written
-/// anew, so a reader skips any that begins before the previous one ends.
+/// A period of the run, followed by `metrics` items of type `Value`. When neighbouring intervals merge, their
+/// records are rewritten, so a reader skips any that begins before the previous one ends.
 struct Interval {
   struct Value {
     std::uint32_t metric;
     std::uint32_t reserved;
     double value;
   };
-  /// Time in an MPI site. Zero seconds mark a place that is not used.
+  /// Time in an MPI site. Zero seconds mark an unused slot.
   struct SiteTime {
     std::uint32_t site;
     float seconds;
   };
-  /// Samples outside MPI, by their innermost frame. A count of zero marks a place that is not used.
+  /// Samples outside MPI, by their innermost frame. A count of zero marks an unused slot.
   struct FrameSamples {
     Frame frame;
     std::uint64_t count;
@@ -577,7 +575,7 @@ struct Interval {
   Ticks end;
   std::uint32_t metrics;
   std::uint32_t reserved;
-  /// The costliest of each, in that order.
+  /// The costliest sites and frames, in descending order.
   std::array<SiteTime, 8> sites;
   std::array<FrameSamples, 4> frames;
 };

@@ -11,7 +11,7 @@
 namespace taushim {
 namespace {
 
-// TAU's `#` is the shell's `*`. So is its `*` in a file name; in a timer's it is part of a C type.
+// Converts a pattern for fnmatch. TAU's wildcard is `*` for files, but `#` for timers, as C types have `*`.
 std::string as_shell_pattern(std::string_view pattern, bool is_for_files) {
   std::string shell;
   for (const char letter : pattern) {

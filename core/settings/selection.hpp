@@ -24,7 +24,7 @@ class Selection {
   Patterns included_;
   Patterns excluded_files_;
   Patterns included_files_;
-  /// Of blocks that concern only TAU's compiler scripts.
+  /// Collects the blocks that concern only TAU's compiler scripts.
   Patterns unused_;
 };
 

@@ -20,7 +20,7 @@ namespace {
 constexpr std::array<std::string_view, 8> kBuildVariables = {
     "TAU_MAKEFILE", "TAU_OPTIONS", "TAU_ROOT", "TAU_DIR", "TAU_HOME", "TAU_PATH", "TAU_LIB", "TAU_VERSION"};
 
-// TAU variables that we lack are no surprise when they ask for what we do anyway.
+// An unsupported TAU variable needs no warning if its value asks for what we do anyway.
 bool asks_for_our_behaviour(std::string_view name, std::string_view value) {
   const std::string word = upper_case(value);
   if (name == "TAU_METRICS") return word == "TIME";

@@ -31,7 +31,7 @@ struct ViewGroups {
   /// The number of groups for `stride`, and their size for `block`.
   std::uint32_t number = 1;
 
-  /// Nothing for a node's group, which only MPI can find.
+  /// Returns nothing for groups by node, which only MPI can determine.
   [[nodiscard]] std::optional<int> group_of(int rank) const {
     if (kind == Kind::node) return std::nullopt;
     return kind == Kind::block ? rank / static_cast<int>(number) : rank % static_cast<int>(number);
@@ -73,8 +73,8 @@ struct Settings {
   ViewPattern view_pattern = ViewPattern::all_to_one;
   std::uint64_t view_limit = std::uint64_t{256} << 20;
 
-  /// Zero to leave all names to the tools.
   std::chrono::microseconds store_timeout = std::chrono::seconds(3);
+  /// Zero to leave all look-ups of symbol names to the tools.
   std::chrono::microseconds symbol_timeout = std::chrono::seconds(5);
 
   /// Zero for never.
@@ -92,7 +92,7 @@ struct Settings {
   /// Shell patterns.
   std::vector<std::string> skip_programs;
 
-  /// With its fields; see `Store`.
+  /// May contain fields such as `{user}`; see `Store`.
   std::string dir = ".";
   std::string job_id;
   bool all_ranks = false;

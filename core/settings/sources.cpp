@@ -21,8 +21,8 @@ std::string read_typed_file(const Path& path) {
   return text;
 }
 
-// To TAU every # starts a comment, and to a shell only one after a blank. Where the shell's reading is no
-// value of the setting, as in TAU_TRACE=1#on, TAU's is meant.
+// To TAU every # starts a comment, and to a shell only one after a blank. TAU's reading is used if only it
+// gives a valid value, as in TAU_TRACE=1#on.
 std::string value_for(const std::string& key, std::string_view typed, const Environment& environment) {
   std::string value = shell_value(typed, environment);
   const std::size_t mark = value.find('#');
@@ -63,8 +63,8 @@ Environment settings_in(const Path& path, Environment known, Complaints& complai
   return found;
 }
 
-// Anyone may leave a tau.conf in a shared folder. It must neither lead this user's results elsewhere, nor
-// copy this user's variables into them.
+// Anyone may leave a tau.conf in a shared folder. It must neither redirect this user's results, nor copy this
+// user's environment variables into them.
 Environment settings_in_anothers_file(const Path& path, Complaints& complaints) {
   const std::size_t earlier_complaints = complaints.size();
   Environment found = settings_in(path, {}, complaints);

@@ -10,7 +10,7 @@ namespace taushim {
 /// the working directory and then in `program_folder`.
 ParsedSettings load_settings(Environment environment, const Path& program_folder, const Path& site_file = {});
 
-/// Where the site's defaults are for the installed tree that `command`, its bin/taushim, lies in.
+/// The path of the site's defaults for the installation whose bin/taushim is `command`.
 Path site_file_for(const Path& command);
 
 }  // namespace taushim

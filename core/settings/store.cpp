@@ -38,8 +38,8 @@ std::string name_of_account() {
   return found != nullptr && is_folder_name(entry.pw_name) ? entry.pw_name : std::to_string(geteuid());
 }
 
-// USER may be wrong, as after `su`. But if it names a folder of ours, no rank need ask the site's directory
-// of users.
+// USER may be wrong, as after `su`. But if it names a folder that we own, it is trusted, which saves every
+// rank a query to the site's user database.
 std::string user_in(const Path& root, const std::string& part, std::string_view claimed) {
   const Path folder = root / replace_all(part, kUserField, claimed);
   struct stat status {};

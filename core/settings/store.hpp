@@ -14,7 +14,7 @@ namespace taushim {
 /// `{month}` and `{day}`. Dates are UTC's, since the nodes of a job need not agree on a time zone.
 class Store {
  public:
-  /// A relative `pattern` starts from `start`, in which braces mean nothing.
+  /// A relative `pattern` is resolved against `start`, in which fields are not expanded.
   Store(const Path& start, std::string_view pattern, const Environment& environment);
 
   /// `typed` with its fields in lower case. Throws std::invalid_argument if users would share a dated folder.
@@ -23,7 +23,7 @@ class Store {
   static std::string unknown_field(std::string_view pattern);
 
   [[nodiscard]] bool is_dated() const;
-  /// Where the runs go that start at `time`.
+  /// The folder for runs that start at `time`.
   [[nodiscard]] Path folder_at(std::time_t time) const;
   /// The folder that holds this user's runs of all dates.
   [[nodiscard]] Path top() const;
@@ -38,7 +38,7 @@ class Store {
   /// All that comes before the first folder with a field.
   Path root_;
   std::vector<std::string> parts_;
-  /// Empty without the field.
+  /// Empty if the pattern has no `{user}`.
   std::string user_;
 };
 

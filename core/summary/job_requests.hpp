@@ -12,7 +12,7 @@
 namespace taushim {
 
 namespace status {
-/// Ranks must all have waited together for this long before anything is made of a cycle.
+/// Ranks must all have waited together for this long before a cycle of waits is reported.
 constexpr double kSettledSeconds = 2;
 }  // namespace status
 
@@ -28,7 +28,7 @@ struct NamesRequest {
 };
 TAUSHIM_FIELDS(NamesRequest, frames)
 
-/// The answer is the text that ends the job.
+/// The answer is the summary that is printed at the end of the job.
 struct SummaryRequest {
   static constexpr std::string_view kWord = "summary";
   JobSummary summary;

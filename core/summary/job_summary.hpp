@@ -35,12 +35,12 @@ struct CallTotals {
   /// Exclusive of calls made from callbacks.
   Spread seconds;
   std::uint64_t failed_polls = 0;
-  /// Whether only some of the failed polls were timed, and stand for the rest.
+  /// Whether the time is extrapolated from a sample of the calls.
   bool time_is_estimated = false;
 
-  /// Another site of the same rank.
+  /// Adds another site of the same rank.
   void add(const RankData& rank, const SiteData& site);
-  /// Other ranks.
+  /// Adds the totals of other ranks.
   void merge(const CallTotals& other);
 };
 
@@ -49,9 +49,9 @@ struct TimerTotals {
   std::uint64_t calls = 0;
   /// Without the timers and MPI calls inside it.
   Spread exclusive;
-  /// A timer inside itself counts once.
+  /// Recursive calls of the timer count once.
   Spread inclusive;
-  /// True for TAUg's.
+  /// True for TAUg's timers.
   bool is_ours = false;
 
   void merge(const TimerTotals& other);
@@ -78,7 +78,6 @@ struct MetricTotals {
   Combine combine = Combine::sum;
   Spread ranks;
 
-  /// The whole job's value.
   [[nodiscard]] double total() const { return combine == Combine::largest ? ranks.most : ranks.sum; }
 };
 
@@ -107,17 +106,17 @@ struct JobSummary {
   std::string program;
   int world_size = 0;
   int ranks = 0;
-  /// By a report on some ranks. The job never sets it.
+  /// The ranks that a report's selection excludes. The job never sets it.
   int ranks_left_out = 0;
   int outgrown_files = 0;
   int truncated_traces = 0;
   std::map<std::string, MetricTotals, std::less<>> metrics;
-  /// What shares of the run are taken of: each rank's `measured`, or its time in MPI calls where that is
-  /// more, as when several of its threads are in MPI at once.
+  /// The denominator for shares of the run. Each rank adds its `measured`, or its time in MPI calls if that
+  /// is more, as when several of its threads are in MPI at once.
   double share_base = 0;
   /// Ranks whose threads together spent longer in MPI than the run took.
   int overlapping_ranks = 0;
-  /// Ranks on which one thread did, which cannot be true.
+  /// Ranks on which a single thread did so, which means that the data is wrong.
   int inconsistent_ranks = 0;
   Notes notes;
   /// MPI calls that lie in the run.
@@ -126,12 +125,12 @@ struct JobSummary {
   std::map<std::string, TimerTotals> timers;
   std::map<std::string, EventTotals> events;
 
-  /// For each of `sites`.
+  /// Has the same keys as `sites`.
   std::map<CallSite, SiteDetail> details;
   /// Where the main threads make file calls outside MPI.
   Paths file_paths;
   Functions functions;
-  /// Those that have data. `merge` keeps them in order if it is given them so.
+  /// One entry for each rank with data, in the order in which they were merged.
   std::vector<RankFacts> facts;
   /// Hosts and lists of CPUs, by `key_of_text`.
   std::map<std::uint32_t, std::string> texts;
@@ -139,11 +138,10 @@ struct JobSummary {
   std::map<int, RankDetail> worst_ranks;
   TimeSeries series;
 
-  /// To be sent to other ranks, so it leaves out the paths and functions that cost next to nothing.
+  /// One rank's summary, for sending to other ranks. It leaves out paths and functions of negligible cost.
   static JobSummary of(const RankData& rank, const SymbolTable& symbols);
   void merge(const JobSummary& other);
 
-  /// Empty if no rank has it.
   [[nodiscard]] Spread spread_of(const Metric& metric) const;
   [[nodiscard]] Spread measured() const { return spread_of(metrics::kSeconds); }
   [[nodiscard]] Spread mpi() const { return spread_of(metrics::kMpiSeconds); }

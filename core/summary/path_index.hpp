@@ -28,16 +28,16 @@ std::string path_text(std::span<const PathStep> path);
 /// node comes after its parent.
 class PathIndex {
  public:
-  /// Both must last while `node_of` is called for that rank.
+  /// Both arguments must stay alive while `node_of` is called for that rank.
   void begin_rank(const RankData& rank, const SymbolTable& symbols);
   /// The node of the first of `frames`, which are innermost first and lie inside the rank's `callers`.
   std::uint32_t node_of(std::span<const Frame> frames, std::uint32_t callers);
-  /// With only the site's own frame where its callers are known, and otherwise with all that it has.
+  /// Uses only the site's innermost frame if the path has callers, and otherwise all the site's frames.
   std::uint32_t node_of(const SiteData& site, const PathData& path);
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(nodes_.size()); }
   [[nodiscard]] std::uint32_t parent(std::uint32_t node) const { return nodes_[node].parent; }
-  /// Not of the root.
+  /// `node` must not be the root.
   [[nodiscard]] const PathStep& step(std::uint32_t node) const { return steps_[nodes_[node].step]; }
   [[nodiscard]] const std::string& function(std::uint32_t node) const {
     return functions_[nodes_[node].step];
@@ -57,12 +57,12 @@ class PathIndex {
   std::unordered_map<std::uint64_t, std::uint32_t> children_;
   Numbering<PathStep> steps_;
   std::vector<std::string> functions_;
-  /// Outermost first.
+  /// The steps of each frame, outermost first. Inlining gives a frame several.
   std::unordered_map<Frame, std::vector<std::uint32_t>, FrameHash> steps_by_frame_;
 
   const SymbolTable* symbols_ = nullptr;
   std::string program_;
-  /// By the rank's ids.
+  /// The node of each of the current rank's caller ids.
   std::vector<std::uint32_t> caller_nodes_;
 };
 

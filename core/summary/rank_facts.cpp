@@ -38,7 +38,7 @@ MemoryGrowth memory_growth_of(const RankData& rank) {
     const double bytes = known_or_zero(interval.metrics, metrics::kMemoryBytes);
     if (bytes > 0) points.emplace_back(seconds_since_init(rank, interval.end), bytes);
   }
-  // A program frees its memory just before it ends.
+  // Ignore a drop in the last interval, since programs free their memory just before they end.
   if (points.size() > 1 && points.back().second < points[points.size() - 2].second) points.pop_back();
   if (points.size() < 4) return {};
   const auto [end, last] = points.back();
@@ -49,7 +49,7 @@ MemoryGrowth memory_growth_of(const RankData& rank) {
     return before + (after->second - before) * (time - start) / std::max(after->first - start, 1e-9);
   };
 
-  // It must rise in each third of the run's second half, so that one large allocation does not count.
+  // Memory must rise in each third of the run's second half, so that one large allocation does not count.
   const double late_rise = last - memory_at(end / 2);
   for (const double from : {3, 4, 5}) {
     if (late_rise <= 0 || memory_at(end * (from + 1) / 6) - memory_at(end * from / 6) < late_rise / 10)

@@ -1,5 +1,4 @@
-// What a verdict needs to know of single ranks. It is small enough to be gathered over the tree at the end of
-// a job.
+// What a verdict needs to know about each rank. It is small enough to gather at the end of a job.
 #pragma once
 
 #include <array>
@@ -15,9 +14,9 @@ std::uint32_t key_of_site(const CallSite& site);
 
 /// Memory that rises steadily to the end of the run.
 struct MemoryGrowth {
-  /// Zero if it does not.
+  /// Zero if there is no such growth.
   float bytes_per_second = 0;
-  /// Seconds since MPI_Init, and the memory then.
+  /// When the growth began, in seconds since MPI_Init, and the memory then.
   float began = 0;
   float first_bytes = 0;
 };
@@ -42,7 +41,7 @@ struct RankFacts {
   float io = 0;
   float cpu_wait = 0;
   float blocked = 0;
-  /// Inside MPI too. Not a number if unknown.
+  /// Includes time inside MPI. NaN if unknown.
   float all_cpu_wait = NAN;
   /// Not a number if unknown.
   float thread_work = NAN;
@@ -53,22 +52,22 @@ struct RankFacts {
   float memory = 0;
   float memory_limit = 0;
   MemoryGrowth growth;
-  /// Its costliest sites, in that order.
+  /// The rank's costliest sites, in descending order.
   std::array<SiteSeconds, 3> sites{};
 
-  /// All but `sites`.
+  /// Fills everything except `sites`.
   static RankFacts of(const RankData& rank, const MetricValues& metrics);
 
   [[nodiscard]] double outside_mpi() const { return seconds - mpi; }
-  /// Computing or asleep.
+  /// Seconds outside MPI that were spent computing or asleep.
   [[nodiscard]] double work() const { return std::max(0.0, outside_mpi() - io - cpu_wait); }
   /// The share of its compute threads' time outside MPI that is work; not a number if unknown.
   [[nodiscard]] double thread_efficiency() const;
-  /// Zero unless it is among `sites`.
+  /// Zero unless the site is among `sites`.
   [[nodiscard]] double seconds_at(std::uint32_t site_key) const;
 };
 
-/// The allowed list of the rank's compute threads, or failing that the one that it started with.
+/// The CPUs that the rank's compute threads may use, or failing that its affinity at the start.
 std::string_view cpus_of(const RankData& rank);
 
 /// CPU seconds of work in one function, by the samples.
@@ -76,7 +75,7 @@ struct FunctionTotals {
   double seconds = 0;
   /// The part on the thread that started MPI.
   double main_seconds = 0;
-  /// With the functions that it calls, outside MPI.
+  /// Includes the functions that it calls, but not MPI.
   double inclusive = 0;
   Place hottest;
   double hottest_seconds = 0;
@@ -87,7 +86,7 @@ TAUSHIM_FIELDS(FunctionTotals, seconds, main_seconds, inclusive, hottest, hottes
 
 using Functions = std::map<std::string, FunctionTotals>;
 
-/// More about a rank that is the worst in some way.
+/// Further data on a rank that has the highest score by some measure.
 struct RankDetail {
   enum Measure : std::uint8_t { work, io, cpu_wait, idle_threads, measures };
   using Scores = std::array<double, measures>;
@@ -96,7 +95,7 @@ struct RankDetail {
   Functions functions;
   /// By `key_of_site`.
   std::map<std::uint32_t, double> sites;
-  /// The costliest, in that order, and how many there are.
+  /// The costliest files, in descending order, and the number of all files.
   std::vector<FileData> files;
   std::size_t file_count = 0;
 
@@ -114,7 +113,7 @@ struct TimeSeries {
   };
 
   double bin_seconds = 0.125;
-  /// Always this many. They are on the heap because a summary is made on the application's stack.
+  /// The size is fixed, but the bins are on the heap since a summary is built on the application's stack.
   std::vector<Bin> bins = std::vector<Bin>(64);
 
   static TimeSeries of(const RankData& rank);

@@ -18,8 +18,8 @@ struct FrameHash {
   }
 };
 
-/// Gives a job's places and sites numbers that hold on every rank. Ranks repeat the same few addresses, so
-/// each is looked up and spelt once.
+/// Numbers a job's places and sites, the same way for every rank. Ranks repeat the same few addresses, so
+/// each is looked up and formatted once.
 class SiteIndex {
  public:
   std::uint32_t place_id(const Frame& address, const SymbolTable& symbols);

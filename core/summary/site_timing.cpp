@@ -13,7 +13,7 @@ SiteTiming SiteTiming::of(const RankData& rank, const SiteData& site, double com
                     .quickest_rank = rank.rank,
                     .seconds_for_sends = rank.time.seconds(site.waiting_for_sends)};
 
-  // Calls lie evenly on a logarithmic scale, for all that we know. The sum is then scaled to the true one.
+  // Assume that a class's calls are spread log-uniformly. The sum is then scaled to the measured time.
   const auto typical = [&](const DurationClass& each) {
     return rank.time.seconds(each.least) * std::numbers::log2e;
   };

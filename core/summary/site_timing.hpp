@@ -13,8 +13,7 @@ struct SiteTiming {
     double seconds = 0;
   };
 
-  /// Class 0 has the calls below 2 microseconds, and each later one those up to twice as long as the one
-  /// before.
+  /// Class 0 has the calls below 2 microseconds, and each later class doubles the limit.
   std::array<Calls, 24> by_duration{};
   /// The least mean time of a call on any rank, and that rank.
   double quickest_pace = 0;
@@ -22,12 +21,11 @@ struct SiteTiming {
   /// Each rank's time, weighted by the share of its calls that are far quicker than its mean.
   double quick_weighted_seconds = 0;
   double seconds_for_sends = 0;
-  /// What the calls move or complete: in all, and at most in one call.
+  /// The bytes that the calls move or complete: in total, and the most in one call.
   double bytes = 0;
   double most_bytes = 0;
 
-  /// One rank's. `completed_bytes` is what a call that completes other calls' operations finishes, on
-  /// average.
+  /// The timing on one rank. For a call such as MPI_Wait, `completed_bytes` is the mean that it completes.
   static SiteTiming of(const RankData& rank, const SiteData& site, double completed_bytes);
   void merge(const SiteTiming& other);
 };

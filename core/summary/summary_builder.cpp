@@ -9,7 +9,7 @@
 namespace taushim {
 namespace {
 
-// The report's own check of its arithmetic: a share of the run must never pass 100%.
+// A consistency check: no share of the run may exceed 100%.
 JobSummary check_shares(const RankData& rank) {
   // Clock readings at the two ends of a call and of the run are not taken at quite the same instants.
   constexpr double kSlack = 1.001;
@@ -65,8 +65,8 @@ SummaryBuilder::SiteTally& SummaryBuilder::tally_of(std::uint32_t site) {
   return sites_[site];
 }
 
-// A call that completes requests or ends an epoch has no bytes of its own, so it gets an even share of those
-// posted.
+// A call that completes requests or ends an epoch has no bytes of its own. Give it an even share of the bytes
+// that were posted.
 double SummaryBuilder::completed_bytes(
     std::span<const std::pair<std::uint32_t, const SiteData*>> sites) const {
   double bytes = 0, calls = 0;
@@ -106,7 +106,7 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
     totals = std::exchange(sites_[id].rank, {});
     sites_[id].job.merge(totals);
   }
-  // Calls that are left out have bytes alone.
+  // Sites that are excluded from timing have bytes but no calls.
   std::erase_if(rank_sites_, [](const auto& site) { return site.totals.calls == 0; });
   for (Tally& function : functions_) function.job.merge(std::exchange(function.rank, {}));
 }
@@ -161,7 +161,7 @@ Functions SummaryBuilder::functions_of(const WorkByNode& work) const {
     const Place& place = paths_.step(leaf).place;
     if (const double there = by_place[place] += own.seconds; there > totals.hottest_seconds)
       std::tie(totals.hottest, totals.hottest_seconds) = std::pair(place, there);
-    // A function inside itself counts once.
+    // A recursive function counts once.
     std::set<std::string_view> seen;
     for (std::uint32_t node = leaf; node != 0; node = paths_.parent(node)) {
       if (seen.insert(paths_.function(node)).second)

@@ -10,11 +10,11 @@
 
 namespace taushim {
 
-/// Sums ranks into a JobSummary, with no string built or compared in order for a site that it has seen.
+/// Sums ranks into a JobSummary. Sites seen before are found by id, without building or sorting strings.
 class SummaryBuilder {
  public:
   struct RankSite {
-    /// As `index` numbers it.
+    /// An id of `index()`.
     std::uint32_t site;
     CallTotals totals;
   };
@@ -24,7 +24,7 @@ class SummaryBuilder {
 
   [[nodiscard]] JobSummary summary() const;
   SiteIndex& index() { return index_; }
-  /// It knows the last rank that was added.
+  /// The index resolves the caller ids of the rank that was added last.
   PathIndex& paths() { return paths_; }
 
  private:
@@ -37,7 +37,7 @@ class SummaryBuilder {
     std::uint32_t key = 0;
     CallKind kind;
     SiteTiming timing;
-    /// By their nodes.
+    /// Keyed by the node in `paths_`.
     std::map<std::uint32_t, PathTotals> paths;
   };
 
@@ -56,7 +56,7 @@ class SummaryBuilder {
   [[nodiscard]] Functions functions_of(const WorkByNode& work) const;
   [[nodiscard]] Paths spelt_out(const std::map<std::uint32_t, PathTotals>& paths) const;
 
-  /// All but the calls, sites, paths and functions.
+  /// Holds everything except the calls, sites, paths and functions.
   JobSummary job_;
   SiteIndex index_;
   PathIndex paths_;

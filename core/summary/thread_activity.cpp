@@ -66,7 +66,7 @@ class ActivityReader {
     const SiteData* const open = sites.open_call.data;
     const bool is_in_long_call =
         open != nullptr && (!is_poll(*open) || age(open->open_since) > kPollGapSeconds);
-    // Most failed polls are only counted, so the last one that was timed may be long ago.
+    // Most failed polls are only counted, so the last timed one may be long ago.
     state.may_be_polling = !is_in_long_call && waiter != nullptr && waiter->failed_polls != 0;
     const bool has_polled_since = earlier != nullptr && earlier->failed_polls != sites.failed_polls;
     if (state.may_be_polling && (has_polled_since || age(waiter->last_left) <= kPollGapSeconds)) {

@@ -18,7 +18,7 @@ inline bool was_cancelled(const MPI_Status& status) { return (status.count_hi_an
 /// handle are 0 for null and 1 for a built-in.
 inline bool is_distinct(MPI_Request request) { return static_cast<std::uint32_t>(request) >> 30 > 1; }
 
-/// MPI_Type_get_envelope would raise an error on a type made with large counts.
+/// Reads the handle, since MPI_Type_get_envelope would raise an error on a type made with large counts.
 inline bool is_predefined(MPI_Datatype type) { return static_cast<std::uint32_t>(type) >> 30 == 1; }
 
 MPI_Request empty_request(auto /*find_variable*/) { return MPI_REQUEST_NULL; }

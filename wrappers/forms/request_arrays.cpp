@@ -12,7 +12,7 @@ namespace taushim {
 template <class Array>
 Array* ArrayPool<Array>::borrow_another(std::uintptr_t stack, int count,
                                         const MPI_Request* requests) noexcept {
-  // A loop may poll a few arrays in turn.
+  // Keep several, since a loop may poll a few arrays in turn.
   constexpr int kKept = Array::kRemembersHandles ? 4 : 1;
   auto chosen = arrays_.end();
   int unused = 0;
@@ -61,7 +61,7 @@ bool TakenRequests::begin(int count, const MPI_Request* requests, format::Waitin
   }
   waiting.count = live;
   end_ = next;
-  // Libraries leave some fields alone, which must not tell of an earlier request.
+  // Libraries leave some fields unset, so clear what an earlier request left there.
   std::memset(statuses_.data(), 0, static_cast<std::size_t>(count) * sizeof(MPI_Status));
   if (next != taken_.data()) return true;
   WaitTargets(kUnknownTarget).write_to(waiting);
@@ -71,7 +71,7 @@ bool TakenRequests::begin(int count, const MPI_Request* requests, format::Waitin
 void TakenRequests::end(Site& site, int result, const MPI_Request* requests,
                         const MPI_Status* statuses) noexcept {
   for (const Taken& taken : std::span<const Taken>(taken_.data(), end_)) {
-    // MPI may have refused the statuses, so they are read only if the result vouches for them.
+    // MPI may have rejected the status array, so it is read only if the result says that it was filled.
     if (result == MPI_SUCCESS ||
         (result == MPI_ERR_IN_STATUS && has_succeeded(result, statuses[taken.index]))) [[likely]] {
       taken.request.complete(site, statuses[taken.index]);
@@ -89,9 +89,9 @@ void WatchedRequests::reserve(std::size_t count) {
 }
 
 void WatchedRequests::begin(int count, const MPI_Request* requests) noexcept {
-  // Libraries leave some statuses alone, which must not tell of an earlier request.
+  // Libraries leave some statuses unset, so clear the flag of an earlier cancellation.
   if (std::exchange(has_seen_cancellation_, false)) std::ranges::fill(statuses_, MPI_Status{});
-  // After a posting, the same handle may stand for another request.
+  // If a request was posted since the last call, an unchanged handle may now be another request.
   if (const std::uint64_t ticket = posting_order.ticket(); std::exchange(ticket_, ticket) != ticket)
     forget_list();
   if (count != count_ || std::memcmp(handles_.data(), requests, std::span(requests, count).size_bytes()) != 0)

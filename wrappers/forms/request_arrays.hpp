@@ -8,14 +8,12 @@
 
 #include "wrappers/forms/tracked_requests.hpp"
 
-// What a thread keeps for calls over arrays of requests, so that these allocate only when an array is larger
-// than any before it.
+// Per-thread buffers for calls on arrays of requests. They allocate only for an array larger than before.
 namespace taushim {
 
-/// What the two kinds below have in common.
 class RequestArray {
  public:
-  /// For a caller that ignores them.
+  /// Statuses to use when the caller passes MPI_STATUSES_IGNORE.
   [[nodiscard]] MPI_Status* statuses() { return statuses_.data(); }
 
  protected:
@@ -24,7 +22,7 @@ class RequestArray {
 
   /// The stack position of the call that uses this; zero if there is none.
   std::uintptr_t borrower_ = 0;
-  /// The application's array in the latest such call.
+  /// The application's array in the latest call that used this.
   const MPI_Request* requests_ = nullptr;
   int capacity_ = 0;
   std::vector<MPI_Status> statuses_;
@@ -99,7 +97,7 @@ class WatchedRequests : public RequestArray {
 };
 
 /// A callback or a coroutine may make such a call while another is under way, so each call borrows an array.
-/// One that is left by an exception or a longjmp keeps it until another call stands at the same place.
+/// A call left by an exception or a longjmp holds its array until another has the same stack position.
 template <class Array>
 class ArrayPool {
  public:

@@ -10,7 +10,7 @@ namespace taushim::forms {
 
 int timed(const Call& call, auto next) { return call.time(next); }
 
-/// Only asks the library for something that it knows.
+/// For a call that only reads the library's local state.
 int query(const Call& call, auto next) { return call.sample(next, Moment::any); }
 
 int blocking(const Call& call, auto next, auto rule, auto targets) {
@@ -46,7 +46,7 @@ inline void post_untracked(MPI_Request request) {
   }
 }
 
-/// Null if there is no room.
+/// Stores a new request in the table of pending ones. Null if there is no room.
 [[gnu::always_inline]] inline Pending* fill_entry(MPI_Request request, const Operation& operation,
                                                   const format::WaitTarget& target, bool is_persistent) {
   Pending* const entry = pending_requests.find_or_add(key_of(request));
@@ -87,7 +87,7 @@ int persistent(const Call& call, auto next, auto rule, auto targets, const MPI_R
   const int result = call.time(next);
   if (result != MPI_SUCCESS || !is_distinct(*request)) return result;
   const Operation operation = rule();
-  // The starts of a persistent collective have no number among their communicator's.
+  // The starts of a persistent collective are not numbered among its communicator's collectives.
   const format::WaitTarget target = operation.has(Operation::collective) ? kUnknownTarget : targets.last();
   fill_entry(*request, operation, target, true);
   return result;
@@ -119,7 +119,7 @@ int try_probe(const Call& call, auto next, int source, int tag, MPI_Comm comm, c
   return call.poll(WaitTargets(receiving(source, tag, comm)), next, flag);
 }
 
-/// A matched receive names no communicator, so the probe leaves it with the message.
+/// A matched receive has no communicator argument, so the probe stores it under the message's handle.
 inline void keep_match(int source, int tag, MPI_Comm comm, MPI_Message message) {
   Pending* const entry =
       message == mpi.message_no_proc ? nullptr : matched_messages.find_or_add(key_of(message));
@@ -139,7 +139,7 @@ int match(const Call& call, auto next, int source, int tag, MPI_Comm comm, const
   return result;
 }
 
-/// Before the receive, which frees the handle.
+/// Call this before the receive, which frees the handle.
 inline Operation matched_operation(const MPI_Message* message) {
   if (message == nullptr || *message == mpi.message_no_proc) return {};
   const Pending* const entry = key_of(*message) == 0 ? nullptr : matched_messages.find(key_of(*message));

@@ -11,7 +11,7 @@ namespace taushim {
 /// Whether TAU's profile wants "Message size received in wait".
 extern bool records_size_in_wait;
 
-/// The rare ends of a request: it was cancelled, or it brought nothing and is traced.
+/// Records the rare ends of a request: it was cancelled, or it received nothing and is traced.
 void end_without_arrival(Site& site, Site& poster, bool cancelled, std::uint32_t request, bool sends,
                          std::uint64_t sent, int peer) noexcept;
 
@@ -23,7 +23,7 @@ void end_without_arrival(Site& site, Site& poster, bool cancelled, std::uint32_t
       !thread.tracing() && !records_size_in_wait) [[likely]] {
     return thread.add_bytes(*posting.poster, format::Channel::message_received, bytes_in(status));
   }
-  // Open MPI leaves this field unset in the status of a file operation.
+  // Open MPI leaves the cancelled flag unset in the status of a file operation.
   const bool cancelled = was_cancelled(status) && operation.has(Operation::sends | Operation::receives);
   if (cancelled || !operation.has(Operation::receives | Operation::reads)) {
     if (cancelled || thread.tracing()) [[unlikely]] {
@@ -68,7 +68,7 @@ class TrackedRequest {
     record_end(site, posting_, status);
   }
 
-  /// Puts back a request that did not complete. `now` is its handle after the call: one that failed is gone.
+  /// Puts back a request that did not complete, unless it failed, which changes its handle `now`.
   void put_back(MPI_Request now) const {
     if (now == request_) entry_->stamp.store(stamp_, std::memory_order_relaxed);
   }

@@ -11,7 +11,7 @@
 // One rule serves the plain, `v` and `w` forms of a call: its counts and types are one value or an array.
 namespace taushim::rules {
 
-/// One side's counts and types.
+/// The counts and types of the sending or the receiving side of a collective.
 template <class Counts, class Types>
 struct Blocks {
   static constexpr bool kVary = std::is_pointer_v<Counts>;
@@ -28,7 +28,7 @@ struct Blocks {
     }
   }
 
-  /// The first `blocks` of them, less those whose bit is set in `absent`.
+  /// The bytes in the first `blocks` blocks, without those whose bit is set in `absent`.
   [[nodiscard]] std::uint64_t all(int blocks, std::uint64_t absent = 0) const {
     if (!kVary && absent == 0) return blocks == 0 ? 0 : static_cast<std::uint64_t>(blocks) * one(0);
     std::uint64_t bytes = 0;
@@ -52,8 +52,8 @@ inline Operation collective_on(const Communicator& facts) {
   return {.parts = Operation::collective, .communicator = facts.id, .number = facts.count_collective()};
 }
 
-/// A rank's part in a collective with a root. In an intercommunicator the root is no member, and the rest of
-/// its group is neither.
+/// A rank's role in a rooted collective. In an intercommunicator the root does not count as a member, and the
+/// other ranks of its group are neither root nor member.
 struct Rooted {
   bool is_root;
   bool is_member;

@@ -29,7 +29,7 @@ inline Operation fetch_and_op(MPI_Datatype type, int target, MPI_Op op) {
   return get_accumulate(1, type, 1, type, target, op);
 }
 
-/// Takes the new value and the one to compare with.
+/// Sends two elements: the new value and the one to compare with.
 inline Operation compare_and_swap(MPI_Datatype type, int target) {
   Operation operation = get(1, type, target);
   if (target != MPI_PROC_NULL) operation.take(bytes_of(2, type));

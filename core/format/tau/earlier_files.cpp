@@ -23,8 +23,8 @@ bool is_tau_file(const Path& path, TauFiles kind) {
                      [&](const char* pattern) { return fnmatch(pattern, path.filename().c_str(), 0) == 0; });
 }
 
-// On Lustre, a rename between folders may take one lock for the whole file system. A file system without hard
-// links gets a copy.
+// Links and unlinks, since on Lustre a rename between folders may lock the whole file system. Where there are
+// no hard links, it copies.
 void move_to_another_folder(const Path& from, const Path& to) {
   if (request_call([from, to] { return link(from.c_str(), to.c_str()); }) != 0) {
     if (errno == kStalled) throw_file_error("move", from);

@@ -16,7 +16,7 @@ std::string without_line_breakers(std::string_view text, std::size_t longest) {
   return safe;
 }
 
-// One word of at most 63 bytes: of several groups, the first.
+// The first of the groups, as one word of at most 63 bytes.
 std::string group_word(std::string_view groups) {
   std::string word = without_line_breakers(trim(groups.substr(0, groups.find('|'))), 63);
   std::replace_if(
@@ -50,7 +50,7 @@ EventTable::EventTable() : definitions_(reserved_events()) {
 }
 
 std::int32_t EventTable::timer(std::string_view name, std::string_view group) {
-  // TAU writes name, blank, type; an MPI timer's type is the last of its two blanks.
+  // TAU writes the name, a blank and the type. An MPI timer's name already ends in blanks.
   return define(
       {std::string(group), 0, fmt::format("{}{}", name, name.ends_with(' ') ? "" : " "), EventKind::timer});
 }

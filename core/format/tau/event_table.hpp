@@ -13,7 +13,7 @@
 
 namespace taushim::tau {
 
-/// The ids that a rank's own table has. Merging may renumber them, so readers go by `EventDefinition`.
+/// The ids in a single rank's table. Merging may renumber them, so readers go by `EventDefinition`.
 enum ReservedEvent : std::int32_t {
   kUnknownEvent = 0,
   kInitEvent = 60000,
@@ -25,7 +25,7 @@ enum ReservedEvent : std::int32_t {
 
 enum class EventKind : std::uint8_t { timer, user_event, message, none };
 
-/// How a table spells those, and the word that ends its first line.
+/// How an event table spells each `EventKind`, and the word that ends its first line.
 constexpr std::array<std::string_view, 4> kKindWords = {"EntryExit", "TriggerValue", "par", "none"};
 constexpr std::string_view kTableWord = "dynamic_trace_events";
 
@@ -43,18 +43,17 @@ struct EventDefinition {
 
 using EventDefinitions = std::map<std::int32_t, EventDefinition>;
 
-/// Those of `ReservedEvent`.
 EventDefinitions reserved_events();
 
-/// Replaces whatever would break a line or its quotes.
+/// Replaces characters that would break a line or its quotes.
 void write_event_table(Output& out, const EventDefinitions& definitions);
 
-/// Numbers events by their name and kind; the first group and tag stay.
+/// Numbers events by their name and kind. An event keeps the group and tag of its first definition.
 class EventTable {
  public:
   EventTable();
 
-  /// `name` with its type, as in a profile.
+  /// `name` includes the timer's type, as in a profile.
   std::int32_t timer(std::string_view name, std::string_view group);
   std::int32_t user_event(std::string_view name, bool is_monotonic = false);
   std::int32_t define(const EventDefinition& definition);

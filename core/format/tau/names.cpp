@@ -11,7 +11,7 @@
 namespace taushim::tau {
 namespace {
 
-// ParaProf takes any name with this arrow for a call path, C++'s operator<=> too.
+// ParaProf takes any name that contains "=>" for a call path, even C++'s operator<=>.
 std::string without_arrows(std::string_view name) { return replace_all(safe_name(name), "=>", "= >"); }
 
 struct Spelling {

@@ -104,7 +104,7 @@ class RowBuilder {
 
   Profile take() {
     for (const auto& [name, bytes] : sizes_) {
-      // A cancelled message can leave none, or fewer than none where another thread sent it.
+      // After cancellations the count may be zero, or negative if another thread sent the message.
       if (static_cast<std::int64_t>(bytes.count) <= 0) continue;
       profile_.events[name] = {static_cast<double>(bytes.count), static_cast<double>(bytes.sum),
                                static_cast<double>(bytes.sum_of_squares), static_cast<double>(bytes.least),

@@ -18,11 +18,11 @@ std::array<double, 4> timer_columns(const TimerRow& row);
 /// Numbers rows in the order that they are defined.
 class RowIds {
  public:
-  /// These write a definition, unless the name has one.
+  /// These write a definition, unless the name is already defined.
   void define_timer(Output& out, const std::string& name, std::string_view group);
   void define_event(Output& out, const std::string& name);
 
-  /// The rows must all be defined. `name` is a snapshot's.
+  /// All rows must be defined already. Only a snapshot has a `name`.
   void write_profile(Output& out, int node, std::uint32_t thread, const Profile& profile,
                      std::uint64_t microseconds, std::optional<std::string_view> name = {}) const;
 

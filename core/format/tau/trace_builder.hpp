@@ -5,18 +5,18 @@
 
 namespace taushim::trace {
 
-/// Makes a `Trace` of ranks' journals. The job makes one of each rank alone, and the tools one of all.
+/// Builds a `Trace` from ranks' journals: from one rank in the job, and from all of them in the tools.
 class TraceBuilder {
  public:
   /// Gives access to the tail of a journal for as long as the trace lives.
   using KeepTail = std::function<JournalReader::TailSource(const std::string& bytes)>;
 
-  /// `ranks` is how many will be added, which share the memory for reading.
+  /// `ranks` is the number that will be added. They share the memory for read buffers.
   TraceBuilder(Path run, std::size_t ranks, KeepTail keep_tail)
       : run_(std::move(run)), ranks_(ranks), keep_tail_(std::move(keep_tail)) {}
 
-  /// In the order of the ranks. `communicators` leads from the rank's ids to `Trace::communicators`, which is
-  /// the caller's to fill.
+  /// Call in rank order. `communicators` maps the rank's ids to indices in `Trace::communicators`, which the
+  /// caller fills.
   void add(const RankData& rank, const SymbolTable& symbols, const Settings& settings,
            std::map<std::uint32_t, std::uint32_t> communicators = {});
   Trace finish();

@@ -16,7 +16,7 @@ void define_all(const trace::Process& process, EventIds& ids) {
   for (const std::uint32_t counter : process.counters) ids.counter(counter);
 }
 
-// Short journals go first, so that what they leave of an equal share of the limit passes to the long ones.
+// Short journals go first, so that their unused share of the size limit passes to the long ones.
 std::vector<const trace::Location*> in_writing_order(std::span<const trace::Location> locations,
                                                      Warnings& warnings) {
   std::vector<const trace::Location*> order;

@@ -12,7 +12,7 @@
 // Traces in TAU's format. The job, `convert` and `trace merge` all write theirs through this.
 namespace taushim::tau {
 
-/// One for each kind of value that TAU's fields could not hold, and for a trace that was cut short.
+/// One warning for each kind of value that TAU's fields could not hold, and one for a truncated trace.
 using Warnings = std::set<std::string>;
 
 /// Gives a trace's sites and counters their ids in an event table, as they are first asked for.
@@ -43,7 +43,7 @@ class ThreadExport {
  public:
   struct Options {
     bool has_messages = true;
-    /// The most records in all.
+    /// The limit on the number of records.
     std::uint64_t room = UINT64_MAX;
   };
 
@@ -68,13 +68,13 @@ class ThreadExport {
   trace::Event event_;
 };
 
-/// Whether TAU's fields hold the location's rank and thread. If not, there is a warning.
+/// Whether the location's rank and thread fit TAU's fields. If not, it adds a warning.
 bool can_name(const trace::Location& location, Warnings& warnings);
 
 struct RankOutput {
   Path folder;
   Metadata metadata;
-  /// In place of the one that the run's settings give.
+  /// Overrides the layout in the run's settings.
   std::optional<TraceLayout> layout;
   /// If empty, each location's events are written whole and as recorded.
   std::function<ThreadEvents(const trace::Location&)> events_of;
@@ -84,7 +84,7 @@ struct RankOutput {
 void write_rank_trace(const trace::Trace& trace, std::span<const trace::Location> locations,
                       const RankOutput& output, Warnings& warnings);
 
-/// The same for a rank at the end of its job, from its journals in `run`.
+/// Writes one rank's TAU trace at the end of its job, from its journals in `run`.
 Warnings export_trace(const RankData& rank, const SymbolTable& symbols, const Settings& settings,
                       const Path& run, const Path& folder);
 

@@ -30,8 +30,8 @@ class FieldWriter {
   bool big_;
 };
 
-// TAU tells the layout by which 8 bytes of the first record read 3. In a wide record, bytes 8 to 15 also
-// do for one node unless the padding is set.
+// TAU detects the layout by which 8 bytes of the first record read 3. In a wide record, bytes 8 to 15 also
+// read 3 for one node number, unless the padding is not zero.
 bool would_mislead_detection(const TraceRecord& first, std::endian order) {
   return first.thread == 0 && first.node == (order == std::endian::little ? 0x0003 : 0x0300);
 }

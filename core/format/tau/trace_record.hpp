@@ -40,7 +40,7 @@ struct Message {
 /// A message record's parameter. Bits that do not fit are dropped, as by TAU.
 std::int64_t pack_message(const Message& message);
 
-/// A user event's parameter: the value cut to an integer, or the nearest that there is.
+/// A user event's parameter: the value truncated to an integer, and clamped to the range.
 std::int64_t whole_value(double value);
 
 struct RecordLayout {

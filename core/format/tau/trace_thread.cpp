@@ -114,7 +114,7 @@ void ThreadRecords::write_wall_clock() {
   write(kWallClockEvent, seconds == 1 ? 0 : seconds);
 }
 
-// TAU's tools expect a sample as a spike.
+// TAU's tools expect a value as three records: zero, the value, and zero.
 void ThreadRecords::write_spike(std::int32_t event, std::int64_t value) {
   for (const std::int64_t level : {std::int64_t{0}, value, std::int64_t{0}}) write(event, level);
 }

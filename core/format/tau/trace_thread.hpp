@@ -12,7 +12,7 @@
 
 namespace taushim::tau {
 
-/// The events of one site; zero where it has no such event.
+/// The event ids of one site; zero for an event that it lacks.
 struct SiteEvents {
   std::int32_t timer = 0;
   std::int32_t call_site = 0;
@@ -26,17 +26,17 @@ class ThreadRecords {
     std::uint16_t node = 0;
     std::uint16_t thread = 0;
     std::uint64_t start_microseconds = 0;
-    /// The most records in all. Past them the trace ends validly.
+    /// The limit on the number of records. A trace that reaches it still ends validly.
     std::uint64_t room = UINT64_MAX;
     /// Whether to enclose everything in `.TAU application`.
     bool with_root = true;
   };
   using Sink = std::function<void(const TraceRecord&)>;
 
-  /// `warnings` gets one for each kind of value that TAU's fields cannot hold.
+  /// `warnings` gets an entry for each kind of value that TAU's fields cannot hold.
   ThreadRecords(const Options& options, EventTable& table, std::set<std::string>& warnings, Sink sink);
 
-  /// Keeps room for the pairs, which `finish` writes.
+  /// Reserves records for the pairs, which `finish` writes.
   void add_metadata(const Metadata& metadata);
 
   /// The time of the records that follow.

@@ -26,22 +26,22 @@ struct Moment {
   bool operator==(const Moment&) const = default;
 };
 
-/// What a call starts comes right after its `enter` and has that time. What it completes comes right before
-/// its `leave`.
+/// Events for what a call starts follow its `enter` and have the same time. Events for what it completes come
+/// just before its `leave`.
 enum class Kind : std::uint8_t {
   enter,
   leave,
   send,            ///< `peer`, `tag`, `communicator`, `sent`, `request`, `message`.
-  send_done,       ///< The same and `origin`, in the sending call itself or the wait or test that ends it.
+  send_done,       ///< As `send`, plus `origin`. In the sending call, or the wait or test that completes it.
   receive_posted,  ///< A nonblocking receive: `peer` and `tag`, -1 for a wildcard; `communicator`, `request`.
   receive,         ///< `peer`, `tag`, `communicator`, `received`, `request`, `origin`, `message`, `partner`.
   collective_begin,  ///< `communicator`, `instance`, `peer` (the root), `sent`, `received`, `request`.
-  collective_end,    ///< The same and `origin`, in the same call or the wait or test that ends it.
+  collective_end,    ///< As `collective_begin`, plus `origin`. In that call, or the wait or test ending it.
   cancelled,         ///< `request`, `origin`, and a send's `message`.
   transfer,          ///< One-sided or file traffic: `sent`, `received`.
   polls,             ///< The call stands for `count` failed polls, which took `busy` in all.
   counter,           ///< The application's event `counter` has `value`.
-  completed,         ///< A cursor's word for the end of `request`; a timeline says what ended instead.
+  completed,         ///< Only from a cursor: `request` has ended. A timeline gives the specific kind instead.
 };
 
 struct Event {
@@ -61,7 +61,7 @@ struct Event {
   std::uint64_t request = 0;
   /// The same at both ends of one message; zero where there can be no other end.
   std::uint64_t message = 0;
-  /// How many collectives this rank began on `communicator` before. The pair is the same on every member.
+  /// How many collectives this rank began on `communicator` before this one. All members agree on it.
   std::uint64_t instance = 0;
   /// The size that TAU reports for a collective, plus one.
   std::uint64_t tau_size_plus_one = 0;
@@ -75,18 +75,18 @@ struct Event {
   Moment partner;
 };
 
-/// The events of one thread, as recorded: they nest, and time never runs backwards. Fields that relate events
-/// to each other are left to the timeline, and `request` is a number that the process uses again.
+/// Reads one thread's events as recorded: they nest, and time never runs backwards. Fields that relate events
+/// to each other are left for the timeline to fill, and `request` numbers are reused.
 class Cursor {
  public:
   virtual ~Cursor() = default;
   /// False at the end.
   virtual bool next(Event& event) = 0;
-  /// A cheap copy that reads on by itself.
+  /// A cheap copy that continues independently from the same position.
   [[nodiscard]] virtual std::unique_ptr<Cursor> clone() const = 0;
   /// A warning, if the events ended early.
   [[nodiscard]] virtual std::string damage() const { return {}; }
-  /// Whether they did so at wrong bytes, not missing ones.
+  /// Whether the events ended early because of corrupt bytes, rather than missing ones.
   [[nodiscard]] virtual bool is_corrupt() const { return false; }
 };
 

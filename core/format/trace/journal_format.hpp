@@ -42,7 +42,7 @@ struct Detail {
   std::uint64_t received = 0;
   /// The size that TAU reports for a collective, plus one; zero if it reports none on this rank.
   std::uint64_t tau_size_plus_one = 0;
-  /// Of a run of polls: how many, and the ticks inside them.
+  /// For a run of failed polls: their number, and the ticks spent inside them.
   std::uint64_t polls = 0;
   std::uint64_t ticks_in_polls = 0;
   /// An event's id, and the bits of its value, which is a double.

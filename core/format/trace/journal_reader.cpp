@@ -29,7 +29,7 @@ struct JournalReader::Facts {
   std::size_t window;
   bool truncated;
   Ticks end;
-  /// The journal learns of a call only when it ends or has another inside it.
+  /// Calls that never returned. The journal has a call only once it ends or has another inside it.
   std::vector<OpenCall> open_calls;
 };
 

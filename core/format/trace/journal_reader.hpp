@@ -29,7 +29,7 @@ class JournalReader final : public Cursor {
   [[nodiscard]] std::unique_ptr<Cursor> clone() const override {
     return std::make_unique<JournalReader>(*this);
   }
-  /// It names the file, the offset and the cause.
+  /// The warning names the file, the offset and the cause.
   [[nodiscard]] std::string damage() const override { return damage_; }
   [[nodiscard]] bool is_corrupt() const override { return is_corrupt_; }
 

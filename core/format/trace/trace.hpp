@@ -35,7 +35,7 @@ struct Counter {
   auto operator<=>(const Counter&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
-/// It has the same index on all its members.
+/// A communicator has the same index on all its members.
 struct Communicator {
   /// `format::kWorldKey` for MPI_COMM_WORLD.
   std::uint64_t key = 0;
@@ -57,13 +57,13 @@ struct Location {
   Nanoseconds end = 0;
   /// Whether later events were left out.
   bool truncated = false;
-  /// At the first event.
+  /// A cursor positioned at the first event.
   std::unique_ptr<Cursor> events;
-  /// Zero unless it comes from a run.
+  /// Zero for a trace that was read from TAU's files.
   std::uint64_t journal_bytes = 0;
 };
 
-/// From one rank's ticks and ids to the trace's times and indices.
+/// Maps one rank's ticks and ids to the trace's times and indices.
 struct RankIds {
   Timebase time;
   int world_size = 0;
@@ -77,7 +77,7 @@ struct RankIds {
 struct TauOptions {
   bool has_messages = true;
   TraceLayout layout = TraceLayout::native;
-  /// The most bytes for a rank's threads together.
+  /// The limit in bytes for all of a rank's threads together.
   std::uint64_t limit = UINT64_MAX;
 };
 
@@ -86,16 +86,16 @@ struct Process {
   /// Zero where unknown.
   Nanoseconds init_end = 0;
   Nanoseconds finalize_begin = 0;
-  /// The time between those two that went to starting or ending a part of MPI, which is no part of the run.
+  /// Time between those two points in calls that start or end a part of MPI, which the run excludes.
   Nanoseconds starting_and_ending = 0;
   /// Whether calls are missing from the middle of its events, as when measurement was switched off.
   bool has_gaps = false;
-  /// Null unless it comes from a run.
+  /// Null for a trace that was read from TAU's files.
   std::shared_ptr<const RankIds> ids;
-  /// Its indices into `Trace::counters`, in the order of its file.
+  /// The process's indices into `Trace::counters`, in the order of its data file.
   std::vector<std::uint32_t> counters;
   TauOptions tau;
-  /// By name: what the rank's intervals had, from each instant on.
+  /// For each metric of the rank's intervals, by name: the start time and value of each interval.
   std::map<std::string, std::vector<std::pair<Nanoseconds, double>>> levels;
 };
 
@@ -104,24 +104,24 @@ struct Trace {
   /// By rank, then thread.
   std::vector<Location> locations;
   std::map<int, Process> processes;
-  /// The first stands for no site.
+  /// Index 0 means no site.
   std::vector<Site> sites{1};
   std::vector<Counter> counters;
-  /// The first stands for any whose members are unknown.
+  /// Index 0 stands for any communicator whose members are unknown.
   std::vector<Communicator> communicators{1};
   /// Whether the events include `.TAU application`, as those from TAU's files do.
   bool has_root_timer = false;
   /// When the first thread of any rank began.
   Nanoseconds start = 0;
   std::function<Metadata(int rank)> metadata_of = [](int) { return Metadata(); };
-  /// Broken nesting or order of time, which the events no longer show.
+  /// Errors of nesting or time order that were found and repaired in the events.
   std::vector<std::string> faults;
   std::vector<std::string> warnings;
 
   [[nodiscard]] int rank_of(const Moment& moment) const { return locations[moment.location].rank; }
 };
 
-/// What each of so many readers or writers may buffer, so that together they stay small.
+/// The buffer size for each of `streams` readers or writers, so that their total stays small.
 std::size_t buffer_share(std::size_t streams);
 
 }  // namespace taushim::trace

@@ -9,7 +9,7 @@
 #include "core/runtime/job/process_measurement.hpp"
 #include "core/runtime/views/timer_values.hpp"
 
-// The members of `taushim_api`, which says what each does. None throws, or changes errno.
+// The functions behind `taushim_api`, which documents them. None throws or changes errno.
 namespace taushim::api {
 
 // application_timers.cpp
@@ -20,7 +20,7 @@ void stop_innermost() noexcept;
 void* phase(const char* name, bool ends) noexcept;
 void* event(const char* name) noexcept;
 void add_value(const void* event, double value, bool has_context) noexcept;
-/// With the type that the timer of that name was given, as the data has it.
+/// The timer's name with its type appended, as the data file has it.
 std::string full_name_of(std::string_view timer);
 
 // readback.cpp
@@ -43,11 +43,11 @@ int exchange(int view, int communicator, int pattern, int sink, tau_profile_data
              int* size) noexcept;
 int latest_round(int view, int* round, int** ranks, double** data, int* size) noexcept;
 
-/// The table is handed out only if there is one.
+/// The instance exists, since the API's table is handed out only then.
 inline ProcessMeasurement& measurement() { return *ProcessMeasurement::instance(); }
 
-/// Runs `step` as a guest, and turns its failure into a line. Does nothing in a forked child, where a lock
-/// may be held for ever.
+/// Runs `step` in a `GuestScope`, and reports its exception on standard error. Does nothing in a forked
+/// child, where a lock may be held for ever.
 template <class Step>
 bool attempt(std::string_view what, Step step) noexcept {
   if (measurement().is_in_forked_child()) return false;
@@ -61,7 +61,7 @@ bool attempt(std::string_view what, Step step) noexcept {
   }
 }
 
-/// For the application to free; null for no items.
+/// Copies `items` with malloc, for the application to free. Null if there are none.
 template <class Item>
 Item* allocated_copy(const std::vector<Item>& items) {
   if (items.empty()) return nullptr;

@@ -15,10 +15,10 @@ namespace taushim {
 using TimersByName = std::unordered_map<std::string_view, Timer*>;
 
 struct ThreadTimers {
-  /// Copies of the process's, so that a name needs no lock after its first use.
+  /// This thread's cache of the process's tables, so that a name needs no lock after its first use.
   TimersByName timers;
   TimersByName events;
-  /// Starts that were not recorded, whose stops are no mistake.
+  /// Starts that were not recorded, counted so that their stops are not reported as mismatched.
   std::unordered_map<const Timer*, std::uint64_t> unrecorded;
   std::unordered_map<std::string, std::uint64_t> ended_phases;
 };
@@ -26,7 +26,7 @@ struct ThreadTimers {
 namespace api {
 namespace {
 
-// Timers do not end when control leaves the function that started them.
+// The stack position given to timers, so that they outlive the function that started them.
 constexpr std::uintptr_t kOutermostFrame = UINTPTR_MAX;
 
 // One word, or several between bars, as TAU's event tables need it.
@@ -41,7 +41,7 @@ std::string group_name(const char* typed) {
 // The process's timers, or its events. A handle is the address of one.
 class Names {
  public:
-  /// The first type and group of a name stay. Null if there is no room.
+  /// A name keeps the type and group of its first use. The timer is null if the table is full.
   TimersByName::value_type find_or_add(std::string_view name, const char* type, const char* group) {
     constexpr std::size_t kMostBytes = 32 << 20;
     const std::lock_guard lock(mutex_);
@@ -50,7 +50,7 @@ class Names {
     const std::string_view suffix = trim(type != nullptr ? type : "");
     Entry& entry = entries_.emplace_back(
         Entry{fmt::format("{}{}{}", name, suffix.empty() ? "" : " ", suffix), group_name(group), {}});
-    // The first id is the periodic views'.
+    // The first id is reserved for the timer of the periodic views.
     entry.timer = {format::kFirstApplicationTimer + static_cast<std::uint32_t>(entries_.size()), entry.name,
                    entry.group};
     bytes_ += sizeof entry + entry.name.size();
@@ -160,7 +160,7 @@ std::string full_name_of(std::string_view timer) {
 
 void start(const void* timer, const void* caller) noexcept {
   ThreadRecorder* const thread = this_thread_recorder();
-  // A null handle finds an empty slot.
+  // A null handle matches an empty slot, so it gives a null site.
   Site* const site = thread != nullptr ? thread->known_site(0, timer) : nullptr;
   if (site == nullptr || !site->is_timed()) [[unlikely]] {
     return start_slowly(static_cast<const Timer*>(timer), caller, __builtin_dwarf_cfa());
@@ -180,7 +180,7 @@ void stop(const void* timer) noexcept {
 
 void stop_innermost() noexcept {
   with_this_thread([](ThreadRecorder& thread, ThreadTimers& own) {
-    // Which start was last is not known, but those made while paused lie inside the recorded ones.
+    // The order of starts is not kept, but timers started while paused lie inside the recorded ones.
     if (!own.unrecorded.empty()) return stop_slowly(own.unrecorded.begin()->first, nullptr);
     if (Site* const open = thread.open_site(); open != nullptr && !open->timer.is_mpi())
       thread.leave(*open, open->record->entered);
@@ -198,7 +198,7 @@ void* phase(const char* name, bool ends) noexcept {
 }
 
 void add_value(const void* event, double value, bool has_context) noexcept {
-  // Beyond these, the sum of squares would overflow, and might trap.
+  // For larger values the sum of squares would overflow, and might trap.
   constexpr double kLargest = 1e140;
   if (event == nullptr) return;
   const auto& named = *static_cast<const Timer*>(event);

@@ -64,7 +64,7 @@ void snapshot(const char* name) noexcept {
     const std::lock_guard lock(*mutex);
     const std::uint32_t thread = own_thread();
     const Dump now;
-    // A copy, so that a write that fails defines nothing.
+    // Work on a copy, so that a failed write does not mark any row as defined.
     tau::SnapshotSeries next = (*series)[thread];
     File file(now.path_of("snapshot", thread), O_WRONLY | O_CREAT | (next.is_new() ? O_TRUNC : O_APPEND));
     MemoryOutput out;

@@ -121,7 +121,7 @@ int register_communicator(const int* members, int size, int* communicator) noexc
 int register_strided(int groups, int* own) noexcept {
   return serve("TAU_REGISTER_COMMUNICATOR()", [&] {
     const format::Header& job = running_job();
-    // In a small job some are empty, so that the ids do not depend on its size.
+    // In a small job some groups are empty. They are registered too, so that ids do not depend on its size.
     for (int group = 0; group < groups; ++group) {
       std::vector<int> members;
       for (int rank = group; rank < job.world_size; rank += groups) members.push_back(rank);
@@ -150,7 +150,7 @@ int exchange(int view, int communicator, int pattern, int sink, tau_profile_data
       throw Refusal(TAUG_BAD_ARGUMENT, "sink {} is not a member of communicator {}", sink, communicator);
 
     views::TimerValues own;
-    // The others are on their way, so a rank that cannot read its value still takes part.
+    // The other members will wait for this rank, so it takes part even if it cannot read its value.
     attempt("TAUg",
             [&] { own = views::values_of(measurement().recorder().read_back(), full_name_of(name)); });
     std::vector<tau_profile_data_t> rows;

@@ -1,6 +1,6 @@
-// Each stand-in calls the function of its own name, and around that only reads the clock and adds to
-// counters. A thread may be cancelled inside one, so like the wrappers they are built without exception
-// tables.
+// A stand-in is our wrapper of a libc function. It calls the real function, and around that only reads the
+// clock and adds to counters. A thread may be cancelled inside one, so like the MPI wrappers they are built
+// without exception tables.
 #include "core/runtime/api/libc_stand_ins.hpp"
 
 #include <aio.h>
@@ -35,7 +35,7 @@ Result call_real(Entry entry, Arguments... arguments) {
   return reinterpret_cast<Result (*)(...)>(real_functions[entry])(arguments...);
 }
 
-// Our threads have descriptors of their own, and elsewhere we close what we open.
+// Our own file calls are ignored: our threads have private descriptors, and we close all that we open.
 bool is_own_work() { return taushim_thread.slow_paths != 0; }
 
 int descriptor_of(int descriptor) { return descriptor; }
@@ -115,7 +115,7 @@ int replace_descriptor(int from, int to, Rest... rest) {
   return result;
 }
 
-// A pipe or a socket may be closed again before the observer can look at it, and would then pass for a file.
+// Marks a pipe or socket at once. If it closed before the observer examined it, it would pass for a file.
 void note_no_file(int descriptor) { note_change(descriptor, 0, "/dev/null"); }
 
 template <Entry kEntry, class... Arguments>
@@ -146,8 +146,7 @@ int close_folder(DIR* folder) {
   return result;
 }
 
-// MPI's nonblocking I/O is done by threads of libc, past the stand-ins. It must not be taken for the
-// program's.
+// libc's threads do MPI's nonblocking I/O, bypassing the stand-ins. Count it so it is not the program's.
 template <Entry kEntry, Operation kOperation>
 int start_transfer(aiocb* request) {
   const auto result = call_real<int>(kEntry, request);
@@ -158,7 +157,7 @@ int start_transfer(aiocb* request) {
   return result;
 }
 
-// It is counted before and after, so that no path is taken to start from the wrong folder.
+// Counts the change before and after, so that no relative path is resolved against the wrong folder.
 template <Entry kEntry, class Folder>
 int change_folder(Folder folder) {
   FileCalls::of_process().note_change_of_folder();

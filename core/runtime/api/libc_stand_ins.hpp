@@ -5,7 +5,7 @@
 
 namespace taushim {
 
-/// From now on the program's file calls add to `FileCalls::of_process()`, and `recorder` hears of dlclose.
+/// Wraps libc's functions, so that file calls add to `FileCalls::of_process()` and dlclose tells `recorder`.
 void install_libc_stand_ins(const taushim_host& host, Recorder& recorder) noexcept;
 
 }  // namespace taushim

@@ -14,7 +14,7 @@
 namespace taushim::api {
 namespace {
 
-// Flat rows alone, by thread.
+// Each thread's profile, with flat rows only.
 std::vector<tau::Profile> profiles_now() {
   const RankData rank = measurement().recorder().read_back();
   std::vector<tau::Profile> profiles;

@@ -22,7 +22,7 @@ std::optional<pthread_key_t> exit_key() {
   return key;
 }
 
-// Other destructors may still call MPI, so this waits for the second round of them.
+// Other thread-specific destructors may still call MPI, so this defers to their second round.
 void end_this_thread(void* marker) {
   if (marker != &taushim_thread) {
     pthread_setspecific(*exit_key(), &taushim_thread);

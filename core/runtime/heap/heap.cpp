@@ -1,4 +1,4 @@
-// The standard library's pools would do this, but they break when they are refused memory.
+// The standard library's pool resources are not used, since they break when an allocation fails.
 #include "core/runtime/heap/heap.hpp"
 
 #include <pthread.h>
@@ -14,12 +14,12 @@
 namespace taushim::heap {
 namespace {
 
-// Blocks up to the largest are powers of two, cut from slabs and kept for reuse. Others have their own pages.
+// Blocks up to `kLargestBlock` are powers of two, cut from slabs and reused. Larger ones are mapped singly.
 constexpr std::size_t kSmallestBlock = 64;
 constexpr std::size_t kLargestBlock = std::size_t{16} << 10;
 constexpr std::size_t kSlab = std::size_t{256} << 10;
 
-/// Stands just before the caller's bytes.
+/// The header just before each allocation.
 struct Label {
   std::size_t block_size;
   std::size_t offset_in_block;
@@ -29,7 +29,7 @@ struct FreeBlock {
   FreeBlock* next;
 };
 
-// This kind of mutex refuses the thread that already holds it.
+// An error-checking mutex fails, instead of deadlocking, if a signal handler re-enters the heap.
 constinit pthread_mutex_t heap_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 constinit std::array<FreeBlock*, std::bit_width(kLargestBlock)> free_blocks{};
 constinit char* slab = nullptr;

@@ -22,8 +22,8 @@ extern "C" __cxa_eh_globals* __cxa_get_globals() noexcept {  // NOLINT(bugprone-
 extern "C" __cxa_eh_globals* __cxa_get_globals_fast() noexcept { return __cxa_get_globals(); }
 }  // namespace __cxxabiv1
 
-// Each copy of the unwinder fills in a table on its first walk. Without that, it aborts when it is asked to
-// catch an exception that another of our libraries threw.
+// Each copy of the unwinder initializes a table on its first walk. Without that, it aborts when it is asked
+// to catch an exception that another of our libraries threw.
 [[gnu::constructor]] static void prepare_unwinder() {
   _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
 }

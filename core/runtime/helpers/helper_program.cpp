@@ -85,7 +85,7 @@ class HelperSpawn {
   posix_spawnattr_t attributes_{};
 };
 
-// Appends what has come, and returns false once no more can.
+// Appends the available bytes to `text`. Returns false at the end of the stream or on an error.
 bool read_some(int descriptor, std::string& text) {
   constexpr std::size_t kPiece = 1 << 16;
   const std::size_t before = text.size();
@@ -95,7 +95,7 @@ bool read_some(int descriptor, std::string& text) {
   return got > 0;
 }
 
-// Feeds the helper and reads from it until it has closed both streams. Nothing if that takes too long.
+// Sends the helper its input, and reads until it closes both streams. Returns nothing on a timeout.
 std::optional<HelperOutput> converse(const File& socket, const File& errors, std::string_view input,
                                      std::chrono::milliseconds patience) {
   using std::chrono::steady_clock;
@@ -161,9 +161,9 @@ void run_in_clone(int (*work)(void*), void* argument) {
   waitpid(child, nullptr, static_cast<int>(__WCLONE));
 }
 
-// A child that runs a program always signals its end, and an orphan may be given to the application. So the
-// helper's parent is a go-between that outlives it, has no exit signal, and is not seen by the application's
-// `wait`. It runs in this process's memory, in the place of the calling thread.
+// A child that execs always raises SIGCHLD, and an orphan may be reparented to the application. So the
+// helper's parent is a go-between: a clone that outlives it, has no exit signal, and is invisible to the
+// application's `wait`. It shares this process's memory, and the calling thread is suspended meanwhile.
 template <class Work>
 HelperOutput in_go_between(Work work) {
   struct Errand {
@@ -176,8 +176,8 @@ HelperOutput in_go_between(Work work) {
     Errand& own = *static_cast<Errand*>(argument);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     use_private_descriptors();
-    // Then the kernel adds none of the helper's time and I/O to the application's. This is the kernel's own
-    // struct, since libraries that watch signals would take the call for the application's.
+    // With SIGCHLD ignored, the kernel adds none of the helper's time and I/O to the application's. This is a
+    // raw system call, since libraries that watch signals would take it for the application's.
     const std::array<std::uintptr_t, 4> ignore = {reinterpret_cast<std::uintptr_t>(SIG_IGN)};
     syscall(SYS_rt_sigaction, SIGCHLD, &ignore, nullptr, sizeof(std::uint64_t));
     try {
@@ -188,7 +188,7 @@ HelperOutput in_go_between(Work work) {
     own.is_done = true;
     return 0;
   };
-  // valgrind makes such a child a copy, whose answer never arrives and whose end it reports on.
+  // valgrind runs such a clone as a fork, so its result never arrives, and valgrind reports its exit.
   if (!has_module([](std::string_view path) { return path.find("/vgpreload_") != std::string_view::npos; }))
     run_in_clone(perform, &errand);
   if (errand.failure) std::rethrow_exception(errand.failure);
@@ -212,7 +212,7 @@ std::vector<std::string> HelperOutput::messages() const {
   return lines;
 }
 
-// The helper's own file may lie on a server that has stalled.
+// This is a file request, since the helper's executable may lie on a server that has stalled.
 HelperOutput run_helper(std::vector<std::string> words, std::chrono::milliseconds patience,
                         std::string_view input) {
   return request_files(

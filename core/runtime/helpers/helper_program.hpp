@@ -10,10 +10,9 @@
 
 namespace taushim {
 
-/// What a helper program wrote.
 struct HelperOutput {
   std::string output;
-  /// The last of it.
+  /// The last 8 KiB of its standard error.
   std::string errors;
 
   /// The lines of `errors`, without the command's name.

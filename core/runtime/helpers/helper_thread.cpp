@@ -42,8 +42,7 @@ void HelperThread::work() noexcept {
     }
     const auto due = std::min_element(due_.begin(), due_.end());
     if (wake_.wait_until(*due)) continue;
-    // The process was suspended. Until its threads have run again, they look stuck in whatever call they were
-    // in.
+    // A late wake-up means that the process was suspended. Let its threads run first, or they look stuck.
     if (from_now(-kLate) > *due && wake_.wait_until(from_now(kLate))) continue;
     perform(static_cast<std::size_t>(due - due_.begin()));
   }

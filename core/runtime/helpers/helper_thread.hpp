@@ -18,9 +18,9 @@ class HelperThread {
 
   struct Chore {
     Seconds first_after;
-    /// Returns how long until the next time.
+    /// Returns the delay until the chore is due again.
     std::function<Seconds()> perform;
-    /// The same if it throws.
+    /// The delay to use if `perform` throws.
     Seconds after_failure = first_after;
   };
 
@@ -32,8 +32,7 @@ class HelperThread {
   /// Waits for a chore that is under way.
   ~HelperThread();
 
-  /// Has the first chore done now, and returns whether that took less than `patience`. Safe in a signal
-  /// handler.
+  /// Runs the first chore now, and returns whether it finished within `patience`. Safe in a signal handler.
   bool hurry(std::chrono::milliseconds patience) noexcept;
 
  private:

@@ -12,14 +12,14 @@ namespace taushim {
 /// libdw needs much stack and memory, and cannot be stopped once it has begun.
 class NameFinder {
  public:
-  /// `budget` is for all look-ups together.
+  /// `budget` is the time allowed for all look-ups together.
   explicit NameFinder(std::chrono::microseconds budget) : left_(budget) {}
 
   /// An address whose file cannot be read here gets no entry. Throws if the budget runs out.
   SymbolTable find(const std::set<Frame>& addresses);
-  /// Nothing if that takes over half of what is left of the budget.
+  /// Like `find`, but returns nothing if it takes over half of the remaining budget.
   std::optional<SymbolTable> find_in_half_the_time(const std::set<Frame>& addresses);
-  /// Gives no names in place of throwing.
+  /// Like `find`, but returns an empty table instead of throwing.
   SymbolTable try_to_find(const std::set<Frame>& addresses) noexcept;
 
  private:

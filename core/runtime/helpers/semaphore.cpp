@@ -14,8 +14,7 @@ void Semaphore::post() noexcept {
   syscall(SYS_futex, &count_, FUTEX_WAKE_PRIVATE, 1);
 }
 
-// The kernel is given a length of time and not an instant, since a library such as libfaketime may shift the
-// process's clocks.
+// The timeout is relative, since a library such as libfaketime may shift the process's clocks.
 bool Semaphore::wait_until(std::chrono::steady_clock::time_point deadline) noexcept {
   for (;;) {
     for (std::uint32_t count = count_; count != 0;) {

@@ -6,8 +6,8 @@
 
 namespace taushim {
 
-/// A semaphore that a signal handler may use, and whose deadline no change of the date moves. glibc has such
-/// a wait only from 2.30 on.
+/// A semaphore that a signal handler may use, and whose deadline ignores changes of the wall clock. glibc has
+/// such a wait only from 2.30 on.
 class Semaphore {
  public:
   void post() noexcept;

@@ -5,7 +5,7 @@
 namespace taushim {
 
 void StoreThread::run(const std::shared_ptr<FileRequest>& request, std::chrono::milliseconds usual_time) {
-  // An ordinary request to a server that is busy but well.
+  // What an ordinary request takes on a busy but healthy server. This much adds nothing to `debt_`.
   constexpr std::chrono::milliseconds kFree(50);
   const auto turn = std::make_shared<Turn>();
   turn->request = request;
@@ -35,7 +35,7 @@ void StoreThread::run(const std::shared_ptr<FileRequest>& request, std::chrono::
   throw_stall();
 }
 
-// Time is counted in steps, so that a job that is suspended meanwhile does not take that for a stall.
+// Waits in short steps and counts those, so that a suspension of the job is not mistaken for a stall.
 bool StoreThread::wait_for(Turn& turn, Seconds credit, Seconds& waited) {
   constexpr std::chrono::milliseconds kStep(20);
   Seconds silence{};
@@ -48,7 +48,7 @@ bool StoreThread::wait_for(Turn& turn, Seconds credit, Seconds& waited) {
 }
 
 void StoreThread::count_open_files(int change) noexcept {
-  // So that no file is begun while `rest` waits for the thread.
+  // Keeps a file from being opened while `rest` joins the thread.
   const std::lock_guard starting_or_ending(thread_mutex_);
   if ((open_files_ += change) == 0) wake_.post();
 }
@@ -58,7 +58,7 @@ void StoreThread::throw_stall() {
   throw std::system_error(kStalled, std::generic_category(), "no answer");
 }
 
-// A thread that stayed would keep a process alive whose own threads have all ended.
+// The thread ends after `rest`, or it would keep alive a process whose own threads have all ended.
 void StoreThread::work() noexcept {
   for (;;) {
     std::unique_lock lock(mutex_);

@@ -11,11 +11,11 @@
 
 namespace taushim {
 
-/// The thread that uses files for the application's threads. It starts with the first request.
+/// The thread that performs file requests for the application's threads. It starts with the first request.
 ///
-/// A request is given up when no file system has answered for the limit. While the thread stays stuck, others
-/// fail at once. A server that answers, but slowly, gets `kLimitsInAll` times the limit in all, and then a
-/// twentieth of the time.
+/// A request times out when no file system has answered for `limit`. While the thread stays stuck, further
+/// requests fail at once. A slow server may delay the application by `kLimitsInAll` times the limit in total,
+/// and after that by a twentieth of the elapsed time.
 class StoreThread final : public FileRequestRunner {
  public:
   using Seconds = std::chrono::duration<double>;
@@ -29,7 +29,7 @@ class StoreThread final : public FileRequestRunner {
   void set_limit(Seconds limit) { limit_ = limit; }
   /// Ends the thread until the next request. If it is busy or has a file open, it ends by itself afterwards.
   void rest() noexcept;
-  /// Whether a request has ever been given up.
+  /// Whether a request has ever timed out.
   [[nodiscard]] bool has_stalled() const { return has_stalled_; }
 
   [[nodiscard]] bool serves_this_thread() const noexcept override {
@@ -55,17 +55,17 @@ class StoreThread final : public FileRequestRunner {
   std::atomic<std::uint64_t> answers_ = 0;
   std::atomic<int> open_files_ = 0;
   std::atomic<bool> has_stalled_ = false;
-  /// Of the request that is being performed.
+  /// The usual time of the request that is being performed.
   std::atomic<Seconds> usual_time_{};
   Semaphore wake_;
 
   std::mutex mutex_;
-  /// The first is being performed.
+  /// The queue of requests. The first is being performed.
   std::deque<std::shared_ptr<Turn>> turns_;
   bool is_stuck_ = false;
   bool should_end_ = false;
   bool has_ended_ = false;
-  /// How long requests have taken beyond their usual time, less a twentieth of the time since.
+  /// Time that requests took beyond their usual time. It shrinks by a twentieth of the time that passes.
   Seconds debt_{};
   std::chrono::steady_clock::time_point debt_as_of_;
   /// Held while the thread is started or ended.

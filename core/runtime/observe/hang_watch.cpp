@@ -16,7 +16,7 @@
 namespace taushim::status {
 namespace {
 
-// Beyond this, reading every rank's file is too much for a process that is not ours.
+// For a larger job, reading every rank's file is too much work to do from inside a rank.
 constexpr int kLargestJobDescribed = 16384;
 constexpr double kShortestPauseSeconds = 0.05;
 
@@ -33,7 +33,7 @@ bool is_first_to_describe(const Path& run, double since) {
 
 }  // namespace
 
-// With the names of places if they are found in time, and otherwise without. False if there is no answer.
+// Prints the helper's answer, with symbol names if they are found in time. False if there is no answer.
 template <class Request>
 bool HangWatch::say_answer_to(Request request, std::chrono::milliseconds patience) const {
   const auto say_answer = [&](std::chrono::microseconds for_names) {
@@ -58,14 +58,14 @@ HangWatch::Seconds HangWatch::look() {
     const SiteData site = thread.site != 0 ? data.sites.at(thread.site) : SiteData();
     return said_.emplace(site.timer, site.frames.empty() ? Frame() : site.frames.front()).second;
   };
-  // Looking takes at most 1% of a core.
+  // The check may use at most 1% of a core.
   const double least_pause =
       std::max(kShortestPauseSeconds, static_cast<double>(thread_cpu_nanoseconds() - cpu_before) / 1e7);
 
   const std::optional<double> spoken_of = std::exchange(stuck_since_, std::nullopt);
   double pause = patience_.count();
   for (const ThreadActivity& thread : threads) {
-    // One look cannot tell whether any of the polls succeeded.
+    // A single check cannot tell whether any of the polls succeeded.
     if (thread.activity == Activity::computing || (thread.activity == Activity::polling && !earlier_)) {
       if (thread.may_be_polling) pause = std::min(pause, patience_.count() / 4);
     } else if (thread.seconds < patience_.count()) {
@@ -79,7 +79,7 @@ HangWatch::Seconds HangWatch::look() {
       describe_job(data.rank, data.world_size, *spoken_of);
     }
   }
-  // By then every rank's file shows enough of the wait for a verdict.
+  // Pause until every rank's file shows enough of the wait to diagnose the hang.
   if (stuck_since_) pause = kSettledSeconds + 2 * data.process.beat_ms / 1e3;
   earlier_ = std::move(threads);
   return Seconds(std::max(pause, least_pause));

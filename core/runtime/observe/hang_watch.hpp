@@ -11,18 +11,18 @@
 
 namespace taushim::status {
 
-/// TAUSHIM_HANG_AFTER. A thread that stays too long in a call, or in a loop of failed polls, says so once for
-/// each calling place. The first rank to do so then gives the state of the whole job. The rank only notices
-/// the wait; `taushim-helper` describes it.
+/// Implements TAUSHIM_HANG_AFTER. It reports a thread that stays too long in a call or in a loop of failed
+/// polls, once for each call site. The first rank to report also prints the state of the whole job. The rank
+/// only notices the wait; `taushim-helper` describes it.
 class HangWatch {
  public:
   using Seconds = std::chrono::duration<double>;
 
-  /// `symbol_timeout` is how long each description may spend on the names of places.
+  /// `symbol_timeout` is how long each description may spend finding symbol names.
   HangWatch(Recorder& recorder, Path run, Seconds patience, std::chrono::microseconds symbol_timeout)
       : recorder_(recorder), run_(std::move(run)), patience_(patience), symbol_timeout_(symbol_timeout) {}
 
-  /// Returns how long until it should look again.
+  /// Checks the rank's threads, and returns the delay until the next check.
   Seconds look();
 
  private:
@@ -35,9 +35,9 @@ class HangWatch {
   Seconds patience_;
   std::chrono::microseconds symbol_timeout_;
   std::optional<std::vector<ThreadActivity>> earlier_;
-  /// By function and calling place.
+  /// The waits already reported, by function and calling place.
   std::set<std::pair<std::string, Frame>> said_;
-  /// When the wait began that this rank last spoke of, until the job has been described.
+  /// The start of the wait that this rank last reported, until the job has been described.
   std::optional<double> stuck_since_;
 };
 

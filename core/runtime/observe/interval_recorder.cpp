@@ -50,7 +50,7 @@ IntervalRecorder::Seconds IntervalRecorder::end_interval() {
   if (rank.init_end == 0 || end <= std::max(reached_, rank.init_end)) return length_;
   LiveCosts costs = recorder_.block().costs(end);
   MetricValues metrics = metrics_over_time(rank);
-  // An estimate of failed polls may fall, and what an earlier interval has must not be counted again.
+  // Estimated time in failed polls may fall. Keep sums from falling, or that time would be counted again.
   for (auto& [name, metric] : metrics) {
     const auto earlier = metrics_.find(name);
     if (earlier != metrics_.end() && metric.combine == Combine::sum)
@@ -62,7 +62,7 @@ IntervalRecorder::Seconds IntervalRecorder::end_interval() {
   costs_ = std::move(costs);
   metrics_ = std::move(metrics);
   if (++used_ < kMostIntervals) return length_;
-  // A kill in between loses at most the pair that is being written.
+  // Merge neighbours in place. A kill meanwhile loses at most the pair that is being written.
   for (used_ = 0; used_ < kMostIntervals / 2; ++used_) {
     Interval pair = stored(2 * used_);
     merge(pair, stored(2 * used_ + 1));
@@ -126,7 +126,7 @@ bool IntervalRecorder::store(std::size_t place, const Interval& interval) {
     if (record != nullptr) records_.push_back(static_cast<format::Interval*>(record));
     return record != nullptr;
   }
-  // Readers skip a record that has no length, so none sees half of one.
+  // Clear `end` first. Readers skip a record without a length, so none sees a half-written one.
   format::Interval& record = *records_[place];
   std::atomic_ref(record.end).store(0);
   record.start = interval.fixed.start;

@@ -9,8 +9,8 @@
 
 namespace taushim {
 
-/// Cuts a rank's run into intervals, so that a run without a trace can be looked at over time. Their number
-/// is fixed: when they are used up, neighbours merge, and later ones are twice as long.
+/// Cuts a rank's run into intervals, to show its course without a trace. Their number is fixed: when they are
+/// used up, neighbours merge, and later ones are twice as long.
 class IntervalRecorder {
  public:
   using Seconds = std::chrono::duration<double>;
@@ -42,7 +42,7 @@ class IntervalRecorder {
   Recorder& recorder_;
   std::mutex mutex_;
   std::vector<format::Interval*> records_;
-  /// How many of `records_` hold an interval. The others hold what has been merged into those.
+  /// How many of `records_` hold an interval. The rest are left over from the last merge.
   std::size_t used_ = 0;
   Seconds length_ = kFirstLength;
   /// The end of the last interval, and the rank's totals then.

@@ -7,23 +7,23 @@
 
 #include "core/format/records.hpp"
 
-/// What the kernel counts for this process. A figure that it does not give is missing.
+/// The kernel's statistics for this process. A function returns nothing if the kernel lacks its figure.
 namespace taushim::kernel {
 
-/// Throws if they cannot be listed.
+/// Throws if the threads cannot be listed.
 std::set<pid_t> threads();
 
-/// What pthread_getcpuclockid gives, which needs a handle that we lack.
+/// The clock id that pthread_getcpuclockid would give. That needs a pthread_t, which we lack.
 constexpr clockid_t cpu_clock_of(pid_t thread) {
   return static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6);
 }
 /// Nothing for a thread that has ended.
 std::optional<double> cpu_seconds(clockid_t clock);
-/// How long it has been ready to run without a CPU. A wait counts once it is over.
+/// How long the thread has been runnable without a CPU. A wait counts only once it has ended.
 std::optional<double> cpu_wait_seconds(pid_t thread);
 
 struct ThreadState {
-  /// Whether it is neither running nor ready to.
+  /// Whether the thread is neither running nor runnable.
   bool is_asleep = false;
   double user_seconds = 0;
   double system_seconds = 0;
@@ -34,23 +34,22 @@ struct SystemCall {
   long number = 0;
   std::uint64_t first_argument = 0;
 };
-/// The one in which a thread sleeps.
+/// The system call in which the thread is blocked.
 std::optional<SystemCall> system_call_of(pid_t thread);
 
-/// What all threads have read and written by any means but sockets' own calls and mappings, with the children
-/// that the process has waited for.
+/// The I/O of all threads and of reaped children. It leaves out send, recv and their like, and mapped files.
 struct Io {
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;
   std::uint64_t transfers = 0;
 };
-/// With the reads that asked for it.
+/// The totals include this function's own reads.
 std::optional<Io> io();
 
 /// How many seccomp filters the calling thread is under, or 1 where the kernel only says that there are some.
 int system_call_filters();
 
-/// Sets the bits of the CPUs that it may use.
+/// Adds the thread's affinity mask to `cpus`.
 void add_allowed_cpus(pid_t thread, format::Cpus& cpus);
 
 struct Memory {

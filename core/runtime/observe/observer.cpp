@@ -12,10 +12,10 @@
 namespace taushim {
 namespace {
 
-// A ring holds 15 samples, so this leaves room for a look that comes late.
+// A ring buffer holds 15 samples, so this leaves room for a poll that comes late.
 constexpr double kSamplesPerLook = 8;
 constexpr double kUsualPause = 0.08;
-// While threads come and go.
+// The shorter pause between polls while threads are starting and ending.
 constexpr double kWatchfulPause = 0.005;
 constexpr double kWatchfulSeconds = 0.25;
 
@@ -55,7 +55,7 @@ void Observer::start() {
   bool is_first = true;
   const auto look_soon = [this, is_first]() mutable {
     const Seconds pause = look();
-    // The first look may have changed the means of sampling.
+    // Poll again soon after the first time, which may have changed the sampling method.
     return std::exchange(is_first, false) ? Seconds(kWatchfulPause) : pause;
   };
   thread_.emplace(std::vector<HelperThread::Chore>{{Seconds(0), look_soon, Seconds(kUsualPause)}},
@@ -65,7 +65,7 @@ void Observer::start() {
 std::string Observer::stop() noexcept {
   if (!thread_) return {};
   is_stopping_ = true;
-  // A thread that is stuck, as behind a lock of the loader, is left to itself.
+  // A thread that is stuck, for example on the loader's lock, is abandoned.
   if (!thread_->hurry(std::chrono::seconds(2))) return {};
   thread_.reset();
   if (!sampler_) return {};
@@ -83,7 +83,7 @@ Observer::Seconds Observer::look() {
     watchful_until_ = now + kWatchfulSeconds;
   if (sampler_ && !is_last) sampler_->follow(threads_, now, now < watchful_until_);
 
-  // A look comes a little before or after its time.
+  // A poll may come a little early, so treat what is nearly due as due.
   const double soon = now + kUsualPause / 2;
   const bool ends_interval = soon >= next_interval_;
   const bool publishes = is_last || ends_interval || soon >= next_publication_;
@@ -106,7 +106,7 @@ Observer::Seconds Observer::look() {
   return pause_after(now);
 }
 
-// Ranks wake at the same multiples of the wall clock, so that a collective is held up once, and not by each
+// All ranks wake at the same multiples of the wall clock, so that they delay a collective once, and not each
 // in turn.
 Observer::Seconds Observer::pause_after(double now) const {
   const double for_samples =
@@ -187,7 +187,7 @@ void Observer::publish_threads() {
   }
   format::Cpus allowed{};
   const ThreadAccounts::Totals totals = threads_.sum_up(split_.totals().on_cpu, outside_mpi_, allowed);
-  // Threads that have ended since an earlier look had CPUs too.
+  // Keep the CPUs of threads that have ended since an earlier poll.
   if (cpus_ != nullptr) {
     for (std::size_t i = 0; i < allowed.words.size(); ++i)
       cpus_->words[i] = allowed.words[i] | (totals.threads > 1 ? cpus_->words[i] : 0);

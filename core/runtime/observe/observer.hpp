@@ -8,24 +8,24 @@
 
 namespace taushim {
 
-/// Watches the rank from a thread of its own: its samples, threads, files, CPU time and memory. It keeps
-/// their metrics current in the live block, and ends the intervals.
+/// Polls the rank from a thread of its own, for samples, threads, files, CPU time and memory. One poll is a
+/// `look`. It keeps the metrics current in the live block, and ends the intervals.
 class Observer {
  public:
-  /// On the thread that started MPI, when the run begins. `foreign_threads` are those that MPI has started.
-  /// With `find_open_site` it also samples, for which libunwind must be loaded.
+  /// Call this on the main thread when the run begins. `foreign_threads` are the threads that MPI started. If
+  /// `find_open_site` is given it also samples stacks, for which libunwind must be loaded.
   Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& intervals, const Settings& settings,
            const std::set<pid_t>& foreign_threads, signal_samples::FindOpenSite find_open_site);
 
   /// Throws if no thread can be started. It may follow `stop`, when MPI is used again.
   void start();
-  /// Takes a last look. Returns what the user should be told about TAU_SAMPLING, if anything.
+  /// Polls one last time. Returns what the user should be told about TAU_SAMPLING, if anything.
   std::string stop() noexcept;
 
  private:
   using Seconds = HelperThread::Seconds;
 
-  /// Totals so far, with those from our own clock in ticks.
+  /// Running totals. Those measured by our own clock are in ticks, not seconds.
   using Reading = TimeSplit::Window;
 
   Seconds look();
@@ -39,7 +39,7 @@ class Observer {
   FileAccounts files_;
   IntervalRecorder& intervals_;
   const bool may_spin_;
-  /// Asked before the first look, since libc reads a file for it, which would count as the program's.
+  /// Read before the first poll, since libc reads a file for it, which would count as the program's I/O.
   const double host_cpus_;
   const std::uint64_t start_ns_;
   const ClockPair first_clock_;
@@ -54,7 +54,7 @@ class Observer {
   double all_cpu_wait_ = 0;
   format::Cpus* cpus_ = nullptr;
 
-  /// Seconds into the run.
+  /// Deadlines, in seconds into the run.
   double watchful_until_ = 0;
   double next_split_ = 0;
   double next_publication_ = 0;

@@ -26,7 +26,7 @@ struct Field {
 
 // Takes the first line of each label from a /proc file of `label: value` lines.
 void add_proc_fields(Metadata& pairs, const Path& path, std::initializer_list<Field> fields) {
-  std::string text(8192, '\0');  // The first processor's entry: listing hundreds is slow.
+  std::string text(8192, '\0');  // Enough for the first processor; hundreds are slow to list.
   try {
     text.resize(File(path, O_RDONLY).read(text.data(), text.size()));
   } catch (const std::system_error&) {
@@ -90,7 +90,7 @@ void add_thread_settings(Metadata& pairs, const Environment& environment) {
   }
 }
 
-// The script, or the module after -m. An option's value may look like either, so a name in .py comes first.
+// Records Python's script, or the module after -m. Options' values look alike, so a .py name is preferred.
 void add_script(Metadata& pairs, std::string_view arguments) {
   if (!Path(pairs["Executable"]).filename().native().starts_with("python")) return;
   const auto words = split(arguments, '\0');

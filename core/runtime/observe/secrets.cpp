@@ -24,7 +24,7 @@ std::string without_values_of_variables(std::string text, const Environment& env
   constexpr std::size_t kShortest = 6;
   std::vector<std::pair<std::string_view, std::string_view>> secrets;
   for (const auto& [name, value] : environment) {
-    // The shell's working directory only looks like a password.
+    // PWD is the shell's working directory, not a password.
     if (value.size() >= kShortest && names_a_secret(name) && name != "PWD") secrets.emplace_back(name, value);
   }
   // The longest first, since it may hold a shorter one.
@@ -34,7 +34,7 @@ std::string without_values_of_variables(std::string text, const Environment& env
   return text;
 }
 
-// A value that has become the name of its variable tells more than stars do.
+// Replaces a value with stars, unless it has already become a variable's name, such as `$API_TOKEN`.
 void hide(std::string& word, std::size_t from, std::size_t to) {
   const std::string_view value = std::string_view(word).substr(from, to - from);
   const bool is_variable = value.starts_with('$') && names_a_secret(value) &&
@@ -43,7 +43,7 @@ void hide(std::string& word, std::size_t from, std::size_t to) {
   if (!value.empty() && !is_variable) word.replace(from, value.size(), kHidden);
 }
 
-// In `scheme://user:password@host`, also without its scheme, and in `scheme://token@host`.
+// Handles `scheme://user:password@host`, also without the scheme, and `scheme://token@host`.
 void hide_credentials_in_urls(std::string& word) {
   if (const std::size_t colon = word.find(':'), at_sign = word.rfind('@');
       word.find("://") == kNotFound && at_sign != kNotFound && colon < at_sign)
@@ -61,8 +61,8 @@ void hide_credentials_in_urls(std::string& word) {
   }
 }
 
-// In `--token=x`, `db.password=x`, `?sig=x&`, `"secret": "x"`, `Authorization: x`, and `--token x` inside a
-// script.
+// Handles `--token=x`, `db.password=x`, `?sig=x&`, `"secret": "x"`, `Authorization: x`, and `--token x`
+// inside a script.
 void hide_named_values(std::string& word) {
   for (std::size_t start = 0; start < word.size();) {
     const auto name_end =
@@ -78,8 +78,7 @@ void hide_named_values(std::string& word) {
         is_in_query && (upper_case(name) == "SIG" || upper_case(name).ends_with("SIGNATURE"));
     const bool is_scheme = word.compare(end, 3, "://") == 0;
     if (value == kNotFound || !is_assigned || is_scheme || !(names_a_secret(name) || is_signature)) continue;
-    // Only a URL's query and a string of JSON say where a value ends. Elsewhere all the rest may belong to
-    // it.
+    // Only URL queries and JSON strings mark where a value ends. Elsewhere, hide the rest of the word.
     const bool is_json = between.starts_with('"') && between.ends_with('"');
     std::size_t value_end = is_in_query ? word.find('&', value) : kNotFound;
     if (is_json) {
@@ -94,7 +93,7 @@ void hide_named_values(std::string& word) {
 }  // namespace
 
 bool names_a_secret(std::string_view name) {
-  // Those with an underscore must end a word, or AUTHOR and KEYMAP would count.
+  // Marks that end in an underscore must end a word, or AUTHOR and KEYMAP would count.
   constexpr std::array kMarks = {"PASSW",  "PASSPHRASE",     "PASS_",      "_PWD_",   "_PW_",
                                  "SECRET", "TOKEN_",         "CREDENTIAL", "COOKIE",  "KEY_",
                                  "AUTH_",  "AUTHORIZATION_", "_JWT_",      "_BEARER_"};

@@ -107,9 +107,9 @@ ThreadAccounts::Totals ThreadAccounts::sum_up(double main_on_cpu, double outside
   }
   most_workers_ = std::max(most_workers_, workers);
 
-  // A main thread that only waits for the others is not one of them.
+  // A main thread that only waits for the workers does not count as a compute thread.
   const bool main_computes = most_workers_ == 0 || main_on_cpu > outside_mpi / 20;
-  // Threads that come and go show only in the CPU time that they leave.
+  // Short-lived threads show only as CPU time, so estimate from that how many ran at once.
   const double at_once = std::ceil(totals.work / std::max(now_, 0.1) - 0.1);
   totals.threads =
       std::max(most_workers_ + (main_computes ? 1 : 0), static_cast<std::uint32_t>(std::max(at_once, 1.0)));

@@ -17,20 +17,20 @@ struct ThreadAccount {
   Owner owner = Owner::application;
   double first_seen = 0;
   double cpu = 0;
-  /// Since the look before the last.
+  /// CPU time between the observer's last two polls.
   double recent_cpu = 0;
-  /// After its first moments, in which the idle pools of libraries spin.
+  /// CPU time after the thread's first moments, in which the idle thread pools of libraries spin.
   double settled_cpu = 0;
   double cpu_wait = 0;
   /// The kernel's counts when the run began.
   double cpu_before = 0;
   double cpu_wait_before = 0;
 
-  /// The sampler's part: CPU time outside MPI, at work and waiting in the OpenMP runtime.
+  /// Sampled CPU time: working, waiting in the OpenMP runtime, and inside MPI.
   double sampled_work = 0;
   double sampled_idle = 0;
   double sampled_in_mpi = 0;
-  /// Whether it waits by yielding, most of which is in the kernel, where no sample falls.
+  /// Whether the thread waits by yielding. That time is mostly in the kernel, which is not sampled.
   bool yields = false;
   bool is_from_openmp = false;
 };
@@ -48,19 +48,19 @@ class ThreadAccounts {
   /// The calling thread is the main one. `foreign` are those that MPI has started.
   explicit ThreadAccounts(const std::set<pid_t>& foreign);
 
-  /// Reads each thread's CPU time. Returns whether threads have come that were not there before. Only one of
-  /// our threads calls this, whose own time is left out.
+  /// Reads each thread's CPU time, and returns whether new threads have appeared. Only one of our threads may
+  /// call this, and its own time is left out.
   bool look(double now);
-  /// The slower part: reads their waits for a CPU, and where they may run. `main_on_cpu` and `outside_mpi`
-  /// are the main thread's seconds outside MPI.
+  /// The slower part of a poll: reads each thread's wait for a CPU, and its affinity. `main_on_cpu` and
+  /// `outside_mpi` are the main thread's CPU and elapsed seconds outside MPI.
   Totals sum_up(double main_on_cpu, double outside_mpi, format::Cpus& cpus);
 
   std::map<pid_t, ThreadAccount>& all() { return threads_; }
   [[nodiscard]] pid_t main_id() const { return main_id_; }
   [[nodiscard]] double main_cpu() const { return main_cpu_; }
-  /// Of the whole process.
+  /// CPU seconds of the whole process.
   [[nodiscard]] double cpu() const { return cpu_; }
-  /// Of the application's threads but the main one, with those that have ended.
+  /// CPU seconds of the application's threads other than the main one, including those that have ended.
   [[nodiscard]] double workers_cpu() const { return std::max(0.0, cpu_ - main_cpu_ - foreign_cpu_); }
 
  private:
@@ -74,7 +74,7 @@ class ThreadAccounts {
   double cpu_ = 0;
   double main_cpu_ = 0;
   double foreign_cpu_ = 0;
-  /// Of the application's threads that ended, and of those that came and went between two looks.
+  /// Totals of the application's threads that have ended.
   double ended_work_ = 0;
   double ended_cpu_wait_ = 0;
   double known_cpu_ = 0;

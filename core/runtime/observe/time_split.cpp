@@ -9,7 +9,7 @@ void TimeSplit::note_look(Place place, bool is_asleep) {
   sleep_.whole[place] += 1;
 }
 
-// What a place has no room for goes to the others in the next round.
+// Divides `amount` among the places by their rates. What exceeds one place's `room` goes to the others.
 TimeSplit::ByPlace TimeSplit::share_out(double amount, const ByPlace& room, const Rates& rates) {
   ByPlace shares{};
   for (std::size_t round = 0; round < shares.size() && amount > 0; ++round) {

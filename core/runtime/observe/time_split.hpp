@@ -8,8 +8,8 @@ namespace taushim {
 /// Splits the main thread's time outside MPI into file calls, waiting for a CPU, sleep and computing.
 ///
 /// The kernel counts how long a thread runs and waits, but not where in the program. So each short window's
-/// sleep and waiting are shared out among MPI, file calls and the rest, by what looks at the thread and
-/// earlier windows suggest.
+/// sleep and waiting are divided among MPI, file calls and the rest, in the proportions that polls of the
+/// thread's state and earlier windows suggest.
 class TimeSplit {
  public:
   enum Place : std::uint8_t { in_mpi, in_file_call, elsewhere };
@@ -21,7 +21,7 @@ class TimeSplit {
     double in_file_calls = 0;
     double on_cpu = 0;
     double cpu_wait = 0;
-    /// Of the rank's other threads, summed.
+    /// Sums over the rank's other threads.
     double others_on_cpu = 0;
     double others_in_file_calls = 0;
   };
@@ -31,7 +31,7 @@ class TimeSplit {
     double io = 0;
     double cpu_wait = 0;
     double blocked = 0;
-    /// The main thread's own, without file calls.
+    /// The main thread's CPU time, without file calls.
     double on_cpu = 0;
   };
 
@@ -42,7 +42,7 @@ class TimeSplit {
  private:
   using ByPlace = std::array<double, 3>;
 
-  /// How much of the time at each place has been of some kind.
+  /// For each place, `part / whole` is the share of its time that was spent asleep, or waiting for a CPU.
   struct Rates {
     ByPlace part;
     ByPlace whole;
@@ -50,11 +50,11 @@ class TimeSplit {
 
   static ByPlace share_out(double amount, const ByPlace& room, const Rates& rates);
 
-  /// In looks. Until they tell otherwise, MPI is taken to spin.
+  /// Counted in polls. The initial values assume that MPI spins rather than sleeps.
   Rates sleep_{{0.02, 0.5, 0.5}, {1, 1, 1}};
-  /// In seconds.
+  /// Counted in seconds.
   Rates waiting_{{0.005, 0.005, 0.005}, {0.01, 0.01, 0.01}};
-  /// Below zero while a wait for a CPU that was taken for sleep has yet to be made up for.
+  /// Negative when a wait for a CPU, which the kernel reports late, has already been counted as sleep.
   double unplaced_sleep_ = 0;
   Totals totals_;
 };

@@ -8,7 +8,7 @@ namespace taushim {
 
 CodeKind kind_of_module(std::string_view path) {
   using enum CodeKind;
-  // By the start of the file's name. The first that fits counts.
+  // Prefixes of file names. The first match wins.
   static constexpr auto kKinds = std::to_array<std::pair<std::string_view, CodeKind>>({
       {"libtaushim.", taushim},
       {"libtaushim-core.", taushim},

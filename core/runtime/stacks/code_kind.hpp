@@ -7,7 +7,7 @@ namespace taushim {
 
 /// Whose code a loaded file holds.
 enum class CodeKind : std::uint8_t {
-  application,  ///< With all libraries but those below.
+  application,  ///< Includes every library not listed below.
   wrapper,      ///< Our back end, which is on the stack during each MPI call.
   taushim,
   mpi_library,

@@ -53,7 +53,7 @@ AddressRange extent_of(const dl_phdr_info& module) {
 constinit std::atomic<int> forking_threads = 0;
 constinit std::atomic<int> threads_in_loader = 0;
 
-// With a limit, since the other party may be this very thread, interrupted by a signal.
+// The wait is bounded, since the thread waited for may be this very one, interrupted by a signal.
 void wait_for_none(const std::atomic<int>& threads) {
   for (int tries = 0; threads != 0 && tries < 5000; ++tries) {
     const timespec pause{0, 100'000};
@@ -204,7 +204,7 @@ void allow_into_loader(bool is_child) noexcept {
 Frame locate_code(const void* address) {
   Frame code{"", "", reinterpret_cast<std::uintptr_t>(address)};
   visit_module_holding(address, [&](const dl_phdr_info& module) {
-    // The program has no name in the loader's list, and is asked for most. The loader's lock guards this.
+    // The program's path is slow to find and needed most, so cache it. The loader's lock guards this.
     static const std::string* program = nullptr;
     const bool is_program = module.dlpi_name[0] == '\0';
     if (is_program && program == nullptr) program = new std::string(path_of(module));

@@ -33,17 +33,17 @@ std::pair<std::uint64_t, std::uint64_t> count_loads_and_unloads();
 
 struct LoadedModule {
   AddressRange extent;
-  /// Of the extent's first address.
+  /// The frame of the extent's first address.
   Frame frame;
 };
 std::vector<LoadedModule> loaded_modules();
 
-/// Around `fork`. glibc leaves the loader's lock taken in a child, for good, if another thread held it. So a
-/// fork waits for our threads to let go of it, and they wait for the fork.
+/// Call these around `fork`. If another thread holds the loader's lock, it stays locked for ever in the
+/// child. So a fork waits for our threads to release it, and they wait for the fork.
 void keep_out_of_loader() noexcept;
 void allow_into_loader(bool is_child) noexcept;
 
-/// All that is loaded of the file that holds `address`; empty if there is none.
+/// The address range of the loaded file that holds `address`; empty if there is none.
 AddressRange extent_of_module(const void* address);
 
 /// Whether the loaded file that holds `address` has a dynamic reference to `symbol`.
@@ -60,9 +60,8 @@ struct Import {
 /// The references of all loaded files to the symbols that `is_wanted` accepts.
 std::vector<Import> imports_of_all_modules(bool (*is_wanted)(std::string_view symbol));
 
-/// The thread-local storage of all loaded files.
 std::size_t thread_local_bytes();
-/// Gives back the pages of the calling thread's copy that hold only zeros, and so loses nothing.
+/// Returns to the kernel those pages of this thread's thread-local storage that hold only zeros.
 void release_thread_local_zeros() noexcept;
 
 }  // namespace taushim

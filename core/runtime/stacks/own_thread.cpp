@@ -31,8 +31,7 @@ void replace_kernel_id(pid_t old_id, pid_t new_id) {
 
 OwnThread::OwnThread(std::function<void()> work, const char* name, Descriptors descriptors)
     : work_(std::move(work)), name_(name), descriptors_(descriptors) {
-  // The default is `ulimit -s`, which jobs set to gigabytes. glibc takes thread-local storage out of the
-  // stack.
+  // The default size is `ulimit -s`, which jobs set to gigabytes. glibc puts thread-local data on the stack.
   const std::size_t stack_bytes = kOwnStackBytes + thread_local_bytes();
   has_large_copy_ = stack_bytes > 2 * kOwnStackBytes;
   pthread_attr_t attributes;
@@ -44,7 +43,7 @@ OwnThread::OwnThread(std::function<void()> work, const char* name, Descriptors d
   pthread_attr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
   ++own_threads;
-  // So that no two of our threads have a large copy at once.
+  // Wait for the thread to release its large thread-local data, so that no two copies exist at once.
   for (int tries = 0; has_large_copy_ && tries < 2000; ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
@@ -65,7 +64,7 @@ void* OwnThread::start(void* self) {
 
 void OwnThread::join() const {
   pthread_join(thread_, nullptr);
-  // The kernel counts it for a moment longer, in which it would pass for another's thread.
+  // The kernel lists the thread a moment longer, during which it would pass for the application's.
   for (int tries = 0; sched_getscheduler(kernel_id_) != -1 && tries < 1000; ++tries) {
     const timespec pause{0, 50'000};
     nanosleep(&pause, nullptr);

@@ -20,9 +20,9 @@ class OwnThread {
   OwnThread(const OwnThread&) = delete;
   OwnThread& operator=(const OwnThread&) = delete;
 
-  /// Once, before this is destroyed.
+  /// Call this exactly once, before the destructor.
   void join() const;
-  /// Those that have been started and not joined.
+  /// The number of our threads that have been started and not joined.
   static std::uint32_t count();
   static bool is_ours(pid_t kernel_id);
   /// glibc fills in a copy of the application's thread-local data for every new thread, which may be huge.
@@ -36,7 +36,7 @@ class OwnThread {
   Descriptors descriptors_;
   pthread_t thread_{};
   pid_t kernel_id_ = 0;
-  /// Of the application's thread-local data, until the thread has given it back.
+  /// True until the thread has released its large copy of the application's thread-local data.
   std::atomic<bool> has_large_copy_ = false;
 };
 

@@ -17,9 +17,9 @@ struct PythonStack::Layout {
   /// PyThreadState's `frame`, `cframe` or `current_frame`; and for `cframe`, where that keeps the frame.
   std::uint8_t top_frame;
   std::optional<std::uint8_t> frame_in_cframe;
-  // In a frame. `code` may be zero.
+  // Offsets in a frame. For `code`, zero is a real offset.
   std::uint8_t previous, code, instruction, owner;
-  // In a code object. Without `instructions`, a frame has the instruction's index, and otherwise its address.
+  // Offsets in a code object. If `instructions` is zero, a frame has an instruction's index, not its address.
   std::uint8_t first_line, file, name, line_table, instructions;
   // Where a string's characters begin.
   std::uint8_t ascii_text, other_text;
@@ -34,7 +34,7 @@ constexpr auto kLayouts = std::to_array<PythonStack::Layout>({
     {"3.13.", 72, {}, 8, 0, 56, 70, 68, 112, 120, 136, 200, 40, 56},
 });
 
-// The same in all of them.
+// These offsets are the same in every version.
 constexpr std::uintptr_t kTypeOffset = 8, kLength = 16, kBytes = 32, kStateOfString = 32;
 constexpr std::uint8_t kOwnedByCStack = 3;
 
@@ -116,8 +116,7 @@ class LineTable {
 std::optional<PythonStack> PythonStack::find() {
   const auto version_of = reinterpret_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "Py_GetVersion"));
   PythonStack stack;
-  // It only reads a thread-specific value, and needs neither the interpreter's lock nor a running
-  // interpreter.
+  // This function only reads a thread-specific value, so it needs neither the GIL nor a running interpreter.
   stack.state_of_this_thread_ =
       reinterpret_cast<void* (*)()>(dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState"));
   stack.code_type_ = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_DEFAULT, "PyCode_Type"));

@@ -13,12 +13,12 @@ struct PythonFrame {
   /// The address of the code object, and which of its instructions is running.
   std::uintptr_t code = 0;
   std::intptr_t instruction = 0;
-  /// Equal for frames that mean the same, though a code object's address may be used again.
+  /// Equal for frames at the same instruction of the same code, even if code objects' addresses are reused.
   std::uint64_t identity = 0;
 };
 
-/// Reads a thread's frames in CPython, by the layout of its version. The thread is inside a call
-/// from the interpreter, so its frames hold still, and the interpreter's lock is not needed.
+/// Reads a thread's frames in CPython, by the layout of its version. The thread is inside a call from the
+/// interpreter, so its frames cannot change, and the GIL is not needed.
 class PythonStack {
  public:
   struct Layout;
@@ -27,13 +27,13 @@ class PythonStack {
   static std::optional<PythonStack> find();
 
   [[nodiscard]] bool is_interpreter(const void* address) const { return interpreter_.contains(address); }
-  /// The interpreter's record of the calling thread, or zero.
+  /// The calling thread's PyThreadState, or zero.
   [[nodiscard]] std::uintptr_t this_thread() const {
     return reinterpret_cast<std::uintptr_t>(state_of_this_thread_());
   }
   /// Fills `frames`, innermost first, and returns how many there are.
   std::size_t read(ReadableMemory& memory, std::uintptr_t thread, std::span<PythonFrame> frames) const;
-  /// While that frame is still on the stack.
+  /// The frame must still be on the stack.
   [[nodiscard]] Frame describe(ReadableMemory& memory, const PythonFrame& frame) const;
 
  private:

@@ -16,7 +16,7 @@ constexpr std::uintptr_t kSmallPage = 4096;
 /// Asks the kernel. Safe in a signal handler, but changes errno.
 bool is_page_readable(std::uintptr_t address) noexcept;
 
-/// Has the kernel read this process's memory, which is safe while other threads change or unmap it.
+/// Reads this process's memory through /proc, which is safe while other threads change or unmap it.
 class OwnMemory {
  public:
   OwnMemory();
@@ -25,16 +25,16 @@ class OwnMemory {
   [[nodiscard]] bool read(std::uintptr_t address, void* value, std::size_t size) const;
 
  private:
-  /// Nothing where the kernel refuses it.
+  /// Empty if the kernel refuses to open the file.
   std::optional<File> file_;
 };
 
-/// Reads the calling thread's stack or an interpreter's objects. A wrong address, as from a faulty unwind
-/// table, gives nothing in place of a crash.
+/// Reads the calling thread's stack or an interpreter's objects. A bad address, as from a faulty unwind
+/// table, returns nothing instead of crashing.
 class ReadableMemory {
  public:
   ReadableMemory() = default;
-  /// For the objects of another thread.
+  /// Reads through the kernel, as is needed for another thread's objects.
   explicit ReadableMemory(const OwnMemory& memory) : through_kernel_(&memory) {}
 
   template <class Value = std::uintptr_t>

@@ -20,7 +20,7 @@
 #define TAUSHIM_QUOTED(name) #name
 #define TAUSHIM_EXPANDED(name) TAUSHIM_QUOTED(name)
 
-// What scripts/tarball puts before the names of its copy's symbols.
+// The prefix that scripts/tarball gives to the symbols of its bundled libunwind.
 #ifdef TAUSHIM_OWN_LIBUNWIND
 #define TAUSHIM_UNWIND_SYMBOL "taushim"
 #else
@@ -43,13 +43,13 @@ struct Libunwind {
   decltype(&unw_get_reg) read_register = nullptr;
   int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*) = nullptr;
   unw_addr_space_t space = nullptr;
-  /// Too large for a stranger's stack. The loader's lock guards it.
+  /// Too large for an application thread's stack. The loader's lock guards it.
   unw_cursor_t cursor{};
 };
 
 constinit std::atomic<Libunwind*> libunwind = nullptr;
 
-// A made-up value lies far from any real address, and tells its source.
+// A made-up value lies far from any real address, and encodes the register or load that it came from.
 constexpr unw_word_t kMadeUp = unw_word_t{0x5A} << 56;
 constexpr int kSourceShift = 32;
 constexpr std::int64_t kLargestOffset = (1 << 27) - 1;
@@ -89,12 +89,12 @@ int read_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* valu
   if (writes != 0) return -UNW_EINVAL;
   const StepRule::Term term = term_of(address);
   if (term.source == StepRule::unknown) {
-    // On AArch64 it looks at the code, to see whether this is a signal's frame.
+    // On AArch64 libunwind reads the code, to see whether this is a signal frame.
     if (address == probe.ip) return *value = 0, 0;
     return probe.read_module(address, *value) ? 0 : -UNW_EINVAL;
   }
   StepRule& rule = probe.rule;
-  // For an expression of the table, it reads the same word once for each byte.
+  // To evaluate a DWARF expression, libunwind reads the same word once for each byte.
   std::uint8_t load = 0;
   while (load < rule.load_count &&
          (rule.loads[load].source != term.source || rule.loads[load].offset != term.offset))
@@ -116,7 +116,7 @@ int read_register(unw_addr_space_t /*space*/, unw_regnum_t number, unw_word_t* v
   return 0;
 }
 
-// Any error but "no information", after which libunwind would guess.
+// Fails with UNW_EINVAL, never with UNW_ENOINFO, after which libunwind would guess.
 int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* found, int needs_rules,
                    void* argument) {
   // .eh_frame_hdr as every linker writes it: version 1, a 4-byte pointer and count, and pairs of 4-byte
@@ -156,7 +156,7 @@ void look_up(void* library, const char* name, Function& function) {
 
 void load_libunwind() {
   if (libunwind != nullptr) return;
-  // By itself, so that nothing binds to its `_Unwind_*` symbols.
+  // libunwind is opened with RTLD_LOCAL, so that nothing binds to its `_Unwind_*` symbols.
   std::string name = "libunwind-" TAUSHIM_EXPANDED(UNW_TARGET) ".so.8";
 #ifdef TAUSHIM_OWN_LIBUNWIND
   // Both of its files lie beside this library, and the second needs the first.
@@ -184,7 +184,7 @@ void load_libunwind() {
       .access_reg = read_register};
   loaded->space = create_space(&accessors, 0);
   if (loaded->space == nullptr) throw std::bad_alloc();
-  // Its first use opens a pipe that only its local form needs. That ends with the thread's descriptors.
+  // libunwind's first use opens a pipe that we do not need. A short-lived thread takes it along when it ends.
   const OwnThread first_use([&] { initialize(loaded->space); });
   first_use.join();
   libunwind = loaded.release();

@@ -7,7 +7,7 @@ namespace taushim {
 
 /// How to get from the registers at one instruction to those of its caller.
 struct StepRule {
-  /// The results of `loads` follow these.
+  /// The result of `loads[i]` is source `first_load + i`.
   enum Source : std::uint8_t { stack_pointer, frame_pointer, link_register, first_load, unknown = 15 };
 
   /// The value of a source, plus a constant.
@@ -24,7 +24,7 @@ struct StepRule {
   Term sp;
   Term fp;
   std::uint8_t load_count = 0;
-  /// The function has no caller, as a thread's first one does.
+  /// Whether the function has no caller, like a thread's start routine.
   bool is_outermost = false;
 };
 

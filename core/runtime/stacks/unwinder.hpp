@@ -11,20 +11,20 @@
 namespace taushim {
 
 struct Registers {
-  /// As a return address, so just past the instruction that is meant.
+  /// Treated as a return address, so it points just past the instruction that is meant.
   std::uintptr_t ip = 0;
   std::uintptr_t sp = 0;
   std::uintptr_t fp = 0;
   std::uintptr_t link = 0;
 };
 
-/// Those of the calling function, as they will be when this returns.
+/// The calling function's registers, as they will be when this returns.
 Registers registers_of_caller();
 
-/// Follows stacks for one thread, by rules that it keeps. `load_libunwind` must have succeeded.
+/// Unwinds stacks for one thread, and caches the step rules. `load_libunwind` must have succeeded.
 class Unwinder {
  public:
-  /// Our own frames, and a language binding's, lie inside an MPI call's caller.
+  /// The most frames, ours or a language binding's, between the unwinder and an MPI call's caller.
   static constexpr std::size_t kMostInnerFrames = 16;
 
   /// Calls `visit` with each return address, innermost first, while it returns true. `read` gives a word of
@@ -48,7 +48,7 @@ class Unwinder {
   /// stack cannot be followed to it.
   std::size_t stack_from(const void* caller, std::span<const void*> frames) noexcept;
 
-  /// After a file has been unloaded, since another may take its addresses.
+  /// Call this after a file has been unloaded, since another may take its addresses.
   void forget_rules() { rules_.clear(); }
 
  private:
@@ -68,13 +68,13 @@ class Unwinder {
     };
     for (std::size_t i = 0; i < rule.load_count; ++i)
       values[StepRule::first_load + i] = read(value_of(rule.loads[i])).value_or(0);
-    // A function that is returning has taken its frame pointer back from a place below the stack's top.
+    // In an epilogue the saved frame pointer may lie below sp, unreadable. The register already holds it.
     const std::uintptr_t saved_fp = value_of(rule.fp);
     at = {value_of(rule.ip) & kAddressBits, value_of(rule.sp), saved_fp != 0 ? saved_fp : at.fp, 0};
     return at.ip != 0 && at.sp != 0;
   }
 
-  /// AArch64 may keep a signature above these.
+  /// AArch64 may keep a pointer authentication code above these bits.
   static constexpr std::uintptr_t kAddressBits = (std::uintptr_t{1} << 48) - 1;
 
   std::unordered_map<std::uintptr_t, StepRule> rules_;

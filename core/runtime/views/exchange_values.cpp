@@ -9,7 +9,7 @@
 namespace taushim::views {
 namespace {
 
-// The members, turned round so that `root` is rank 0.
+// A transport over the members, with their ranks rotated so that `root` is rank 0.
 class Circle final : public Transport {
  public:
   Circle(Network& network, std::span<const int> members, int tag, int root)

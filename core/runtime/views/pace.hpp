@@ -11,10 +11,9 @@ class Pace {
  public:
   void spend(std::uint64_t nanoseconds) { spent_ns_ += nanoseconds; }
 
-  /// After some work, `elapsed_ns` into the run.
+  /// Adjusts the stride to the cost so far, `elapsed_ns` into the run.
   void reconsider(std::uint64_t elapsed_ns) {
-    // The first round costs more than the rest. The margin is for what the clock does not show, such as
-    // caches.
+    // The first round costs more than the rest. Allow 1/160, not 1%, for unmeasured costs like cache misses.
     constexpr std::uint64_t kFirstNs = 1'000'000;
     constexpr std::uint64_t kWidest = std::uint64_t{1} << 20;
     const std::uint64_t allowance = kFirstNs + elapsed_ns / 160;
@@ -37,7 +36,7 @@ class LogBudget {
  public:
   explicit LogBudget(std::uint64_t limit) : limit_(limit) {}
 
-  /// Whether to write a round of `bytes`, which then count. Room is kept for the last.
+  /// Whether to write a round of `bytes`. If so they are counted. Room is reserved for the last round.
   bool admit(std::uint64_t round, std::uint64_t bytes, bool is_final);
   [[nodiscard]] bool has_refused() const { return halfway_round_ != 0; }
 

@@ -17,8 +17,8 @@ constexpr std::string_view kSlowed =
     "periodic views were gathered less often, to keep their cost under 1% of the run";
 constexpr Timer kRoundsTimer{format::kFirstApplicationTimer, "TAUg periodic views", kGlobalViewGroup};
 
-// Agreeing is also a barrier. A send can complete at once, so without one a busy receiver's queue would grow
-// for as long as it is busy.
+// Agreeing on the stride is also a barrier. A send can complete at once, so without one a busy receiver's
+// queue would grow for as long as it is busy.
 constexpr std::uint64_t kPostsBetweenAgreements = 16;
 
 std::uint64_t next_multiple(std::uint64_t after, std::uint64_t stride) {
@@ -62,7 +62,7 @@ void PeriodicViews::start() noexcept {
 void PeriodicViews::on_alarm(ThreadRecorder& thread, Moment moment) noexcept {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || is_finishing_ || recorder_.is_stopped() || slow_paths_of_this_thread() != 0) return;
-  // CPU time, so that a rank is not slowed for having been put off its core.
+  // The cost is measured in CPU time, so that preemption does not make the rounds rarer.
   const std::uint64_t cpu_before = thread_cpu_nanoseconds();
   const GuestScope guest;
   const Ticks began = recorder_.now();
@@ -72,7 +72,7 @@ void PeriodicViews::on_alarm(ThreadRecorder& thread, Moment moment) noexcept {
   if (moment == Moment::communicating && !thread.is_in_mpi_call()) {
     const std::uint64_t posted_before = posted_;
     advance();
-    // A round that waits for a busy rank is looked at less and less often.
+    // Back off while a round waits for a busy rank.
     pause_ns_ = std::min(period_ns_ / 4, posted_ != posted_before ? 100'000 : 4 * pause_ns_);
     next_try_ns_ = monotonic_nanoseconds() + pause_ns_;
     thread.add_finished_call(thread.site(kRoundsTimer, nullptr), began, recorder_.now());
@@ -101,7 +101,7 @@ std::uint64_t PeriodicViews::next_to_read() const {
   return next_multiple(readings_.added(), std::max(pace_.stride(), group_stride_));
 }
 
-// The last round comes after any that a rank has posted before it knew of it, so all post the same rounds.
+// No rank can have posted past the final round before learning its number, so all post the same rounds.
 std::uint64_t PeriodicViews::next_to_post() const {
   const std::uint64_t next = next_multiple(posted_, group_stride_);
   return final_round_ > posted_ ? std::min(next, final_round_) : next;
@@ -138,7 +138,7 @@ void PeriodicViews::read_up_to(std::uint64_t round) noexcept {
     }
     readings_.add(round - readings_.added(), std::move(first), values_of_round(round));
   } catch (const std::exception&) {
-    // The others count on these rounds, so they repeat the last values.
+    // The other ranks expect these rounds, so repeat the last values.
     readings_.repeat(round - readings_.added());
   }
 }
@@ -194,13 +194,13 @@ void PeriodicViews::learn() noexcept {
 }
 
 void PeriodicViews::log(const Round& round) {
-  // A node's group goes by its first rank.
+  // A group by node is identified by its first rank.
   const std::string lines = lines_of(round, last_logged_, names_, group_.value_or(static_cast<int>(own_[0])));
   const bool is_admitted = log_budget_.admit(round.number, lines.size(), round.is_final);
   if (log_budget_.has_refused())
     recorder_.add_note("views.jsonl leaves rounds out, to stay within TAUSHIM_VIEW_LIMIT");
   if (!is_admitted) return;
-  // A file server takes time that is not the CPU's.
+  // Waiting for the file server is a cost too, which CPU time does not show.
   const std::uint64_t began = monotonic_nanoseconds(), cpu_before = thread_cpu_nanoseconds();
   log_->append(lines, round.is_final);
   const std::uint64_t cpu = thread_cpu_nanoseconds() - cpu_before;

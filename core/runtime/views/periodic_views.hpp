@@ -12,14 +12,14 @@
 
 namespace taushim::views {
 
-/// Gathers views at a period, from inside the application's calls, without ever waiting for another rank.
+/// Gathers views periodically, from inside the application's calls, without ever waiting for another rank.
 ///
 /// Round n holds every rank's values n periods after MPI_Init. A rank reads them at its first clock reading
-/// past that instant, and takes off what has run since, so they are right however long it was busy. It posts
+/// past that instant, and subtracts what has run since, so they are right however long it was busy. It posts
 /// them, one round at a time, when it next communicates.
 ///
-/// Where that would cost a rank too much, it reads only every so many rounds, and lets the values in between
-/// grow evenly. Its group soon agrees to leave those rounds out.
+/// If that would cost too much, a rank reads only every so many rounds and interpolates the rest. Its group
+/// soon agrees to skip those rounds.
 class PeriodicViews {
  public:
   using Complain = std::function<void(std::string_view)>;
@@ -28,10 +28,9 @@ class PeriodicViews {
   PeriodicViews(Recorder& recorder, Network& network, RoundChannel& channel, const Settings& plan,
                 const Path& run, Complain complain);
 
-  /// Only the first call counts.
+  /// Only the first call has an effect.
   void start() noexcept;
-  /// Collective, once the run has ended. Keeps the rounds going until every rank is here, and adds a last
-  /// one.
+  /// Collective, after the run. Keeps the rounds going until every rank has arrived, then adds a final one.
   void finish() noexcept;
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }

@@ -21,7 +21,7 @@ class Readings {
     repeat(rounds);
   }
 
-  /// For rounds that bring no values of their own.
+  /// Adds rounds that have no values of their own.
   void repeat(std::uint64_t rounds) noexcept {
     added_ += rounds;
     (runs_.empty() ? repeats_ : runs_.back().rounds) += rounds;
@@ -30,8 +30,7 @@ class Readings {
   [[nodiscard]] bool empty() const { return runs_.empty() && repeats_ == 0; }
   [[nodiscard]] std::uint64_t added() const { return added_; }
 
-  /// Turns the previous round's values at `into` into those of `rounds` rounds later, which must be
-  /// here.
+  /// Advances the values at `into` by `rounds` rounds, which must have been added.
   void take(double* into, std::uint64_t rounds = 1) noexcept {
     const std::uint64_t repeated = std::min(repeats_, rounds);
     repeats_ -= repeated;

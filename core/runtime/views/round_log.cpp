@@ -86,7 +86,7 @@ void RoundLog::append(const std::string& lines, bool may_wait) {
   const std::string text = std::exchange(unwritten_, {}) + lines;
   const bool may_put_off = !may_wait && text.size() < kMostKept;
   const auto wait = may_wait ? kLongestWait : std::chrono::milliseconds();
-  // While it waits for the lock the server answers, so that needs no time of its own.
+  // Each try for the lock is an answer from the server, so the request needs no `usual_time`.
   const bool is_written = request_files([path = path_, text, may_put_off, wait] {
     File file(path, O_WRONLY | O_CREAT | O_APPEND);
     for (auto left = wait; request_files([&] { return is_locked_by_another(file); }); --left) {

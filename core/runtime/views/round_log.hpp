@@ -13,9 +13,9 @@ struct Round {
   /// From 1; zero before the first.
   std::uint64_t number = 0;
   bool is_final = false;
-  /// Since the end of MPI_Init.
+  /// Measured from the end of MPI_Init.
   double seconds = 0;
-  /// For each rank heard of: its world rank, then its microseconds in each view.
+  /// One row for each rank: its world rank, then its microseconds in each view.
   std::vector<double> table;
   std::size_t views = 0;
 
@@ -32,7 +32,7 @@ class RoundLog {
  public:
   explicit RoundLog(Path path) : path_(std::move(path)) {}
 
-  /// Unless it `may_wait`, keeps the lines for next time if another rank is writing. Throws if they are lost.
+  /// If another rank holds the lock, keeps the lines for later, unless `may_wait`. Throws if they are lost.
   void append(const std::string& lines, bool may_wait);
 
  private:

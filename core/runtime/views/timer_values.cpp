@@ -19,7 +19,7 @@ bool lies_inside_itself(const RankData& rank, const SiteData& site) {
   return false;
 }
 
-// Where each thread's time is going now. A site comes after its parent.
+// Each thread's innermost open site. This relies on a site's id being above its parent's.
 std::vector<const SiteData*> innermost_open_sites(const RankData& rank) {
   std::vector<const SiteData*> sites(rank.threads.size());
   for (const auto& [id, site] : rank.sites) {

@@ -15,10 +15,10 @@ struct TimerValues {
   std::uint64_t child_calls = 0;
 };
 
-/// Without the blanks and the `()` that TAU's spelling and Fortran's strings add.
+/// Strips the blanks and the `()` that TAU's spelling and Fortran's strings add.
 std::string_view bare_name(std::string_view timer);
 
-/// Of one thread, or summed over all. MPI's names match in any letter case.
+/// A timer's values on one thread, or summed over all. MPI's names match in any letter case.
 TimerValues values_of(const RankData& rank, std::string_view timer, std::optional<std::uint32_t> thread = {});
 
 /// The exclusive microseconds of a timer, or of `mpi` or `compute`, as they stood `seconds_ago`. Right if no

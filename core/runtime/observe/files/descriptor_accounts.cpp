@@ -87,7 +87,7 @@ void DescriptorAccounts::sweep(int descriptor, bool may_wait) {
   if (counts.main_ticks == account.booked.main_ticks && counts.other_ticks == account.booked.other_ticks &&
       counts.transfers == account.booked.transfers)
     return;
-  // A known descriptor is checked too, since it may have been closed and opened again past the stand-ins.
+  // Known descriptors are checked too, since one may have been reopened by calls that we do not wrap.
   const bool is_known = account.kind != Kind::unknown;
   const bool is_sure = (is_known ? checks_left_ : look_ups_left_)-- > 0 ? look_up(descriptor) : is_known;
   if (is_sure || !may_wait) book(account, counts);
@@ -102,7 +102,7 @@ bool DescriptorAccounts::look_up(int descriptor) {
   if (target.empty() ||
       (account.file != nullptr && Path(account.file->first).filename() == Path(target).filename()))
     return true;
-  // Its latest counts may be either file's.
+  // The descriptor now names another file. Its latest counts may belong to either, so neither gets them.
   if (account.file != nullptr && is_file(target)) {
     set_path(account, "");
     book(account, calls_.counts_of(descriptor));
@@ -140,7 +140,7 @@ std::string DescriptorAccounts::whole_path(int folder, std::string_view typed, s
   return start.empty() ? "" : folder_from(start, typed).native();
 }
 
-// An empty path is that of an unknown file.
+// An empty path means that the file is unknown.
 void DescriptorAccounts::set_path(Account& account, const std::string& path) {
   FileNames::Named* const file = is_file(path) ? &names_.hold(path) : nullptr;
   if (account.file != nullptr) names_.release(*account.file);

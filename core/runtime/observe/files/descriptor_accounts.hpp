@@ -7,8 +7,8 @@
 
 namespace taushim {
 
-/// Finds out which file each of the program's descriptors has meant, and books its counts there. What cannot
-/// be told goes to no file's name, and never to a wrong one. For the observer's thread.
+/// Tracks which file each of the program's descriptors refers to, and adds its counts to that file. Counts
+/// whose file is uncertain go to no file rather than a wrong one. Only the observer's thread uses it.
 class DescriptorAccounts {
  public:
   using Counts = FileCalls::Counts;
@@ -16,23 +16,23 @@ class DescriptorAccounts {
   DescriptorAccounts(const FileCalls& calls, FileNames& names, const Recorder& recorder)
       : calls_(calls), names_(names), recorder_(recorder) {}
 
-  /// Books what has been counted since the last time. With `is_last`, nothing is left for later.
+  /// Adds the counts since the last call to their files. With `is_last`, nothing is deferred.
   void update(bool is_last);
 
-  /// Of all files, named or not.
+  /// Totals of all files, including those whose path is unknown.
   [[nodiscard]] const Counts& of_files() const { return of_files_; }
-  /// All that the stand-ins have seen: with sockets, pipes and terminals, and with MPI's calls and ours.
+  /// Totals of all wrapped calls, including sockets, pipes and terminals, and MPI's calls and ours.
   [[nodiscard]] const Counts& of_everything() const { return of_everything_; }
 
   /// Null unless the descriptor is known to be a file.
   FileNames::Named* file_of(int descriptor);
-  /// The whole path that the program means by `typed`. Empty if that cannot be told.
+  /// Resolves a path that the program gave to an absolute one. Empty if that is not possible.
   [[nodiscard]] std::string whole_path(int folder, std::string_view typed, std::uint32_t folder_changes);
 
-  /// The longest that so many calls and bytes take if they wait for nothing.
+  /// An upper bound on the time for this many calls and bytes, if none of them blocks.
   [[nodiscard]] Ticks most_ticks_for(std::uint64_t transfers, std::uint64_t bytes) const;
 
-  /// By the name alone, since fstat makes some network file systems write the file out.
+  /// Decides by the path alone, since fstat makes some network file systems flush the file.
   static bool is_file(std::string_view path);
 
  private:
@@ -41,9 +41,9 @@ class DescriptorAccounts {
   struct Account {
     std::uint32_t generation = 0;
     Kind kind = Kind::unknown;
-    /// Its path is then the one that the program gave.
+    /// Whether we saw the open, so that the path is the one that the program gave.
     bool was_seen_opened = false;
-    /// At the last update, a change of it had yet to arrive.
+    /// At the last update the descriptor had changed, but the `Change` had not been read yet.
     bool is_behind = false;
     FileNames::Named* file = nullptr;
     Counts booked;
@@ -63,7 +63,7 @@ class DescriptorAccounts {
   std::uint64_t next_change_ = 0;
   int look_ups_left_ = 0;
   int checks_left_ = 0;
-  /// The working directory at the last two updates, by how often the program had changed it.
+  /// The working directory at the last two updates, each with the number of chdir calls before it.
   std::array<std::pair<std::uint32_t, std::string>, 2> folders_;
   Counts of_files_;
   Counts of_everything_;

@@ -27,7 +27,7 @@ FileAccounts::FileAccounts(Recorder& recorder, const ThreadRecorder& main)
       python_thread_(recorder.python() != nullptr ? recorder.python()->this_thread() : 0) {}
 
 FileAccounts::Totals FileAccounts::update(const Look& look) {
-  // In this order, a call that ends in between is never taken for one that went past the stand-ins.
+  // Read the kernel's totals first, so that a call that ends in between does not seem to have bypassed us.
   const std::optional<kernel::Io> io = kernel::io();
   const Ticks seen_before = descriptors_.of_files().main_ticks + in_progress_;
   descriptors_.update(look.is_last);
@@ -54,13 +54,13 @@ void FileAccounts::add_unseen(const Look& look, const kernel::Io& io, Ticks seen
   const Unseen earlier = unseen_;
   for (const auto figure : {&Unseen::bytes_read, &Unseen::bytes_written, &Unseen::transfers}) {
     unseen_.*figure += now.*figure - before.*figure;
-    // A thread may have been stopped between the kernel's count and ours, but not at two looks in a row.
+    // A thread may be preempted between the kernel's count and ours, so trust only what two polls both show.
     const std::int64_t sure = look.is_last ? unseen_.*figure : std::min(unseen_.*figure, earlier.*figure);
     sure_unseen_.*figure = look.is_last ? sure : std::max(sure_unseen_.*figure, sure);
   }
 
-  // Those calls take the thread's time in the kernel, as far as so many calls and bytes can: faults in pages
-  // are in that time too.
+  // Unwrapped calls get the thread's system time, but no more than that many calls and bytes can take, since
+  // the system time also includes page faults.
   if (!look.thread || !last_look_.thread) return;
   const auto news = [&](std::int64_t Unseen::*figure) {
     return unless_negative(unseen_.*figure - std::max<std::int64_t>(earlier.*figure, 0));
@@ -69,7 +69,7 @@ void FileAccounts::add_unseen(const Look& look, const kernel::Io& io, Ticks seen
                                                  news(&Unseen::bytes_read) + news(&Unseen::bytes_written));
   const double system = look.thread->system_seconds - last_look_.thread->system_seconds;
   const double on_cpu = system + look.thread->user_seconds - last_look_.thread->user_seconds;
-  // Like the calls that are timed, they have their share of the wait for a CPU.
+  // Like the timed calls, they include their share of the wait for a CPU.
   const double in_kernel =
       on_cpu <= 0 ? 0 : system * (1 + (look.cpu_wait_seconds - last_look_.cpu_wait_seconds) / on_cpu);
   const auto ticks_in = [&](double seconds) {
@@ -81,7 +81,7 @@ void FileAccounts::add_unseen(const Look& look, const kernel::Io& io, Ticks seen
   unseen_ticks_ += std::min(most, ticks_after(std::min(ticks_in(in_kernel), outside_mpi), seen_in_window));
 }
 
-// A signal handler may jump out of a call, which then seems to go on.
+// Whether the thread has left a call that still seems open, as after a longjmp from a signal handler.
 bool FileAccounts::has_left(const FileCalls::MainCall& call, const Look& look) const {
   if (look.is_in_mpi || !look.thread) return true;
   if (last_look_.thread) {
@@ -129,8 +129,8 @@ void FileAccounts::follow_main_call(const Look& look, Ticks seen_in_window) {
   busy_with_.operation = call.operation;
 }
 
-// The time since the last stack that was caught goes to the next. Looks come at their own times, so a call's
-// chance grows with its length.
+// Samples the main thread's stack inside a file call, and gives that path all file time since the last
+// sample. Polls are independent of the calls, so a call's chance of a sample grows with its length.
 void FileAccounts::look_up_callers(Ticks seen) {
   const Ticks due = ticks_after(seen, with_callers_);
   if (due < recorder_.ticks_per_millisecond() / 2 || !recorder_.records_paths()) return;
@@ -155,7 +155,7 @@ void FileAccounts::look_up_callers(Ticks seen) {
 }
 
 void FileAccounts::publish() {
-  // A rank may be killed inside a call, whose time its file must have by then.
+  // Include the call in progress, since the rank may be killed inside it.
   FileNames::Named* const file = in_progress_ != 0 ? &names_.hold(busy_with_.path.data()) : nullptr;
   if (file != nullptr) file->second.ticks += in_progress_;
   unless_it_throws([&] {

@@ -8,14 +8,14 @@
 
 namespace taushim {
 
-/// A rank's file I/O outside MPI. The stand-ins tell which file took how long. The kernel's totals tell what
-/// went past them, since libc has more ways to reach a file than can be listed. For the observer's thread.
+/// Measures a rank's file I/O outside MPI, on the observer's thread. Our libc wrappers (the stand-ins) give
+/// each file's time. The kernel's totals give the I/O that bypassed them, since not all of it can be wrapped.
 class FileAccounts {
  public:
-  /// What the observer has seen of the main thread at one look.
+  /// The state of the main thread at one of the observer's polls.
   struct Look {
     Ticks now = 0;
-    /// Up to now.
+    /// Total time in MPI so far.
     Ticks in_mpi = 0;
     bool is_in_mpi = false;
     std::optional<kernel::ThreadState> thread;
@@ -23,7 +23,7 @@ class FileAccounts {
     bool is_last = false;
   };
 
-  /// With a call that is in progress on the main thread.
+  /// These include a call that is in progress on the main thread.
   struct Totals {
     Ticks main = 0;
     Ticks others = 0;
@@ -32,7 +32,7 @@ class FileAccounts {
     bool is_main_in_call = false;
   };
 
-  /// On the main thread.
+  /// Call this on the main thread.
   FileAccounts(Recorder& recorder, const ThreadRecorder& main);
 
   Totals update(const Look& look);
@@ -41,7 +41,7 @@ class FileAccounts {
   [[nodiscard]] const Totals& totals() const { return totals_; }
 
  private:
-  /// What the kernel has counted beyond the stand-ins. Below zero while they are ahead of it.
+  /// What the kernel has counted beyond the stand-ins' counts. Negative while the stand-ins are ahead.
   struct Unseen {
     std::int64_t bytes_read = 0;
     std::int64_t bytes_written = 0;
@@ -66,7 +66,7 @@ class FileAccounts {
   Totals totals_;
 
   std::optional<Unseen> last_unseen_;
-  /// Since the start, without pauses; and as much of it as two looks in a row have shown.
+  /// The total since the start, without pauses; and the part of it that two polls in a row have confirmed.
   Unseen unseen_;
   Unseen sure_unseen_;
   Ticks unseen_ticks_ = 0;
@@ -74,9 +74,9 @@ class FileAccounts {
   /// The start of a call that the main thread has jumped out of.
   Ticks abandoned_ = 0;
   Ticks in_progress_ = 0;
-  /// The main thread's time in file calls that has been given to callers.
+  /// The main thread's file time that has already been attributed to call paths.
   Ticks with_callers_ = 0;
-  /// The file that the main thread keeps busy with, and since when. Zero for none.
+  /// The file that the main thread is busy with. `since` is zero if there is none.
   format::FileCall busy_with_{};
   format::FileCall* busy_record_ = nullptr;
 };

@@ -17,7 +17,7 @@ class FileCalls {
  public:
   using Operation = format::FileOperation;
 
-  /// They only ever grow.
+  /// The counts never decrease.
   struct Counts {
     Ticks main_ticks = 0;
     Ticks other_ticks = 0;
@@ -30,7 +30,7 @@ class FileCalls {
   /// A descriptor has been opened or closed.
   struct Change {
     int descriptor = 0;
-    /// How often that has happened to it, this time included.
+    /// How often the descriptor has been opened or closed, this time included.
     std::uint32_t generation = 0;
     Counts before;
     /// What a relative `path` starts from: a descriptor or AT_FDCWD.
@@ -45,18 +45,18 @@ class FileCalls {
     /// Zero once it has returned.
     Ticks since = 0;
     Operation operation = Operation::opening;
-    /// For an open, the folder's.
+    /// For an open, the descriptor of the folder that `path` is relative to.
     int descriptor = 0;
     /// Only for an open. The program may have freed it.
     const char* path = nullptr;
-    /// The caller's, as they will be when the call returns.
+    /// The caller's registers, as they will be when the call returns.
     Registers registers;
   };
 
-  /// Higher descriptors share the counters of the last.
+  /// Higher descriptors all share the last entry's counters.
   static constexpr int kDescriptors = 1 << 15;
 
-  /// The one of the process. Its pages cost nothing until they are used.
+  /// The single instance. Its pages take no memory until they are touched.
   static FileCalls& of_process() { return instance_; }
 
   /// `main` is the thread that started MPI.
@@ -66,7 +66,7 @@ class FileCalls {
   }
   void stop() { main_ = nullptr; }
 
-  /// Whose call it is. File calls inside MPI are MPI's.
+  /// Who made a file call. Calls inside MPI belong to MPI, not to the program.
   enum class Caller : std::uint8_t { main_thread, other_thread, not_the_program };
   [[nodiscard]] Caller caller_on(const ThreadRecorder* thread) const {
     const ThreadRecorder* const main = main_.load(std::memory_order_acquire);
@@ -78,7 +78,7 @@ class FileCalls {
   /// Returns the time at which the call begins.
   Ticks begin(Caller caller, const MainCall& call) {
     if (caller == Caller::not_the_program) return 0;
-    // With thousands of files open they are seldom in the cache. This way they arrive during the call.
+    // With thousands of open files the counters are seldom cached, so fetch them during the call.
     __builtin_prefetch(&by_descriptor_[static_cast<unsigned>(call.descriptor) % kDescriptors], 1);
     const Ticks now = recorder_->now();
     if (caller == Caller::other_thread) return now;
@@ -118,18 +118,17 @@ class FileCalls {
     counters.other_bytes[way].fetch_add(static_cast<std::uint64_t>(bytes), kRelaxed);
   }
 
-  /// After `descriptor` has been closed, or opened. The kernel has read `path` by then, so it is safe to
-  /// copy.
+  /// Call this after `descriptor` was opened or closed. The kernel has read `path`, so it is safe to copy.
   void note_change(int descriptor, int folder = 0, const char* path = nullptr) noexcept;
   void note_change_of_folder() { folder_changes_.fetch_add(1); }
 
-  /// The rest is for the observer.
+  /// The remaining functions are for the observer's thread.
   [[nodiscard]] int descriptors_in_use() const { return descriptors_in_use_; }
   [[nodiscard]] Counts counts_of(int descriptor) const { return by_descriptor_[descriptor].load(); }
   [[nodiscard]] std::uint32_t generation_of(int descriptor) const {
     return by_descriptor_[descriptor].generation;
   }
-  /// What MPI, taushim and a paused program have moved, which the kernel counts too.
+  /// I/O by MPI, by taushim, and by the program while measurement is paused. The kernel counts it too.
   [[nodiscard]] Counts not_programs() const { return not_programs_.load(); }
   [[nodiscard]] std::uint32_t folder_changes() const { return folder_changes_; }
   [[nodiscard]] MainCall main_call() const;
@@ -137,7 +136,7 @@ class FileCalls {
   /// Only the last `kKeptChanges` are kept.
   static constexpr std::uint64_t kKeptChanges = 512;
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
-  /// Nothing if it has been overwritten, or is not whole yet.
+  /// Returns nothing if the change has been overwritten, or is still being written.
   [[nodiscard]] std::optional<Change> change(std::uint64_t number) const;
 
  private:
@@ -146,7 +145,7 @@ class FileCalls {
 
   struct alignas(64) Counters {
     Count main_ticks, other_ticks, transfers;
-    /// Read, and written.
+    /// Index 0 counts bytes read, and index 1 bytes written.
     std::array<Count, 2> main_bytes, other_bytes;
     std::atomic<std::uint32_t> generation;
 
@@ -156,7 +155,7 @@ class FileCalls {
     }
   };
 
-  /// Cheaper than an atomic sum. Bytes that it loses to a signal handler are still in the kernel's totals.
+  /// Cheaper than an atomic add. Bytes that it loses to a signal handler are still in the kernel's totals.
   static void add_alone(Count& count, std::uint64_t more) {
     count.store(count.load(kRelaxed) + more, kRelaxed);
   }

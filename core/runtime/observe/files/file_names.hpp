@@ -18,7 +18,7 @@ class FileNames {
   };
 
   struct Entry : Totals {
-    /// An entry stays as long as a descriptor points to it.
+    /// The number of descriptors that refer to the file. The entry is kept while there are any.
     int descriptors = 0;
     format::File* record = nullptr;
   };
@@ -28,7 +28,7 @@ class FileNames {
   Named& hold(const std::string& path);
   void release(Named& file);
 
-  /// What `all` has beyond the files with records is shown as other files.
+  /// Writes the records. The part of `all` that they do not cover is shown as other files.
   void publish(LiveBlock& block, const Totals& all);
 
  private:

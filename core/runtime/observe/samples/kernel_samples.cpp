@@ -34,8 +34,8 @@ Registers take_registers(std::string_view& record) {
 }
 #endif
 
-// A seccomp filter may kill whoever makes the call, and nobody can read what a filter does. So a helper,
-// which inherits the filters, makes it first.
+// A seccomp filter may kill the caller of perf_event_open, and filters cannot be inspected. So a helper
+// process, which inherits the filters, tries the call first.
 void throw_if_call_may_kill() {
   static constinit std::atomic<int> harmless_filters = 0;
   const int filters = kernel::system_call_filters();
@@ -67,7 +67,7 @@ class KernelSamples final : public SampleSource {
         static_cast<int>(syscall(SYS_perf_event_open, &event, options.thread, -1, -1, PERF_FLAG_FD_CLOEXEC)),
         "an event");
     mapping_ = mmap(nullptr, page_ + ring_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
-    // The kernel says EPERM here too, when it means the limit on locked memory.
+    // mmap reports the limit on locked memory as EPERM, which callers must not take for a refusal.
     if (mapping_ == MAP_FAILED) throw std::system_error(ENOMEM, std::generic_category());
   }
   KernelSamples(const KernelSamples&) = delete;
@@ -123,7 +123,7 @@ class KernelSamples final : public SampleSource {
   std::size_t page_;
   std::size_t ring_bytes_;
   void* mapping_ = nullptr;
-  /// A record that goes round the ring's end, in one piece.
+  /// A contiguous copy of a record that wraps round the end of the ring.
   std::string wrapped_;
 };
 

@@ -35,7 +35,7 @@ void ModuleChanges::update(Recorder& recorder) {
   if (before.empty() || earlier_counts.second == counts.second) return;
   gone_ = modules_not_in(loaded_, before);
   come_ = modules_not_in(before, loaded_);
-  // The dlclose has yet to return, or went past the stand-in.
+  // No time is known for the unload: the dlclose has not returned yet, or bypassed our wrapper.
   if (unloads_.first_ns == 0) unloads_ = {0, UINT64_MAX};
 }
 

@@ -27,7 +27,7 @@ std::vector<Code> SampleCounts::unwind(const StackSample& sample, bool& is_whole
   std::size_t depth = 0;
   std::optional<Frame> unloaded;
   is_whole = unwinder_.walk(sample.registers, read, [&](const void* address) {
-    // The tables by which the stack could be followed further are gone.
+    // The module was unloaded, and its unwind tables with it, so the walk ends here.
     if (modules_.has_changed(address, sample.time_ns))
       return unloaded = modules_.earlier_meaning(address, sample.time_ns), false;
     addresses[depth++] = address;
@@ -69,7 +69,7 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   thread.yields |= is_idle && innermost != stack.begin();
   (is_in_mpi ? thread.sampled_in_mpi : is_idle ? thread.sampled_idle : thread.sampled_work) += sample.seconds;
 
-  // Periods differ, so time is counted in whole units, and the sample that completes one gets it.
+  // Sample periods vary, so time is counted in fixed units. The sample that completes a unit gets it.
   uncounted_ += sample.seconds;
   const auto count = static_cast<std::uint64_t>(uncounted_ / unit_);
   if (count == 0) return;
@@ -88,8 +88,8 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   if (Samples* const record = record_for(key)) record->count += count;
 }
 
-// Past the first limit a sample joins a near address with the same callers, and past the second it has no
-// frame.
+// Past `kExactRecords`, a sample joins the record of a nearby address with the same callers. Past
+// `kMostRecords`, it is counted without a frame.
 format::Samples* SampleCounts::record_for(Key key) {
   constexpr std::size_t kExactRecords = 4096, kMostRecords = 6144;
   constexpr std::uint64_t kNear = 1024;

@@ -17,19 +17,19 @@ class SampleCounts {
   SampleCounts(Recorder& recorder, const LiveSites& sites, double unit, bool keeps_threads_apart)
       : recorder_(recorder), sites_(sites), unit_(unit), keeps_threads_apart_(keeps_threads_apart) {}
 
-  /// Before the samples that have come since the last time.
+  /// Call this before adding each batch of samples.
   void begin_batch() { modules_.update(recorder_); }
-  /// Also tells `thread` what the sample shows about it.
+  /// Also updates `thread` with what the sample shows about it.
   void add(pid_t id, ThreadAccount& thread, const StackSample& sample);
 
  private:
-  /// Keys of one function's addresses lie next to each other.
+  /// Ordered so that nearby addresses with the same callers are neighbours.
   struct Key {
     std::uint32_t thread = 0;
     std::uint32_t site = 0;
     std::uint16_t flags = 0;
     std::uint16_t callers = 0;
-    /// All ones for a sample without a frame.
+    /// UINT32_MAX for a sample without a frame.
     std::uint32_t module = UINT32_MAX;
     std::uint64_t offset = 0;
 
@@ -46,7 +46,7 @@ class SampleCounts {
   Unwinder unwinder_;
   std::uint32_t unloads_ = 0;
   ModuleChanges modules_;
-  /// CPU time that has yet to make a whole count.
+  /// CPU time that does not yet add up to a whole unit.
   double uncounted_ = 0;
   std::map<Key, format::Samples*> records_;
 };

@@ -1,4 +1,4 @@
-// Where copies of a thread's stack come from. Nothing is unwound on that thread, or under its locks.
+// Sources of stack samples. They only copy the stack: nothing is unwound on the sampled thread.
 #pragma once
 
 #include <sys/types.h>
@@ -15,11 +15,11 @@ namespace taushim {
 
 struct StackSample {
   Registers registers;
-  /// From `registers.sp` upwards.
+  /// A copy of the stack, from `registers.sp` upwards.
   std::string_view stack;
   /// The CPU time that it stands for.
   double seconds = 0;
-  /// Known only to a signal handler.
+  /// Set only in samples taken by a signal handler.
   const Site* open_site = nullptr;
   /// On the monotonic clock.
   std::uint64_t time_ns = 0;
@@ -29,18 +29,18 @@ class SampleSource {
  public:
   struct Options {
     pid_t thread;
-    /// Of the thread's CPU time.
+    /// Measured in the thread's CPU time.
     std::chrono::nanoseconds period;
-    /// A power of two, or zero. The source holds 15 copies of that size.
+    /// Bytes of stack in a sample: a power of two, or zero. The source buffers 15 samples.
     std::size_t stack_bytes;
   };
 
   virtual ~SampleSource() = default;
-  /// Hands over the samples since the last time. Returns the seconds of those that found no room.
+  /// Visits the samples since the last call. Returns the seconds of those lost to a full buffer.
   virtual double drain(const std::function<void(const StackSample&)>& visit) = 0;
 };
 
-/// The kernel takes these, with no signal, and only in user mode. Throws std::system_error.
+/// Samples with perf_event_open, with no signal, and only in user mode. Throws std::system_error.
 std::unique_ptr<SampleSource> open_kernel_samples(const SampleSource::Options& options);
 
 namespace signal_samples {
@@ -48,7 +48,7 @@ namespace signal_samples {
 /// Safe in a signal handler.
 using FindOpenSite = const Site* (*)();
 
-/// Gives the calling thread a stack for signal handlers, unless it has one. It may run on a tiny stack later.
+/// Gives the calling thread a signal stack unless it has one, since its own stack may be tiny later.
 void lend_signal_stack();
 /// Installs the handler. Throws if the application has one, or ignores the signal.
 void begin(FindOpenSite find_open_site);

@@ -11,11 +11,11 @@ class SampleWeights {
   /// `cpu` is the thread's CPU clock as sampling begins, and `owed` is time that no sample will fall in.
   SampleWeights(double cpu, double owed) : owed_(owed), counted_until_(cpu - owed) {}
 
-  /// Leaves the time of lost samples to the next ones.
+  /// Carries the time of lost samples over to the next ones.
   void owe(double lost) { owed_ += lost; }
 
-  /// `cpu` is the thread's CPU clock at some moment after the sample. The kernel's sampling clock runs on
-  /// while a hypervisor has the CPU, and this one does not, so it limits what the samples add up to.
+  /// Returns a sample's weight. `cpu` is the thread's CPU clock some time after the sample, and caps the sum
+  /// of weights: unlike the sampling clock, it stops while a hypervisor has the CPU.
   double weigh(double period, double cpu) {
     const double made_up_for = std::min(owed_, 4 * period);
     const double weight = std::clamp(cpu - counted_until_, 0.0, period + made_up_for);

@@ -15,8 +15,8 @@
 namespace taushim {
 namespace {
 
-// Rings are locked memory. The kernel grants each user 512 KiB of that for each CPU, and charges the rest to
-// the limit that the network's buffers need.
+// Ring buffers are locked memory. The kernel grants each user 512 KiB of that for each CPU, and charges the
+// rest to RLIMIT_MEMLOCK, which the network's buffers need.
 std::size_t room_for_stacks() {
   constexpr std::size_t kGrantedPerCpu = std::size_t{512} << 10, kCopiesInARing = 16;
   cpu_set_t cpus{};
@@ -45,7 +45,7 @@ Sampler::Sampler(Recorder& recorder, const LiveSites& sites, const Settings& set
       counts_(recorder, sites, first_period_.count(), is_asked_for_) {
   if (!is_asked_for_) return;
   signal_samples::lend_signal_stack();
-  // If the signal is needed it is taken now, while the application cannot be installing a handler of its own.
+  // If the kernel cannot sample, install the handler now, while the application cannot be installing one.
   try {
     open_kernel_samples({kernel_thread_id(), std::chrono::seconds(1), 0});
   } catch (const std::system_error& error) {
@@ -67,7 +67,7 @@ void Sampler::drain(ThreadAccounts& threads) {
     if (thread == threads.all().end()) continue;
     std::optional<double> cpu;
     const double lost = source.samples->drain([&](StackSample sample) {
-      // Read once the samples are in hand, so that it covers them all. A thread that has ended sets no limit.
+      // Read the clock after the samples were taken, so that it covers them. An ended thread has no cap.
       if (!cpu) cpu = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(HUGE_VAL);
       sample.seconds = source.weights.weigh(sample.seconds, *cpu);
       if (recorder_.is_recording()) counts_.add(id, thread->second, sample);
@@ -118,7 +118,7 @@ void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
                                   << 10;
   std::size_t taken = stack_bytes;
   for (const auto& [other, source] : sources_) taken += source.stack_bytes;
-  // A round period would fall in step with an application that has one.
+  // A round period could stay in phase with a periodic application, and bias the samples.
   constexpr double kOffBeat = 0.927;
   const SampleSource::Options options{
       id, std::chrono::duration_cast<std::chrono::nanoseconds>(period * kOffBeat), stack_bytes};
@@ -126,7 +126,7 @@ void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
     if (taken > room_) throw std::system_error(ENOMEM, std::generic_category());
     const double cpu = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(0);
     auto samples = means_ == Means::kernel ? open_kernel_samples(options) : signal_samples::open(options);
-    // The time after a thread's last sample is made up for in advance: on average, it is half a period.
+    // Credit in advance the time after the thread's last sample, which averages half a period.
     sources_[id] = {std::move(samples), period, stack_bytes,
                     SampleWeights(cpu, (is_new ? thread.recent_cpu : 0) + period.count() / 2)};
     recorder_.block().header().sample_period_ns =

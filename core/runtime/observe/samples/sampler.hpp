@@ -16,14 +16,12 @@ class Sampler {
  public:
   using Seconds = std::chrono::duration<double>;
 
-  /// On the thread that started MPI.
+  /// Call this on the thread that started MPI.
   Sampler(Recorder& recorder, const LiveSites& sites, const Settings& settings,
           signal_samples::FindOpenSite find_open_site);
 
-  /// CPU time between samples, `now` seconds into the run. Unless the user has asked for samples, they get
-  /// rarer.
+  /// CPU time between samples, `now` seconds into the run. It grows, unless TAU_SAMPLING is set.
   [[nodiscard]] Seconds period_at(double now) const;
-  /// Counts the samples that have come.
   void drain(ThreadAccounts& threads);
   /// Begins and ends sampling as threads come and go. With `is_watchful`, `drain` comes every few
   /// milliseconds, so new threads can be sampled more often, and get samples even if they live briefly.
@@ -31,7 +29,6 @@ class Sampler {
   /// Ends all sampling, and gives the signal back.
   void stop();
 
-  /// Whether sampling goes on.
   [[nodiscard]] bool is_working() const { return means_ != Means::none; }
   /// What the user should be told about TAU_SAMPLING, if anything.
   [[nodiscard]] const std::string& notice() const { return notice_; }
@@ -56,7 +53,7 @@ class Sampler {
   const Seconds first_period_;
   const bool is_asked_for_;
   const signal_samples::FindOpenSite find_open_site_;
-  /// What the rings of all threads may take together, in copies of stacks.
+  /// The budget in bytes for the sum of `stack_bytes` over all threads.
   const std::size_t room_;
   Means means_ = Means::kernel;
   bool has_tried_signals_ = false;

@@ -13,11 +13,10 @@
 namespace taushim::signal_samples {
 namespace {
 
-/// Ignored by default, so one that is still on its way after an exec or a reset of the handler does no harm.
+/// SIGURG is ignored by default, so one still pending after an exec or a reset of the handler does no harm.
 constexpr int kSignal = SIGURG;
 
-/// One thread's handler fills it, and the sampler empties it. It is never freed, since a signal may still be
-/// on its way.
+/// One thread's handler fills a ring, and the sampler empties it. Never freed, as a signal may be pending.
 struct Ring {
   struct Slot {
     Registers registers;
@@ -62,7 +61,7 @@ Registers registers_in(const void* context) {
 void on_signal(int /*signal*/, siginfo_t* cause, void* context) {
   if (cause->si_code != SI_TIMER) return;
   Ring& ring = *static_cast<Ring*>(cause->si_value.sival_ptr);
-  // The kernel looks at CPU timers only now and then.
+  // The kernel checks CPU timers only now and then, so one signal may cover several periods.
   const std::uint32_t periods = 1 + static_cast<std::uint32_t>(std::max(cause->si_overrun, 0));
   if (ring.written - ring.read >= ring.slots.size()) {
     ring.lost_periods += periods;
@@ -130,7 +129,7 @@ class TimerSamples final : public SampleSource {
 }  // namespace
 
 void lend_signal_stack() {
-  // The application's own handlers may come to use it too.
+  // Large, since the application's own handlers may use this stack too.
   constexpr std::size_t kBytes = std::size_t{1} << 20;
   stack_t stack{};
   if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
