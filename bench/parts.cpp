@@ -16,7 +16,7 @@ void two_clock_reads(benchmark::State& state, ClockSource source) {
 // The argument is the number of sites, a power of two, which are visited in turn.
 void site_lookup(benchmark::State& state) {
   Recorder recorder({});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   const auto sites = static_cast<std::size_t>(state.range(0));
   const std::vector<std::array<char, 24>> code(sites);
   for (const auto& place : code) thread.site(kSend, &place);
@@ -26,7 +26,7 @@ void site_lookup(benchmark::State& state) {
 
 void recorded_message(benchmark::State& state) {
   Recorder recorder({.clock = best_clock_source()});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   thread.site(kSend, &state);
   while (state.KeepRunning()) {
     Site& site = *thread.known_site(kSend.id, &state);

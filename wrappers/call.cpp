@@ -23,7 +23,7 @@ ThreadRecorder* watching_thread() {
     thread->mpi_caches = new ThreadCaches;
     return thread;
   } catch (const std::bad_alloc&) {
-    measurement->recorder().count_drop();
+    measurement->recorder().annotations().count_drop();
     return nullptr;
   }
 }
@@ -40,13 +40,13 @@ bool is_inner_call(std::uint32_t entry, const void* caller) noexcept {
   if (watching_thread() == nullptr) return false;
   static constexpr bool kInner = true;
   static constexpr bool kOuter = false;
-  PairIndex<const bool>& verdicts = this_thread_caches().inner_calls;
-  if (const bool* const known = verdicts.find(key_of(caller), entry)) return *known;
+  PairIndex<const bool>& answers = this_thread_caches().inner_calls;
+  if (const bool* const known = answers.find(key_of(caller), entry)) return *known;
   const GuestScope guest;
   try {
     // A callback's tail call also returns into the library, but the library does not import that name.
     const bool is_inner = is_part_of_mpi(caller) && module_refers_to(caller, mpi.host->entry_name(entry));
-    verdicts.insert(key_of(caller), entry, is_inner ? &kInner : &kOuter);
+    answers.insert(key_of(caller), entry, is_inner ? &kInner : &kOuter);
     return is_inner;
   } catch (const std::exception&) {
     return false;
@@ -76,7 +76,7 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
   if (thread == nullptr) {
     // Count a call from a signal handler as dropped, but not the library's own while MPI starts or ends.
     if (state.slow_paths != 0 && state.starts_and_ends == 0 && state.recorder != nullptr)
-      ProcessMeasurement::instance()->recorder().count_drop();
+      ProcessMeasurement::instance()->recorder().annotations().count_drop();
     return {nullptr, next};
   }
 
@@ -87,13 +87,13 @@ Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t s
 }
 
 Ticks start_of_finished_call() noexcept {
-  return watching_thread() == nullptr ? 0 : ProcessMeasurement::instance()->recorder().now();
+  return watching_thread() == nullptr ? 0 : ProcessMeasurement::instance()->recorder().clock().now();
 }
 
 void record_finished_call(std::uint32_t call, const void* caller, const void* stack, Ticks start) noexcept {
   ThreadRecorder* const thread = watching_thread();
   if (thread == nullptr) return;
-  const Ticks end = ProcessMeasurement::instance()->recorder().now();
+  const Ticks end = ProcessMeasurement::instance()->recorder().clock().now();
   thread->close_abandoned_calls(key_of(stack));
   thread->add_finished_call(site_of(*thread, call, caller), start == 0 ? end : start, end);
 }

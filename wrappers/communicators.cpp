@@ -49,7 +49,7 @@ int forget(MPI_Comm comm, int /*keyval*/, void* /*value*/, void* /*state*/) noex
   if (anchor == key_of(comm)) anchor = 0;
   const auto entry = registry->known.extract(key_of(comm));
   if (entry && entry.mapped().record != nullptr)
-    ProcessMeasurement::instance()->recorder().free_communicator(*entry.mapped().record);
+    ProcessMeasurement::instance()->recorder().communicators().free(*entry.mapped().record);
   ++generation;
   return MPI_SUCCESS;
 }
@@ -114,7 +114,7 @@ RankMap translate(MPI_Comm comm, decltype(mpi.Comm_group) get_group, int size) {
 
 const RankMap* kept(RankMap map) {
   if (const RankMap* const shared = RankMap::shared(std::move(map))) return shared;
-  ProcessMeasurement::instance()->recorder().add_note(
+  ProcessMeasurement::instance()->recorder().annotations().add_note(
       "the job made too many different groups, so messages on the later ones have no peers",
       NoteKind::hides_calls);
   return RankMap::shared(RankMap(format::RankRun{}));
@@ -155,7 +155,7 @@ void add_record(MPI_Comm comm, Origin origin, Communicator& facts) {
       .rank = facts.rank,
       .size = facts.size,
       .remote_size = facts.is_inter ? facts.peer_count : 0};
-  facts.record = ProcessMeasurement::instance()->recorder().add_communicator(
+  facts.record = ProcessMeasurement::instance()->recorder().communicators().add(
       record, local.runs(), facts.is_inter ? remote.runs() : std::vector<format::RankRun>());
   facts.id = facts.record != nullptr ? facts.record->id : UINT32_MAX;
 }
@@ -176,7 +176,7 @@ Communicator shared_facts(MPI_Comm comm, bool with_ranks) {
   if (entry->second.peers == nullptr) entry->second.peers = facts.peers;
   // If another thread registered the communicator first, free our duplicate record.
   if (facts.record != nullptr && facts.record != entry->second.record)
-    ProcessMeasurement::instance()->recorder().free_communicator(*facts.record);
+    ProcessMeasurement::instance()->recorder().communicators().free(*facts.record);
   facts = entry->second;
   lock.unlock();
   // MPI_COMM_SELF is never reused, and the order of its attributes matters at finalize.
@@ -196,7 +196,7 @@ void note_origin(MPI_Comm made, bool is_ready, Find find_origin) noexcept {
     lock.unlock();
     if (is_ready) shared_facts(made, false);
   } catch (const std::exception&) {
-    ProcessMeasurement::instance()->recorder().count_drop();
+    ProcessMeasurement::instance()->recorder().annotations().count_drop();
   }
 }
 
@@ -213,7 +213,7 @@ void note_origin(MPI_Comm made, bool is_ready, Find find_origin) noexcept {
     // Counted below.
   }
   cached = {};
-  ProcessMeasurement::instance()->recorder().count_drop();
+  ProcessMeasurement::instance()->recorder().annotations().count_drop();
 }
 
 }  // namespace
@@ -230,7 +230,7 @@ void begin(int rank, int size, bool is_tracing) {
   const RankMap* const everyone = RankMap::shared(RankMap(format::RankRun{0, 1, size}));
   auto* const made = new Registry{.is_tracing = is_tracing};
   made->origins[key_of(mpi.self)] = {mix(0, rank), 0};
-  format::Communicator* const record = ProcessMeasurement::instance()->recorder().add_communicator(
+  format::Communicator* const record = ProcessMeasurement::instance()->recorder().communicators().add(
       {.key = format::kWorldKey, .handle = key_of(mpi.world), .rank = rank, .size = size}, everyone->runs(),
       {});
   world = {.peers = everyone, .record = record, .rank = rank, .size = size, .peer_count = size};
@@ -255,7 +255,8 @@ void release() noexcept {
   if (registry->keyval != MPI_KEYVAL_INVALID) mpi.Comm_free_keyval(&registry->keyval);
   const std::lock_guard lock(registry->mutex);
   for (const auto& [handle, facts] : registry->known) {
-    if (facts.record != nullptr) ProcessMeasurement::instance()->recorder().free_communicator(*facts.record);
+    if (facts.record != nullptr)
+      ProcessMeasurement::instance()->recorder().communicators().free(*facts.record);
   }
   registry->known.clear();
   ++generation;

@@ -17,7 +17,8 @@ class DisplacedPostings {
   void add(const Pending& entry, std::uint64_t from, std::uint64_t until) {
     constexpr std::size_t kHalf = 16384;
     if (newer_.size() >= kHalf) {
-      for (std::size_t i = 0; i < older_.size(); ++i) ProcessMeasurement::instance()->recorder().count_drop();
+      for (std::size_t i = 0; i < older_.size(); ++i)
+        ProcessMeasurement::instance()->recorder().annotations().count_drop();
       older_ = std::exchange(newer_, {});
     }
     newer_.try_emplace({entry.id, until}, entry, from);
@@ -65,7 +66,7 @@ void Pending::set_aside() noexcept {
     displaced.load()->add(*this, from, until);
     if (!stamp.compare_exchange_strong(from, 0)) displaced.load()->remove_last(*this, until);
   } catch (const std::bad_alloc&) {
-    if (stamp.exchange(0) != 0) ProcessMeasurement::instance()->recorder().count_drop();
+    if (stamp.exchange(0) != 0) ProcessMeasurement::instance()->recorder().annotations().count_drop();
   }
 }
 
@@ -114,7 +115,7 @@ Pending* PendingTable::add(std::uintptr_t handle) noexcept {
   } catch (const std::bad_alloc&) {
     // Counted below.
   }
-  ProcessMeasurement::instance()->recorder().count_drop();
+  ProcessMeasurement::instance()->recorder().annotations().count_drop();
   return nullptr;
 }
 

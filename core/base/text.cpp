@@ -148,4 +148,11 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::vector<std::string_view> stat_fields(std::string_view text) {
+  // The program's name comes before these fields, and may contain any character.
+  const std::size_t name_end = text.rfind(") ");
+  return name_end == std::string_view::npos ? std::vector<std::string_view>()
+                                            : split(text.substr(name_end + 2), ' ');
+}
+
 }  // namespace taushim

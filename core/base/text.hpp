@@ -31,4 +31,7 @@ std::string number_ranges(const std::vector<int>& sorted);
 /// "1 rank", "2 ranks"
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// The fields of a `stat` file of /proc, from the state onwards. Empty for any other text.
+std::vector<std::string_view> stat_fields(std::string_view text);
+
 }  // namespace taushim

@@ -22,10 +22,7 @@ struct KernelView {
 
 std::optional<KernelView> kernel_view_of(pid_t pid) {
   const std::string text = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  // The program's name comes before these fields, and may contain any character.
-  const std::size_t name_end = text.rfind(") ");
-  if (name_end == std::string::npos) return std::nullopt;
-  const auto fields = split(std::string_view(text).substr(name_end + 2), ' ');
+  const auto fields = stat_fields(text);
   constexpr std::size_t kStartTime = 19;
   if (fields.size() <= kStartTime || fields[0].empty()) return std::nullopt;
   KernelView view{.state = fields[0][0]};

@@ -105,4 +105,11 @@ Metadata restore_metadata(const RankData& rank, const RankData& rank_zero) {
   return full;
 }
 
+bool RankData::is_inside_itself(const SiteData& site) const {
+  for (std::uint32_t outer = site.parent; outer != 0; outer = sites.at(outer).parent) {
+    if (sites.at(outer).timer == site.timer) return true;
+  }
+  return false;
+}
+
 }  // namespace taushim

@@ -234,6 +234,8 @@ struct RankData {
   /// Empty if the rank has no such key.
   [[nodiscard]] std::string_view metadata_value(const std::string& key) const;
   [[nodiscard]] std::set<Frame> frames_of_sites() const;
+  /// Whether the site lies, at any depth, inside another of the same timer.
+  [[nodiscard]] bool is_inside_itself(const SiteData& site) const;
   /// The frames of all sites, samples and callers.
   [[nodiscard]] std::set<Frame> frames() const;
   /// This rank's row of the communication matrix, by world rank.

@@ -308,7 +308,7 @@ class Parser {
     SiteData& site = defined_site(record.site);
     site.failed_polls = record.timed + record.untimed;
     site.calls += record.untimed;
-    site.time_is_estimated = record.untimed != 0;
+    site.time_is_estimated |= record.untimed != 0;
   }
 
   void add_event(std::string_view record) {

@@ -56,7 +56,7 @@ struct Header {
   std::uint64_t sample_period_ns;
   /// With `outgrew_file`: calls that were recorded but are not in this file.
   std::uint64_t unsaved_calls;
-  /// A copy of the metric `all_cpu_wait_seconds`, for readers that predate `Metric`; zero if unknown.
+  /// The metric `all_cpu_wait_seconds` in files that have no `Metric` record for it; otherwise zero.
   std::uint64_t without_cpu_ns;
   /// The same in all files of a run and in its launch file; zero if unknown.
   std::uint64_t run_id;

@@ -7,13 +7,6 @@
 namespace taushim {
 namespace {
 
-bool is_inside_itself(const RankData& rank, const SiteData& site) {
-  for (std::uint32_t outer = site.parent; outer != 0; outer = rank.sites.at(outer).parent) {
-    if (rank.sites.at(outer).timer == site.timer) return true;
-  }
-  return false;
-}
-
 void keep_costliest(Paths& paths, std::size_t count) {
   std::vector<Paths::iterator> order;
   for (auto path = paths.begin(); path != paths.end(); ++path) order.push_back(path);
@@ -85,7 +78,7 @@ std::map<std::string, TimerTotals> timers_of(const RankData& rank) {
     totals.calls += site.calls;
     totals.is_ours = site.group == kGlobalViewGroup;
     add_ticks(totals.exclusive, rank, site.exclusive);
-    add_ticks(totals.inclusive, rank, is_inside_itself(rank, site) ? 0 : site.inclusive);
+    add_ticks(totals.inclusive, rank, rank.is_inside_itself(site) ? 0 : site.inclusive);
   }
   return timers;
 }

@@ -7,7 +7,8 @@
 #include <cstdlib>
 
 #include "core/base/output.hpp"
-#include "core/format/rank_file.hpp"
+#include "core/format/folder/rank_files.hpp"
+#include "core/format/folder/run_layout.hpp"
 #include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
@@ -27,6 +28,10 @@ class ScratchFolder {
   }
 
   [[nodiscard]] const Path& path() const { return path_; }
+  /// Makes the live file of a node of one rank.
+  [[nodiscard]] NodeSlot mapped_slot() const {
+    return NodeSlot::make_file(layout::node_file(path_, 1), 0, 1, true);
+  }
 
  private:
   Path path_;

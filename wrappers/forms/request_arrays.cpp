@@ -32,7 +32,7 @@ Array* ArrayPool<Array>::borrow_another(std::uintptr_t stack, int count,
       array.capacity_ = capacity;
     } catch (const std::exception&) {
       if (chosen != arrays_.end()) (*chosen)->capacity_ = 0;
-      ProcessMeasurement::instance()->recorder().count_drop();
+      ProcessMeasurement::instance()->recorder().annotations().count_drop();
       return nullptr;
     }
   }

@@ -22,7 +22,7 @@ bool TrackedRequest::look_before_free(MPI_Status& status) const noexcept {
   const ErrnoScope keep_errno;
   int is_complete = 0;
   if (mpi.Request_get_status(request_, &is_complete, &status) == MPI_SUCCESS && is_complete != 0) return true;
-  ProcessMeasurement::instance()->recorder().count_drop();
+  ProcessMeasurement::instance()->recorder().annotations().count_drop();
   return false;
 }
 

@@ -85,7 +85,7 @@ bool learn_job() {
     records_size_in_wait = measurement().settings().track_message;
     if (!unless_it_throws(
             [&] { return communicators::begin(rank, size, measurement().settings().trace), true; }))
-      measurement().recorder().count_drop();
+      measurement().recorder().annotations().count_drop();
     const Metadata metadata =
         unless_it_throws([] { return mpi_metadata(state.has_world); }).value_or(Metadata());
     measurement().after_init(rank, size, state.has_world, metadata, open_site_of_this_thread);
@@ -123,7 +123,7 @@ void close_network() {
 void note_unseen_calls() {
   unless_it_throws([] {
     for (const std::string& library : libraries_that_bypass_shim()) {
-      measurement().recorder().add_note(
+      measurement().recorder().annotations().add_note(
           fmt::format("no MPI calls were seen from {}, which has a second MPI library or language binding",
                       library),
           NoteKind::hides_calls);
@@ -188,11 +188,11 @@ void ask_for_safe_point() {
 
 void enter() noexcept {
   ++taushim_thread.starts_and_ends;
-  measurement().recorder().begin_start_or_end();
+  measurement().recorder().clock().begin_start_or_end();
 }
 
 void leave() noexcept {
-  measurement().recorder().end_start_or_end();
+  measurement().recorder().clock().end_start_or_end();
   --taushim_thread.starts_and_ends;
 }
 
@@ -217,7 +217,7 @@ void after_init(ThreadRecorder& thread, bool succeeded) noexcept {
 
 void before_finalize() noexcept {
   const Locked locked;
-  if (state.has_world) measurement().recorder().mark_finalize_begin();
+  if (state.has_world) measurement().recorder().clock().mark_finalize_begin();
 }
 
 void after_finalize(ThreadRecorder& thread, bool succeeded) noexcept {
@@ -253,10 +253,10 @@ void before_session_finalize(const SessionHandle* handle) noexcept {
   const bool is_last = --state.open_sessions == 0 && !state.has_world;
   if (!state.has_begun) return;
   if (state.open_sessions == 0 && state.has_world && state.has_left_finalize)
-    measurement().recorder().mark_finalize_begin();
+    measurement().recorder().clock().mark_finalize_begin();
   // Ending a session is collective over its communicators, so the ranks may wait for each other here.
   if (is_last || (handle != nullptr && state.network_session == *handle)) {
-    measurement().recorder().mark_finalize_begin();
+    measurement().recorder().clock().mark_finalize_begin();
     write_results(ProcessMeasurement::Ending::provisional);
   }
   if (is_last) return communicators::release();
@@ -306,7 +306,7 @@ void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
   enter();
   state.network->wait_for_everyone();
   if (largest_of(state.network->control(), communicators::has_other_than(comm) ? 1 : 0) == 0) {
-    measurement().recorder().mark_finalize_begin();
+    measurement().recorder().clock().mark_finalize_begin();
     write_results(ProcessMeasurement::Ending::provisional);
     measurement().start_run(thread);
   } else {
@@ -321,8 +321,8 @@ void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
 void before_abort() noexcept { measurement().checkpoint_for_exit(); }
 
 void control(int level) noexcept {
-  if (level == 0) measurement().recorder().pause();
-  if (level == 1) measurement().recorder().resume();
+  if (level == 0) measurement().recorder().set_state(RunClock::State::paused);
+  if (level == 1) measurement().recorder().set_state(RunClock::State::recording);
   if (level == 2) measurement().checkpoint();
 }
 

@@ -29,10 +29,7 @@ class RowBuilder {
   void add_timers(const SiteData& site) {
     if (site.calls == 0) return;
     // As in TAU, a timer inside itself adds inclusive time at its outermost level only.
-    bool is_outermost = true;
-    for (const SiteData* outer = parent_of(site); outer != nullptr; outer = parent_of(*outer)) {
-      is_outermost &= outer->timer != site.timer;
-    }
+    const bool is_outermost = !rank_.is_inside_itself(site);
     const std::string name = timer_name(site);
     add_timer(name, site.group, site, is_outermost);
     const std::string path = options_.callpath_depth == 0 ? "" : path_to(site, options_.callpath_depth - 1);

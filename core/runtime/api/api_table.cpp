@@ -17,7 +17,11 @@ constexpr taushim_api kApi = {
             attempt("TAU_METADATA", [&] { measurement().set_metadata(key, value); });
         },
     .merge_metadata = [] { attempt("no early merge", [] { measurement().merge_metadata_now(); }); },
-    .enable = [](bool on) { on ? measurement().recorder().resume() : measurement().recorder().pause(); },
+    .enable =
+        [](bool on) {
+          on ? measurement().recorder().set_state(RunClock::State::recording)
+             : measurement().recorder().set_state(RunClock::State::paused);
+        },
     .dump = dump,
     .snapshot = snapshot,
     .timer_names = timer_names,

@@ -92,7 +92,7 @@ void with_this_thread(Step step) noexcept {
     if (!thread->timers) thread->timers = std::make_shared<ThreadTimers>();
     step(*thread, *thread->timers);
   } catch (const std::exception&) {
-    recorder.count_drop();
+    recorder.annotations().count_drop();
   }
 }
 
@@ -204,7 +204,7 @@ void add_value(const void* event, double value, bool has_context) noexcept {
   const auto& named = *static_cast<const Timer*>(event);
   with_this_thread([&](ThreadRecorder& thread, ThreadTimers&) {
     if (std::islessequal(std::fabs(value), kLargest)) return thread.add_event(named, value, has_context);
-    measurement().recorder().count_drop();
+    measurement().recorder().annotations().count_drop();
     measurement().complain("an event's value is left out",
                            fmt::format("\"{}\" got one that is no number, or is past 1e140", named.name));
   });

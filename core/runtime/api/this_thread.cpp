@@ -29,7 +29,7 @@ void end_this_thread(void* marker) {
     return;
   }
   if (this_thread_recorder() != nullptr)
-    ProcessMeasurement::instance()->recorder().end_thread(*this_thread_recorder());
+    ProcessMeasurement::instance()->recorder().threads().end_thread(*this_thread_recorder());
   taushim_thread.recorder = nullptr;
 }
 
@@ -41,9 +41,9 @@ const Site* open_site_of_this_thread() {
 
 ThreadRecorder* begin_this_thread(Recorder& recorder) noexcept {
   const ErrnoScope keep_errno;
-  ThreadRecorder* const thread = recorder.begin_thread();
+  ThreadRecorder* const thread = recorder.threads().begin_thread();
   if (thread == nullptr) {
-    recorder.count_drop();
+    recorder.annotations().count_drop();
     return nullptr;
   }
   taushim_thread.recorder = thread;

@@ -58,7 +58,7 @@ void CollectiveServices::synchronize_clocks(std::size_t occasion) noexcept {
   const std::int64_t offset = measure_clock_offset(network_.control(), [&header] {
     return static_cast<std::int64_t>(monotonic_nanoseconds()) + header.epoch_offset_ns;
   });
-  if (!network_.has_failed()) header.clock_offsets[occasion] = {recorder_.now(), offset};
+  if (!network_.has_failed()) header.clock_offsets[occasion] = {recorder_.clock().now(), offset};
 }
 
 }  // namespace taushim

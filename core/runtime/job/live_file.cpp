@@ -12,7 +12,7 @@
 #include "core/format/folder/run_layout.hpp"
 #include "core/format/process.hpp"
 #include "core/runtime/observe/hang_watch.hpp"
-#include "core/runtime/record/live_copy.hpp"
+#include "core/runtime/record/block/live_copy.hpp"
 
 namespace taushim {
 namespace {
@@ -94,7 +94,7 @@ void LiveFile::start_helper(const Settings& settings) {
     hang_watch_ =
         std::make_unique<HelperThread>(std::move(chores), "taushim-hangs", OwnThread::Descriptors::shared);
   } catch (const std::system_error&) {
-    recorder_.add_note("no thread could be started to watch for a hang");
+    recorder_.annotations().add_note("no thread could be started to watch for a hang");
   }
 }
 
@@ -104,7 +104,7 @@ void LiveFile::bring_up_to_date() noexcept {
   const std::lock_guard lock(mutex_);
   if (is_handed_over_) return;
   try {
-    recorder_.stamp_clock();
+    recorder_.clock().try_stamp();
     note_process();
     recorder_.block().count_unsaved_calls();
     // A mapped file that is gone or full gives way to snapshots, as soon as one can be written.
@@ -116,7 +116,7 @@ void LiveFile::bring_up_to_date() noexcept {
 
 void LiveFile::bring_up_to_date_for_exit() noexcept {
   // Without a helper the file is mapped, and lacks only the time.
-  helper_ ? helper_->hurry(kExitPatience) : recorder_.stamp_clock();
+  helper_ ? helper_->hurry(kExitPatience) : recorder_.clock().try_stamp();
 }
 
 Path LiveFile::hand_over() noexcept {
@@ -128,7 +128,7 @@ Path LiveFile::hand_over() noexcept {
 
 void LiveFile::note_process() {
   if (pace_.is_slowed_by_cost())
-    recorder_.add_note(
+    recorder_.annotations().add_note(
         "live data was saved less often, to keep its cost under 1% of the run and to spare the file server");
   if (process_ == nullptr) return;
   if (process_->beat_ms != 0)

@@ -57,7 +57,7 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
           keep_out_of_loader, [] { allow_into_loader(false); },
           [] {
             allow_into_loader(true);
-            instance()->recorder().abandon();
+            instance()->recorder().clock().abandon();
           });
       std::atexit([] { instance()->checkpoint_for_exit(); });
       return made;
@@ -154,15 +154,15 @@ void ProcessMeasurement::prepare_stacks() noexcept {
   if (!samples) find_open_site_ = nullptr;
   try {
     if (samples || settings_.callers) load_libunwind();
-    if (settings_.callers) recorder_.begin_paths();
+    if (settings_.callers) recorder_.callers().begin_paths();
   } catch (const std::exception&) {
     find_open_site_ = nullptr;
     notices_.attempt("there are no callers and no samples", [] { throw; });
   }
   try {
-    if (const auto python = PythonStack::find()) recorder_.use_python(*python);
+    if (const auto python = PythonStack::find()) recorder_.callers().use_python(*python);
   } catch (const std::exception& error) {
-    recorder_.add_note(error.what());
+    recorder_.annotations().add_note(error.what());
   }
 }
 
@@ -186,13 +186,16 @@ void ProcessMeasurement::after_init(int rank, int world_size, bool has_world, co
   rank_ = rank;
   world_size_ = world_size;
   find_open_site_ = find_open_site;
-  recorder_.set_rank(rank, world_size);
+  recorder_.block().header().rank = rank;
+  recorder_.block().header().world_size = world_size;
+  recorder_.clock().stamp();
   limit_store(world_size);
   notices_.attempt("no metadata", [&] {
     const format::Header& header = recorder_.block().header();
     const Timebase time(header.first_clock, header.last_clock, header.epoch_offset_ns);
-    recorder_.add_metadata(mpi_metadata);
-    recorder_.add_metadata(collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
+    recorder_.annotations().add_metadata(mpi_metadata);
+    recorder_.annotations().add_metadata(
+        collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
   });
   if (rendezvous_.needs_own_folder(world_size)) {
     notices_.attempt(kNoFiles, [&] { rendezvous_.take_own_folder(environment_, start_folder_); });
@@ -246,10 +249,11 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
     // With sessions, the meeting is yet to come.
     if (rank_ == 0) complaints_.say_all();
     if (!unless_it_throws(OwnThread::is_costly_to_start).value_or(false)) store_.rest();
-    recorder_.mark_init_end(thread);
+    thread.record().in_calls_before_init_end = thread.time_in_calls();
+    recorder_.clock().mark_init_end();
     start_observing(thread);
   } else if (recorder_.block().header().finalize_begin != 0) {
-    recorder_.reopen_run();
+    recorder_.clock().reopen_run();
     start_observing(thread);
     if (!live_file_ && !destinations_.run.empty()) {
       notices_.attempt("a rank's live data is not saved", [&] {
@@ -292,13 +296,13 @@ void ProcessMeasurement::set_metadata(const std::string& key, const std::string&
   const std::size_t bytes = metadata_bytes_ + value.size() + (is_new ? key.size() + kBytesAroundAPair : 0) -
                             (is_new ? 0 : known->second.size());
   if (bytes > kMostBytes) {
-    recorder_.count_drop();
+    recorder_.annotations().count_drop();
     throw std::runtime_error("pairs past 16 MiB in all are left out");
   }
   metadata_bytes_ = bytes;
   metadata_changes_.pairs[key] = value;
   // So that a job that is killed has it, with its first value.
-  if (is_new) recorder_.add_metadata({{key, value}});
+  if (is_new) recorder_.annotations().add_metadata({{key, value}});
 }
 
 RankData ProcessMeasurement::read_back() {
@@ -353,17 +357,18 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
   CollectiveServices* const services = services_.exchange(nullptr);
   std::atomic_ref(recorder_.block().header().flags) |= format::finalized;
   if (ending == Ending::provisional && services == nullptr && results_written_ >= kMostRewrites)
-    return recorder_.add_note(
+    return recorder_.annotations().add_note(
         "MPI ended more than 8 times, and TAU's files cover only the first 8 unless MPI_Finalize came later");
 
   FileCalls::of_process().stop();
   if (observer_) {
     if (const std::string notice = observer_->stop(); !notice.empty()) notices_.add(notice);
   }
-  if (!recorder_.has_trusted_clock())
-    recorder_.add_note("the kernel rejected the cycle counter while the job ran, so times may be wrong",
-                       NoteKind::hides_calls);
-  ending == Ending::final ? recorder_.stop() : static_cast<void>(recorder_.stamp_clock());
+  if (!recorder_.clock().is_trusted())
+    recorder_.annotations().add_note(
+        "the kernel rejected the cycle counter while the job ran, so times may be wrong",
+        NoteKind::hides_calls);
+  ending == Ending::final ? recorder_.set_state(RunClock::State::stopped) : recorder_.clock().stamp();
   unless_it_throws([&] { return intervals_.end_interval(); });
   NodeFiles node;
   notices_.attempt("a rank's live data is not saved", [&] {

@@ -49,11 +49,12 @@ bool HangWatch::say_answer_to(Request request, std::chrono::milliseconds patienc
 
 HangWatch::Seconds HangWatch::look() {
   const std::uint64_t cpu_before = thread_cpu_nanoseconds();
-  recorder_.stamp_clock();
+  recorder_.clock().try_stamp();
   const std::string block = recorder_.block().copy();
   const RankData data = parse_rank_data(block);
-  std::vector<ThreadActivity> threads = activities_of(data, std::max(data.last_known, recorder_.now()),
-                                                      earlier_.value_or(std::vector<ThreadActivity>()));
+  std::vector<ThreadActivity> threads =
+      activities_of(data, std::max(data.last_known, recorder_.clock().now()),
+                    earlier_.value_or(std::vector<ThreadActivity>()));
   const auto is_news = [&](const ThreadActivity& thread) {
     const SiteData site = thread.site != 0 ? data.sites.at(thread.site) : SiteData();
     return said_.emplace(site.timer, site.frames.empty() ? Frame() : site.frames.front()).second;

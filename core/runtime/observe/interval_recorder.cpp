@@ -80,7 +80,8 @@ IntervalRecorder::Interval IntervalRecorder::interval_until(const RankData& rank
   for (std::size_t slot = 0; const Metric& metric : metrics::kAll) {
     if (!metric.is_kept_over_time) continue;
     const auto found = own.find(metric.name);
-    const format::Metric* const record = found == own.end() ? nullptr : recorder_.record_of(metric);
+    const format::Metric* const record =
+        found == own.end() ? nullptr : recorder_.annotations().record_of(metric);
     interval.values.at(slot++) = record == nullptr
                                      ? IntervalValue{.value = std::numeric_limits<double>::quiet_NaN()}
                                      : IntervalValue{.metric = record->id, .value = found->second.value};

@@ -50,10 +50,7 @@ std::optional<double> cpu_wait_seconds(pid_t thread) {
 std::optional<ThreadState> state_of(pid_t thread) {
   constexpr std::size_t kUserTime = 11, kSystemTime = 12;
   const std::string facts = file_of_thread(thread, "stat");
-  // The thread's name comes before its state, and may contain any character.
-  const std::size_t name_end = facts.rfind(") ");
-  if (name_end == std::string::npos) return std::nullopt;
-  const auto fields = split(std::string_view(facts).substr(name_end + 2), ' ');
+  const auto fields = stat_fields(facts);
   if (fields.size() <= kSystemTime) return std::nullopt;
   const auto seconds = [&](std::size_t field) {
     return number_after(fields[field], "").value_or(0) / static_cast<double>(sysconf(_SC_CLK_TCK));

@@ -46,7 +46,7 @@ Observer::Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& i
       next_interval_(IntervalRecorder::kFirstLength.count()) {
   if (find_open_site != nullptr) sampler_.emplace(recorder, sites_, settings, find_open_site);
   recorder_.block().update(sites_);
-  last_reading_ = read_main_thread(recorder_.now(), false);
+  last_reading_ = read_main_thread(recorder_.clock().now(), false);
 }
 
 void Observer::start() {
@@ -87,7 +87,7 @@ Observer::Seconds Observer::look() {
   const double soon = now + kUsualPause / 2;
   const bool ends_interval = soon >= next_interval_;
   const bool publishes = is_last || ends_interval || soon >= next_publication_;
-  const Ticks instant = recorder_.now();
+  const Ticks instant = recorder_.clock().now();
   if (publishes || soon >= next_split_) {
     split_time(instant, is_last);
     // Reading each site takes time, so a program with thousands gets longer windows.
@@ -146,7 +146,7 @@ void Observer::split_time(Ticks now, bool is_last) {
   const Reading after = read_main_thread(now, is_last);
   const Reading before = std::exchange(last_reading_, after);
   if (!recorder_.is_recording()) return;
-  const double tick = Timebase(first_clock_, recorder_.read_both_clocks(), 0).seconds(1);
+  const double tick = Timebase(first_clock_, recorder_.clock().read_both_clocks(), 0).seconds(1);
   const TimeSplit::Window window{(after.elapsed - before.elapsed) * tick,
                                  (after.in_mpi - before.in_mpi) * tick,
                                  (after.in_file_calls - before.in_file_calls) * tick,
@@ -161,19 +161,18 @@ void Observer::split_time(Ticks now, bool is_last) {
 
 void Observer::publish() {
   const FileAccounts::Totals& files = files_.totals();
-  recorder_.set_metric(metrics::kCpuSeconds, threads_.cpu());
-  recorder_.set_metric(metrics::kIoSeconds, split_.totals().io);
-  recorder_.set_metric(metrics::kIoBytesRead, static_cast<double>(files.bytes_read));
-  recorder_.set_metric(metrics::kIoBytesWritten, static_cast<double>(files.bytes_written));
+  recorder_.annotations().set_metric(metrics::kCpuSeconds, threads_.cpu());
+  recorder_.annotations().set_metric(metrics::kIoSeconds, split_.totals().io);
+  recorder_.annotations().set_metric(metrics::kIoBytesRead, static_cast<double>(files.bytes_read));
+  recorder_.annotations().set_metric(metrics::kIoBytesWritten, static_cast<double>(files.bytes_written));
   if (knows_cpu_wait_) {
-    recorder_.set_metric(metrics::kCpuWaitSeconds, split_.totals().cpu_wait);
-    recorder_.set_metric(metrics::kBlockedSeconds, split_.totals().blocked);
-    recorder_.set_metric(metrics::kAllCpuWaitSeconds, all_cpu_wait_);
-    recorder_.block().header().without_cpu_ns = std::max<std::uint64_t>(1, whole_number(all_cpu_wait_ * 1e9));
+    recorder_.annotations().set_metric(metrics::kCpuWaitSeconds, split_.totals().cpu_wait);
+    recorder_.annotations().set_metric(metrics::kBlockedSeconds, split_.totals().blocked);
+    recorder_.annotations().set_metric(metrics::kAllCpuWaitSeconds, all_cpu_wait_);
   }
   if (const auto memory = kernel::memory()) {
-    recorder_.set_metric(metrics::kMemoryBytes, memory->resident);
-    recorder_.set_metric(metrics::kPeakMemoryBytes, memory->peak);
+    recorder_.annotations().set_metric(metrics::kMemoryBytes, memory->resident);
+    recorder_.annotations().set_metric(metrics::kPeakMemoryBytes, memory->peak);
   }
   files_.publish();
   publish_threads();
@@ -181,8 +180,8 @@ void Observer::publish() {
 
 void Observer::publish_threads() {
   if (cpus_ == nullptr) {
-    recorder_.set_metric(metrics::kMemoryLimitBytes, kernel::memory_limit());
-    recorder_.set_metric(metrics::kHostCpus, host_cpus_);
+    recorder_.annotations().set_metric(metrics::kMemoryLimitBytes, kernel::memory_limit());
+    recorder_.annotations().set_metric(metrics::kHostCpus, host_cpus_);
     cpus_ = static_cast<format::Cpus*>(recorder_.block().append(format::encode(format::Cpus{})));
   }
   format::Cpus allowed{};
@@ -192,18 +191,18 @@ void Observer::publish_threads() {
     for (std::size_t i = 0; i < allowed.words.size(); ++i)
       cpus_->words[i] = allowed.words[i] | (totals.threads > 1 ? cpus_->words[i] : 0);
   }
-  recorder_.set_metric(metrics::kComputeThreads, totals.threads);
-  if (knows_cpu_wait_) recorder_.set_metric(metrics::kThreadCpuWaitSeconds, totals.cpu_wait);
+  recorder_.annotations().set_metric(metrics::kComputeThreads, totals.threads);
+  if (knows_cpu_wait_) recorder_.annotations().set_metric(metrics::kThreadCpuWaitSeconds, totals.cpu_wait);
 
   const double work = totals.work + split_.totals().io;
   const bool hides_spinning =
       totals.threads > 1 && may_spin_ && !(sampler_ && sampler_->is_working()) && has_openmp();
   if (hides_spinning)
-    recorder_.add_note(
+    recorder_.annotations().add_note(
         "without samples, OpenMP threads that spin while they wait look busy; OMP_WAIT_POLICY=passive shows "
         "their idle time");
   const bool tells_nothing = hides_spinning && work > 0.9 * totals.threads * outside_mpi_;
-  recorder_.set_metric(metrics::kThreadWorkSeconds, tells_nothing ? NAN : work);
+  recorder_.annotations().set_metric(metrics::kThreadWorkSeconds, tells_nothing ? NAN : work);
 }
 
 }  // namespace taushim

@@ -11,7 +11,7 @@ namespace taushim {
 
 void ThreadRecorder::look_closer(Site& site, Ticks spent) noexcept {
   // From here on, following the stack adds under 1% to a call.
-  const bool is_slow = spent >= recorder_.ticks_per_millisecond() / 10;
+  const bool is_slow = spent >= recorder_.clock().ticks_per_millisecond() / 10;
   if (spent >= site.brief) count_duration(site, spent, is_slow);
   if (is_slow) site.until_look += static_cast<std::int64_t>(spent);
   if (is_slow || site.until_look < 0) look_up_callers(site, spent, is_slow);
@@ -21,7 +21,7 @@ void ThreadRecorder::count_duration(Site& site, Ticks spent, bool is_slow) noexc
   const auto shift = static_cast<std::uint32_t>(std::countr_zero(site.brief));
   if (site.durations == nullptr) {
     const ErrnoScope keep_errno;
-    site.durations = recorder_.append(format::Durations{.site = site.id, .shift = shift});
+    site.durations = recorder_.block().add(format::Durations{.site = site.id, .shift = shift});
     if (site.durations == nullptr) return;
   }
   auto& calls = site.durations->calls;
@@ -47,11 +47,11 @@ Ticks ThreadRecorder::around(Ticks mean) {
 // time without bias.
 void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noexcept {
   constexpr std::uint32_t kFirstCalls = 16;
-  const Ticks microsecond = recorder_.ticks_per_millisecond() / 1000;
+  const Ticks microsecond = recorder_.clock().ticks_per_millisecond() / 1000;
   const auto next_gap = [&] {
     return around(std::clamp(site.looked_at / 32, 10 * microsecond, 200 * microsecond));
   };
-  if (!recorder_.records_paths() || site.frames.empty()) {
+  if (!recorder_.callers().records_paths() || site.frames.empty()) {
     site.until_look = static_cast<std::int64_t>(1000 * microsecond);
     return;
   }
@@ -66,7 +66,7 @@ void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noex
   }
 
   const ErrnoScope keep_errno;
-  if (unloads_ != recorder_.unloads()) forget_addresses();
+  forget_addresses_if_unloaded();
   try {
     format::Path& path = paths().path_to(site.id, site.script_line ? nullptr : site.frames.front());
     format::Path::Tally& tally = weight == 0 ? path.exact : path.sampled;

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/format/record_bytes.hpp"
-#include "core/runtime/record/recorder.hpp"
 #include "core/runtime/stacks/loaded_modules.hpp"
 
 namespace taushim {
@@ -11,12 +10,12 @@ namespace taushim {
 Code CallerTree::code_at(const void* address) {
   constexpr std::size_t kMostAddresses = 4096;
   std::unique_lock lock(mutex_);
-  if (std::exchange(unloads_, recorder_.unloads()) != unloads_) codes_.clear();
+  if (std::exchange(known_unloads_, unloads_.count()) != known_unloads_) codes_.clear();
   if (const auto known = codes_.find(address); known != codes_.end()) return known->second;
   // This takes the loader's lock, whose holder may be waiting for ours.
   lock.unlock();
   const Frame located = locate_code(address);
-  const Code code{recorder_.add_frame(located).value(), kind_of_module(located.module)};
+  const Code code{sites_.add_frame(located).value(), kind_of_module(located.module)};
   lock.lock();
   if (codes_.size() == kMostAddresses) codes_.clear();
   return codes_[address] = code;
@@ -45,7 +44,7 @@ std::uint32_t CallerTree::id_of(std::span<const Code> stack, std::size_t room) {
       format::Caller record{
           {format::Caller::kKind}, static_cast<std::uint32_t>(ids_.size() + 1), id, code->frame};
       known = ids_.emplace(key, record.id).first;
-      if (recorder_.block().append(format::bytes_of(record)) == nullptr) return ids_.erase(known), 0;
+      if (block_.append(format::bytes_of(record)) == nullptr) return ids_.erase(known), 0;
     }
     id = known->second;
   }

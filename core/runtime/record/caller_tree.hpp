@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/format/records.hpp"
+#include "core/runtime/record/block/site_table.hpp"
+#include "core/runtime/record/unloads.hpp"
 #include "core/runtime/stacks/code_kind.hpp"
+#include "core/runtime/stacks/python_stack.hpp"
 
 namespace taushim {
-
-class Recorder;
 
 /// An address as the data file names it.
 struct Code {
@@ -19,14 +19,23 @@ struct Code {
   CodeKind kind = CodeKind::application;
 };
 
-/// The process's `Caller` records, for any thread. Throws where memory or the block runs out.
+/// The process's tree of `Caller` records, and what threads need to add to it. Any thread may use it. It
+/// throws where memory or the block runs out.
 class CallerTree {
  public:
   /// Samples stop adding callers first, so that those of MPI calls still find room.
   static constexpr std::size_t kRoomForSamples = 4096;
   static constexpr std::size_t kRoomForCalls = 8192;
 
-  explicit CallerTree(Recorder& recorder) : recorder_(recorder) {}
+  CallerTree(LiveBlock& block, SiteTable& sites, const Unloads& unloads)
+      : block_(block), sites_(sites), unloads_(unloads) {}
+
+  /// From now on threads record their calls' paths. libunwind must be loaded.
+  void begin_paths() { records_paths_ = true; }
+  [[nodiscard]] bool records_paths() const { return records_paths_.load(std::memory_order_acquire); }
+  /// From now on the script's frames stand for the interpreter's. Call this at most once.
+  void use_python(const PythonStack& python) { python_ = &python_storage_.emplace(python); }
+  [[nodiscard]] const PythonStack* python() const { return python_.load(std::memory_order_acquire); }
 
   /// Innermost first, as `addresses` are. If the stack `is_whole`, the frames that start the process or the
   /// thread are left out.
@@ -38,11 +47,16 @@ class CallerTree {
  private:
   Code code_at(const void* address);
 
-  Recorder& recorder_;
+  LiveBlock& block_;
+  SiteTable& sites_;
+  const Unloads& unloads_;
+  std::atomic<bool> records_paths_ = false;
+  std::optional<PythonStack> python_storage_;
+  std::atomic<const PythonStack*> python_ = nullptr;
   std::mutex mutex_;
   std::unordered_map<const void*, Code> codes_;
-  /// The recorder's count, as of which `codes_` hold.
-  std::uint32_t unloads_ = 0;
+  /// The count of unloads at which `codes_` was last emptied.
+  std::uint32_t known_unloads_ = 0;
   /// By parent, module and offset.
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t>, std::uint32_t> ids_;
 };

@@ -8,7 +8,7 @@
 namespace taushim {
 
 PathRecorder::Stack PathRecorder::stack_outside(const void* caller) {
-  const PythonStack* const python = recorder_.python();
+  const PythonStack* const python = recorder_.callers().python();
   const std::span scripts(
       python_frames_.data(),
       python != nullptr ? python->read(python_objects_, python->this_thread(), python_frames_) : 0);
@@ -43,7 +43,7 @@ format::Path* PathRecorder::path_to_file_call(const Registers& registers, const 
     std::string_view word = std::string_view(copy).substr(at);
     return format::take<std::uintptr_t>(word);
   };
-  const PythonStack* const python = python_thread != 0 ? recorder_.python() : nullptr;
+  const PythonStack* const python = python_thread != 0 ? recorder_.callers().python() : nullptr;
   const std::span scripts(python_frames_.data(),
                           python != nullptr ? python->read(live, python_thread, python_frames_) : 0);
   std::size_t depth = 0;
@@ -93,16 +93,18 @@ std::uint32_t PathRecorder::add_callers(const Stack& stack, bool is_file_call,
   const auto is_libc = [](const Code& code) { return code.kind == CodeKind::libc; };
   if (is_file_call) codes.erase(codes.begin(), std::ranges::find_if_not(codes, is_libc));
   for (const PythonFrame& frame : stack.python)
-    codes.push_back({recorder_.add_frame(recorder_.python()->describe(python_objects, frame)).value()});
+    codes.push_back(
+        {recorder_.sites().add_frame(recorder_.callers().python()->describe(python_objects, frame)).value()});
 
   const std::uint32_t callers = tree.id_of(codes, CallerTree::kRoomForCalls);
   if (callers == 0 && !codes.empty())
-    recorder_.add_note("the program has more paths of callers than there is room for, so some are left out");
+    recorder_.annotations().add_note(
+        "the program has more paths of callers than there is room for, so some are left out");
   return callers;
 }
 
 std::optional<PythonFrame> PathRecorder::python_caller() {
-  const PythonStack* const python = recorder_.python();
+  const PythonStack* const python = recorder_.callers().python();
   PythonFrame frame;
   return python != nullptr && python->read(python_objects_, python->this_thread(), {&frame, 1}) == 1
              ? std::optional(frame)
@@ -110,7 +112,7 @@ std::optional<PythonFrame> PathRecorder::python_caller() {
 }
 
 Frame PathRecorder::describe(const PythonFrame& frame) {
-  return recorder_.python()->describe(python_objects_, frame);
+  return recorder_.callers().python()->describe(python_objects_, frame);
 }
 
 void PathRecorder::forget_addresses() {

@@ -38,7 +38,7 @@ std::uint64_t meaning_of(const std::vector<Frame>& frames) {
 ThreadRecorder::ThreadRecorder(Recorder& recorder, format::Thread& record, format::Journal* journal)
     : recorder_(recorder), record_(record) {
   if (journal != nullptr) journal_ = JournalWriter(*journal, recorder.journal_files(), record.start);
-  if (auto* const waiting = recorder.append(format::Waiting{.thread = record.id})) waiting_ = waiting;
+  if (auto* const waiting = recorder.block().add(format::Waiting{.thread = record.id})) waiting_ = waiting;
   muted_site_.thread = this;
   muted_site_.sizes.fill(&discarded_sizes_);
 }
@@ -46,15 +46,17 @@ ThreadRecorder::ThreadRecorder(Recorder& recorder, format::Thread& record, forma
 ThreadRecorder::~ThreadRecorder() = default;
 
 Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
-  if (!recorder_.is_recording()) return muted_site_;
+  // The flag is cleared before we look, so that a change which we miss here sets it again.
+  if (takes_slow_path_) takes_slow_path_ = false;
+  if (!recorder_.is_recording()) return force_slow_path(), muted_site_;
   journal_open_call();
-  if (unloads_ != recorder_.unloads() || takes_slow_path_) forget_addresses();
+  forget_addresses_if_unloaded();
   if (python_binding_.contains(caller)) return site_in_script(timer, caller);
-  if (timer.is_mpi() && recorder_.stack_depth() > 1) return site_of_stack(timer, caller);
+  if (timer.is_mpi() && recorder_.options().stack_depth > 1) return site_of_stack(timer, caller);
   const auto key = reinterpret_cast<std::uintptr_t>(timer.is_mpi() ? caller : &timer);
   const std::uint64_t context = usual_context(open_, timer.is_mpi() ? timer.id : 0);
   if (Site* const usual = usual_sites_.find(key, context)) return *usual;
-  if (recorder_.python() != nullptr && python_binding_.size == 0) {
+  if (recorder_.callers().python() != nullptr && python_binding_.size == 0) {
     const GuestScope guest;
     unless_it_throws([&] {
       if (kind_of_module(locate_code(caller).module) == CodeKind::mpi4py)
@@ -88,10 +90,11 @@ PathRecorder& ThreadRecorder::paths() {
   return *paths_;
 }
 
-// A file has been unloaded, and another may take its addresses.
-void ThreadRecorder::forget_addresses() noexcept {
+// Another library may take the addresses of one that was unloaded.
+void ThreadRecorder::forget_addresses_if_unloaded() noexcept {
+  const std::uint32_t unloads = recorder_.unloads().count();
+  if (std::exchange(unloads_, unloads) == unloads) return;
   const ErrnoScope keep_errno;
-  recorder_.acknowledge_unloads(*this);
   usual_sites_.clear();
   stack_memo_.clear();
   if (paths_) paths_->forget_addresses();
@@ -115,7 +118,7 @@ bool ThreadRecorder::still_means_the_same(Site& site) const noexcept {
   frames[0] = caller;
   const std::size_t depth =
       unless_it_throws([&] {
-        return paths().unwinder().stack_from(caller, {frames.data(), recorder_.stack_depth()});
+        return paths().unwinder().stack_from(caller, {frames.data(), recorder_.options().stack_depth});
       }).value_or(1);
   Site& site = find_or_add_site(timer, {frames.data(), depth}, open_);
   if (site.record != nullptr) stack_memo_.remember(key, site);
@@ -133,6 +136,19 @@ Site& ThreadRecorder::counterpart_of(Site& other) noexcept {
   return find_or_add_site(other.timer, other.frames, nullptr, [&] { return *other.script_line; });
 }
 
+Site::Mode ThreadRecorder::mode_of(const Timer& timer) const {
+  const RecorderOptions& options = recorder_.options();
+  if (options.excludes && options.excludes(timer.name)) {
+    if (timer.is_mpi())
+      recorder_.annotations().add_note(
+          "TAU_SELECT_FILE left out some MPI calls, whose time counts as computing", NoteKind::hides_calls);
+    return Site::Mode::excluded;
+  }
+  if (options.clock != ClockSource::cycle_counter) return Site::Mode::detailed;
+  if (!tracing()) return Site::Mode::plain;
+  return timer.is_mpi() ? Site::Mode::traced : Site::Mode::detailed;
+}
+
 Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent,
                                        const std::function<Frame()>& script_line) noexcept {
   const std::uint32_t parent_id = parent == nullptr ? 0 : parent->record->id;
@@ -146,18 +162,18 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
   }
   const GuestScope guest;
   try {
-    // Before the recorder's lock: this takes the loader's, whose holder may be running a constructor that
+    // Before the site table's lock: this takes the loader's, whose holder may be running a constructor that
     // calls MPI.
-    const std::vector<Frame> located = recorder_.is_full() ? std::vector<Frame>()
-                                       : script_line       ? std::vector{script_line()}
-                                                           : locate_each(frames);
-    if (format::Site* const record = recorder_.add_site(record_.id, parent_id, timer, located)) {
+    const std::vector<Frame> located = recorder_.sites().is_full() ? std::vector<Frame>()
+                                       : script_line               ? std::vector{script_line()}
+                                                                   : locate_each(frames);
+    if (format::Site* const record = recorder_.sites().add_site(record_.id, parent_id, timer, located)) {
       Site& site = site_storage_.emplace_back(
           Site{.record = record,
                .parent = parent,
                .thread = this,
                .id = record->id,
-               .mode = recorder_.mode_of(timer, tracing()),
+               .mode = mode_of(timer),
                .timer = timer,
                .frames = {frames.begin(), frames.end()},
                .script_line = script_line ? std::make_unique<Frame>(located.at(0)) : nullptr,
@@ -165,7 +181,7 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
                .unloads = unloads_});
       if (timer.is_mpi()) {
         site.until_look = -1;
-        site.brief = std::bit_floor(std::max<Ticks>(recorder_.ticks_per_millisecond() / 200, 1));
+        site.brief = std::bit_floor(std::max<Ticks>(recorder_.clock().ticks_per_millisecond() / 200, 1));
       }
       sites_.insert(key, context, &site);
       return site;
@@ -173,16 +189,16 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
   } catch (const std::exception&) {
     // Out of memory is one more way to have no room.
   }
-  recorder_.count_drop();
+  recorder_.annotations().count_drop();
   return muted_site_;
 }
 
 Ticks ThreadRecorder::enter_slowly(Site& site, Moment moment) noexcept {
   if (!site.is_timed()) return 0;
-  Ticks now = recorder_.now();
+  Ticks now = recorder_.clock().now();
   if (is_due(now, moment)) {
-    recorder_.notify_listener(*this, moment);
-    now = recorder_.now();
+    recorder_.threads().notify_listener(*this, moment);
+    now = recorder_.clock().now();
   }
   open_ = &site;
   site.record->entered = now;
@@ -193,8 +209,8 @@ Ticks ThreadRecorder::enter_slowly(Site& site, Moment moment) noexcept {
 
 void ThreadRecorder::leave_slowly(Site& site, Ticks start) noexcept {
   if (!site.is_timed()) return;
-  const Ticks end = recorder_.now();
-  if (is_due(end, Moment::any)) recorder_.notify_listener(*this, Moment::any);
+  const Ticks end = recorder_.clock().now();
+  if (is_due(end, Moment::any)) recorder_.threads().notify_listener(*this, Moment::any);
   end_call(site, start, end);
 }
 
@@ -202,37 +218,38 @@ void ThreadRecorder::leave_slowly(Site& site, Ticks start) noexcept {
 void ThreadRecorder::leave_untimed_call_slowly(Site& site) noexcept {
   const Ticks earliest_start = site.record->entered;
   if (!site.is_timed() || earliest_start == 0) return;
-  const Ticks end = recorder_.now();
+  const Ticks end = recorder_.clock().now();
   // A callback's calls may have read the clock since.
   if (earliest_start == short_calls_.last_reading() &&
-      !short_calls_.may_have_stalled(end, recorder_.ticks_per_millisecond()))
+      !short_calls_.may_have_stalled(end, recorder_.clock().ticks_per_millisecond()))
     return count_untimed_call(site);
   site.record->is_estimated = 1;
   count_call(site, earliest_start, end);
 }
 
 void ThreadRecorder::sample_short_call(Site& site, Ticks start) noexcept {
-  if (site.mode != Site::Mode::plain || recorder_.times_every_call()) return short_calls_.pass_sample();
-  short_calls_.note_sample(site, start, site.record->left, recorder_.ticks_per_millisecond());
+  if (site.mode != Site::Mode::plain || recorder_.options().times_every_call)
+    return short_calls_.pass_sample();
+  short_calls_.note_sample(site, start, site.record->left, recorder_.clock().ticks_per_millisecond());
   if (short_calls_.wants_clock()) short_calls_.use_clock(CoarseClock::of_kernel());
 }
 
 // bench/instructions.py leaves this out of its counts by name.
 [[gnu::noinline]] void ThreadRecorder::end_notable_call(Site& site, Ticks spent) noexcept {
-  if (spent >= site.brief) short_calls_.note_slow(site, spent, recorder_.ticks_per_millisecond());
+  if (spent >= site.brief) short_calls_.note_slow(site, spent, recorder_.clock().ticks_per_millisecond());
   look_closer(site, spent);
 }
 
 void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
   if (!site.is_timed()) return;
-  const Ticks end = recorder_.now();
-  if (is_due(end, Moment::any)) recorder_.notify_listener(*this, Moment::any);
+  const Ticks end = recorder_.clock().now();
+  if (is_due(end, Moment::any)) recorder_.threads().notify_listener(*this, Moment::any);
   if (failed && site.polls == nullptr) {
     const ErrnoScope keep_errno;
-    site.polls = recorder_.append(format::Polls{.site = site.id});
+    site.polls = recorder_.block().add(format::Polls{.site = site.id});
   }
-  const Ticks millisecond = recorder_.ticks_per_millisecond();
-  if (site.polls != nullptr && !tracing() && !recorder_.times_every_call())
+  const Ticks millisecond = recorder_.clock().ticks_per_millisecond();
+  if (site.polls != nullptr && !tracing() && !recorder_.options().times_every_call)
     start = poll_sampler_.note(site, start, end, failed, millisecond);
   if (failed && tracing() && !site.enter_journalled) {
     count_call(site, start, end);
@@ -274,7 +291,7 @@ void ThreadRecorder::close_abandoned_calls(std::uintptr_t stack_position) noexce
 }
 
 void ThreadRecorder::close_open_calls() noexcept {
-  const Ticks now = recorder_.now();
+  const Ticks now = recorder_.clock().now();
   while (Site* const site = open_) {
     end_call(*site, site->record->entered != 0 ? site->record->entered : now, now);
     site->mode = Site::Mode::muted;
@@ -284,7 +301,7 @@ void ThreadRecorder::close_open_calls() noexcept {
 
 bool ThreadRecorder::journal_instant(const Site& site) noexcept {
   if (site.mode != Site::Mode::excluded) return false;
-  journal_.instant(recorder_.now());
+  journal_.instant(recorder_.clock().now());
   return true;
 }
 
@@ -339,7 +356,7 @@ format::Event* ThreadRecorder::event_record(const Timer& event, std::uint32_t co
 void ThreadRecorder::add_event(const Timer& event, double value, bool has_context) noexcept {
   if (!recorder_.is_recording()) return;
   const auto add_to = [&](format::Event* record) {
-    if (record == nullptr) return recorder_.count_drop();
+    if (record == nullptr) return recorder_.annotations().count_drop();
     record->least = record->count == 0 ? value : std::min(record->least, value);
     record->most = record->count == 0 ? value : std::max(record->most, value);
     record->sum += value;
@@ -350,11 +367,11 @@ void ThreadRecorder::add_event(const Timer& event, double value, bool has_contex
     add_to(event_record(event, 0));
     if (has_context) add_to(event_record(event, (open_ == nullptr ? 0 : open_->id) + 1));
   } catch (const std::bad_alloc&) {
-    return recorder_.count_drop();
+    return recorder_.annotations().count_drop();
   }
   if (!tracing()) return;
   journal_open_call();
-  journal_.instant(recorder_.now());
+  journal_.instant(recorder_.clock().now());
   journal_.detail(
       {.type = journal::Type::event, .event = event.id, .value_bits = std::bit_cast<std::uint64_t>(value)});
 }
@@ -368,10 +385,10 @@ void ThreadRecorder::retract_message(Site& site, int peer, std::uint64_t bytes) 
 
 format::Sizes& ThreadRecorder::add_sizes(Site& site, format::Channel channel) noexcept {
   const ErrnoScope keep_errno;
-  auto* const sizes = recorder_.append(format::Sizes{.site = site.record->id, .channel = channel});
+  auto* const sizes = recorder_.block().add(format::Sizes{.site = site.record->id, .channel = channel});
   site.sizes[static_cast<std::size_t>(channel)] = sizes;
   if (sizes != nullptr) return *sizes;
-  recorder_.count_drop();
+  recorder_.annotations().count_drop();
   return discarded_sizes_;
 }
 
@@ -379,14 +396,14 @@ format::Peer& ThreadRecorder::add_peer(Site& site, int peer) noexcept {
   if (site.record == nullptr) return discarded_peer_;
   const ErrnoScope keep_errno;
   try {
-    if (auto* const record = recorder_.append(format::Peer{.site = site.record->id, .rank = peer})) {
+    if (auto* const record = recorder_.block().add(format::Peer{.site = site.record->id, .rank = peer})) {
       peers_.insert(reinterpret_cast<std::uintptr_t>(&site), static_cast<std::uint64_t>(peer), record);
       return *record;
     }
   } catch (const std::bad_alloc&) {
     // Counted below.
   }
-  recorder_.count_drop();
+  recorder_.annotations().count_drop();
   return discarded_peer_;
 }
 

@@ -11,7 +11,7 @@
 
 #include "core/base/pair_index.hpp"
 #include "core/format/trace/journal_format.hpp"
-#include "core/runtime/record/journal_writer.hpp"
+#include "core/runtime/record/block/journal_writer.hpp"
 #include "core/runtime/record/poll_sampler.hpp"
 #include "core/runtime/record/short_call_sampler.hpp"
 #include "core/runtime/record/site.hpp"
@@ -181,8 +181,8 @@ class ThreadRecorder {
   /// Ends the open calls now. Their later `leave` does nothing.
   void close_open_calls() noexcept;
 
-  /// Makes `known_site` fail. Any thread may call this.
-  void force_slow_path(bool on) { takes_slow_path_ = on; }
+  /// Makes `known_site` fail until `site` has run while recording. Any thread may call this.
+  void force_slow_path() { takes_slow_path_ = true; }
 
   /// From these instants on, a call at such a moment runs the recorder's listener. Any thread may call this.
   void set_alarms(const Alarms& alarms) {
@@ -199,8 +199,6 @@ class ThreadRecorder {
   [[nodiscard]] Ticks time_in_calls() const;
 
  private:
-  friend class Recorder;
-
   static std::uint64_t usual_context(const Site* parent, std::uint32_t call) {
     return reinterpret_cast<std::uintptr_t>(parent) + (std::uint64_t{call} << 48);
   }
@@ -274,7 +272,8 @@ class ThreadRecorder {
   Site& find_or_add_site(const Timer& timer, std::span<const void* const> frames, Site* parent,
                          const std::function<Frame()>& script_line = {}) noexcept;
   bool still_means_the_same(Site& site) const noexcept;
-  void forget_addresses() noexcept;
+  void forget_addresses_if_unloaded() noexcept;
+  [[nodiscard]] Site::Mode mode_of(const Timer& timer) const;
   PathRecorder& paths();
 
   // In call_details.cpp.
@@ -287,7 +286,7 @@ class ThreadRecorder {
   format::Peer& add_peer(Site& site, int peer) noexcept;
 
   Site* open_ = nullptr;
-  std::atomic<bool> takes_slow_path_ = false;
+  std::atomic<bool> takes_slow_path_ = true;
   std::array<std::atomic<Ticks>, 2> alarms_{kNever, kNever};
   format::Waiting* waiting_ = &discarded_waiting_;
   /// Those of `sites_` that need no decision.
@@ -309,8 +308,6 @@ class ThreadRecorder {
   /// The recorder's count, when this thread last forgot what addresses mean.
   std::uint32_t unloads_ = 0;
   std::uint64_t random_ = 1;
-  /// The one that the recorder made before this.
-  ThreadRecorder* older_ = nullptr;
 
   // Where unrecorded updates land, so that the hot path needs no branch for them.
   Site muted_site_;

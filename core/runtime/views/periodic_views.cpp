@@ -49,7 +49,7 @@ PeriodicViews::PeriodicViews(Recorder& recorder, Network& network, RoundChannel&
   last_logged_ = latest_ =
       incoming_ = {.table = std::vector<double>(rows * own_.size()), .views = names_.size()};
   if (channel.rank() == 0 && !run.empty()) log_.emplace(layout::views_file(run));
-  recorder.listen([this](ThreadRecorder& thread, Moment moment) { on_alarm(thread, moment); });
+  recorder.threads().listen([this](ThreadRecorder& thread, Moment moment) { on_alarm(thread, moment); });
 }
 
 void PeriodicViews::start() noexcept {
@@ -65,7 +65,7 @@ void PeriodicViews::on_alarm(ThreadRecorder& thread, Moment moment) noexcept {
   // The cost is measured in CPU time, so that preemption does not make the rounds rarer.
   const std::uint64_t cpu_before = thread_cpu_nanoseconds();
   const GuestScope guest;
-  const Ticks began = recorder_.now();
+  const Ticks began = recorder_.clock().now();
   const std::uint64_t due = rounds_due();
   const bool reads = due >= next_to_read();
   if (reads) read_up_to(due);
@@ -75,23 +75,23 @@ void PeriodicViews::on_alarm(ThreadRecorder& thread, Moment moment) noexcept {
     // Back off while a round waits for a busy rank.
     pause_ns_ = std::min(period_ns_ / 4, posted_ != posted_before ? 100'000 : 4 * pause_ns_);
     next_try_ns_ = monotonic_nanoseconds() + pause_ns_;
-    thread.add_finished_call(thread.site(kRoundsTimer, nullptr), began, recorder_.now());
+    thread.add_finished_call(thread.site(kRoundsTimer, nullptr), began, recorder_.clock().now());
   }
   pace_.spend(thread_cpu_nanoseconds() - cpu_before);
   if (reads) pace_.reconsider(monotonic_nanoseconds() - start_ns_);
-  network_.has_failed() ? recorder_.set_alarms({kNever, kNever}) : set_alarms();
+  network_.has_failed() ? recorder_.threads().set_alarms({kNever, kNever}) : set_alarms();
 }
 
 void PeriodicViews::set_alarms() {
   const std::uint64_t now_ns = monotonic_nanoseconds();
-  const Ticks now = recorder_.now();
+  const Ticks now = recorder_.clock().now();
   const auto ticks_at = [&](std::uint64_t instant) {
     return now + static_cast<Ticks>(format::Wide{instant - std::min(instant, now_ns)} *
-                                    recorder_.ticks_per_millisecond() / 1'000'000);
+                                    recorder_.clock().ticks_per_millisecond() / 1'000'000);
   };
   const Ticks next_reading = ticks_at(start_ns_ + next_to_read() * period_ns_);
   const bool has_work = in_flight_ != InFlight::nothing || readings_.added() >= next_to_post();
-  recorder_.set_alarms(
+  recorder_.threads().set_alarms(
       {next_reading, has_work ? std::min(next_reading, ticks_at(next_try_ns_)) : next_reading});
 }
 
@@ -134,7 +134,7 @@ void PeriodicViews::read_up_to(std::uint64_t round) noexcept {
         later[i] -= step;
       }
       readings_.add(skipped, std::move(earlier), std::move(later));
-      recorder_.add_note(kSlowed);
+      recorder_.annotations().add_note(kSlowed);
     }
     readings_.add(round - readings_.added(), std::move(first), values_of_round(round));
   } catch (const std::exception&) {
@@ -161,7 +161,7 @@ bool PeriodicViews::advance() noexcept {
     }
     const std::uint64_t round = next_to_post();
     if (readings_.added() < round) return true;
-    if (round > posted_ + 1) recorder_.add_note(kSlowed);
+    if (round > posted_ + 1) recorder_.annotations().add_note(kSlowed);
     readings_.take(own_.data() + 1, round - posted_);
     channel_.start_round(pattern_, own_, incoming_.table);
     in_flight_ = InFlight::round;
@@ -198,7 +198,7 @@ void PeriodicViews::log(const Round& round) {
   const std::string lines = lines_of(round, last_logged_, names_, group_.value_or(static_cast<int>(own_[0])));
   const bool is_admitted = log_budget_.admit(round.number, lines.size(), round.is_final);
   if (log_budget_.has_refused())
-    recorder_.add_note("views.jsonl leaves rounds out, to stay within TAUSHIM_VIEW_LIMIT");
+    recorder_.annotations().add_note("views.jsonl leaves rounds out, to stay within TAUSHIM_VIEW_LIMIT");
   if (!is_admitted) return;
   // Waiting for the file server is a cost too, which CPU time does not show.
   const std::uint64_t began = monotonic_nanoseconds(), cpu_before = thread_cpu_nanoseconds();
@@ -210,7 +210,7 @@ void PeriodicViews::log(const Round& round) {
 
 void PeriodicViews::finish() noexcept {
   const std::lock_guard lock(mutex_);
-  recorder_.set_alarms({kNever, kNever});
+  recorder_.threads().set_alarms({kNever, kNever});
   is_finishing_ = true;
   const Patience arrival;
   for (; !network_.has_everyone_arrived() && !network_.has_failed(arrival.since()); arrival.wait()) {

@@ -12,13 +12,6 @@ bool is_named(const SiteData& site, std::string_view bare) {
   return bare_name(site.timer) == bare;
 }
 
-bool lies_inside_itself(const RankData& rank, const SiteData& site) {
-  for (std::uint32_t outer = site.parent; outer != 0; outer = rank.sites.at(outer).parent) {
-    if (rank.sites.at(outer).timer == site.timer) return true;
-  }
-  return false;
-}
-
 // Each thread's innermost open site. This relies on a site's id being above its parent's.
 std::vector<const SiteData*> innermost_open_sites(const RankData& rank) {
   std::vector<const SiteData*> sites(rank.threads.size());
@@ -42,8 +35,7 @@ TimerValues values_of(const RankData& rank, std::string_view timer, std::optiona
   for (const auto& [id, site] : rank.sites) {
     if (site.thread != thread.value_or(site.thread) || !is_named(site, bare)) continue;
     sum.exclusive_microseconds += rank.time.seconds(site.exclusive) * 1e6;
-    if (!lies_inside_itself(rank, site))
-      sum.inclusive_microseconds += rank.time.seconds(site.inclusive) * 1e6;
+    if (!rank.is_inside_itself(site)) sum.inclusive_microseconds += rank.time.seconds(site.inclusive) * 1e6;
     sum.calls += site.calls;
     sum.child_calls += site.child_calls;
   }

@@ -29,9 +29,9 @@ TEST(DataFile, AnyChangedByteOfASealedFileIsRefused) {
 // A live file has no checksum to stop bad lengths and ids before they are used.
 TEST(DataFile, RandomDamageToALiveFileIsRefusedOrRead) {
   Recorder recorder({.journal_buffer = 256});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   thread.add_message(record_call(thread, kSend), 0, 8);
-  recorder.add_metadata({{"key", "value"}});
+  recorder.annotations().add_metadata({{"key", "value"}});
   const std::string whole = recorder.block().copy();
   std::mt19937 random(1);  // NOLINT(cert-msc*): seeded on purpose.
   int refused = 0;

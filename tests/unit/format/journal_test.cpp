@@ -11,7 +11,7 @@ TEST(Journal, RandomCallsComeBackAcrossFlushes) {
   const ScratchFolder folder;
   Recorder recorder({.journal_buffer = 512});
   recorder.journal_files().open_in(folder.path(), 0);
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   std::mt19937_64 random(7);  // NOLINT(cert-msc*): seeded on purpose.
   const auto number = [&](unsigned most_bits) {
     return random() >> (64 - most_bits) >> random() % most_bits;
@@ -47,7 +47,7 @@ TEST(Journal, OneCutAnywhereYieldsItsWholeCallsAndAWarning) {
   const ScratchFolder folder;
   Recorder recorder({.journal_buffer = 512});
   recorder.journal_files().open_in(folder.path(), 0);
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   for (int i = 0; i < 400; ++i) record_call(thread, kSend);
   const RankData rank = data_of(recorder);
   const Path file = layout::journal_file(folder.path(), 0, 0);
@@ -66,9 +66,9 @@ TEST(Journal, OneCutAnywhereYieldsItsWholeCallsAndAWarning) {
 
 TEST(Journal, ACallInProgressIsClosedAtTheLastKnownTime) {
   Recorder recorder({.journal_buffer = 512});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   const Ticks start = thread.enter(thread.site(kWait, caller(1)), 0);
-  recorder.stamp_clock();
+  recorder.clock().try_stamp();
   const JournalEvents read(data_of(recorder), 0, "unused");
   EXPECT_THAT(read.times, testing::ElementsAre(start, recorder.block().header().last_clock.ticks));
 }

@@ -23,9 +23,9 @@ MadeUpJob job_with_metrics(double scale) {
   MadeUpJob job(3, 10);
   for (int rank = 0; rank < 2; ++rank) {
     Recorder recorder({});
-    recorder.set_metric(kPeak, 1);
-    recorder.set_metric(kPeak, scale * 1024 * (rank + 1));
-    recorder.set_metric(kFaults, 5 + rank);
+    recorder.annotations().set_metric(kPeak, 1);
+    recorder.annotations().set_metric(kPeak, scale * 1024 * (rank + 1));
+    recorder.annotations().set_metric(kFaults, 5 + rank);
     job[rank].recorded_metrics = data_of(recorder).recorded_metrics;
   }
   return job;

@@ -8,6 +8,16 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+TEST(Settings, ProfilesAreMergedByDefaultAbove4096Ranks) {
+  const auto format_for = [](const Environment& environment, int ranks) {
+    return parse_settings(environment).settings.profile_format_for(ranks);
+  };
+  EXPECT_EQ(format_for({}, 4096), ProfileFormat::profile);
+  EXPECT_EQ(format_for({}, 4097), ProfileFormat::merged);
+  EXPECT_EQ(format_for({{"TAU_PROFILE_FORMAT", "profile"}}, 100'000), ProfileFormat::profile);
+  EXPECT_EQ(format_for({{"TAU_PROFILE", "0"}}, 100'000), ProfileFormat::none);
+}
+
 TEST(Settings, ValuesMayBeTypedLoosely) {
   const auto parsed = parse_settings({{"TAU_TRACE", " Yes\r"},
                                       {"TAUSHIM_TRACE_LIMIT", "\"0.5 gb\""},

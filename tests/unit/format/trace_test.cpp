@@ -34,7 +34,7 @@ TEST(TraceRecord, PacksAMessageAsTauDoes) { EXPECT_EQ(pack_message({1, 300, 7000
 TEST(TraceExport, RanksPastTausFieldAreRefusedNotWrapped) {
   const ScratchFolder folder;
   Recorder recorder({.journal_buffer = 512});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   thread.journal(record_call(thread, kSend), {.peer = 65536, .sent = 8});
   const auto warnings_of = [&](int rank) {
     recorder.set_rank(rank, 70000);

@@ -53,7 +53,7 @@ TEST(LiveData, EveryInstructionLeavesAWholeFile) {
     Recorder recorder({.clock = best_clock_source(), .journal_buffer = 128});
     recorder.journal_files().open_in(folder.path(), 0);
     recorder.block().map_to(slot);
-    ThreadRecorder& thread = *recorder.begin_thread();
+    ThreadRecorder& thread = *recorder.threads().begin_thread();
     send_numbered(thread, *begun = 1, 1);
     if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) _exit(0);
     raise(SIGSTOP);
@@ -88,7 +88,7 @@ TEST(LiveData, CopiesOfABusyBlockAreWhole) {
   const ScratchFolder folder;
   Recorder recorder({.journal_buffer = 256});
   recorder.journal_files().open_in(folder.path(), 0);
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   std::atomic<std::uint64_t> begun = 0;
   std::jthread writer([&] {
     for (std::uint64_t number = 1; number <= 20000; ++number)
@@ -122,7 +122,7 @@ TEST(LiveData, AFileThatCannotGrowKeepsTheStartOfItsTrace) {
   recorder.journal_files().open_in(folder.path(), 0);
   recorder.block().map_to(slot);
   std::filesystem::rename(slot.path, layout::node_file(folder.path(), 2));
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   for (std::uint64_t number = 1; number <= 2000; ++number) send_numbered(thread, number, number);
   recorder.block().count_unsaved_calls();
 
@@ -156,7 +156,7 @@ TEST(LiveData, RanksThatShareAFileKeepTheirOwnData) {
       recorder.block().header().world_size = 3;
       slot.number = static_cast<std::uint32_t>(2 - rank);
       const LiveFile live(recorder, folder.path(), {}, 0, NodeGroup{.slot = slot});
-      ThreadRecorder& thread = *recorder.begin_thread();
+      ThreadRecorder& thread = *recorder.threads().begin_thread();
       for (int from = 1; from <= 3000 * (rank + 1); ++from) record_call(thread, kSend, from);
     }
     const RankFiles files(folder.path());
@@ -172,7 +172,7 @@ TEST(LiveData, AReaderFollowsARankToItsFinalFile) {
   const NodeSlot slot = folder.mapped_slot();
   Recorder recorder({});
   recorder.block().map_to(slot);
-  record_call(*recorder.begin_thread(), kSend);
+  record_call(*recorder.threads().begin_thread(), kSend);
   const RankFiles files(folder.path());
   EXPECT_FALSE(files.read(0).sealed);
   write_file(layout::final_file(folder.path(), 0, 0), seal(recorder.block().copy(), data_of(recorder), 0));

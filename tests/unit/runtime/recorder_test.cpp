@@ -8,7 +8,7 @@ namespace {
 
 TEST(Recorder, NestedTimeIsExclusiveOnce) {
   Recorder recorder({});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   Site& outer = thread.site(kWait, caller(1));
   const Ticks start = thread.enter(outer, 100);
   thread.add_finished_call(thread.site(kSend, caller(2)), start, start + 3);
@@ -25,7 +25,7 @@ TEST(Recorder, NestedTimeIsExclusiveOnce) {
 TEST(Recorder, TheMappedFileIsAlwaysCurrent) {
   const ScratchFolder folder;
   Recorder recorder({});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   record_call(thread, kSend);
   recorder.block().map_to(folder.mapped_slot());
   for (std::uintptr_t from = 1; from <= 5000; ++from)
@@ -39,7 +39,7 @@ TEST(Recorder, TheMappedFileIsAlwaysCurrent) {
 
 TEST(Recorder, AFullBlockCountsWhatItDrops) {
   Recorder recorder({.capacity = 1 << 16});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   for (std::uintptr_t from = 1; from <= 1000; ++from) record_call(thread, kSend, from);
   const RankData data = data_of(recorder);
   EXPECT_GT(data.dropped, 0U);
@@ -55,13 +55,13 @@ TEST(Recorder, ThreadsShareNothingButTheBlock) {
   std::vector<std::jthread> threads(8);
   for (std::jthread& each : threads) {
     each = std::jthread([&] {
-      ThreadRecorder& thread = *recorder.begin_thread();
+      ThreadRecorder& thread = *recorder.threads().begin_thread();
       for (std::uintptr_t i = 0; i < 20000; ++i)
         thread.add_message(record_call(thread, kSend, 1 + i % 200), 0, 8);
-      recorder.add_metadata({{"key", "value"}});
-      recorder.count_drop();
-      recorder.stamp_clock();
-      recorder.end_thread(thread);
+      recorder.annotations().add_metadata({{"key", "value"}});
+      recorder.annotations().count_drop();
+      recorder.clock().try_stamp();
+      recorder.threads().end_thread(thread);
     });
   }
   threads.clear();
@@ -73,11 +73,11 @@ TEST(Recorder, ThreadsShareNothingButTheBlock) {
 
 TEST(Recorder, AnyThreadMayPauseTheOthers) {
   Recorder recorder({});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   record_call(thread, kSend);
-  std::jthread([&] { recorder.pause(); }).join();
+  std::jthread([&] { recorder.set_state(RunClock::State::paused); }).join();
   record_call(thread, kSend);
-  recorder.resume();
+  recorder.set_state(RunClock::State::recording);
   record_call(thread, kSend);
   EXPECT_EQ(data_of(recorder).sites.at(1).calls, 2U);
 }

@@ -63,7 +63,7 @@ TEST(Stacks, EveryCallGetsItsOwnStack) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     std::mt19937 random(seed);
     Recorder recorder({.stack_depth = kDepth});
-    std::vector<Descent> descents(40, Descent{recorder.begin_thread()});
+    std::vector<Descent> descents(40, Descent{recorder.threads().begin_thread()});
     for (Descent& descent : descents) {
       for (std::size_t i = kDepth + random() % 2; i > 0; --i)
         descent.steps.emplace_back(kShapes.at(random() % kShapes.size()), 16 + 16 * (random() % 4));
@@ -80,7 +80,7 @@ TEST(Stacks, EveryCallGetsItsOwnStack) {
 // A frame that has grown to where a deeper stack ended still holds all of that stack's return addresses.
 TEST(Stacks, AGrownFrameDoesNotPassForTheStackThatItCovers) {
   Recorder recorder({.stack_depth = kDepth});
-  Descent deep{recorder.begin_thread(), {2 * kDepth, {fixed_frame<200>, 0}}};
+  Descent deep{recorder.threads().begin_thread(), {2 * kDepth, {fixed_frame<200>, 0}}};
   Descent grown{deep.thread, {kDepth, {fixed_frame<8>, 0}}};
   for (Descent* descent : {&deep, &grown})
     descent->steps.insert(descent->steps.end(), {{growing_frame, 16}, {ask_for_site, 0}});

@@ -100,13 +100,13 @@ TEST(Views, TheLogCoversARunOfAnyLengthWithinItsLimit) {
 
 TEST(Views, TheQuickCopyHasTheSameTimes) {
   Recorder recorder({});
-  ThreadRecorder& thread = *recorder.begin_thread();
+  ThreadRecorder& thread = *recorder.threads().begin_thread();
   record_call(thread, kSend, 9999);
   recorder.mark_init_end(thread);
   for (std::uintptr_t from = 1; from <= 1000; ++from)
     record_call(thread, from % 2 == 0 ? kSend : kWait, from);
   thread.enter(thread.site(kWait, caller(1)), 0);
-  recorder.stop();
+  recorder.set_state(RunClock::State::stopped);
   const RankData whole = recorder.read_back(), quick = recorder.read_back_times();
   EXPECT_EQ(quick.sites.size(), 3U);
   for (const char* view : {"mpi", "compute", "MPI_Send", "MPI_Wait"})

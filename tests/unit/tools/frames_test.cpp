@@ -29,9 +29,9 @@ TEST(Frames, ANativeOneKnowsTheCallersThatItWasInlinedInto) {
 
 TEST(Frames, AnInterpretedOneKeepsItsPlaceWithoutSymbols) {
   Recorder recorder({});
-  recorder.begin_thread();
+  recorder.threads().begin_thread();
   const Frame frame = Frame::interpreted("/src/solve.py", "step", 41);
-  const format::Frame stored = recorder.add_frame(frame).value();
+  const format::Frame stored = recorder.sites().add_frame(frame).value();
   recorder.block().append(format::encode(format::Samples{.count = 3, .frames = 1}, format::bytes_of(stored)));
   EXPECT_THAT(data_of(recorder).frames(), testing::ElementsAre(frame));
   EXPECT_EQ(place_of(frame, {}).brief(), "step (solve.py:41)");

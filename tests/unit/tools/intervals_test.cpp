@@ -32,7 +32,7 @@ class SteppedRun {
   IntervalRecorder intervals{recorder};
 
  private:
-  ThreadRecorder& thread_ = *recorder.begin_thread();
+  ThreadRecorder& thread_ = *recorder.threads().begin_thread();
 };
 
 TEST(Intervals, EachHasItsOwnTimeAndSites) {
@@ -76,7 +76,7 @@ TEST(Intervals, NeighboursMergeSoThatTheirNumberIsFixed) {
 
 TEST(Intervals, KeepTheCostliestSitesAndTheSamplesOutsideMpi) {
   SteppedRun run;
-  const format::Frame frame = run.recorder.add_frame({"app", "id", 0x10}).value();
+  const format::Frame frame = run.recorder.sites().add_frame({"app", "id", 0x10}).value();
   const auto add_samples = [&](std::uint32_t site, std::uint64_t count) {
     const std::string record =
         format::encode(format::Samples{.site = site, .count = count, .frames = 1}, format::bytes_of(frame));
@@ -86,7 +86,7 @@ TEST(Intervals, KeepTheCostliestSitesAndTheSamplesOutsideMpi) {
   run.step(1, 0.5);
   outside->count += 2;
   add_samples(1, 100);
-  ThreadRecorder& other = *run.recorder.begin_thread();
+  ThreadRecorder& other = *run.recorder.threads().begin_thread();
   const Ticks now = run.recorder.block().header().finalize_begin;
   for (std::uintptr_t from = 1; from <= 12; ++from)
     other.add_finished_call(other.site(kWait, caller(from)), now, now + from * 1000);

@@ -11,7 +11,7 @@
 #include "core/format/folder/run_layout.hpp"
 #include "core/format/record_walk.hpp"
 #include "core/runtime/job/start/node_gathering.hpp"
-#include "core/runtime/record/live_block.hpp"
+#include "core/runtime/record/block/live_block.hpp"
 
 namespace taushim {
 namespace {

@@ -116,7 +116,7 @@ Ticks DescriptorAccounts::most_ticks_for(std::uint64_t transfers, std::uint64_t 
   constexpr double kMillisecondsPerCall = 5e-3, kMillisecondsPerByte = 4e-6;
   return static_cast<Ticks>((kMillisecondsPerCall * static_cast<double>(transfers) +
                              kMillisecondsPerByte * static_cast<double>(bytes)) *
-                            static_cast<double>(recorder_.ticks_per_millisecond()));
+                            static_cast<double>(recorder_.clock().ticks_per_millisecond()));
 }
 
 FileNames::Named* DescriptorAccounts::file_of(int descriptor) {

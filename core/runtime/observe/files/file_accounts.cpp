@@ -24,7 +24,8 @@ FileAccounts::FileAccounts(Recorder& recorder, const ThreadRecorder& main)
     : recorder_(recorder),
       main_thread_(main.id()),
       main_id_(kernel_thread_id()),
-      python_thread_(recorder.python() != nullptr ? recorder.python()->this_thread() : 0) {}
+      python_thread_(recorder.callers().python() != nullptr ? recorder.callers().python()->this_thread()
+                                                            : 0) {}
 
 FileAccounts::Totals FileAccounts::update(const Look& look) {
   // Read the kernel's totals first, so that a call that ends in between does not seem to have bypassed us.
@@ -74,7 +75,7 @@ void FileAccounts::add_unseen(const Look& look, const kernel::Io& io, Ticks seen
       on_cpu <= 0 ? 0 : system * (1 + (look.cpu_wait_seconds - last_look_.cpu_wait_seconds) / on_cpu);
   const auto ticks_in = [&](double seconds) {
     return static_cast<Ticks>(1000 * std::max(seconds, 0.0) *
-                              static_cast<double>(recorder_.ticks_per_millisecond()));
+                              static_cast<double>(recorder_.clock().ticks_per_millisecond()));
   };
   const Ticks outside_mpi =
       ticks_after(look.now - last_look_.now, ticks_after(look.in_mpi, last_look_.in_mpi));
@@ -88,7 +89,7 @@ bool FileAccounts::has_left(const FileCalls::MainCall& call, const Look& look) c
     // The kernel tells a thread's own time in steps of 10 ms.
     constexpr double kSlackSeconds = 0.025;
     const double before_call = static_cast<double>(ticks_after(call.since, last_look_.now)) / 1000 /
-                               static_cast<double>(recorder_.ticks_per_millisecond());
+                               static_cast<double>(recorder_.clock().ticks_per_millisecond());
     if (look.thread->user_seconds - last_look_.thread->user_seconds > before_call + kSlackSeconds)
       return true;
   }
@@ -133,11 +134,11 @@ void FileAccounts::follow_main_call(const Look& look, Ticks seen_in_window) {
 // sample. Polls are independent of the calls, so a call's chance of a sample grows with its length.
 void FileAccounts::look_up_callers(Ticks seen) {
   const Ticks due = ticks_after(seen, with_callers_);
-  if (due < recorder_.ticks_per_millisecond() / 2 || !recorder_.records_paths()) return;
-  if (std::exchange(unloads_, recorder_.unloads()) != unloads_) paths_.forget_addresses();
+  if (due < recorder_.clock().ticks_per_millisecond() / 2 || !recorder_.callers().records_paths()) return;
+  if (std::exchange(unloads_, recorder_.unloads().count()) != unloads_) paths_.forget_addresses();
   std::optional<OwnMemory> memory;
-  const Ticks patience = recorder_.ticks_per_millisecond() / 50;
-  for (const Ticks start = recorder_.now(); recorder_.now() - start < patience;) {
+  const Ticks patience = recorder_.clock().ticks_per_millisecond() / 50;
+  for (const Ticks start = recorder_.clock().now(); recorder_.clock().now() - start < patience;) {
     const FileCalls::MainCall call = calls_.main_call();
     if (call.since == 0 || call.since == abandoned_) continue;
     if (!memory) {

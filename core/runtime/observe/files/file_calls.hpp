@@ -80,7 +80,7 @@ class FileCalls {
     if (caller == Caller::not_the_program) return 0;
     // With thousands of open files the counters are seldom cached, so fetch them during the call.
     __builtin_prefetch(&by_descriptor_[static_cast<unsigned>(call.descriptor) % kDescriptors], 1);
-    const Ticks now = recorder_->now();
+    const Ticks now = recorder_->clock().now();
     if (caller == Caller::other_thread) return now;
     main_call_.operation.store(call.operation, kRelaxed);
     main_call_.descriptor.store(call.descriptor, kRelaxed);
@@ -95,7 +95,7 @@ class FileCalls {
   /// `descriptor` is negative if the call had none, or failed to open one.
   void end(Caller caller, int descriptor, Ticks start) {
     if (caller == Caller::not_the_program) return;
-    const Ticks now = recorder_->now();
+    const Ticks now = recorder_->clock().now();
     const Ticks spent = now - std::min(now, start);
     if (caller == Caller::main_thread) main_call_.since.store(0, kRelaxed);
     if (descriptor < 0) return;

@@ -27,7 +27,7 @@ const LoadedModule* module_among(const std::vector<LoadedModule>& modules, const
 void ModuleChanges::update(Recorder& recorder) {
   gone_.clear();
   come_.clear();
-  unloads_ = recorder.take_unload_times();
+  unloads_ = recorder.unloads().take_times();
   const auto counts = count_loads_and_unloads();
   if (counts == loads_and_unloads_) return;
   const std::vector<LoadedModule> before = std::exchange(loaded_, loaded_modules());

@@ -25,7 +25,7 @@ class ModuleChanges {
   /// The modules unloaded and loaded since the previous batch. Both are empty if none was unloaded.
   std::vector<LoadedModule> gone_;
   std::vector<LoadedModule> come_;
-  Recorder::UnloadTimes unloads_;
+  Unloads::Times unloads_;
 };
 
 }  // namespace taushim

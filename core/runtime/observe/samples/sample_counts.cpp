@@ -15,7 +15,7 @@ auto is_kind(CodeKind kind) {
 }  // namespace
 
 std::vector<Code> SampleCounts::unwind(const StackSample& sample, bool& is_whole) {
-  if (std::exchange(unloads_, recorder_.unloads()) != unloads_) unwinder_.forget_rules();
+  if (std::exchange(unloads_, recorder_.unloads().count()) != unloads_) unwinder_.forget_rules();
   const auto read = [&](std::uintptr_t address) -> std::optional<std::uintptr_t> {
     const std::uintptr_t at = address - sample.registers.sp;
     std::uintptr_t word = 0;
@@ -34,7 +34,8 @@ std::vector<Code> SampleCounts::unwind(const StackSample& sample, bool& is_whole
     return depth < addresses.size();
   });
   std::vector<Code> stack = recorder_.callers().describe({addresses.data(), depth}, is_whole);
-  if (unloaded) stack.push_back({recorder_.add_frame(*unloaded).value(), kind_of_module(unloaded->module)});
+  if (unloaded)
+    stack.push_back({recorder_.sites().add_frame(*unloaded).value(), kind_of_module(unloaded->module)});
   return stack;
 }
 
@@ -51,8 +52,9 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   }
 
   const Site* const open = sample.open_site;
-  Key key{.thread = open != nullptr ? open->record->thread
-                                    : recorder_.sampled_thread(id, keeps_threads_apart_).value_or(0),
+  Key key{.thread = open != nullptr
+                        ? open->record->thread
+                        : recorder_.threads().sampled_thread(id, keeps_threads_apart_).value_or(0),
           .site = open != nullptr ? open->id : 0};
   const auto wrapper = std::find_if(stack.rbegin(), stack.rend(), is_kind(CodeKind::wrapper));
   const bool is_cut_inside_mpi =

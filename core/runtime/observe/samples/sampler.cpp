@@ -102,7 +102,7 @@ void Sampler::give_up_on_kernel(const std::system_error& error) {
   means_ = Means::none;
   sources_.clear();
   if (try_signals()) return;
-  recorder_.add_note(
+  recorder_.annotations().add_note(
       fmt::format("hot functions are missing, since the kernel refuses perf_event_open ({}): set "
                   "kernel.perf_event_paranoid to 2 or "
                   "less and allow the call in containers, or sample by a signal with TAU_SAMPLING=1",
@@ -133,7 +133,8 @@ void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
         static_cast<std::uint64_t>(std::llround(first_period_.count() * 1e9));
   } catch (const std::system_error& error) {
     if (is_shortage(error)) {
-      recorder_.add_note("some threads have no samples, for lack of locked memory, timers or descriptors");
+      recorder_.annotations().add_note(
+          "some threads have no samples, for lack of locked memory, timers or descriptors");
     } else if (error.code().value() != ESRCH && means_ == Means::kernel && sources_.empty() &&
                thread.owner == ThreadAccount::Owner::main) {
       give_up_on_kernel(error);
@@ -146,7 +147,7 @@ void Sampler::follow(ThreadAccounts& threads, double now, bool is_watchful) {
   choose_means();
   std::erase_if(sources_, [&](const auto& entry) {
     const auto thread = threads.all().find(entry.first);
-    if (thread == threads.all().end()) recorder_.end_sampled_thread(entry.first);
+    if (thread == threads.all().end()) recorder_.threads().end_sampled_thread(entry.first);
     return thread == threads.all().end() || thread->second.owner == ThreadAccount::Owner::other;
   });
   for (const auto& [id, thread] : threads.all()) {

@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "core/format/folder/node_file.hpp"
-#include "core/format/records.hpp"
-#include "core/runtime/record/live_copy.hpp"
+#include "core/format/record_bytes.hpp"
+#include "core/runtime/record/block/live_copy.hpp"
 #include "core/settings/settings.hpp"
 
 namespace taushim {
@@ -33,6 +33,12 @@ class LiveBlock {
   /// Copies an encoded record in and publishes it; `spare` more bytes of it stay zero. Null if the block is
   /// full.
   void* append(std::string_view record, std::size_t spare = 0);
+  /// Appends a record that has no texts.
+  template <class Record>
+  Record* add(Record record, std::size_t spare = 0) noexcept {
+    record.header.kind = Record::kKind;
+    return static_cast<Record*>(append(format::bytes_of(record), spare));
+  }
 
   /// From now on every store reaches `slot`. Throws, and stays in memory, if that fails.
   void map_to(const NodeSlot& slot);

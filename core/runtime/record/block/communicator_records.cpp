@@ -1,4 +1,4 @@
-#include "core/runtime/record/communicator_records.hpp"
+#include "core/runtime/record/block/communicator_records.hpp"
 
 #include <atomic>
 #include <cstring>
@@ -11,6 +11,7 @@ namespace taushim {
 format::Communicator* CommunicatorRecords::add(format::Communicator facts,
                                                std::span<const format::RankRun> local,
                                                std::span<const format::RankRun> remote) {
+  if (clock_.state() == RunClock::State::stopped) return nullptr;
   std::string runs;
   if (files_ != nullptr) {
     facts.local_runs = static_cast<std::uint32_t>(local.size());
@@ -21,8 +22,11 @@ format::Communicator* CommunicatorRecords::add(format::Communicator facts,
   facts.id = count_++;
   const std::string bytes = format::encode(facts, runs);
   const auto spare = spare_.find(static_cast<std::uint32_t>(bytes.size()));
-  if (spare == spare_.end() || spare->second.empty())
-    return static_cast<format::Communicator*>(block_.append(bytes));
+  if (spare == spare_.end() || spare->second.empty()) {
+    auto* const record = static_cast<format::Communicator*>(block_.append(bytes));
+    if (record == nullptr) annotations_.count_drop();
+    return record;
+  }
 
   format::Communicator* const record = spare->second.back();
   spare->second.pop_back();
@@ -35,15 +39,16 @@ format::Communicator* CommunicatorRecords::add(format::Communicator facts,
   return record;
 }
 
-bool CommunicatorRecords::free(format::Communicator& record) noexcept {
+void CommunicatorRecords::free(format::Communicator& record) noexcept {
   constexpr std::size_t kBytesPerWrite = std::size_t{128} << 10;
+  if (clock_.state() == RunClock::State::stopped) return;
   const ErrnoScope keep_errno;
   const std::lock_guard lock(mutex_);
   record.handle = 0;
   try {
     freed_.push_back(&record);
     freed_bytes_ += record.header.size;
-    if (files_ != nullptr && freed_bytes_ < kBytesPerWrite) return true;
+    if (files_ != nullptr && freed_bytes_ < kBytesPerWrite) return;
     // After a write that failed, the file may end in half a record.
     if (files_ != nullptr && !has_lost_some_) has_lost_some_ = !save_freed();
     for (freed_bytes_ = 0; !freed_.empty(); freed_.pop_back())
@@ -51,7 +56,7 @@ bool CommunicatorRecords::free(format::Communicator& record) noexcept {
   } catch (const std::bad_alloc&) {
     // The records stay as they are.
   }
-  return !has_lost_some_;
+  if (has_lost_some_) annotations_.add_note("the trace lacks the members of some communicators");
 }
 
 bool CommunicatorRecords::save_freed() {

@@ -1,4 +1,4 @@
-#include "core/runtime/record/journal_writer.hpp"
+#include "core/runtime/record/block/journal_writer.hpp"
 
 #include <algorithm>
 #include <array>

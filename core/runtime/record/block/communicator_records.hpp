@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/runtime/record/journal_files.hpp"
-#include "core/runtime/record/live_block.hpp"
+#include "core/runtime/record/block/annotations.hpp"
+#include "core/runtime/record/block/journal_files.hpp"
 
 namespace taushim {
 
@@ -15,18 +15,20 @@ namespace taushim {
 class CommunicatorRecords {
  public:
   /// `files` is null unless tracing. A journal may name any communicator, so freed ones are then saved there.
-  CommunicatorRecords(LiveBlock& block, JournalFiles* files) : block_(block), files_(files) {}
+  CommunicatorRecords(LiveBlock& block, const RunClock& clock, Annotations& annotations, JournalFiles* files)
+      : block_(block), clock_(clock), annotations_(annotations), files_(files) {}
 
   /// Gives `facts` its id and a record, with the members if tracing. Null if there is no room.
   format::Communicator* add(format::Communicator facts, std::span<const format::RankRun> local,
                             std::span<const format::RankRun> remote);
-  /// False if the trace has lost the members of some communicators.
-  bool free(format::Communicator& record) noexcept;
+  void free(format::Communicator& record) noexcept;
 
  private:
   bool save_freed();
 
   LiveBlock& block_;
+  const RunClock& clock_;
+  Annotations& annotations_;
   JournalFiles* files_;
   std::mutex mutex_;
   std::uint32_t count_ = 0;

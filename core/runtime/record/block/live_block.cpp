@@ -1,4 +1,4 @@
-#include "core/runtime/record/live_block.hpp"
+#include "core/runtime/record/block/live_block.hpp"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -17,7 +17,7 @@
 
 #include "core/base/file_requests.hpp"
 #include "core/base/guest.hpp"
-#include "core/runtime/record/live_copy.hpp"
+#include "core/runtime/record/block/live_copy.hpp"
 
 namespace taushim {
 namespace {

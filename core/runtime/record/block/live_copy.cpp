@@ -1,4 +1,4 @@
-#include "core/runtime/record/live_copy.hpp"
+#include "core/runtime/record/block/live_copy.hpp"
 
 #include <algorithm>
 #include <cstddef>

@@ -1,4 +1,4 @@
-#include "core/runtime/record/journal_files.hpp"
+#include "core/runtime/record/block/journal_files.hpp"
 
 #include <fcntl.h>
 

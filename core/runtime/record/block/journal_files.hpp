@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/base/files.hpp"
-#include "core/runtime/record/journal_writer.hpp"
+#include "core/runtime/record/block/journal_writer.hpp"
 
 namespace taushim {
 
