@@ -1,4 +1,4 @@
-"""Legal programs that leave us little room, and the figures of docs/promises.md."""
+"""Legal programs that leave us little room, and the figures of docs/promises-and-costs.md."""
 import json
 import os
 import re
@@ -20,7 +20,7 @@ EVERYTHING = {"TAU_TRACE": 1, "TAU_MAX_RECORDS": 64, "TAU_CALLSITE": 1, "TAU_CAL
 
 def promised(words):
     """So that the page and the tests cannot drift apart."""
-    assert words in (SOURCE / "docs" / "promises.md").read_text()
+    assert words in (SOURCE / "docs" / "promises-and-costs.md").read_text()
 
 
 def test_hundreds_of_threads_are_traced(mpi):
