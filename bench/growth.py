@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Counts taushim's control messages, and with strace its operations on the run's file system, as a job grows.
 
-Nodes are simulated by host names, which needs root. Usage: growth.py [BUILD]
+Operations on TAU's profiles are left out. Nodes are simulated by host names, which needs root. Usage: growth.py [BUILD]
 """
 
 import re
@@ -15,6 +15,9 @@ from mpi_jobs import HERE, crowded_launcher, run_in, with_shim
 
 TRAFFIC = re.compile(r"sent (\d+) control messages of (\d+) bytes, and received (\d+) of (\d+) bytes")
 CHANGE = re.compile(r"^\S+ (mkdir|rename|unlink|rmdir|link)|O_CREAT")
+TAUS_FILE = re.compile(r"profile\.\d+\.0\.|tauprofile\.xml")
+# For the live file and the signature of ranks that have gathered: each is made and removed, and so is a guard.
+CHANGES_OF_A_GROUP = 6
 SIZES = [(2, 1), (16, 1), (64, 1), (2, 2), (16, 4), (64, 4)]
 
 
@@ -38,6 +41,7 @@ class Counts:
     start: FileWork
     end: FileWork
     files_left: int
+    groups: int
     messages: list[int]
     kilobytes: list[float]
 
@@ -59,28 +63,29 @@ def count(build: Path, ranks: int, nodes: int, *settings: str) -> Counts:
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store")
         store.mkdir()
-        # Snapshots are what a shared file system gets.
         command = ["strace", "-ff", "--seccomp-bpf", "-qq", "-ttt", "-e", "trace=%file", "-o", f"{folder}/calls",
-                   *with_shim(build, "TAU_VERBOSE=1", "TAUSHIM_LIVE=snapshot", f"TAUSHIM_DIR={store}", *settings),
+                   *with_shim(build, "TAU_VERBOSE=1", f"TAUSHIM_DIR={store}", *settings),
                    str(build / "programs" / "openmpi" / "jobcost")]
         output = run_in(folder, [*crowded_launcher(), *launch_on_nodes(ranks, nodes, command)])
-        calls = [line for log in Path(folder).glob("calls.*") for line in log.read_text().splitlines() if f'"{store}' in line]
+        calls = [line for log in Path(folder).glob("calls.*") for line in log.read_text().splitlines()
+                 if f'"{store}' in line and not TAUS_FILE.search(line)]
         [middle] = map(float, re.findall(r"^middle (\S+)$", output, re.M))
         start, end = (work_in([line for line in calls if (float(line.split()[0]) > middle) == is_late])
                       for is_late in (False, True))
         rows = [[int(number) for number in row] for row in TRAFFIC.findall(output)]
-        return Counts(start, end, sum(path.is_file() for path in store.rglob("*")),
+        return Counts(start, end, sum(path.is_file() and not TAUS_FILE.search(path.name) for path in store.rglob("*")),
+                      len(set(re.findall(r"records to (\S+)", output))),
                       [row[0] + row[2] for row in rows], [(row[1] + row[3]) / 1000 for row in rows])
 
 
 def main(build: Path) -> None:
     print("The start and the end have changes + look-ups. Messages and kB are sent plus received, on the median rank and the "
           "busiest.\n")
-    print("| profiles | ranks | nodes | start | end | files left | messages | kB |\n|---|---|---|---|---|---|---|---|")
-    for profiles in ("none", "merged", "profile"):
+    print("| live data | ranks | nodes | start | end | files left | messages | kB |\n|---|---|---|---|---|---|---|---|")
+    for live in ("snapshot", "mapped"):
         for ranks, nodes in SIZES:
-            each = count(build, ranks, nodes, f"TAU_PROFILE_FORMAT={profiles}")
-            print(f"| {profiles} | {ranks} | {nodes} | {each.start} | {each.end} | {each.files_left} | "
+            each = count(build, ranks, nodes, f"TAUSHIM_LIVE={live}")
+            print(f"| {live} | {ranks} | {nodes} | {each.start} | {each.end} | {each.files_left} | "
                   f"{statistics.median(each.messages):.0f}, {max(each.messages)} | "
                   f"{statistics.median(each.kilobytes):.0f}, {max(each.kilobytes):.0f} |", flush=True)
 

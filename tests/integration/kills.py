@@ -1,6 +1,6 @@
 """Kills a job at a random moment, and holds what it left against the program's own account.
 
-Run by itself it makes as many kills as it is told: kills.py 500 [mapped] [snapshot] [node]
+Run by itself it makes as many kills as it is told: kills.py 500 [mapped] [snapshot]
 """
 import itertools
 import math
@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from jobs import COMMAND, MPICH, OPEN_MPI, Report, output_of
-from live_jobs import LiveJob, eventually, status_of
+from live_jobs import LIVE_MODES, LiveJob, eventually, status_of
 from tau_files import Profile, Trace
 
 FUNCTIONS = ["MPI_Barrier", "MPI_Allreduce", "MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Iprobe"]
@@ -44,7 +44,7 @@ def phase_in(path):
 def kill_at_random(mpi, live, at_finalize, seed, folder):
     """Returns what the kill hit, or None if the job ended first, and the seconds of calls that it lost.
 
-    `live` is a value of TAUSHIM_LIVE, or "node" for snapshots in the node's file, which go without a trace."""
+    `live` is a value of TAUSHIM_LIVE."""
     chance = random.Random(seed)
     rounds = 50 if at_finalize else -1
     pause = 2000 if live != "mapped" else chance.choice([0, 0, 50])
@@ -53,9 +53,8 @@ def kill_at_random(mpi, live, at_finalize, seed, folder):
     victims = chance.choice([[0], [1], [0, 1]])
     how = chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV])
     ledgers = [folder / f"ledger-{rank}" for rank in range(2)]
-    settings = {"TAUSHIM_LIVE": live, "TAU_TRACE": 1, "TAU_MAX_RECORDS": chance.choice([64, 1000, 65536])}
-    if live == "node":
-        settings = {"TAUSHIM_LIVE": "snapshot", "TAU_PROFILE_FORMAT": chance.choice(["none", "merged"])}
+    settings = {"TAUSHIM_LIVE": live, "TAU_TRACE": int(chance.random() < 0.7), "TAU_MAX_RECORDS": chance.choice([64, 1000, 65536]),
+                "TAU_PROFILE_FORMAT": chance.choice(["auto", "auto", "merged", "none"])}
     with LiveJob(mpi, 2, "killed.c", "counted_loop", rounds, pause, folder=folder, **settings) as job:
         for phase in [LOOPING, FINALIZING][:1 + at_finalize]:
             eventually(lambda: all(path.exists() and phase_in(path) >= phase for path in ledgers), pause=0.0005)
@@ -68,11 +67,11 @@ def kill_at_random(mpi, live, at_finalize, seed, folder):
                 pass  # It finished first.
         was_hit = job.wait() != 0
     job.status(lambda status: status["state"] != "running")
-    hit, lost = check_remains(job.run, live, [Ledger(path) for path in ledgers])
+    hit, lost = check_remains(job.run, live, settings["TAU_TRACE"], [Ledger(path) for path in ledgers])
     return hit if was_hit else None, lost
 
 
-def check_remains(run, live, ledgers):
+def check_remains(run, live, is_traced, ledgers):
     asked = time.time()
     status, report = status_of(run), Report(run)
     converted = run.parent / "converted"
@@ -85,7 +84,7 @@ def check_remains(run, live, ledgers):
         is_current = live == "mapped" or state["state"] == "finished"
         least = ledger.done if is_current else ledger.done_by(known_until)
         counts = report.counts(rank)
-        traced = counts if live == "node" else Trace(converted, rank).calls
+        traced = Trace(converted, rank).calls if is_traced else counts
         timers = Profile(converted / f"profile.{rank}.0.0").timers
         for function in FUNCTIONS:
             assert least[function] <= counts.get(function, 0) <= ledger.begun[function], (rank, function)
@@ -120,4 +119,4 @@ def main(kills, modes):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:] or ["mapped", "snapshot", "node"])
+    main(int(sys.argv[1]), sys.argv[2:] or LIVE_MODES)

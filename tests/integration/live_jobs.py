@@ -1,5 +1,6 @@
 """Jobs that run in the background while a test looks at them."""
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -7,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from jobs import BASE_ENVIRONMENT, COMMAND, SHIM, TIME_OUT, output_of, preload
+from jobs import BASE_ENVIRONMENT, COMMAND, SHIM, TIME_OUT, output_of, preload, run_command
 
 LIVE_MODES = ["mapped", "snapshot"]
 
@@ -47,12 +48,14 @@ class LiveJob(contextlib.AbstractContextManager):
     def output(self):
         return (self.folder / "output").read_text(errors="replace")
 
-    def files(self, kind):
-        return list(self.folder.glob(f"taushim-*/data/{kind}[-.]*dat"))
+    def known_ranks(self):
+        """What `status` says of the ranks that have data by now."""
+        done = run_command([COMMAND, "status", self.folder, "--format", "json", "--wait", 0])
+        return [rank for rank in json.loads(done.stdout)["ranks"] if rank.get("pid")] if done.stdout else []
 
-    @property
+    @functools.cached_property
     def run(self):
-        eventually(lambda: len(self.files("rank")) == self.ranks or self.files("node") or self.files("ranks"), pause=0.05)
+        eventually(lambda: len(self.known_ranks()) == self.ranks, pause=0.05)
         [run] = self.folder.glob("taushim-*")
         return run
 
@@ -66,10 +69,7 @@ class LiveJob(contextlib.AbstractContextManager):
 
     def signal(self, number):
         """Sends it to every rank that is still there, and returns their process ids."""
-        if not self.files("rank") + self.files("node"):
-            return []
-        [run] = self.folder.glob("taushim-*")
-        pids = [rank["pid"] for rank in status_of(run, "--wait", 0)["ranks"] if rank["state"] in ("running", "stopped")]
+        pids = [rank["pid"] for rank in self.known_ranks() if rank["state"] in ("running", "stopped")]
         for pid in pids:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)

@@ -14,7 +14,6 @@
 namespace taushim {
 namespace {
 
-constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 30;
 constexpr std::uint64_t kMostSlots = 1 << 16;
 
 }  // namespace
@@ -40,8 +39,8 @@ DataFile::DataFile(Path path) : file_(std::move(path), O_RDONLY) {
     throw FormatError(fmt::format("{}: it is of another version or byte order", file_.path().native()));
   } else if (found.magic == kOneSlotMagic) {
     index_ = {.slots = 1, .lanes_in_slot = 2, .first_stripe = 4096, .stripe_size = 64 << 10};
-  } else if (found.slots > kMostSlots || found.lanes_in_slot - 1 > 1 || found.first_stripe > kLargestBlock ||
-             found.stripe_size < 4096 || found.stripe_size > kLargestBlock) {
+  } else if (found.slots > kMostSlots || found.lanes_in_slot - 1 > 1 || found.first_stripe > kLargestRead ||
+             found.stripe_size < 4096 || found.stripe_size > kLargestRead) {
     throw FormatError(fmt::format("{}: damaged: bad index", file_.path().native()));
   } else {
     index_ = found;
@@ -51,7 +50,7 @@ DataFile::DataFile(Path path) : file_(std::move(path), O_RDONLY) {
 // The result is shorter than `size` if the file ends first.
 std::string DataFile::read(std::uint32_t lane, std::uint64_t offset, std::uint64_t size) {
   const auto size_of_file = static_cast<std::uint64_t>(file_.status().st_size);
-  std::string bytes(std::min({size, size_of_file, kLargestBlock}), '\0');
+  std::string bytes(std::min<std::uint64_t>({size, size_of_file, kLargestRead}), '\0');
   std::size_t done = 0;
   index_.for_each_piece(lane, offset, offset + bytes.size(), [&](auto place, auto from, auto length) {
     if (from != offset + done || place >= size_of_file) return;
@@ -67,7 +66,7 @@ std::optional<DataFile::Block> DataFile::block_at(std::uint32_t lane, std::uint6
   if (bytes.size() != sizeof(format::Header)) return std::nullopt;
   std::string_view rest = bytes;
   const auto header = format::take<format::Header>(rest);
-  if (header.magic != format::kMagic || header.used < sizeof header || header.used > kLargestBlock)
+  if (header.magic != format::kMagic || header.used < sizeof header || header.used > kLargestRead)
     return std::nullopt;
   return Block{lane, offset, header, has_index_ && index_.is_mapped()};
 }
@@ -109,7 +108,11 @@ std::optional<std::string> DataFile::read_if_whole(const Block& block) {
 
 std::string DataFile::read_latest(int rank, const Block& place) {
   if (!has_index_) {
-    const auto block = block_at(0, place.offset);
+    auto block = block_at(0, place.offset);
+    // A job whose MPI ends more than once replaces the file, and the rank's block may then have moved.
+    if (place.header.used != 0 && (!block || block->header.rank != place.header.rank)) {
+      for (const Block& each : blocks()) block = each.header.rank == rank ? each : block;
+    }
     auto whole = block ? read_if_whole(*block) : std::nullopt;
     return whole ? std::move(*whole)
                  : read(0, place.offset, block ? block->header.used : sizeof(format::Header));

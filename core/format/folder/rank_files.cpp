@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
+#include <functional>
 #include <optional>
 
 #include "core/base/text.hpp"
@@ -30,13 +30,8 @@ std::optional<Range> ranks_in_name(std::string_view name) {
   name.remove_suffix(layout::kDataSuffix.size());
   const std::vector<std::string_view> parts = split(name, '-');
   if (parts.size() != (parts[0] == "ranks" ? 3 : parts[0] == "rank" ? 2 : 0)) return std::nullopt;
-  const auto parse = [](std::string_view digits, int& rank) {
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), rank);
-    return error == std::errc() && end == digits.end();
-  };
-  Range range;
-  const bool is_range = parse(parts[1], range.first) && parse(parts.back(), range.last);
-  return is_range && range.last - range.first < kLongestRange ? std::optional(range) : std::nullopt;
+  const auto first = integer_in(parts[1]), last = integer_in(parts.back());
+  return first && last && *last - *first < kLongestRange ? std::optional(Range{*first, *last}) : std::nullopt;
 }
 
 bool is_gone(const Path& path) { return files::access(path, F_OK) != 0 && errno == ENOENT; }

@@ -32,6 +32,7 @@ class Recorder {
   [[nodiscard]] const RecorderOptions& options() const { return options_; }
   LiveBlock& block() { return block_; }
   RunClock& clock() { return clock_; }
+  [[nodiscard]] const RunClock& clock() const { return clock_; }
   Annotations& annotations() { return annotations_; }
   SiteTable& sites() { return sites_; }
   Unloads& unloads() { return unloads_; }

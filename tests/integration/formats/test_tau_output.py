@@ -117,15 +117,16 @@ def test_the_summary_is_short_and_on_standard_error(openmpi):
     assert sorted(path.name for path in Path(quiet.run).iterdir()) == ["data", "summary.txt", "views.jsonl"]
 
 
-@pytest.mark.parametrize("profiles, files", [("merged", ["tauprofile.xml"]), ("none", [])])
-def test_the_number_of_files_need_not_grow_with_the_ranks(mpi, profiles, files):
+@pytest.mark.parametrize("profiles, files", [("merged", ["tauprofile.xml"]), ("none", []),
+                                             ("auto", [f"profile.{rank}.0.0" for rank in range(5)])])
+def test_only_taus_files_grow_in_number_with_the_ranks(mpi, profiles, files):
     job = mpi.run(5, "messages.c", "ring", TAU_PROFILE_FORMAT=profiles)
-    found = sorted(str(path.relative_to(job.run)) for path in job.run.rglob("*") if path.is_file())
-    verdict = f"data/roll-{(job.run / 'data' / 'launch').read_text().split()[-1]}/all/yes"
-    assert found == ["data/launch", "data/rank-0.dat", "data/ranks.dat", verdict, "summary.txt", *files, "views.jsonl"]
+    found = {str(path.relative_to(job.run)) for path in job.run.rglob("*") if path.is_file()}
+    full_roll = f"data/roll-{(job.run / 'data' / 'launch').read_text().split()[-1]}/all/yes"
+    assert found == {"data/launch", "data/ranks-0-0.dat", "data/ranks-1-4.dat", full_roll, "summary.txt", *files, "views.jsonl"}
     assert job.report["complete"] and job.report.counts(4)["MPI_Isend"] == 10
     assert "OS Name: Linux" in output_of(COMMAND, "metadata", "--rank", 3)
-    joint = job.run / "data" / "ranks.dat"
+    joint = job.run / "data" / "ranks-1-4.dat"
     joint.write_bytes(joint.read_bytes()[:-64])
     refused = run_command([COMMAND, "report"])
-    assert refused.returncode == 1 and "ranks.dat: damaged: rank 4" in refused.stderr
+    assert refused.returncode == 1 and "ranks-1-4.dat: rank 4: damaged" in refused.stderr

@@ -139,7 +139,7 @@ def test_the_clock_follows_the_kernels(mpi, current, available, uses_counter):
     Path("available_clocksource").write_text(f"{available} \n")
     mock = mpi.build("mock_clocksource.c", "-shared", "-fPIC", name="mock.so", compiler="cc")
     job = mpi.run(1, "processes.c", "hello", shim=(mock, SHIM))
-    ticks, nanoseconds = struct.unpack_from("QQ", (job.run / "data" / "rank-0.dat").read_bytes(), 48)
+    ticks, nanoseconds = struct.unpack_from("QQ", (job.run / "data" / "ranks-0-0.dat").read_bytes(), 48)
     assert (abs(ticks - nanoseconds) > 1e6) == uses_counter and not any("counter" in note for note in job.report["notes"])
 
 
@@ -175,13 +175,13 @@ def test_memory_follows_the_communicators_that_are_alive(mpi):
 
 def test_a_file_of_another_run_is_refused_by_name(mpi):
     ours, theirs = (mpi.run(2, "processes.c", "hello").run for _ in range(2))
-    shutil.copy(theirs / "data" / "rank-1.dat", ours / "data")
+    shutil.copy(theirs / "data" / "ranks-1-1.dat", ours / "data")
     done = run_command([COMMAND, "report", ours])
-    assert done.returncode == 1 and f"{ours}/data/rank-1.dat: it belongs to another run" in done.stderr
+    assert done.returncode == 1 and f"{ours}/data/ranks-1-1.dat: rank 1: it belongs to another run" in done.stderr
     assert "another run" in output_of(COMMAND, "status", ours) and Report(theirs)["complete"]
 
 
-@pytest.mark.parametrize("name", ["data/rank-1.dat", "data/ranks.dat", "data/rank-0.thread-0.journal", "views.jsonl"])
+@pytest.mark.parametrize("name", ["data/ranks-1-1.dat", "data/node-1.dat", "data/rank-0.thread-0.journal", "views.jsonl"])
 def test_a_pipe_in_place_of_a_file_hangs_no_tool(openmpi, name):
     run = openmpi.run(2, "awkward.c", "bit_of_everything", TAU_TRACE=1, TAU_MAX_RECORDS=64).run
     (run / name).unlink(missing_ok=True)

@@ -9,37 +9,34 @@ import pytest
 from jobs import COMMAND, RUNTIME, SOURCE, Report, output_of
 from live_jobs import LiveJob, eventually
 
-BY_RANK_AND_BY_NODE = pytest.mark.parametrize("profiles", ["profile", "merged"])
-
 
 @pytest.mark.skipif(bool(RUNTIME) or not shutil.which("strace"), reason="needs strace, and no sanitizer")
-@BY_RANK_AND_BY_NODE
+@pytest.mark.parametrize("profiles", ["profile", "merged"])
 def test_nothing_is_renamed_between_folders(mpich, profiles):
     Path("out").mkdir()
     Path("out/profile.7.0.0").write_text("earlier")
     words = ["strace", "-ff", "-o", "calls", "-e", "trace=rename,renameat,renameat2", mpich.build("processes.c"), "hello"]
     job = mpich.launch([*mpich.launcher(2), *words], PROFILEDIR="out", TAU_PROFILE_FORMAT=profiles, TAUSHIM_LIVE="snapshot")
     renames = re.findall(r'"(/[^"]*)", (?:AT_FDCWD, )?"([^"]*)"', "".join(path.read_text() for path in Path().glob("calls.*")))
-    assert len(renames) > 3 and all(Path(old).parent == Path(new).parent for old, new in renames)
+    assert len(renames) >= 3 and all(Path(old).parent == Path(new).parent for old, new in renames)
     assert job.report["complete"] and Path("out/earlier-1/profile.7.0.0").read_text() == "earlier"
 
 
-@BY_RANK_AND_BY_NODE
-def test_a_snapshot_makes_no_new_file(openmpi, profiles):
+def test_a_snapshot_makes_no_new_file(openmpi):
     def files():
         return {(path, path.stat().st_ino) for path in job.run.glob("data/*.dat")}
 
     def calls():
         return Report(job.run).counts(1).get("MPI_Bcast", 0)
 
-    with LiveJob(openmpi, 2, "steered.c", "steered", TAUSHIM_LIVE="snapshot", TAU_PROFILE_FORMAT=profiles) as job:
+    with LiveJob(openmpi, 2, "steered.c", "steered", TAUSHIM_LIVE="snapshot") as job:
         eventually(lambda: "started" in job.output, pause=0.05)
         # Files that are held open cannot pass their numbers on to new ones.
         held, first, changed = [path.open() for path, _ in files()], files(), (job.run / "data").stat().st_mtime_ns
         for _ in range(2):
             before = calls()
             eventually(lambda: calls() > before)
-        assert files() == first and len(held) == (2 if profiles == "profile" else 1)
+        assert files() == first and len(held) == 1
         assert (job.run / "data").stat().st_mtime_ns == changed
         job.signal(signal.SIGKILL)
 
@@ -62,8 +59,9 @@ def test_stored_snapshots_open_whole_and_survive_a_torn_write(name):
 def test_under_flux_ranks_work_by_node(openmpi):
     flux = dict(FLUX_TASK_RANK=0, FLUX_JOB_SIZE=3, FLUX_JOB_NNODES=1)
     job = openmpi.launch([*openmpi.launcher(3), "env", "-u", "OMPI_COMM_WORLD_LOCAL_SIZE", openmpi.build("processes.c"), "hello"],
-                         TAU_PROFILE_FORMAT="none", TAUSHIM_LIVE="snapshot", TAU_VERBOSE=1, **flux)
-    assert job.report["complete"] and len(re.findall(r"records to \S+/node-", job.stderr)) >= 2
+                         TAU_VERBOSE=1, **flux)
+    files = re.findall(r"records to (\S+)", job.stderr)
+    assert job.report["complete"] and len(set(files)) < len(files) == 3
 
 
 @pytest.mark.parametrize("flags", [[], ["-rdynamic"], ["-s"]], ids=["static", "exported", "stripped"])

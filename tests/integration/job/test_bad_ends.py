@@ -20,7 +20,7 @@ def converted_trace(run, rank=0):
     return Trace(Path("converted"), rank)
 
 
-@pytest.mark.parametrize("live", [*LIVE_MODES, "node"])
+@both_modes
 @pytest.mark.parametrize("at_finalize", [False, True], ids=["loop", "finalize"])
 def test_a_random_kill_loses_nothing(mpi, live, at_finalize, request):
     hit, lost = kill_at_random(mpi, live, at_finalize, request.node.name, Path.cwd())
@@ -126,4 +126,4 @@ def test_memory_does_not_grow_with_the_length_of_a_job(openmpi, live):
     job = openmpi.run(1, "no_room.c", "long_life", TAUSHIM_LIVE=live)
     assert job.report.counts(0)["MPI_Comm_dup"] == 15000 and job.report["dropped"] == 0
     # A record for each communicator or thread would take more.
-    assert int(job.stdout) < 512 and (job.run / "data" / "rank-0.dat").stat().st_size < 512 * 1024
+    assert int(job.stdout) < 512 and (job.run / "data" / "ranks-0-0.dat").stat().st_size < 512 * 1024

@@ -127,6 +127,23 @@ def test_ranks_come_from_mpi_and_not_from_the_launchers_variables(openmpi):
     assert with_environments(openmpi, *[hidden] * 2, TAUSHIM_JOB_ID="named").report["complete"]
 
 
-def test_the_users_word_skips_the_roll_call(mpi):
-    job = mpi.run(2, "messages.c", "ring", TAUSHIM_ALL_RANKS="yes")
-    assert (job.run / "summary.txt").exists() and "roll" not in output_of("ls", job.run / "data")
+def test_on_the_users_word_ranks_merge_without_a_shared_folder(mpi):
+    job = with_environments(mpi, ["TAUSHIM_DIR=first"], ["TAUSHIM_DIR=second"], TAUSHIM_ALL_RANKS="yes")
+    assert "ran" in job.stderr and job.notices == []
+    assert Report("first")["complete"] and Report("second")["missing_ranks"] == [0]
+
+
+def test_on_the_users_word_a_name_used_before_gets_a_new_folder(mpi):
+    for name in ("taushim-same", "taushim-same-2"):
+        job = mpi.run(2, "messages.c", "ring", TAUSHIM_ALL_RANKS="yes", TAUSHIM_JOB_ID="same")
+        assert job.run.name == name and job.report["complete"] and job.notices == []
+
+
+def test_a_launch_never_overwrites_a_rank_of_another_with_its_id(mpich):
+    """The first launch's roll is short, so the second cannot tell that it is not a late part of the first."""
+    step = ["-u", "MPI_LOCALNRANKS", "-u", "PMIX_NAMESPACE", "SLURM_JOB_ID=7", "SLURM_STEP_ID=0"]
+    first = with_environments(mpich, step, ["-u", "LD_PRELOAD"])
+    before = {path: path.read_bytes() for path in first.run.rglob("*") if path.is_file()}
+    second = with_environments(mpich, step, ["-u", "LD_PRELOAD"])
+    assert any("is another launch's" in notice for notice in second.notices)
+    assert {path: path.read_bytes() for path in first.run.rglob("*") if path.is_file()} == before

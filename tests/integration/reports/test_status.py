@@ -141,9 +141,9 @@ def test_from_another_node_the_heartbeat_tells(openmpi):
 
 def test_a_damaged_file_spoils_one_rank_alone(openmpi):
     run = openmpi.run(2, "processes.c", "hello").run
-    (run / "data" / "rank-1.dat").write_text("nonsense")
+    (run / "data" / "ranks-1-1.dat").write_text("nonsense")
     first, second = status_of(run)["ranks"]
     assert (first["state"], second["state"]) == ("finished", "unknown")
-    assert "rank-1.dat: not a taushim data file" in second["trouble"]
+    assert "ranks-1-1.dat: rank 1: not a taushim data file" in second["trouble"]
     refused = run_command([COMMAND, "status", run / "data"])
     assert refused.returncode == 1 and "not a taushim run" in refused.stderr

@@ -37,7 +37,8 @@ TEST(TraceExport, RanksPastTausFieldAreRefusedNotWrapped) {
   ThreadRecorder& thread = *recorder.threads().begin_thread();
   thread.journal(record_call(thread, kSend), {.peer = 65536, .sent = 8});
   const auto warnings_of = [&](int rank) {
-    recorder.set_rank(rank, 70000);
+    recorder.block().header().rank = rank;
+    recorder.block().header().world_size = 70000;
     return export_trace(data_of(recorder), {}, {.track_message = true}, folder.path(), folder.path());
   };
   EXPECT_THAT(warnings_of(65536), testing::ElementsAre(testing::HasSubstr("write none")));

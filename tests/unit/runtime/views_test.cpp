@@ -102,7 +102,7 @@ TEST(Views, TheQuickCopyHasTheSameTimes) {
   Recorder recorder({});
   ThreadRecorder& thread = *recorder.threads().begin_thread();
   record_call(thread, kSend, 9999);
-  recorder.mark_init_end(thread);
+  recorder.clock().mark_init_end();
   for (std::uintptr_t from = 1; from <= 1000; ++from)
     record_call(thread, from % 2 == 0 ? kSend : kWait, from);
   thread.enter(thread.site(kWait, caller(1)), 0);
