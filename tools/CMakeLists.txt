@@ -50,7 +50,8 @@ endforeach()
 # Reading a large job is mostly small allocations, and glibc's allocator doubles its time.
 find_library(MIMALLOC_LIBRARY mimalloc)
 if(MIMALLOC_LIBRARY AND NOT TAUSHIM_SANITIZE)
-  target_link_libraries(taushim-command PRIVATE ${MIMALLOC_LIBRARY})
+  # libstdc++ comes first for its operator new, which throws when memory runs out. mimalloc's aborts in silence.
+  target_link_libraries(taushim-command PRIVATE -lstdc++ ${MIMALLOC_LIBRARY})
 elseif(NOT TAUSHIM_SANITIZE)
   taushim_leave_out("a faster allocator for reports of large jobs" "mimalloc was not found")
 endif()

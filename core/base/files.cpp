@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include <utility>
 
 #include "core/base/file_requests.hpp"
+#include "core/base/text.hpp"
 
 namespace taushim {
 
@@ -31,7 +33,12 @@ bool may_stall(const Path& path) {
   return !path.native().starts_with("/proc/") && !path.native().starts_with("/sys/");
 }
 
-// After an interruption the descriptor is closed all the same.
+bool is_readable_to_its_end(const struct stat& status) {
+  const bool is_null_device = S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3);
+  return S_ISREG(status.st_mode) || is_null_device;
+}
+
+// Linux closes the descriptor even if the call is interrupted, so it must not be repeated.
 int close_once(int descriptor) { return ::close(descriptor) == 0 || errno == EINTR ? 0 : -1; }
 
 std::set<std::string> list_folder(const Path& folder) {
@@ -94,7 +101,7 @@ int files::rename(const Path& from, const Path& to) noexcept {
   });
 }
 
-// A megabyte may take a second.
+// The request's time-out grows by a second for each megabyte.
 template <class Call>
 auto File::call(Call on_descriptor, std::size_t bytes) const noexcept {
   auto once = [on_descriptor = std::move(on_descriptor), descriptor = descriptor_] {
@@ -109,12 +116,12 @@ File::File(Path path, int flags) : path_(std::move(path)) {
   const bool reads = (flags & O_ACCMODE) == O_RDONLY;
   const auto open_file = [flags, reads](const char* name) {
     const int descriptor =
-        TEMP_FAILURE_RETRY(::open(name, flags | O_CLOEXEC | (reads ? O_NONBLOCK : 0), 0666));
-    if (struct stat status{};
-        descriptor < 0 || !reads || fstat(descriptor, &status) != 0 || !S_ISFIFO(status.st_mode))
+        TEMP_FAILURE_RETRY(::open(name, flags | O_CLOEXEC | (reads ? O_NONBLOCK | O_NOCTTY : 0), 0666));
+    struct stat status {};
+    if (descriptor < 0 || !reads || fstat(descriptor, &status) != 0 || is_readable_to_its_end(status))
       return descriptor;
     ::close(descriptor);
-    errno = ESPIPE;
+    errno = S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
     return -1;
   };
   needs_requests_ = may_stall(path_) && FileRequestRunner::is_needed();
@@ -122,9 +129,9 @@ File::File(Path path, int flags) : path_(std::move(path)) {
   descriptor_ = may_stall(path_) ? request_for_path(path_, open_file) : open_file(path_.c_str());
   if (descriptor_ >= 0) return;
   if (needs_requests_) FileRequestRunner::of_process()->count_open_files(-1);
-  if (errno == ESPIPE)
-    throw std::system_error(ESPIPE, std::generic_category(),
-                            path_.native() + ": not a regular file, but a pipe");
+  if (errno == ENOTSUP)
+    throw std::system_error(ENOTSUP, std::generic_category(),
+                            path_.native() + ": not a regular file, but a pipe or a device");
   throw_file_error(reads ? "read" : "write", path_);
 }
 
@@ -192,26 +199,21 @@ void File::close() {
 std::string read_file(const Path& path, std::size_t limit) {
   File file(path, O_RDONLY);
   std::string bytes;
-  const std::size_t expected = std::min(static_cast<std::size_t>(file.status().st_size), limit);
+  const auto expected = static_cast<std::size_t>(file.status().st_size);
   // Files under /proc report no size, so the buffer grows until a read falls short.
-  for (std::size_t used = 0; used == bytes.size();) {
-    const auto room = std::max<std::size_t>({used, expected + 1, 4000});
-    bytes.resize(used + room);
-    const std::size_t got = file.read(bytes.data() + used, room);
-    used += got;
-    if (used > limit)
-      throw std::runtime_error(fmt::format("{} is longer than {} bytes", path.native(), limit));
-    if (got < room) {
-      bytes.resize(used);
-      break;
-    }
+  for (std::size_t used = 0; std::max(used, expected) <= limit;) {
+    if (used < bytes.size()) return std::move(bytes.erase(used));
+    bytes.resize(used + std::max<std::size_t>({used, expected + 1, 4000}));
+    used += file.read(bytes.data() + used, bytes.size() - used);
   }
-  return bytes;
+  throw std::system_error(
+      EFBIG, std::generic_category(),
+      fmt::format("{} is longer than the limit of {}", path.native(), readable_bytes(limit)));
 }
 
 std::optional<std::string> try_read_file(const Path& path) {
   try {
-    return read_file(path);
+    return read_file(path, std::size_t{64} << 20);
   } catch (const std::system_error&) {
     return std::nullopt;
   }

@@ -16,7 +16,7 @@ using Path = std::filesystem::path;
 /// Throws "cannot <action> <path>: <what errno says>".
 [[noreturn]] void throw_file_error(std::string_view action, const Path& path);
 
-/// libc's functions of these names, by way of `request_call`.
+/// libc's functions of these names, called through `request_call` so that a stalled file server times out.
 namespace files {
 int access(const Path& path, int mode) noexcept;
 int lstat(const Path& path, struct stat& status) noexcept;
@@ -29,7 +29,8 @@ int rename(const Path& from, const Path& to) noexcept;
 /// An open file. Every failure throws an error that names the path and the cause.
 class File {
  public:
-  /// `flags` are open(2)'s; close-on-exec is always added. A pipe is refused for reading.
+  /// `flags` are open(2)'s; close-on-exec is always added. For reading, a pipe or a device is refused,
+  /// since it may block or never end. /dev/null counts as an empty file.
   File(Path path, int flags);
   /// Takes over a descriptor, or throws if it is negative. `name` is for errors.
   static File adopt(int descriptor, const char* name);
@@ -37,7 +38,7 @@ class File {
   File& operator=(const File&) = delete;
   ~File();
 
-  /// Inside an application, only for a file under /proc or within a request; see file_requests.hpp.
+  /// Inside an application, use it only for a file under /proc or within a request (file_requests.hpp).
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const Path& path() const { return path_; }
 
@@ -46,7 +47,7 @@ class File {
   std::size_t read(char* buffer, std::size_t size);
   void seek(std::uint64_t offset);
   void write(std::string_view bytes);
-  /// Network file systems report a failed write only here.
+  /// Call this after writing, since network file systems report a failed write only on closing.
   void close();
 
  private:
@@ -57,19 +58,23 @@ class File {
 
   Path path_;
   int descriptor_ = -1;
-  /// Whether a request has opened it, so that only requests can use it.
+  /// True if another thread opened the file for us. Only that thread can then use the descriptor.
   bool needs_requests_ = false;
   std::size_t written_ = 0;
 };
 
-/// Throws if the file is longer than `limit`.
-std::string read_file(const Path& path, std::size_t limit = SIZE_MAX);
+/// The most that is read into memory in one piece. Longer inputs are read as streams.
+constexpr std::size_t kLargestRead = std::size_t{1} << 30;
+
+/// Throws, without reading it, if the file is longer than `limit`.
+std::string read_file(const Path& path, std::size_t limit = kLargestRead);
+/// For small files. Nothing if the file cannot be read, or is longer than 64 MiB.
 std::optional<std::string> try_read_file(const Path& path);
 
-/// Those that are not hidden. The standard library's iterator would end the process if memory ran out.
+/// Leaves out hidden names. Unlike the standard iterator, it does not end the process if memory runs out.
 std::set<std::string> names_in(const Path& folder);
 
-/// The folder that a user means by `typed` when in `start`.
+/// The path `typed`, taken relative to `start`, normalised and without a slash at its end.
 Path folder_from(const Path& start, const Path& typed);
 
 void make_folders(const Path& path);

@@ -4,6 +4,7 @@
 #include <utf8.h>
 
 #include <array>
+#include <charconv>
 #include <iterator>
 
 namespace taushim {
@@ -64,6 +65,12 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
     text.replace(at, from.size(), to);
   }
   return text;
+}
+
+std::optional<int> integer_in(std::string_view word) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
 }
 
 std::vector<std::string_view> lines_of(std::string_view text) {

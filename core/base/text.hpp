@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,8 @@ std::string_view trim(std::string_view text);
 std::string upper_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
+/// Nothing unless all of `word` is a decimal integer.
+std::optional<int> integer_in(std::string_view word);
 
 /// The trimmed lines of a file that a user saved, whatever its line ends and byte-order mark.
 std::vector<std::string_view> lines_of(std::string_view text);

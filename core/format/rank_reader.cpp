@@ -428,10 +428,9 @@ RankData parse_rank_data(std::string_view block, Details details) {
 }
 
 RankData read_rank_file(const Path& path, Details details) {
-  constexpr std::size_t kLargestFile = std::size_t{1} << 30;
   try {
     const auto read_block = [&] {
-      std::string bytes = read_file(path, kLargestFile);
+      std::string bytes = read_file(path);
       const bool has_snapshots = bytes.starts_with(format::bytes_of(format::kSnapshotMagic));
       if (has_snapshots) bytes = JointFile::latest_block(path);
       return bytes;

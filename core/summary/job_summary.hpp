@@ -94,6 +94,8 @@ struct PathTotals {
 
 using Paths = std::map<CallPath, PathTotals>;
 
+constexpr const char* kLostThreadNote = "incomplete: the figures lack threads whose files cannot be read";
+
 /// What a verdict needs to know of a site, beside its totals.
 struct SiteDetail {
   SiteTiming timing;
@@ -153,7 +155,9 @@ struct JobSummary {
   [[nodiscard]] const std::pair<const int, RankDetail>* worst_by(RankDetail::Measure measure) const;
   [[nodiscard]] std::uint64_t dropped() const { return whole_number(spread_of(metrics::kDropped).sum); }
   [[nodiscard]] int finalized_ranks() const { return static_cast<int>(spread_of(metrics::kFinalized).sum); }
-  [[nodiscard]] bool complete() const { return finalized_ranks() + ranks_left_out == world_size; }
+  [[nodiscard]] bool complete() const {
+    return finalized_ranks() + ranks_left_out == world_size && !notes.contains(kLostThreadNote);
+  }
   /// False for a TAU profile without call sites.
   [[nodiscard]] bool knows_places() const;
 };

@@ -4,8 +4,9 @@ if(NOT TAUSHIM_FUZZ)
 endif()
 
 # Only the parsers and what they feed, in two batches, so that the build is short.
-set(core base/* format/* format/settings/* format/trace/* format/tau/event_table format/tau/names format/tau/trace_record)
-set(tools
+set(core base/* settings/* summary/* format/* format/folder/* format/trace/*
+         format/tau/event_table format/tau/names format/tau/trace_record)
+set(tools analysis/run/input_stream
     analysis/trace/event_store analysis/trace/excerpt analysis/trace/progress analysis/trace/requests analysis/trace/spool
     analysis/trace/timeline* formats/tau/profile_conversion formats/tau/parsing formats/tau/*_profile formats/tau/record_merge
     formats/tau/trace_* formats/tau_records/*)

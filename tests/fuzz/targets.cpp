@@ -162,15 +162,15 @@ void select_file(std::string_view bytes) {
   require(!excludes || parsed.complaints.empty());
 }
 
-void text_profile(std::string_view bytes) { tau::rank_data_of({{0, tau::parse_text_profile(bytes)}}, 0, 2); }
-
-void merged_profile(std::string_view bytes) {
-  for (const auto& [rank, profile] : tau::parse_merged_profile(std::string(bytes)))
-    tau::rank_data_of(profile, 0, 2);
+void text_profile(std::string_view bytes) {
+  InputStream in(file_holding(bytes, "profile"));
+  tau::rank_data_of({{0, tau::parse_text_profile(in)}}, 0, 2);
 }
 
-void packed_profile(std::string_view bytes) {
-  for (const auto& [rank, profile] : tau::parse_packed_profile(bytes)) tau::rank_data_of(profile, 0, 2);
+template <auto parse>
+void job_profile(std::string_view bytes) {
+  InputStream in(file_holding(bytes, "profile"));
+  for (const auto& [rank, profile] : parse(in)) tau::rank_data_of(profile, 0, 2);
 }
 
 // Version 1, with one metric, no group, one timer, no event, and one thread that has one row.
@@ -210,8 +210,8 @@ std::vector<Target> all_targets() {
        "\"MPI_Send()  \" 4 0 300 300 0 GROUP=\"MPI\" \n\".TAU application => MPI_Send()  \" 4 0 300 300 0 "
        "GROUP=\"TAU_CALLPATH|MPI\" \n0 aggregates\n1 userevents\n# eventname numevents max min mean sumsqr\n"
        "\"Message size sent to node 1\" 4 8 8 8 256\n"},
-      {"packed_profile", packed_profile, packed_seed()},
-      {"merged_profile", merged_profile,
+      {"packed_profile", job_profile<tau::parse_packed_profile>, packed_seed()},
+      {"merged_profile", job_profile<tau::parse_merged_profile>,
        "<profile_xml><definitions thread=\"*\"><metric id=\"0\"><name>TIME</name></metric><event "
        "id=\"0\"><name>"
        "MPI_Send()</name><group>MPI</group></event><userevent "

@@ -60,7 +60,9 @@ class MadeUpJob {
       return numbers;
     }
     [[nodiscard]] Path path_of(int /*rank*/) const override { return "made-up"; }
-    [[nodiscard]] RankData read(int rank) const override { return ranks_.at(rank); }
+    [[nodiscard]] std::optional<RankData> read(int rank, Details /*details*/) const override {
+      return ranks_.at(rank);
+    }
 
    private:
     std::vector<RankData> ranks_;

@@ -3,7 +3,6 @@
 #include "tools/analysis/compare/comparison.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/many_runs.hpp"
-#include "tools/render/data/run_figures_of.hpp"
 
 namespace taushim {
 namespace {
@@ -41,10 +40,8 @@ struct DiffCommand {
 
   void execute() const {
     if (first.empty() && before.empty()) throw CLI::RequiredError("A and B, or --before and --after,");
-    const RepeatedRuns a =
-        before.empty() ? RepeatedRuns{figures_of({results_at(first), 1})} : read_runs(before);
-    const RepeatedRuns b =
-        after.empty() ? RepeatedRuns{figures_of({results_at(second), 1})} : read_runs(after);
+    const RepeatedRuns a = before.empty() ? RepeatedRuns{read_run(path_of_run(first))} : read_runs(before);
+    const RepeatedRuns b = after.empty() ? RepeatedRuns{read_run(path_of_run(second))} : read_runs(after);
     const auto out = open_output(output.file);
     output.format == "json" ? write_json_diff(*out, a, b) : write_text_diff(*out, a, b, output.top);
     out->finish();

@@ -1,6 +1,9 @@
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 
 #include "core/base/guest.hpp"
+#include "core/base/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/help.hpp"
 #include "tools/cli/run.hpp"
@@ -43,8 +46,14 @@ int run_command_line(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return taushim::run_command_line(argc, argv);
+  } catch (const std::bad_alloc&) {
+    rlimit memory{};
+    const bool is_limited = getrlimit(RLIMIT_AS, &memory) == 0 && memory.rlim_cur != RLIM_INFINITY;
+    taushim::say("out of memory: the input needs more than " +
+                 (is_limited ? taushim::readable_bytes(memory.rlim_cur) + ", the limit that `ulimit -v` sets"
+                             : "this machine has"));
   } catch (const std::exception& error) {
     taushim::say(error.what());
-    return 1;
   }
+  return 1;
 }

@@ -6,6 +6,12 @@
 
 namespace taushim {
 
+RunFigures read_run(const Path& path) {
+  Report report(open_results(path), 1);
+  for (const std::string& sentence : report.run.damage()) say(sentence);
+  return figures_of(std::move(report));
+}
+
 std::vector<RunFigures> read_runs(const std::vector<std::string>& typed) {
   std::vector<RunFigures> runs;
   std::set<Path> seen;
@@ -16,7 +22,7 @@ std::vector<RunFigures> read_runs(const std::vector<std::string>& typed) {
     for (const std::string& error : found.errors) say(error);
     if (found.folders.empty()) found.folders.push_back(path);
     for (const Path& folder : found.folders) {
-      runs.push_back(figures_of({open_results(folder), 1}));
+      runs.push_back(read_run(folder));
       if (!seen.insert(canonical(folder)).second)
         throw std::runtime_error(folder.native() + " is given twice");
     }

@@ -33,6 +33,7 @@ struct MetadataCommand {
       write_differences(out, view);
     }
     out.finish();
+    for (const std::string& sentence : opened.damage()) say(sentence);
   }
 };
 

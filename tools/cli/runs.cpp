@@ -1,6 +1,4 @@
 #include <atomic>
-#include <future>
-#include <thread>
 
 #include "tools/analysis/run/run_search.hpp"
 #include "tools/cli/commands.hpp"
@@ -17,11 +15,7 @@ std::vector<RunEntry> entries_of(const std::vector<Path>& folders) {
     for (std::size_t i = next++; i < folders.size(); i = next++)
       entries[i] = entry_of(folders[i], [](const Path& folder) { return figures_of({Run(folder), 1}); });
   };
-  // Deferred only where no thread can be started, as on a crowded login node.
-  std::vector<std::future<void>> helpers(std::clamp(std::thread::hardware_concurrency(), 1U, 8U) - 1);
-  for (auto& helper : helpers) helper = std::async(std::launch::async | std::launch::deferred, work);
-  work();
-  for (auto& helper : helpers) helper.get();
+  run_on_several_cores(work, folders.size());
   return entries;
 }
 

@@ -1,7 +1,6 @@
 #include "tools/formats/trace_source.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
 #include "core/base/guest.hpp"
@@ -12,12 +11,7 @@
 namespace taushim::trace {
 
 RankList::RankList(std::string_view text) {
-  const auto rank_in = [](std::string_view word) {
-    word = trim(word);
-    int rank = 0;
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), rank);
-    return error == std::errc() && end == word.end() ? rank : -1;
-  };
+  const auto rank_in = [](std::string_view word) { return integer_in(trim(word)).value_or(-1); };
   for (const std::string_view item : split(text, ',')) {
     const std::size_t dash = item.find('-');
     const int first = rank_in(item.substr(0, dash));

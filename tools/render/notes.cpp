@@ -67,11 +67,13 @@ std::vector<std::string> losses_of(const JobSummary& summary) {
 std::vector<std::string> notes_of(const Report& report) {
   const Survey& survey = report.survey;
   std::vector<std::string> all;
+  const std::vector<std::string> damage = report.run.damage();
   if (!survey.missing_ranks.empty()) {
     all.push_back(fmt::format(
-        "incomplete: no data from {}, which lacked the shim, could not write, or ended inside MPI_Init",
-        name_ranks(survey.missing_ranks)));
+        "incomplete: no data from {}{}", name_ranks(survey.missing_ranks),
+        damage.empty() ? ", which lacked the shim, could not write, or ended inside MPI_Init" : ""));
   }
+  all.insert(all.end(), damage.begin(), damage.end());
   if (!survey.unfinished_ranks.empty()) {
     all.push_back(fmt::format(
         "incomplete: {} did not finish MPI_Finalize; a call in progress counts up to the last known time",

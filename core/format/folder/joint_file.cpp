@@ -52,7 +52,8 @@ std::optional<JointFile::Part> JointFile::part_at(std::uint64_t offset) {
   if (offset >= length_) return std::nullopt;
   format::Header header{};
   if (read_at(offset, reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
-      header.magic != format::kMagic || header.used < sizeof header || header.used > length_ - offset)
+      header.magic != format::kMagic || header.used < sizeof header ||
+      header.used > std::min<std::uint64_t>(length_ - offset, kLargestRead))
     return std::nullopt;
   if (index_ && index_->unsaved_calls != 0 && offset == 0 && side_ == index_->newer()) {
     header.flags |= format::outgrew_file;

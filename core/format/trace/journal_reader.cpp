@@ -104,8 +104,8 @@ void JournalReader::refill() {
       got = file.read(window.data() + kept, wanted);
       if (got < wanted) shortfall_ = "it is cut short";
     } catch (const std::system_error& error) {
-      shortfall_ =
-          error.code() == std::errc::invalid_seek ? "not a regular file, but a pipe" : error.code().message();
+      shortfall_ = error.code() == std::errc::not_supported ? "not a regular file, but a pipe or a device"
+                                                            : error.code().message();
     }
   } else {
     facts_->tail(fetched_ - facts_->flushed, window.data() + kept, got = wanted);

@@ -20,18 +20,12 @@
 namespace taushim {
 namespace {
 
-namespace fs = std::filesystem;
-
-fs::directory_iterator entries_of(const Path& folder) {
-  std::error_code error;
-  fs::directory_iterator entries(folder, error);
-  if (error) throw std::system_error(error, "cannot read the folder " + folder.native());
-  return entries;
-}
+// Reports and `status` take memory for each rank, even a missing one, so a stray number must be refused.
+constexpr int kLargestJob = 1 << 22;
 
 bool is_run(const Path& folder) {
   std::error_code ignored;
-  return fs::exists(layout::launch_file(folder), ignored);
+  return exists(layout::launch_file(folder), ignored);
 }
 
 Path find_run(const Path& path) {
@@ -44,8 +38,7 @@ class OwnFiles final : public RankSource {
   explicit OwnFiles(const Path& run) : files_(run) {}
   [[nodiscard]] std::vector<int> ranks() const override { return files_.ranks(); }
   [[nodiscard]] Path path_of(int rank) const override { return files_.path_of(rank); }
-  [[nodiscard]] RankData read(int rank) const override { return files_.read(rank); }
-  [[nodiscard]] RankData read_with(int rank, Details details) const override {
+  [[nodiscard]] std::optional<RankData> read(int rank, Details details) const override {
     return files_.read(rank, details);
   }
 
@@ -93,13 +86,22 @@ class OrderedTasks {
 
 }  // namespace
 
+void run_on_several_cores(const std::function<void()>& work, std::size_t most_helpers) {
+  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  // A helper is deferred only if no thread can be started, as on a crowded login node.
+  std::vector<std::future<void>> helpers(std::min(cores - 1, most_helpers));
+  for (auto& helper : helpers) helper = std::async(std::launch::async | std::launch::deferred, work);
+  work();
+  for (auto& helper : helpers) helper.get();
+}
+
 std::optional<Path> newest_run_at(const Path& path) {
   if (is_run(path)) return path;
   std::optional<std::pair<std::int64_t, Path>> newest;
-  for (const fs::directory_entry& entry : entries_of(path)) {
-    if (entry.path().filename().native().starts_with('.') || !is_run(entry)) continue;
-    // By the launch file, since copying a run changes its dates.
-    newest = std::max(newest, std::optional(std::pair(LaunchFile::of(entry).start, entry.path())));
+  for (const std::string& name : names_in(path)) {
+    // The start time comes from the launch file, since copying a run changes the dates of its files.
+    if (const Path run = path / name; is_run(run))
+      newest = std::max(newest, std::optional(std::pair(LaunchFile::of(run).start, run)));
   }
   return newest ? std::optional(newest->second.lexically_normal()) : std::nullopt;
 }
@@ -119,9 +121,21 @@ void Run::read_first_rank() {
     throw std::runtime_error(
         fmt::format("{} has no data: no rank got past MPI_Init and wrote its file", folder_.native()));
   }
-  RankData first = read_rank(ranks_.front());
-  world_size_ = first.world_size;
-  if (first.rank == 0) rank_zero_ = std::move(first);
+  std::optional<RankData> first;
+  for (auto rank = ranks_.begin(); !first && rank != ranks_.end(); ++rank) first = load(*rank);
+  forget_unreadable_ranks();
+  world_size_ = first->world_size;
+  if (world_size_ > kLargestJob) {
+    throw FormatError(fmt::format("{}: its highest rank is {}, and the limit is {} ranks", folder_.native(),
+                                  world_size_ - 1, kLargestJob));
+  }
+  learn_symbols(*first);
+  if (first->rank == 0) rank_zero_ = std::move(first);
+}
+
+void Run::forget_unreadable_ranks() {
+  ranks_ = source_->ranks();
+  if (ranks_.empty()) throw FormatError(damage().front() + ", and no other rank remains");
 }
 
 void Run::read_through(const std::function<std::unique_ptr<RankSource>(std::unique_ptr<RankSource>)>& wrap) {
@@ -139,13 +153,14 @@ std::vector<int> Run::missing_ranks() const {
   return missing;
 }
 
-RankData Run::load(int rank, Details details) const {
-  RankData data = source_->read_with(rank, details);
-  if (data.rank != rank || (world_size_ != 0 && data.world_size != world_size_)) {
+std::optional<RankData> Run::load(int rank, Details details) const {
+  std::optional<RankData> data = source_->read(rank, details);
+  if (!data) return data;
+  if (data->rank != rank || (world_size_ != 0 && data->world_size != world_size_)) {
     throw FormatError(fmt::format("{}: it holds rank {} of {}, and so belongs to another run",
-                                  source_->path_of(rank).native(), data.rank, data.world_size));
+                                  source_->path_of(rank).native(), data->rank, data->world_size));
   }
-  if (rank_zero_ && details.has(Details::metadata)) data.metadata = restore_metadata(data, *rank_zero_);
+  if (rank_zero_ && details.has(Details::metadata)) data->metadata = restore_metadata(*data, *rank_zero_);
   return data;
 }
 
@@ -169,7 +184,7 @@ void Run::learn_symbols(const RankData& data) {
   // Each rank's samples have addresses of their own, and opening the files anew for each would take too long.
   if (!data.samples.empty() && ++ranks_with_unknown_names_ == 3) {
     for (const int rank : ranks_) {
-      const auto frames = unless_it_throws([&] { return source_->read(rank).frames(); });
+      const auto frames = unless_it_throws([&] { return source_->read(rank, {}).value().frames(); });
       if (frames) unknown.insert(frames->begin(), frames->end());
     }
   }
@@ -179,15 +194,16 @@ void Run::learn_symbols(const RankData& data) {
 }
 
 RankData Run::read_rank(int rank) {
-  if (!has_data_for(rank)) {
-    const bool is_in_job = rank >= 0 && rank < world_size_;
+  if (rank < 0 || rank >= world_size_)
     throw std::runtime_error(
-        is_in_job ? fmt::format("{} has no data for rank {}", folder_.native(), rank)
-                  : fmt::format("there is no rank {}: the job has ranks 0-{}", rank, world_size_ - 1));
+        fmt::format("there is no rank {}: the job has ranks 0-{}", rank, world_size_ - 1));
+  std::optional<RankData> data = has_data_for(rank) ? load(rank) : std::nullopt;
+  if (!data) {
+    throw std::runtime_error(fmt::format("{} has no data for rank {}{}{}", folder_.native(), rank,
+                                         damage().empty() ? "" : ": ", fmt::join(damage(), "; ")));
   }
-  RankData data = load(rank);
-  learn_symbols(data);
-  return data;
+  learn_symbols(*data);
+  return std::move(*data);
 }
 
 void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Details details) {
@@ -197,10 +213,12 @@ void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Detai
   const auto work = [&] {
     while (const auto turn = tasks.take_next()) {
       try {
-        const RankData data = load(ranks_[*turn], details);
+        const std::optional<RankData> data = load(ranks_[*turn], details);
         if (!tasks.wait_for(*turn)) return;
-        learn_symbols(data);
-        visit(data);
+        if (data) {
+          learn_symbols(*data);
+          visit(*data);
+        }
         tasks.finish(nullptr);
       } catch (...) {
         // In its turn, so that the first bad rank is the one named.
@@ -209,13 +227,9 @@ void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Detai
     }
   };
   constexpr std::size_t kRanksPerHelper = 16;
-  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-  // Deferred only where no thread can be started, as on a crowded login node.
-  std::vector<std::future<void>> helpers(std::min(cores - 1, ranks_.size() / kRanksPerHelper));
-  for (auto& helper : helpers) helper = std::async(std::launch::async | std::launch::deferred, work);
-  work();
-  helpers.clear();
+  run_on_several_cores(work, ranks_.size() / kRanksPerHelper);
   tasks.rethrow();
+  forget_unreadable_ranks();
 }
 
 }  // namespace taushim

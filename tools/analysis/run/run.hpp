@@ -20,15 +20,19 @@ class RankSource {
   /// Those that have data, in order.
   [[nodiscard]] virtual std::vector<int> ranks() const = 0;
   [[nodiscard]] virtual Path path_of(int rank) const = 0;
-  /// Any thread may call this. Throws an error that names the file.
-  [[nodiscard]] virtual RankData read(int rank) const = 0;
-  /// The same with at least these details.
-  [[nodiscard]] virtual RankData read_with(int rank, Details /*details*/) const { return read(rank); }
+  /// Reads at least `details`, on any thread. For a damaged file it either throws an error that names the
+  /// file, or returns nothing, adds the file to `damage` and no longer lists the rank.
+  [[nodiscard]] virtual std::optional<RankData> read(int rank, Details details) const = 0;
   /// Whether the user has asked for other ranks alone.
   [[nodiscard]] virtual bool leaves_out(int /*rank*/) const { return false; }
   /// What this source cannot tell, a sentence each.
   [[nodiscard]] virtual std::vector<std::string> caveats() const { return {}; }
+  /// The files that were found unreadable and skipped so far, a sentence each.
+  [[nodiscard]] virtual std::vector<std::string> damage() const { return {}; }
 };
+
+/// Calls `work` on this thread and on up to `most_helpers` others at once, and waits for all of them.
+void run_on_several_cores(const std::function<void()>& work, std::size_t most_helpers);
 
 /// The run at `path`, or the newest one inside it. Throws if the folder cannot be read.
 std::optional<Path> newest_run_at(const Path& path);
@@ -46,6 +50,7 @@ class Run {
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
   [[nodiscard]] std::vector<int> missing_ranks() const;
   [[nodiscard]] std::vector<std::string> caveats() const { return source_->caveats(); }
+  [[nodiscard]] std::vector<std::string> damage() const { return source_->damage(); }
 
   /// Puts another source in front of the one that it has.
   void read_through(const std::function<std::unique_ptr<RankSource>(std::unique_ptr<RankSource>)>& wrap);
@@ -53,7 +58,7 @@ class Run {
   /// With its full metadata. `symbols` then covers its sites. Throws if it is missing or damaged.
   RankData read_rank(int rank);
   /// As its file has it: after the merge, without the pairs that all ranks share.
-  [[nodiscard]] Metadata stored_metadata(int rank) const { return source_->read(rank).metadata; }
+  [[nodiscard]] Metadata stored_metadata(int rank) const { return source_->read(rank, {}).value().metadata; }
   /// In order and one at a time, though on any of the threads that read ahead.
   void for_each_rank(const std::function<void(const RankData&)>& visit, Details details = {});
 
@@ -61,8 +66,9 @@ class Run {
 
  private:
   void read_first_rank();
+  void forget_unreadable_ranks();
   [[nodiscard]] bool has_data_for(int rank) const;
-  [[nodiscard]] RankData load(int rank, Details details = {}) const;
+  [[nodiscard]] std::optional<RankData> load(int rank, Details details = {}) const;
   void learn_symbols(const RankData& data);
 
   Path folder_;

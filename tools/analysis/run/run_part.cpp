@@ -233,11 +233,14 @@ class PartSource final : public RankSource {
   }
   [[nodiscard]] bool leaves_out(int rank) const override { return has_rank_ && !has_rank_(rank); }
   [[nodiscard]] Path path_of(int rank) const override { return whole_->path_of(rank); }
+  [[nodiscard]] std::vector<std::string> damage() const override { return whole_->damage(); }
 
-  [[nodiscard]] RankData read(int rank) const override {
-    RankData data = cut_ ? cut_rank(whole_->read(rank), *cut_) : whole_->read(rank);
-    // The trace's analysis is of all ranks and the whole run.
-    for (ThreadData& thread : data.threads) thread.journal = {};
+  [[nodiscard]] std::optional<RankData> read(int rank, Details /*details*/) const override {
+    std::optional<RankData> data = whole_->read(rank, {});
+    if (!data) return data;
+    if (cut_) data = cut_rank(*data, *cut_);
+    // A trace can be analysed only for all ranks and the whole run, so a part has none.
+    for (ThreadData& thread : data->threads) thread.journal = {};
     return data;
   }
 
@@ -270,8 +273,9 @@ class PartSource final : public RankSource {
 void restrict_to(Run& run, const RunPart& part) {
   if (!part.from && !part.until && !part.has_rank) return;
   if (part.has_rank && std::ranges::none_of(run.ranks(), part.has_rank)) {
-    throw std::runtime_error(
-        fmt::format("--rank names no rank that has data; those are {}", number_ranges(run.ranks())));
+    throw std::runtime_error(fmt::format("--rank names no rank that has data; those are {}{}{}",
+                                         number_ranges(run.ranks()), run.damage().empty() ? "" : ": ",
+                                         fmt::join(run.damage(), "; ")));
   }
   std::optional<TimeCut> cut;
   if (part.from || part.until) cut = time_cut_of(run, part);

@@ -89,10 +89,6 @@ JobState JobStateBuilder::finish() {
 }
 
 JobState look_at(const Path& run, int world_size, const FindNames& find_names, const JobState* earlier) {
-  constexpr int kLargestJob = 1 << 22;
-  if (world_size > kLargestJob)
-    throw std::runtime_error(
-        fmt::format("{} claims {} ranks, which is too many to show", run.native(), world_size));
   const RankFiles files(run);
   JobStateBuilder builder(world_size, static_cast<double>(epoch_nanoseconds()) / 1e9, earlier, find_names);
   for (const int rank : files.ranks()) {

@@ -5,6 +5,7 @@
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <cstdlib>
@@ -48,11 +49,16 @@ int find_debug_file_locally(Dwfl_Module* module, void** user, const char* name, 
     const Path folder = Path(file).parent_path();
     for (const Path& path :
          {folder / link, folder / ".debug" / link, "/usr/lib/debug" / folder.relative_path() / link}) {
-      const auto bytes = try_read_file(path);
-      if (bytes && crc32_z(0, reinterpret_cast<const Bytef*>(bytes->data()), bytes->size()) == link_crc) {
-        *found = strdup(path.c_str());
-        return open(path.c_str(), O_RDONLY | O_CLOEXEC);
-      }
+      if (std::error_code ignored; !is_regular_file(path, ignored) || files::access(path, R_OK) != 0)
+        continue;
+      File candidate(path, O_RDONLY);
+      std::string block(1 << 16, '\0');
+      uLong crc = 0;
+      while (const std::size_t got = candidate.read(block.data(), block.size()))
+        crc = crc32_z(crc, reinterpret_cast<const Bytef*>(block.data()), got);
+      if (crc != link_crc) continue;
+      *found = strdup(path.c_str());
+      return open(path.c_str(), O_RDONLY | O_CLOEXEC);
     }
   } catch (const std::exception&) {
     // Symbols without lines are still of use.

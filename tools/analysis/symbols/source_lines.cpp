@@ -9,8 +9,8 @@
 namespace taushim {
 namespace {
 
-// The path comes from a run that someone else may have made, and the lines go into a page that gets passed
-// on.
+// Only source files are quoted. The path comes from a run that someone else may have made, and the lines go
+// into a page that gets passed on, so any other file could leak.
 bool has_source_suffix(const Path& file) {
   constexpr std::string_view kSuffixes =
       " .C .CC .CPP .CXX .C++ .H .HH .HPP .HXX .H++ .INC .INL .IPP .TCC .TPP .CU .CUH .HIP .F .FOR .FPP .FTN "
@@ -23,11 +23,8 @@ bool has_source_suffix(const Path& file) {
 
 std::optional<SourceLines> source_around(const Path& file, std::size_t line) {
   constexpr std::size_t kBefore = 5, kAfter = 2, kLongestLine = 240;
-  constexpr off_t kLargestFile = 64 << 20;
   struct stat status {};
-  if (line == 0 || !has_source_suffix(file) || stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      status.st_size > kLargestFile)
-    return std::nullopt;
+  if (line == 0 || !has_source_suffix(file) || stat(file.c_str(), &status) != 0) return std::nullopt;
   const std::string text = try_read_file(file).value_or("");
   std::vector<std::string_view> all = split(text, '\n');
   if (!all.empty() && all.back().empty()) all.pop_back();

@@ -1,8 +1,9 @@
 #include "tools/analysis/timeline/view_history.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <nlohmann/json.hpp>
+
+#include "tools/analysis/run/input_stream.hpp"
 
 namespace taushim {
 namespace {
@@ -73,7 +74,7 @@ void ViewInterval::merge(const ViewInterval& other) {
 ViewHistory read_view_history(const Path& file, int world_size) {
   ViewHistory history{RankBins(world_size, kMostViewBins)};
   std::map<std::string, ViewSeries> series;
-  const auto add_line = [&](const std::string& line) {
+  const auto add_line = [&](std::string_view line) {
     try {
       const auto object = nlohmann::json::parse(line);
       const std::vector<int> ranks = object.at("ranks");
@@ -87,10 +88,13 @@ ViewHistory read_view_history(const Path& file, int world_size) {
       return false;
     }
   };
-  std::ifstream in;
-  if (std::error_code ignored; is_regular_file(file, ignored)) in.open(file);
-  for (std::string line; std::getline(in, line);) {
-    if (!add_line(line) && !in.eof()) ++history.bad_lines;
+  try {
+    InputStream in(file);
+    for (std::string_view line; !(line = in.take_line()).empty();) {
+      if (!add_line(line) && line.ends_with('\n')) ++history.bad_lines;
+    }
+  } catch (const std::runtime_error&) {
+    if (std::error_code ignored; exists(file, ignored)) ++history.bad_lines;
   }
   for (const auto& [name, view] : series) {
     if (auto intervals = view.intervals(); !intervals.empty()) history.views[name] = std::move(intervals);

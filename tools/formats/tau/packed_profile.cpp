@@ -1,4 +1,5 @@
 // ParaProf's packed format: what Java's DataOutputStream writes, so numbers are big-endian.
+#include <algorithm>
 #include <bit>
 
 #include "core/format/rank_file.hpp"
@@ -9,10 +10,11 @@ namespace {
 
 using namespace std::string_view_literals;
 constexpr std::string_view kPackedMagic = "\0P\0P\0K"sv;
+constexpr std::uint32_t kLongestList = 1 << 22;
 
 class PackedProfileParser {
  public:
-  explicit PackedProfileParser(std::string_view bytes) : rest_(bytes), size_(bytes.size()) {}
+  explicit PackedProfileParser(InputStream& in) : in_(in) {}
 
   std::map<int, RankProfile> parse() {
     constexpr std::uint32_t kNewestVersion = 2;
@@ -22,11 +24,13 @@ class PackedProfileParser {
       throw FormatError(
           fmt::format("packed format {} is newer than {}, the last that is known", needed, kNewestVersion));
     if (version >= 2) number();  // The size of the metadata, for older readers.
-    take(number());
+    take(length());
     if (version >= 2) read_metadata();
     read_definitions();
     for (std::uint32_t threads = number(); threads != 0; --threads) read_rows();
-    if (ranks_.empty()) throw FormatError("it has no thread");
+    in_.peek(kLongestList);  // zlib verifies the checksum only when it reaches the end.
+    if (std::ranges::all_of(ranks_, [](auto& rank) { return rank.second.begin()->second.timers.empty(); }))
+      throw FormatError("it has no main thread with timers");
     for (auto& [rank, threads] : ranks_)
       threads.begin()->second.metadata.insert(shared_.begin(), shared_.end());
     return std::move(ranks_);
@@ -34,11 +38,9 @@ class PackedProfileParser {
 
  private:
   std::string_view take(std::size_t count) {
-    if (count > rest_.size())
-      throw FormatError(fmt::format("the packed profile is cut short, after {} bytes", size_));
-    const std::string_view bytes = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return bytes;
+    const std::string_view bytes = in_.take(count);
+    if (bytes.size() == count) return bytes;
+    throw FormatError(fmt::format("the packed profile is cut short, after {} bytes", in_.position()));
   }
 
   std::uint64_t big_endian(std::size_t bytes) {
@@ -51,9 +53,16 @@ class PackedProfileParser {
   double real() { return std::bit_cast<double>(big_endian(8)); }
   std::string text() { return std::string(take(big_endian(2))); }
 
+  // A few zipped bytes can stand for millions of empty entries, each of which takes memory.
+  std::uint32_t length() {
+    const std::uint32_t entries = number();
+    if (entries <= kLongestList) return entries;
+    throw FormatError(fmt::format("a list in it has {} entries, and the limit is {}", entries, kLongestList));
+  }
+
   std::vector<std::string> texts() {
     std::vector<std::string> list;
-    for (std::uint32_t count = number(); count != 0; --count) list.push_back(text());
+    for (std::uint32_t count = length(); count != 0; --count) list.push_back(text());
     return list;
   }
 
@@ -72,7 +81,7 @@ class PackedProfileParser {
   }
 
   void read_pairs(Metadata& metadata) {
-    for (std::uint32_t count = number(); count != 0; --count) {
+    for (std::uint32_t count = length(); count != 0; --count) {
       std::string key = text();
       metadata.insert_or_assign(std::move(key), text());
     }
@@ -88,9 +97,9 @@ class PackedProfileParser {
     metrics_ = metrics.size();
     time_ = time_metric_among(metrics);
     const std::vector<std::string> groups = texts();
-    for (std::uint32_t timers = number(); timers != 0; --timers) {
+    for (std::uint32_t timers = length(); timers != 0; --timers) {
       auto& [name, group] = timers_.emplace_back(text(), "");
-      for (std::uint32_t count = number(); count != 0; --count) {
+      for (std::uint32_t count = length(); count != 0; --count) {
         const std::string& next = one_of(groups);
         if (group.empty()) group = next;
       }
@@ -100,7 +109,7 @@ class PackedProfileParser {
 
   void read_rows() {
     ThreadProfile& profile = thread();
-    for (std::uint32_t rows = number(); rows != 0; --rows) {
+    for (std::uint32_t rows = length(); rows != 0; --rows) {
       const auto& [name, group] = one_of(timers_);
       std::array<double, 4> columns = {real(), real()};
       for (std::size_t metric = 0; metric < metrics_; ++metric) {
@@ -109,7 +118,7 @@ class PackedProfileParser {
       }
       add_timer_row(profile, name, group, columns);
     }
-    for (std::uint32_t rows = number(); rows != 0; --rows) {
+    for (std::uint32_t rows = length(); rows != 0; --rows) {
       const std::string& name = one_of(events_);
       std::array<double, 5> columns = {static_cast<double>(number()), real(), real(), real(), real()};
       std::swap(columns[1], columns[2]);  // Here the minimum comes first.
@@ -117,8 +126,7 @@ class PackedProfileParser {
     }
   }
 
-  std::string_view rest_;
-  std::size_t size_;
+  InputStream& in_;
   Metadata shared_;
   std::size_t metrics_ = 0;
   std::size_t time_ = 0;
@@ -129,10 +137,8 @@ class PackedProfileParser {
 
 }  // namespace
 
-bool is_packed_profile(std::string_view bytes) { return bytes.starts_with(kPackedMagic); }
+bool is_packed_profile(InputStream& in) { return in.peek(kPackedMagic.size()) == kPackedMagic; }
 
-std::map<int, RankProfile> parse_packed_profile(std::string_view bytes) {
-  return PackedProfileParser(bytes).parse();
-}
+std::map<int, RankProfile> parse_packed_profile(InputStream& in) { return PackedProfileParser(in).parse(); }
 
 }  // namespace taushim::tau

@@ -12,7 +12,8 @@ namespace {
 
 // Keeps a count, or microseconds as nanoseconds, well within 64 bits.
 double amount_of(double value) {
-  if (!std::isfinite(value) || value > 1e15) throw FormatError(fmt::format("{} is no count or time", value));
+  if (!std::isfinite(value) || value > 1e15)
+    throw FormatError(fmt::format("{} is no count or time: the limit is 1e15", value));
   return std::max(0.0, value);  // TAU's own subtractions can go below zero.
 }
 
@@ -60,6 +61,13 @@ void add_event_row(ThreadProfile& profile, std::string_view name, const double* 
   const double samples = amount_of(columns[0]);
   profile.events[std::string(trim(name))].merge(
       {static_cast<std::uint64_t>(samples), samples * columns[3], columns[2], columns[1]});
+}
+
+pugi::xml_parse_result parse_xml(pugi::xml_document& document, std::string_view text, unsigned options) {
+  options |= pugi::parse_default | pugi::parse_ws_pcdata_single;
+  const auto result = document.load_buffer(text.data(), text.size(), options, pugi::encoding_utf8);
+  if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
+  return result;
 }
 
 void add_attributes(Metadata& metadata, const pugi::xml_node& element) {

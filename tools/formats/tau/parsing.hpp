@@ -25,7 +25,10 @@ void add_timer_row(ThreadProfile& profile, std::string_view name, std::string_vi
 /// The columns are the samples, maximum, minimum and mean.
 void add_event_row(ThreadProfile& profile, std::string_view name, const double* columns);
 
-/// The pairs of a `<metadata>` element.
+/// Throws std::bad_alloc if memory runs out, so that this is not taken for damage.
+pugi::xml_parse_result parse_xml(pugi::xml_document& document, std::string_view text, unsigned options = 0);
+
+/// Adds the pairs of a `<metadata>` element.
 void add_attributes(Metadata& metadata, const pugi::xml_node& element);
 
 }  // namespace taushim::tau

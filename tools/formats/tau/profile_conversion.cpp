@@ -262,6 +262,15 @@ class ThreadConverter {
 RankData rank_data_of(const RankProfile& profile, int rank, int world_size) {
   RankData data{.rank = rank, .world_size = world_size};
   for (const auto& [id, thread] : profile) ThreadConverter(thread, data).convert();
+  double calls = 0, ticks = 0;
+  for (const auto& [id, site] : data.sites) {
+    calls += static_cast<double>(site.calls);
+    ticks += static_cast<double>(site.exclusive);
+  }
+  // Reports add these up in 64 bits.
+  if (calls > 1e15 || ticks > 1e19)
+    throw FormatError(
+        fmt::format("the timers of rank {} add up to more than the limit of 1e15 calls or 1e10 s", rank));
   if (std::ranges::none_of(data.sites, [](const auto& site) { return site.second.is_mpi; })) {
     // There was no MPI_Finalize to reach.
     data.finalized = true;

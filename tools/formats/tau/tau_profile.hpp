@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 
 #include "core/format/rank_data.hpp"
 #include "core/format/tau/profile.hpp"
 #include "core/summary/job_summary.hpp"
+#include "tools/analysis/run/input_stream.hpp"
 
 // Reading the profiles that TAU writes. Errors are FormatError, and the caller adds the file's name.
 namespace taushim::tau {
@@ -23,17 +23,17 @@ struct ThreadProfile {
 using RankProfile = std::map<std::uint32_t, ThreadProfile>;
 
 /// A `profile.N.C.T` file.
-ThreadProfile parse_text_profile(std::string_view text);
+ThreadProfile parse_text_profile(InputStream& in);
 
 /// A `tauprofile.xml` file, by rank.
-std::map<int, RankProfile> parse_merged_profile(std::string text);
+std::map<int, RankProfile> parse_merged_profile(InputStream& in);
 
 /// A `snapshot.N.C.T` file, as of its last whole snapshot.
-ThreadProfile parse_snapshots(std::string_view text);
+ThreadProfile parse_snapshots(InputStream& in);
 
-/// ParaProf's `.ppk`, once it is unzipped.
-bool is_packed_profile(std::string_view bytes);
-std::map<int, RankProfile> parse_packed_profile(std::string_view bytes);
+/// ParaProf's `.ppk`.
+bool is_packed_profile(InputStream& in);
+std::map<int, RankProfile> parse_packed_profile(InputStream& in);
 
 /// In our terms, with a tick for each nanosecond.
 RankData rank_data_of(const RankProfile& profile, int rank, int world_size);

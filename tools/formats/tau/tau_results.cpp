@@ -1,9 +1,8 @@
 #include "tools/formats/tau/tau_results.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
-#include <charconv>
+#include <climits>
+#include <mutex>
 
 #include "core/base/text.hpp"
 #include "core/format/rank_file.hpp"
@@ -12,56 +11,23 @@
 namespace taushim {
 namespace {
 
-// The job's size is taken from the highest rank, so a stray number must not claim all memory.
-constexpr int kMostTauRanks = 1 << 24;
-
 // The final profiles come before the snapshots that were taken on the way.
 constexpr std::array<std::string_view, 2> kThreadFileStems = {"profile", "snapshot"};
-
-template <class Parse>
-auto naming_the_file(const Path& path, Parse parse) {
-  try {
-    return parse();
-  } catch (const FormatError& error) {
-    throw FormatError(fmt::format("{}: {}", path.native(), error.what()));
-  }
-}
-
-std::string read_maybe_gzipped(const Path& path) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (!file) throw_file_error("read", path);
-  std::string text;
-  std::string block(1 << 16, '\0');
-  for (int got = 0; (got = gzread(file.get(), block.data(), static_cast<unsigned>(block.size()))) > 0;) {
-    text.append(block, 0, static_cast<std::size_t>(got));
-  }
-  int status = Z_OK;
-  const char* const cause = gzerror(file.get(), &status);
-  if (status != Z_OK) throw FormatError(fmt::format("cannot read {}", cause));
-  return text;
-}
 
 // The rank and thread of `profile.N.C.T`, or of the same with another stem.
 std::optional<std::pair<int, std::uint32_t>> thread_named_by(std::string_view name, std::string_view stem) {
   const auto parts = split(name, '.');
   if (parts.size() != 4 || parts[0] != stem) return std::nullopt;
-  std::array<int, 3> numbers{};
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const auto [end, error] = std::from_chars(parts[i + 1].begin(), parts[i + 1].end(), numbers[i]);
-    if (error != std::errc() || end != parts[i + 1].end() || numbers[i] < 0) return std::nullopt;
-  }
-  return std::pair(numbers[0], static_cast<std::uint32_t>(numbers[2]));
+  const auto number = [&](std::size_t part) { return integer_in(parts[part]).value_or(-1); };
+  if (std::min({number(1), number(2), number(3)}) < 0) return std::nullopt;
+  return std::pair(number(1), static_cast<std::uint32_t>(number(3)));
 }
 
 // `Content` is what a rank is kept as until it is read.
 template <class Content>
 class TauSource : public RankSource {
  public:
-  TauSource(const Path& path, std::map<int, Content> ranks) : ranks_(std::move(ranks)) {
-    if (const int last = ranks_.rbegin()->first; last >= kMostTauRanks) {
-      throw FormatError(fmt::format("{}: no job has a rank {}", path.native(), last));
-    }
-  }
+  explicit TauSource(std::map<int, Content> ranks) : ranks_(std::move(ranks)) {}
 
   [[nodiscard]] std::vector<int> ranks() const override {
     std::vector<int> all;
@@ -79,41 +45,72 @@ class TauSource : public RankSource {
  protected:
   [[nodiscard]] const Content& content_of(int rank) const { return ranks_.at(rank); }
   [[nodiscard]] RankData convert(const tau::RankProfile& profile, int rank) const {
-    return tau::rank_data_of(profile, rank, ranks_.rbegin()->first + 1);
+    const int world_size = std::min(ranks_.rbegin()->first, INT_MAX - 1) + 1;
+    return naming_the_file(path_of(rank), [&] { return tau::rank_data_of(profile, rank, world_size); });
   }
 
  private:
   std::map<int, Content> ranks_;
 };
 
-class TauTextFiles final : public TauSource<std::map<std::uint32_t, Path>> {
+// A file for each thread. One that cannot be read is skipped. If it is the main thread's, its whole rank is,
+// since the length of a rank's run comes from that thread.
+class TauThreadFiles final : public TauSource<std::map<std::uint32_t, Path>> {
  public:
   using TauSource::TauSource;
   [[nodiscard]] Path path_of(int rank) const override { return content_of(rank).begin()->second; }
-  [[nodiscard]] RankData read(int rank) const override {
-    tau::RankProfile profile;
-    for (const auto& file : content_of(rank)) {
-      profile[file.first] = naming_the_file(file.second, [&] {
-        const bool is_snapshot = file.second.filename().native().starts_with("snapshot");
-        return (is_snapshot ? tau::parse_snapshots : tau::parse_text_profile)(read_file(file.second));
-      });
-    }
-    return convert(profile, rank);
+
+  [[nodiscard]] std::vector<int> ranks() const override {
+    std::vector<int> all = TauSource::ranks();
+    std::erase_if(all, [&](int rank) { return errors_.contains({rank, content_of(rank).begin()->first}); });
+    return all;
   }
+
+  [[nodiscard]] std::optional<RankData> read(int rank, Details /*details*/) const override {
+    tau::RankProfile profile;
+    for (const auto& [thread, path] : content_of(rank)) {
+      try {
+        const auto parse =
+            path.filename().native().starts_with("snapshot") ? tau::parse_snapshots : tau::parse_text_profile;
+        InputStream in(path);
+        profile.emplace(thread, naming_the_file(path, [&] { return parse(in); }));
+      } catch (const std::runtime_error& error) {
+        const std::lock_guard lock(mutex_);
+        errors_[{rank, thread}] =
+            fmt::format("{}; {}rank {} is left out", error.what(),
+                        profile.empty() ? "" : fmt::format("thread {} of ", thread), rank);
+        if (profile.empty()) return std::nullopt;
+      }
+    }
+    RankData data = convert(profile, rank);
+    if (profile.size() != content_of(rank).size()) data.notes.emplace(kLostThreadNote, NoteKind::hides_calls);
+    return data;
+  }
+
+  [[nodiscard]] std::vector<std::string> damage() const override {
+    constexpr std::size_t kMost = 10;
+    std::vector<std::string> lines;
+    for (auto error = errors_.begin(); error != errors_.end() && lines.size() < kMost; ++error)
+      lines.push_back(error->second);
+    if (errors_.size() > kMost)
+      lines.push_back(counted(errors_.size() - kMost, "more file") + " cannot be read");
+    return lines;
+  }
+
+ private:
+  /// Only `read` runs on several threads at once, so only it takes the lock.
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<int, std::uint32_t>, std::string> errors_;
 };
 
 class TauMergedFile final : public TauSource<tau::RankProfile> {
  public:
-  TauMergedFile(const Path& path, std::string text)
-      : TauSource(path, naming_the_file(path,
-                                        [&] {
-                                          return tau::is_packed_profile(text)
-                                                     ? tau::parse_packed_profile(text)
-                                                     : tau::parse_merged_profile(std::move(text));
-                                        })),
-        path_(path) {}
+  TauMergedFile(Path path, std::map<int, tau::RankProfile> ranks)
+      : TauSource(std::move(ranks)), path_(std::move(path)) {}
   [[nodiscard]] Path path_of(int /*rank*/) const override { return path_; }
-  [[nodiscard]] RankData read(int rank) const override { return convert(content_of(rank), rank); }
+  [[nodiscard]] std::optional<RankData> read(int rank, Details /*details*/) const override {
+    return convert(content_of(rank), rank);
+  }
 
  private:
   Path path_;
@@ -121,11 +118,10 @@ class TauMergedFile final : public TauSource<tau::RankProfile> {
 
 std::unique_ptr<RankSource> open_thread_files(const Path& folder, std::string_view stem) {
   std::map<int, std::map<std::uint32_t, Path>> files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (const auto thread = thread_named_by(entry.path().filename().native(), stem))
-      files[thread->first][thread->second] = entry.path();
+  for (const std::string& name : names_in(folder)) {
+    if (const auto thread = thread_named_by(name, stem)) files[thread->first][thread->second] = folder / name;
   }
-  return files.empty() ? nullptr : std::make_unique<TauTextFiles>(folder, std::move(files));
+  return files.empty() ? nullptr : std::make_unique<TauThreadFiles>(std::move(files));
 }
 
 }  // namespace
@@ -135,12 +131,14 @@ std::unique_ptr<RankSource> open_tau_file(const Path& file) {
     if (thread_named_by(file.filename().native(), stem))
       return open_thread_files(file.has_parent_path() ? file.parent_path() : ".", stem);
   }
-  std::string text = read_maybe_gzipped(file);
-  if (!tau::is_packed_profile(text) && text.find("<profile_xml") == std::string::npos) {
-    throw FormatError(fmt::format(
-        "{} is no run's folder, no profile.N.C.T, no .ppk and no merged TAU profile", file.native()));
-  }
-  return std::make_unique<TauMergedFile>(file, std::move(text));
+  InputStream in(file);
+  return std::make_unique<TauMergedFile>(
+      file, naming_the_file(file, [&] {
+        if (tau::is_packed_profile(in)) return tau::parse_packed_profile(in);
+        if (in.peek(1 << 16).find("<profile_xml") != std::string_view::npos)
+          return tau::parse_merged_profile(in);
+        throw FormatError("by its first 64 KiB, it is no profile.N.C.T, no .ppk and no merged TAU profile");
+      }));
 }
 
 std::unique_ptr<RankSource> open_tau_folder(const Path& folder) {

@@ -9,26 +9,30 @@ namespace {
 
 class TextProfileParser {
  public:
-  explicit TextProfileParser(std::string_view text) : lines_(lines_of(text)) {}
+  explicit TextProfileParser(InputStream& in) : in_(in) {}
 
   ThreadProfile parse() {
     if (!has_line()) throw FormatError("the file is empty");
     try {
       read_sections();
     } catch (const FormatError& error) {
-      throw FormatError(fmt::format("line {}: {}", next_, error.what()));
+      throw FormatError(fmt::format("line {}: {}", number_, error.what()));
     }
     return std::move(profile_);
   }
 
  private:
+  // Skips empty lines. What the stream takes for one line is several if they end in carriage returns alone.
   bool has_line() {
-    while (next_ < lines_.size() && lines_[next_].empty()) ++next_;
-    return next_ < lines_.size();
+    for (;; ++next_, ++number_) {
+      if (next_ == lines_.size()) std::tie(lines_, next_) = std::pair(lines_of(in_.take_line()), 0U);
+      if (lines_.empty() || !lines_[next_].empty()) return !lines_.empty();
+    }
   }
 
   std::string_view line() {
     if (!has_line()) throw FormatError("the profile is cut short");
+    ++number_;
     return lines_[next_++];
   }
 
@@ -58,9 +62,7 @@ class TextProfileParser {
     const std::size_t start = text.find("<metadata");
     if (start == std::string_view::npos) return;
     pugi::xml_document document;
-    const auto result =
-        document.load_buffer(text.data() + start, text.size() - start,
-                             pugi::parse_default | pugi::parse_ws_pcdata_single, pugi::encoding_utf8);
+    const auto result = parse_xml(document, text.substr(start));
     if (!result) throw FormatError(fmt::format("bad XML in the metadata: {}", result.description()));
     add_attributes(profile_.metadata, document.first_child());
   }
@@ -98,13 +100,15 @@ class TextProfileParser {
     throw FormatError("there are more rows than the count of events says");
   }
 
+  InputStream& in_;
   std::vector<std::string_view> lines_;
   std::size_t next_ = 0;
+  std::size_t number_ = 0;
   ThreadProfile profile_;
 };
 
 }  // namespace
 
-ThreadProfile parse_text_profile(std::string_view text) { return TextProfileParser(text).parse(); }
+ThreadProfile parse_text_profile(InputStream& in) { return TextProfileParser(in).parse(); }
 
 }  // namespace taushim::tau

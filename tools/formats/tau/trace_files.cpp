@@ -17,6 +17,9 @@ namespace {
 
 using tau::TraceRecord;
 
+// So many records of nothing but zeros in a row are no data.
+constexpr int kRecordsInHole = 8;
+
 // From one table's ids to the shared table's.
 using IdMap = std::unordered_map<std::int32_t, std::int32_t>;
 
@@ -44,6 +47,9 @@ class FileSource final : public RecordSource {
   std::span<const TraceRecord> read() override {
     if (is_finished_) return {};
     reader_.read(position_, std::min<std::uint64_t>(batch_, records() - position_), records_);
+    // A crash can leave a file longer than its data. The rest reads as zeros, and may be of any length.
+    const auto zeros = std::search_n(records_.begin(), records_.end(), kRecordsInHole, TraceRecord{});
+    records_.erase(zeros, records_.end());
     for (TraceRecord& record : records_) examine(record);
     if (records_.empty()) finish();
     return records_;
@@ -73,7 +79,9 @@ class FileSource final : public RecordSource {
   void finish() {
     is_finished_ = true;
     const bool has_end = last_.event == tau::kWallClockEvent && position_ > 2;
-    if (position_ * record_size_ != size_) {
+    if (position_ != records()) {
+      note(files_.faults, "it has only zeros here; using the records before them");
+    } else if (position_ * record_size_ != size_) {
       note(files_.warnings, "it is cut short inside a record; using the records before it");
     } else if (!has_end) {
       note(files_.warnings, "it is cut short: TAU's closing records are missing");
@@ -168,12 +176,8 @@ TauTraces::TauTraces(const std::vector<Path>& traces, const std::vector<Path>& t
 
 std::vector<Path> traces_in(const Path& folder) {
   std::vector<Path> traces;
-  std::error_code error;
-  const std::filesystem::directory_iterator entries(folder, error);
-  if (error) throw std::system_error(error, "cannot read the folder " + folder.native());
-  for (const std::filesystem::directory_entry& entry : entries) {
-    if (fnmatch("tautrace.[0-9]*.[0-9]*.[0-9]*.trc", entry.path().filename().c_str(), 0) == 0)
-      traces.push_back(entry.path());
+  for (const std::string& name : names_in(folder)) {
+    if (fnmatch("tautrace.[0-9]*.[0-9]*.[0-9]*.trc", name.c_str(), 0) == 0) traces.push_back(folder / name);
   }
   std::sort(traces.begin(), traces.end(),
             [](auto& a, auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });

@@ -103,31 +103,42 @@ class MergedProfileParser {
   std::map<int, RankProfile> ranks_;
 };
 
-}  // namespace
-
-std::map<int, RankProfile> parse_merged_profile(std::string text) {
-  // TAU leaves a NUL after each rank's part.
-  std::replace(text.begin(), text.end(), '\0', ' ');
-  pugi::xml_document document;
-  const auto result = document.load_buffer(
-      text.data(), text.size(), pugi::parse_default | pugi::parse_fragment | pugi::parse_ws_pcdata_single,
-      pugi::encoding_utf8);
-  if (!result) {
-    const auto end = text.begin() + std::min(result.offset, std::ssize(text));
-    throw FormatError(
-        fmt::format("line {}: bad XML: {}", 1 + std::count(text.begin(), end, '\n'), result.description()));
-  }
+// The file is a series of <profile_xml> elements, one for each thread or snapshot. They are parsed one at a
+// time, so the size of the file needs no limit.
+std::map<int, RankProfile> parse_elements(InputStream& in, bool may_end_early) {
+  constexpr std::string_view kEnd = "</profile_xml>";
+  constexpr std::size_t kLongestElement = std::size_t{256} << 20;
   MergedProfileParser parser;
-  for (const pugi::xml_node& block : document.children("profile_xml")) parser.read_block(block);
+  std::string text;
+  bool is_in_cdata = false;
+  for (std::ptrdiff_t line = 1; !in.peek(1).empty();) {
+    const bool is_first = in.position() == 0;
+    const std::string_view piece = in.take_through(kEnd, kLongestElement - text.size(), "XML element");
+    if (may_end_early && !is_first && !piece.ends_with(kEnd)) break;
+    text += piece;
+    // Inside a CDATA section, as in the metadata's command line, the end tag is only text.
+    const std::size_t opening = piece.rfind("<![CDATA[") + 1, closing = piece.rfind("]]>") + 1;
+    if (opening != closing) is_in_cdata = opening > closing;
+    if (is_in_cdata && !in.peek(1).empty()) continue;
+    std::ranges::replace(text, '\0', ' ');  // TAU leaves a NUL after each rank's part.
+    pugi::xml_document document;
+    const auto result = parse_xml(document, text, pugi::parse_fragment);
+    const auto end = result ? text.end() : text.begin() + std::min(result.offset, std::ssize(text));
+    line += std::count(text.begin(), end, '\n');
+    if (!result) throw FormatError(fmt::format("line {}: bad XML: {}", line, result.description()));
+    for (const pugi::xml_node& block : document.children("profile_xml")) parser.read_block(block);
+    text.clear();
+  }
   return parser.finish();
 }
 
-ThreadProfile parse_snapshots(std::string_view text) {
-  // A job that was killed, or still runs, may have written a part of the next.
-  constexpr std::string_view kEnd = "</profile_xml>";
-  if (const std::size_t last = text.rfind(kEnd); last != std::string_view::npos)
-    text = text.substr(0, last + kEnd.size());
-  return std::move(parse_merged_profile(std::string(text)).begin()->second.begin()->second);
+}  // namespace
+
+std::map<int, RankProfile> parse_merged_profile(InputStream& in) { return parse_elements(in, false); }
+
+// A job that was killed, or still runs, may have written only a part of its latest snapshot.
+ThreadProfile parse_snapshots(InputStream& in) {
+  return std::move(parse_elements(in, true).begin()->second.begin()->second);
 }
 
 }  // namespace taushim::tau

@@ -1,7 +1,6 @@
 #include "tools/formats/tau_records/event_table_reader.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <stdexcept>
 
@@ -11,12 +10,6 @@ namespace taushim::tau {
 namespace {
 
 constexpr std::string_view kSeparators = " \t";
-
-std::optional<std::int32_t> integer_in(std::string_view word) {
-  std::int32_t number = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
-}
 
 // There are no escapes, so a name runs from the first quote to the last.
 std::optional<std::pair<std::int32_t, EventDefinition>> definition_in(std::string_view line) {
@@ -61,12 +54,7 @@ ParsedEventTable parse_event_table(std::string_view text) {
 }
 
 ParsedEventTable read_event_table(const Path& path) {
-  constexpr std::size_t kLargestTable = std::size_t{1} << 30;
-  std::error_code ignored;
-  const auto status = std::filesystem::status(path, ignored);
-  if (exists(status) && !is_regular_file(status))
-    throw std::runtime_error(path.native() + ": not a regular file");
-  const std::string text = read_file(path, kLargestTable);
+  const std::string text = read_file(path, std::size_t{256} << 20);  // Over two million definitions.
   try {
     return parse_event_table(text);
   } catch (const std::runtime_error& error) {

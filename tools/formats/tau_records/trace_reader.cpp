@@ -1,31 +1,20 @@
 #include "tools/formats/tau_records/trace_reader.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-
-#include <stdexcept>
 
 #include "tools/formats/tau_records/record_decoding.hpp"
 
 namespace taushim::tau {
 
 RecordReader::RecordReader(Path path, Descriptor descriptor) : path_(std::move(path)) {
-  const std::shared_ptr<File> file = open();
-  struct stat status {};
-  if (fstat(file->descriptor(), &status) != 0) throw_file_error("read", path_);
-  if (!S_ISREG(status.st_mode)) throw std::runtime_error(path_.native() + ": not a regular file");
-  if (descriptor == Descriptor::kept) kept_ = file;
+  if (descriptor == Descriptor::kept) kept_ = open();
 }
 
 std::shared_ptr<File> RecordReader::open() const {
   return kept_ ? kept_ : std::make_shared<File>(path_, O_RDONLY);
 }
 
-std::uint64_t RecordReader::file_size() const {
-  struct stat status {};
-  if (fstat(open()->descriptor(), &status) != 0) throw_file_error("read", path_);
-  return static_cast<std::uint64_t>(status.st_size);
-}
+std::uint64_t RecordReader::file_size() const { return static_cast<std::uint64_t>(open()->status().st_size); }
 
 std::string RecordReader::bytes_at(std::uint64_t offset, std::size_t most) const {
   const std::shared_ptr<File> file = open();

@@ -17,7 +17,7 @@ NamedFigures figures_under(const Json& facts, const char* key) {
 
 }  // namespace
 
-RunFigures figures_of(Report report) {
+RunFigures figures_of(Report&& report) {
   const Json facts = facts_of(report);
   RunFigures figures{.folder = report.run.folder(),
                      .budget = figures_under(facts, "budget"),
