@@ -38,7 +38,7 @@ class Reader final : public Handle {
 
   bool subtracts_first_time = true;
 
-  // All that can throw, so that an exception of a callback's own passes through untouched.
+  // Does all the work that can throw, so that `deliver` need not catch a callback's own exception.
   void fetch(std::size_t count) {
     constexpr std::uint64_t kLongestRecord = 32;
     // The size comes first, since the file may grow in between.
@@ -82,7 +82,7 @@ class Reader final : public Handle {
   }
 
  private:
-  // A writer is met in mid-record now and then; a file that stays so at a second look was cut short.
+  // A live writer may be caught in mid-record, so warn only if the size is unchanged at a second look.
   void warn_of_partial_record() {
     const std::uint64_t size = records_.file_size();
     const std::uint64_t excess = size % records_.layout()->record_size();

@@ -67,7 +67,7 @@ class Writer final : public Handle {
     if (records_.records() - flushed_ >= kBuffered) flush();
   }
 
-  // The table goes first, and whole, so a reader that follows the trace finds every id.
+  // The whole event table is written before the records, so a reader that follows the trace finds every id.
   void flush() {
     if (is_table_stale_) {
       FileOutput table(table_);

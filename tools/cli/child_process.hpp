@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-// Running the user's command so that nobody can tell that we stand in between.
+// Runs the user's command so that its signals and exit status are as they would be without us.
 namespace taushim {
 
 /// The statuses with which a shell reports a command that it could not start.

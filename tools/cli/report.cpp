@@ -70,7 +70,7 @@ struct ReportCommand {
     } else if (only == nullptr) {
       write_text_report(*out, report);
     } else {
-      // A bare table has no place for these.
+      // A table alone has no room for notes, so they go to standard error.
       for (const std::string& note : notes_of(report)) say(note);
       (format == "csv" ? write_csv_table : write_text_table)(*out, report, *only);
     }

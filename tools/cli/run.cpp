@@ -29,7 +29,8 @@ Path find_shim() {
   return shim;
 }
 
-// As in `mpirun -n 4 taushim run -- ./app`, where the launcher must have the application for its child.
+// Whether a launcher started us as a rank, as in `mpirun -n 4 taushim run -- ./app`. The application must
+// then replace this process, to be the launcher's child.
 bool is_one_rank() {
   constexpr std::array kRankVariables = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
                                          "SLURM_STEP_ID",        "PALS_RANKID", "ALPS_APP_PE",
@@ -37,8 +38,8 @@ bool is_one_rank() {
   return std::ranges::any_of(kRankVariables, [](const char* name) { return getenv(name) != nullptr; });
 }
 
-// A job shows by a new run in the expected folder. A script may choose another folder, so it also counts if a
-// process on this node loads the recorder, which only an MPI call brings about.
+// Detects whether the command started an MPI job: either a new run appears in the expected folder, or, since
+// a script may choose another folder, a process on this node loads the recorder, as only an MPI call does.
 class JobLookout {
  public:
   JobLookout(Path folder, const Path& shim) : folder_(std::move(folder)), earlier_runs_(runs()) {
@@ -109,7 +110,7 @@ struct RunCommand {
 
     const std::string shim = find_shim();
     const std::string others(value_of(current_environment(), "LD_PRELOAD"));
-    // Last, since a sanitizer's runtime must come first.
+    // The shim goes last in LD_PRELOAD, since a sanitizer's runtime must come first.
     if (others.find("libtaushim.so") == std::string::npos)
       setenv("LD_PRELOAD", (others.empty() ? shim : others + ":" + shim).c_str(), 1);
 

@@ -24,7 +24,7 @@ struct ScalingCommand {
     if (output.format == "text" || output.format == "html") {
       (output.format == "html" ? write_html_scaling : write_text_scaling)(*out, series, output.top);
     } else {
-      // A bare list has no place for these.
+      // CSV and JSON lists have no room for notes, so they go to standard error.
       for (const std::string& note : scaling_notes(series)) say(note);
       (output.format == "csv" ? write_csv_scaling : write_json_scaling)(*out, series);
     }

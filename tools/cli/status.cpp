@@ -10,10 +10,10 @@
 namespace taushim {
 namespace {
 
-// How long until a second look would tell more than the first; zero if it would not.
+// Seconds to wait before reading the job's state again, or zero if a second reading would add nothing.
 double pause_before_second_look(const status::JobState& job, const status::Diagnosis& diagnosis) {
   constexpr double kSlack = 0.5;
-  // Clocks that disagree by more are not expected.
+  // A rank that has been silent this long is gone, since nodes' clocks are not expected to differ so much.
   constexpr double kSurelyGoneSeconds = 3600;
   double pause = 0;
   for (const status::RankState& rank : job.ranks) {

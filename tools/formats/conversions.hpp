@@ -14,7 +14,7 @@ void merge(Input& input, const Cut& cut, TraceLayout layout, Output& records, Ou
 
 struct Conversion {
   TraceFormat format = TraceFormat::tau;
-  /// Nothing for the run's own, or the native one.
+  /// If unset, the run's own layout is used, or else the host's.
   std::optional<TraceLayout> layout;
   /// Empty for the usual name in the run's folder, or here for TAU's files.
   Path output;

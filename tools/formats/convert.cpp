@@ -80,10 +80,10 @@ class Converter {
                      trace_.locations.empty() ? "; the run was not traced" : ""));
   }
 
-  // Unless the user has cut the time, these are the job's own bytes: each rank's events as it recorded them.
+  // Without a time window, the files are byte for byte those that the job would have written itself.
   [[nodiscard]] bool writes_as_job() const { return run_ != nullptr && cut_.window.is_whole(); }
 
-  // The job leaves the pairs that all ranks share to rank 0's files, which a cut may lack.
+  // The job stores the shared metadata only in rank 0's files. If rank 0 is cut out, each rank needs it all.
   [[nodiscard]] Metadata metadata_for(int rank) const {
     return writes_as_job() && cut_.ranks.contains(0) ? run_->stored_metadata(rank) : trace_.metadata_of(rank);
   }
@@ -112,7 +112,7 @@ class Converter {
     say_some({warnings.begin(), warnings.end()});
   }
 
-  // In the run's own folder, those that the job wrote stay.
+  // Profiles that the job wrote in the run's own folder are kept.
   std::size_t write_profiles() {
     if (exists(output_ / "tauprofile.xml")) return 0;
     std::size_t written = 0;

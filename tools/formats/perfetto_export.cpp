@@ -189,7 +189,7 @@ class PerfettoWriter {
     });
   }
 
-  // Process 0 is the kernel's to Perfetto, and a thread's id must be no other process's.
+  // Perfetto reserves process id 0 for the kernel, and a thread's id must not be another process's id.
   void define_thread(std::uint32_t index) {
     const Location& location = trace_.locations[index];
     const std::int32_t pid = location.rank + 1;
@@ -279,7 +279,7 @@ class PerfettoWriter {
   std::uint64_t last_track_;
   std::map<int, std::uint64_t> process_tracks_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> counter_tracks_;
-  /// Those that have yet to be written, the latest first.
+  /// The counter values that have yet to be written, the latest first.
   std::vector<Level> levels_;
 };
 

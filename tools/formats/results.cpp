@@ -9,7 +9,7 @@ namespace taushim {
 Run open_results(const Path& path) {
   std::error_code ignored;
   if (exists(path, ignored) && !is_directory(path, ignored)) return {path, open_tau_file(path)};
-  // Ours come first, since PROFILEDIR may have put their TAU files here too.
+  // Our runs take precedence, since PROFILEDIR may have put their TAU files in this folder too.
   if (const auto run = newest_run_at(path)) return Run(*run);
   if (auto profiles = open_tau_folder(path)) return {path, std::move(profiles)};
   throw std::runtime_error(

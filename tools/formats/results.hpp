@@ -4,7 +4,7 @@
 
 namespace taushim {
 
-/// One of our runs or the newest in a folder, as for `Run`; or TAU's profiles, by their folder or a file.
+/// Opens one of our runs, the newest run in a folder, or TAU's profiles by their folder or by one file.
 Run open_results(const Path& path);
 
 }  // namespace taushim

@@ -46,8 +46,8 @@ class Input {
   Run* run() { return run_.get(); }
   TauTraces* tau_files() { return files_.get(); }
 
-  /// Once only, and with no location if the run was not traced. It refers to this object. Throws if nothing
-  /// lies in the cut.
+  /// Call this once only. The trace refers to this object, and has no locations if the run was not traced.
+  /// Throws if nothing lies in the cut.
   Trace load(const Cut& cut);
   /// The same, but a run that was not traced is an error.
   Trace load_events(const Cut& cut);
@@ -57,10 +57,10 @@ class Input {
   std::unique_ptr<TauTraces> files_;
 };
 
-/// Says the first few on standard error, and how many more there are.
+/// Prints the first few lines on standard error, and how many more there are.
 void say_some(const std::vector<std::string>& lines);
 
-/// Says all that was wrong with a trace that has been read.
+/// Prints the faults and warnings of a trace that has been read.
 void say_findings(const Trace& trace, const Timeline::Totals& totals);
 
 }  // namespace taushim::trace

@@ -107,7 +107,7 @@ void IntervalShares::share_samples() {
   scale_to(unexplained, total);
   for (std::size_t i = 0; i < count; ++i) unexplained[i] = std::max(0.0, unexplained[i] - listed[i]);
 
-  // A function has many addresses, so one that an interval lists has more samples there than are listed.
+  // Intervals list addresses, not functions. So a listed function probably has more samples in that interval.
   constexpr double kChanceIfUnlisted = 0.01;
   for (auto& [name, each] : functions) {
     for (std::size_t i = 0; i < count; ++i)

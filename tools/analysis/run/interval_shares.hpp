@@ -17,8 +17,8 @@ void add_scaled(ByColumn& sums, const ByColumn& values, double factor);
 /// Where a rank's intervals begin and where the last ends, in seconds since MPI_Init.
 std::vector<double> interval_edges(const RankData& rank);
 
-/// When a rank's totals were spent, as far as its intervals tell. An interval lists only its costliest sites
-/// and sampled frames; the rest of each total is shared out by the time that the lists leave unexplained.
+/// Distributes a rank's totals over time, as far as its intervals allow. An interval lists only its costliest
+/// sites and sampled frames. The rest of each total is spread in proportion to the time that is not listed.
 class IntervalShares {
  public:
   /// `edges` are seconds since MPI_Init, in order. An interval that crosses one is divided by its length.
@@ -50,7 +50,7 @@ class IntervalShares {
   [[nodiscard]] ByInterval by_interval(const Metric& metric) const;
   [[nodiscard]] ByInterval lengths() const;
   [[nodiscard]] ByColumn in_columns(const ByInterval& values) const;
-  /// By the intervals' lengths where all weights are zero.
+  /// If all weights are zero, it uses the intervals' lengths.
   [[nodiscard]] ByColumn shares_by(const ByInterval& weights) const;
   [[nodiscard]] std::string function_of(const Frame& frame) const;
 

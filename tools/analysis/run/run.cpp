@@ -181,14 +181,15 @@ void Run::learn_symbols(const RankData& data) {
   }
   if (unknown.empty()) return;
 
-  // Each rank's samples have addresses of their own, and opening the files anew for each would take too long.
+  // Each rank's samples bring new addresses, and reopening the program for each rank would be slow. So when
+  // this happens a third time, the addresses of all ranks are resolved at once.
   if (!data.samples.empty() && ++ranks_with_unknown_names_ == 3) {
     for (const int rank : ranks_) {
       const auto frames = unless_it_throws([&] { return source_->read(rank, {}).value().frames(); });
       if (frames) unknown.insert(frames->begin(), frames->end());
     }
   }
-  // A job that did not finish stored no names, but its program may still be here.
+  // A job that did not finish stored no names, but its executable may still be on this machine.
   symbols_.merge(resolve_missing(unknown, symbols_));
   known_addresses_.insert(unknown.begin(), unknown.end());
 }
@@ -207,7 +208,7 @@ RankData Run::read_rank(int rank) {
 }
 
 void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Details details) {
-  // A thread reads, visits and frees a rank by itself: handing one to another core costs more than visiting
+  // One thread reads, visits and frees a rank, since moving its data to another core costs more than visiting
   // it.
   OrderedTasks tasks(ranks_.size());
   const auto work = [&] {
@@ -221,7 +222,7 @@ void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Detai
         }
         tasks.finish(nullptr);
       } catch (...) {
-        // In its turn, so that the first bad rank is the one named.
+        // The failure waits for its turn, so that the error always names the lowest bad rank.
         if (tasks.wait_for(*turn)) tasks.finish(std::current_exception());
       }
     }

@@ -17,15 +17,15 @@ namespace taushim {
 class RankSource {
  public:
   virtual ~RankSource() = default;
-  /// Those that have data, in order.
+  /// The ranks that have data, in order.
   [[nodiscard]] virtual std::vector<int> ranks() const = 0;
   [[nodiscard]] virtual Path path_of(int rank) const = 0;
   /// Reads at least `details`, on any thread. For a damaged file it either throws an error that names the
   /// file, or returns nothing, adds the file to `damage` and no longer lists the rank.
   [[nodiscard]] virtual std::optional<RankData> read(int rank, Details details) const = 0;
-  /// Whether the user has asked for other ranks alone.
+  /// Whether the user's choice of ranks excludes this one.
   [[nodiscard]] virtual bool leaves_out(int /*rank*/) const { return false; }
-  /// What this source cannot tell, a sentence each.
+  /// The limits of this source's data, a sentence each, for the report's notes.
   [[nodiscard]] virtual std::vector<std::string> caveats() const { return {}; }
   /// The files that were found unreadable and skipped so far, a sentence each.
   [[nodiscard]] virtual std::vector<std::string> damage() const { return {}; }
@@ -46,20 +46,20 @@ class Run {
 
   [[nodiscard]] const Path& folder() const { return folder_; }
   [[nodiscard]] int world_size() const { return world_size_; }
-  /// Those that have data, in order.
+  /// The ranks that have data, in order.
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
   [[nodiscard]] std::vector<int> missing_ranks() const;
   [[nodiscard]] std::vector<std::string> caveats() const { return source_->caveats(); }
   [[nodiscard]] std::vector<std::string> damage() const { return source_->damage(); }
 
-  /// Puts another source in front of the one that it has.
+  /// Replaces the source with what `wrap` makes of it, such as a filter.
   void read_through(const std::function<std::unique_ptr<RankSource>(std::unique_ptr<RankSource>)>& wrap);
 
-  /// With its full metadata. `symbols` then covers its sites. Throws if it is missing or damaged.
+  /// Reads a rank with its full metadata, and adds its names to `symbols`. Throws if it cannot be read.
   RankData read_rank(int rank);
-  /// As its file has it: after the merge, without the pairs that all ranks share.
+  /// A rank's metadata as stored, which lacks the pairs that the job moved to rank 0 as shared.
   [[nodiscard]] Metadata stored_metadata(int rank) const { return source_->read(rank, {}).value().metadata; }
-  /// In order and one at a time, though on any of the threads that read ahead.
+  /// Calls `visit` for each rank, in order and one at a time, though not always on the caller's thread.
   void for_each_rank(const std::function<void(const RankData&)>& visit, Details details = {});
 
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }

@@ -21,7 +21,7 @@ std::uint64_t part_of_count(std::uint64_t whole, double share) {
   return share >= 1 ? whole : whole_number(std::round(static_cast<double>(whole) * share));
 }
 
-// Keeps the mean size.
+// Scales the count of messages by `share`, and keeps their mean size.
 void cut_moments(format::Moments& moments, double share) {
   const std::uint64_t count = part_of_count(moments.count, share);
   if (count == 0) {
@@ -46,8 +46,8 @@ void cut_paths(std::vector<PathData>& paths, std::uint64_t PathData::*figure, st
   }
 }
 
-// The classes of a whole run mislead about a window whose calls are much slower or quicker than the mean, so
-// the window takes the run of neighbouring classes whose mean time is nearest to its own.
+// The whole run's histogram of durations misleads if the calls in a window are much slower or quicker than
+// the mean. So the window gets the adjacent classes whose mean time is nearest to its own.
 void cut_durations(SiteData& site, std::uint64_t all_calls) {
   if (site.durations.empty() || site.calls >= all_calls) return;
   std::uint64_t counted = 0;
@@ -107,7 +107,7 @@ void cut_site(SiteData& site, double time_share, double call_share) {
 }
 
 void cut_samples(RankData& part, const IntervalShares& shares) {
-  // Most stacks have a sample or two, so what rounding takes from one goes to the next.
+  // Most stacks have only a sample or two, so the rounding error is carried over to the next stack.
   double owed = 0;
   for (SampleData& sample : part.samples) {
     const bool is_at_site = sample.site != 0 && part.sites.at(sample.site).is_mpi;
@@ -134,12 +134,12 @@ void cut_intervals(RankData& part, const RankData& whole, Ticks from, Ticks unti
     interval.end = end;
     part.intervals.push_back(std::move(interval));
   }
-  // Else `intervals_of` would add one for the rest of the run.
+  // Otherwise `intervals_of` would add an interval for the rest of the run.
   part.last_known = part.intervals.empty() ? part.init_end : part.intervals.back().end;
   if (part.finalize_begin != 0) part.finalize_begin = part.last_known;
 }
 
-// What intervals do not hold is unknown for a part, but for the figures that describe the rank itself.
+// A part has only the metrics that intervals record, and those that do not change during the run.
 void cut_metrics(RankData& part) {
   std::erase_if(part.recorded_metrics, [](const auto& entry) {
     const Metric* const known = metrics::find(entry.first);

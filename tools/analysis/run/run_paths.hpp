@@ -10,10 +10,10 @@ namespace taushim {
 
 ParsedSettings settings_here();
 
-/// What TAUSHIM_DIR stands for.
+/// The folders in which TAUSHIM_DIR says that runs are stored.
 Store store_here();
 
-/// Where the run is that a user means: by a path, by the name that `run --name` gave it, or by nothing.
+/// Finds the run that a user typed: a path, a name given with `run --name`, or nothing for the default.
 Path path_of_run(const std::string& typed);
 
 }  // namespace taushim

@@ -9,14 +9,13 @@
 
 namespace taushim::status {
 
-/// A collective that some rank waits in, and where the communicator's members stand. All are world ranks, in
-/// order.
+/// A collective that some rank waits in, and how far each member has got. The lists are sorted world ranks.
 struct Collective {
-  /// Those that are in a blocking call of it, by `CallKind::name`. More than one is a mismatch.
+  /// Ranks inside a blocking call of it, by `CallKind::name`. More than one name means a mismatch.
   std::map<std::string, std::vector<int>> inside;
-  /// Those that have not entered it.
+  /// Ranks that have not entered it.
   std::vector<int> missing;
-  /// Those that have left it, or have started it without blocking.
+  /// Ranks that have left it, or have started it without blocking.
   std::vector<int> past;
   /// Members that have no data, or have freed the communicator.
   int unknown = 0;

@@ -29,7 +29,7 @@ bool is_finalizing(const RankState& rank) {
   return !rank.threads.empty() && rank.threads.front().activity == Activity::finalizing;
 }
 
-// A doubt holds until the node's ranks have waited for `seconds`.
+// A doubt expires once the node's ranks have waited for `seconds`.
 struct TimedDoubt {
   double seconds = 0;
   Doubt reason;
@@ -74,7 +74,7 @@ class JobGraph {
     return ranks;
   }
 
-  // By way of another rank, since the set that a rank waits for may include itself.
+  // The loop must pass through a second rank, since the set that a rank waits for may include itself.
   [[nodiscard]] std::vector<int> path_round(const std::vector<Node>& knot) const {
     std::vector<int> path = ranks_among(knot);
     if (path.size() == 1) return path;
@@ -87,8 +87,7 @@ class JobGraph {
     return path;
   }
 
-  // Each rank is known to have waited over an interval of its own. Only what they have in common proves
-  // anything.
+  // Each rank is known to have waited during its own interval. Only the overlap of these proves a deadlock.
   [[nodiscard]] double seconds_together(const std::vector<int>& ranks) const {
     double from = 0, until = kForever, shortest = kForever, beat = 0;
     std::set<std::uint64_t> nodes;
@@ -161,7 +160,8 @@ class JobGraph {
   }
 
   void doubt_arrivals(const RankState& rank) {
-    // A third rank's file may lack sends that have arrived, which would hide as many that have not.
+    // A sender's file may not yet count messages that have arrived. So the totals can match although a
+    // message is still on its way.
     doubt(node_of(rank.rank), seconds_to_move(rank.largest_message),
           {.kind = Doubt::Kind::large_arrival, .rank = rank.rank, .bytes = rank.largest_message});
     if (rank.undelivered_messages == 0) return;
@@ -208,8 +208,8 @@ class JobGraph {
     }
     const CallKind kind = kind_of_call(function);
     if (!absent.empty() && is_intra && kind.synchronizes()) return add_set(Condition::all, absent);
-    // Where nobody is absent, it is moving data. But a barrier has none, so those that left it called
-    // something else.
+    // If no member is absent, the collective is moving data. But a barrier has no data, so members that have
+    // left it must have called another collective.
     const bool is_deserted = kind.operation == CallOperation::barrier && is_intra && !collective.past.empty();
     if (collective.unknown != 0 || (absent.empty() && !is_deserted)) return anything_;
     // It may need only some of the members, as a broadcast needs its root.
@@ -255,7 +255,7 @@ std::vector<int> find_waited_for(const JobState& job, const Diagnosis& diagnosis
     const bool waits = std::any_of(rank.threads.begin(), rank.threads.end(), [](const ThreadState& thread) {
       return !thread.waits.empty() || thread.activity == Activity::finalizing;
     });
-    // Where the others still run, one that does not is in their way whatever it was doing.
+    // While the other ranks run, a stopped or dead rank holds them up, whatever it was doing.
     const bool is_absent = is_live && rank.presence != Presence::running && !is_finalizing(rank);
     if ((is_awaiting_all || awaited.contains(rank.rank)) && (!waits || is_absent)) found.push_back(rank.rank);
   }

@@ -26,10 +26,10 @@ struct Doubt {
   std::uint64_t messages = 0;
 };
 
-/// Ranks that wait for each other, and for nobody who could help.
+/// Ranks that wait for each other, and for no rank that can still make progress.
 struct Cycle {
   std::vector<int> ranks;
-  /// One way round: each waits for the next, and the last for the first.
+  /// One loop through the ranks: each waits for the next, and the last for the first.
   std::vector<int> path;
   /// How long all of them are known to have waited at once.
   double seconds = 0;
@@ -42,13 +42,13 @@ struct Diagnosis {
   std::vector<Cycle> cycles;
   /// The ranks that others wait for, and that do not wait themselves.
   std::vector<int> waited_for;
-  /// A cycle too young to tell from chance, since ranks are not all seen at the same instant.
+  /// True if a cycle is too recent to trust, since the ranks' data are not all from the same instant.
   bool has_young_cycle = false;
 
   [[nodiscard]] bool has_deadlock() const;
 };
 
-/// What is not known counts as able to go on, so that a slow job is never called deadlocked.
+/// A rank whose state is unknown is assumed to make progress, so a slow job is never called deadlocked.
 Diagnosis diagnose(const JobState& job);
 
 }  // namespace taushim::status

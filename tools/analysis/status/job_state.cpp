@@ -10,7 +10,7 @@
 namespace taushim::status {
 namespace {
 
-// A network file system may show a file this late.
+// A network file system may take this long to show a change to a file.
 constexpr double kGoneAfterSeconds = 90;
 
 Presence presence_of(const RankData& data, const RankState& rank, const RankState* earlier) {
@@ -22,12 +22,12 @@ Presence presence_of(const RankData& data, const RankState& rank, const RankStat
     return Presence::running;
   const bool has_missed_beats = earlier != nullptr && rank.silence - earlier->silence > beat;
   if (!has_missed_beats && rank.silence <= 2 * beat + 1) return Presence::running;
-  // Beats end when finalizing begins, and a file that could not be written shows none.
+  // Heartbeats stop when MPI_Finalize begins, and are missing from a file that could not be written.
   const bool should_beat = beat > 0 && !data.finalized && !data.outgrew_file;
   return should_beat && rank.silence > kGoneAfterSeconds + 2 * beat ? Presence::gone : Presence::silent;
 }
 
-// Cancelled sends are taken back by sums that wrap.
+// A cancelled send is subtracted from an unsigned sum, which may wrap, so the difference is taken as signed.
 std::uint64_t excess(std::uint64_t sent, std::uint64_t received) {
   return static_cast<std::uint64_t>(std::max<std::int64_t>(0, static_cast<std::int64_t>(sent - received)));
 }

@@ -19,7 +19,7 @@ using Members = std::map<int, Member>;
 
 /// Every rank's state, each as of its own last known time.
 struct JobState {
-  /// By rank, with those that have no data.
+  /// Indexed by rank, including ranks that have no data.
   std::vector<RankState> ranks;
   std::map<GroupId, Members> groups;
 
@@ -30,7 +30,7 @@ struct JobState {
 /// Puts a job's state together from its ranks' data, which it does not keep.
 class JobStateBuilder {
  public:
-  /// `now` is in seconds since the epoch. `earlier` is a look at the same job some seconds before, or null.
+  /// `now` is in seconds since the epoch. `earlier` is the same job's state some seconds before, or null.
   JobStateBuilder(int world_size, double now, const JobState* earlier, FindNames find_names = {});
 
   void add(const RankData& data);

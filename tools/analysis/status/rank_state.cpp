@@ -9,7 +9,7 @@ namespace {
 bool may_have_open_receive(const SiteData& site) {
   const CallKind kind = kind_of_call(site.timer);
   if (kind.operation != CallOperation::receive && kind.operation != CallOperation::exchange) return false;
-  // An excluded site counts no call.
+  // A site that a select file excludes counts no calls, so any of its receives may be open.
   return kind.mode == CallMode::prepares ||
          (kind.mode == CallMode::starts &&
           (site.calls == 0 || site.calls != site.bytes(format::Channel::message_received).count));
@@ -46,7 +46,7 @@ ThreadState state_of(const RankData& data, const ThreadActivity& activity) {
   ThreadState state{activity};
   if (data.file_call && data.file_call->thread == activity.thread &&
       activity.activity == Activity::computing) {
-    // The record is renewed about once a second, so a later MPI call may have ended what it tells of.
+    // The record of a file call is renewed about once a second, so it is stale if an MPI call came later.
     const Ticks last_call = activity.site == 0 ? 0 : data.sites.at(activity.site).last_left;
     const double seconds =
         data.time.seconds(data.last_known - std::min(data.last_known, data.file_call->since));

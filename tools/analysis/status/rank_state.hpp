@@ -30,7 +30,7 @@ struct Wait {
   /// The group that `peer` is a rank of, and its size.
   GroupId group;
   int group_size = 0;
-  /// Of both groups, for an intercommunicator.
+  /// The communicator's size. For an intercommunicator it counts both groups.
   int members = 0;
   int peer = kAny;
   int tag = kAny;
@@ -38,7 +38,7 @@ struct Wait {
   std::optional<int> world_peer;
   /// Which of the communicator's collectives, counting from 1.
   std::uint64_t number = 0;
-  /// The call is itself the operation, and not a wait for its request.
+  /// True if the blocked call is the operation itself, as MPI_Recv is, and not a wait for its request.
   bool is_direct = false;
   auto operator<=>(const Wait&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 
@@ -52,10 +52,10 @@ struct ThreadState : ThreadActivity {
   Place place;
   /// The name of `timer_site`.
   std::string timer;
-  /// Some of a Wait or Test call's may be complete already.
+  /// What the call waits for. In a Wait or Test call, some of these may be complete already.
   std::vector<Wait> waits;
   std::uint32_t unlisted_waits = 0;
-  /// While it is outside MPI and busy with a file: which, and for how long.
+  /// The file call that the thread is in outside MPI, if any, and how long that has lasted.
   std::optional<FileCallData> file_call;
   double file_seconds = 0;
 };
@@ -65,14 +65,14 @@ struct RankState {
   Presence presence = Presence::unknown;
   /// The error that reading its file gave, if any.
   std::string read_error;
-  /// Its file could not grow, so it may not tell of the present.
+  /// The rank's data file could not grow, so this state may be out of date.
   bool lacks_later_records = false;
   std::string host;
   format::Process process{};
   double known_until = 0;
-  /// How long ago that was.
+  /// Seconds since `known_until`.
   double silence = 0;
-  /// Those that have not ended.
+  /// The threads that have not ended.
   std::vector<ThreadState> threads;
   std::vector<format::Communicator> communicators;
   /// Whether a thread may call MPI while another is blocked in it.
@@ -83,18 +83,18 @@ struct RankState {
   /// Point-to-point messages that were sent to it and that it has not finished receiving.
   std::uint64_t undelivered_messages = 0;
   std::uint64_t undelivered_bytes = 0;
-  /// The largest that was ever sent to it.
+  /// The size of the largest message that was ever sent to this rank.
   std::uint64_t largest_message = 0;
 };
 
-/// All that one rank's data says at `now`, which is not before its last known time. Presence, places and what
-/// needs other ranks' data are left out. `earlier` is a look at the same rank some seconds before, or null.
+/// A rank's state at `now`, which is not before its last known time. It lacks presence, places and all that
+/// needs other ranks' data. `earlier` is the same rank's state some seconds before, or null.
 RankState state_of(const RankData& data, Ticks now, const RankState* earlier);
 
-/// What one thread's activity is about.
+/// Adds the call, the peers and the file that a thread's activity refers to.
 ThreadState state_of(const RankData& data, const ThreadActivity& activity);
 
-/// Gives each thread its place. Names that `symbols` lacks are looked up, and added.
+/// Finds the source location of each thread's call. Addresses that `symbols` lacks are looked up and added.
 void name_places(RankState& rank, SymbolTable& symbols, const FindNames& find_names);
 
 }  // namespace taushim::status

@@ -7,7 +7,7 @@
 
 namespace taushim::status {
 
-/// Who waits for whom. A node goes on once any, or all, of those that it waits for have gone on.
+/// A wait-for graph. A node can proceed once any, or all, of the nodes that it waits for have proceeded.
 class WaitGraph {
  public:
   using Node = std::size_t;
@@ -18,13 +18,13 @@ class WaitGraph {
   void link(Node waiter, Node awaited);
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
-  /// Which nodes can never go on.
+  /// Which nodes can never proceed.
   [[nodiscard]] std::vector<bool> stuck() const;
 
   /// The sets of stuck nodes that wait for each other and for no other stuck node, each in order.
   [[nodiscard]] std::vector<std::vector<Node>> knots(const std::vector<bool>& stuck) const;
 
-  /// The fewest steps inside a knot from `start` to a goal, which must be there; without `start`.
+  /// The shortest path inside a knot from `start` to a goal, without `start`. The knot must contain a goal.
   [[nodiscard]] std::vector<Node> way(const std::vector<Node>& knot, Node start,
                                       const std::function<bool(Node)>& is_goal) const;
 

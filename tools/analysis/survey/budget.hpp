@@ -8,9 +8,9 @@ namespace taushim {
 /// Seconds, summed over ranks. Every second of every rank is in exactly one part.
 struct Budget {
   double compute = 0;
-  /// In MPI's file calls too.
+  /// Includes MPI's file calls.
   double file_io = 0;
-  /// In MPI for another rank, and in MPI_Finalize for the last one.
+  /// Waiting in MPI for another rank, and in MPI_Finalize for the last one.
   double waiting = 0;
   /// All other time in MPI.
   double transfer = 0;
@@ -35,13 +35,13 @@ struct SiteShare {
   [[nodiscard]] bool is_file_call() const { return kind.shape() == CallShape::file; }
 };
 
-/// Seconds of waiting at each site, by a trace.
+/// Seconds of waiting at each site, as a trace measured them.
 using TracedWaiting = std::map<CallSite, double>;
 
 struct TimeAccount {
   Budget budget;
   std::vector<SiteShare> sites;
-  /// The part of `budget.waiting` at no site.
+  /// The part of `budget.waiting` that is spent in MPI_Finalize, and so belongs to no site.
   double in_finalize = 0;
 };
 

@@ -4,8 +4,7 @@
 
 namespace taushim {
 
-// A distribution's library names only what it exports, so code without a name goes by its nearest named
-// caller.
+// A stripped library names only its exports, so unnamed code gets the name of its nearest named caller.
 std::uint32_t SampleProfile::name_at(std::uint32_t path, const PathIndex& paths) {
   const auto [entry, is_new] = name_by_path_.try_emplace(path);
   if (!is_new) return entry->second;

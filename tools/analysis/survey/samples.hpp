@@ -19,11 +19,11 @@ class SampleProfile {
     std::uint32_t parent;
     std::uint32_t name;
     bool is_mpi;
-    /// With the calls below it.
+    /// Includes the node's descendants.
     double seconds;
   };
 
-  /// `paths` must know the rank.
+  /// Call `paths.begin_rank` for this rank first.
   void add(const RankData& rank, const SymbolTable& symbols, SiteIndex& index, PathIndex& paths);
 
   [[nodiscard]] bool empty() const { return samples == 0; }
@@ -50,7 +50,7 @@ class SampleProfile {
   std::map<std::uint32_t, double> seconds_by_place_;
   std::vector<Node> tree_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> children_;
-  /// By the root that they hang from, and their node in the index of paths.
+  /// Nodes of `tree_`, by their root and their node in the `PathIndex`.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> by_path_;
 };
 
@@ -61,7 +61,7 @@ struct SampleContrast {
   double others;
 };
 
-/// The functions in which `slowest`, one of the ranks of `job`, has more time than the others; by how much.
+/// The functions in which `slowest`, one of the ranks of `job`, spends more than the others; worst first.
 std::vector<SampleContrast> contrast(const SampleProfile& slowest, const SampleProfile& job);
 
 }  // namespace taushim

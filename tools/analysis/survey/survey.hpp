@@ -30,13 +30,13 @@ struct SiteProfile {
   };
 
   CallTotals totals;
-  /// The ranks that have it, in order.
+  /// The ranks that called this site, in order.
   std::vector<OnRank> ranks;
 };
 
 /// File calls outside MPI, over all ranks.
 struct FileTotals {
-  /// The empty path has the files that found no room.
+  /// The empty path sums up the files beyond the first 10,000.
   std::map<std::string, FileData> by_path;
 
   void add(const FileData& file);
@@ -51,9 +51,9 @@ struct Survey {
   MetadataView metadata;
   Traffic traffic;
   SiteIndex index;
-  /// By the numbers of `index`.
+  /// Indexed by the site numbers of `index`.
   std::vector<SiteProfile> sites;
-  /// Those that have data, in order.
+  /// The ranks that have data, in order.
   std::vector<RankTime> ranks;
   std::vector<int> missing_ranks;
   std::vector<int> unfinished_ranks;
@@ -66,7 +66,7 @@ struct Survey {
 
 class Run;
 
-/// Reads every rank. Throws if one is damaged.
+/// Reads every rank. Throws if one is damaged, unless the run's source can skip it.
 Survey survey_of(Run& run, std::size_t top_links);
 
 }  // namespace taushim

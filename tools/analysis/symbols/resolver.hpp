@@ -10,7 +10,7 @@ namespace taushim {
 /// was rebuilt, and an empty one if the file has nothing to say about it.
 SymbolTable resolve_frames(const std::set<Frame>& frames);
 
-/// Resolves those of `frames` that `symbols` lacks, and returns an entry for each of them.
+/// Resolves the frames that `symbols` lacks. Each gets an entry, which is empty if nothing was found.
 SymbolTable resolve_missing(const std::set<Frame>& frames, const SymbolTable& symbols);
 
 }  // namespace taushim

@@ -14,13 +14,13 @@ bool has_own_source(const PathStep& step) {
   const auto has = [&](const char* part) { return file.find(part) != std::string::npos; };
   if (step.origin == Origin::script)
     return !has("-packages/") && !has("/lib/python") && !file.starts_with("<frozen");
-  // Distributions build in a folder that they record as relative.
+  // The debug information of a distribution's libraries has relative source paths.
   return step.place.line != 0 &&
          (step.origin == Origin::program || !(file.starts_with("./") || file.starts_with("../"))) &&
          !file.starts_with("/usr/include/") && !file.starts_with("/usr/lib/") && !has("/include/c++/");
 }
 
-// An OpenMP runtime has all parallel work under it, but the routine that matters is its caller.
+// OpenMP's runtime is an ancestor of all parallel work, but the user cares about the routine that calls it.
 bool is_named(const PathStep& step) {
   const std::string& name = step.place.caller;
   return name != step.place.address && !name.starts_with("GOMP_") && !name.starts_with("gomp_") &&
@@ -64,7 +64,7 @@ std::vector<CallerTotals> costliest_first(const std::map<CallSite, CallerTotals>
 
 UserFrames::UserFrames(const JobSummary& job) : functions_(job.functions) {
   for (const auto& [name, totals] : functions_) work_ += totals.seconds;
-  // Among a few samples, one more or less would decide.
+  // With so few samples the shares of work would be noise, so they are not used.
   if (work_ < 0.2) work_ = 0;
 }
 
@@ -74,14 +74,14 @@ double UserFrames::share_of_work(const PathStep& step) const {
 }
 
 std::size_t UserFrames::step_to_show(const CallPath& path, const Paths& paths) const {
-  // A routine of the user's needs only some work to be more than a go-between. A library's must be a solver.
+  // The share of all work above which a routine is more than a wrapper. A library's routine needs more.
   constexpr double kSomeWork = 0.03, kMuchWork = 0.1;
   std::optional<std::size_t> last_own;
   for (std::size_t step = path.size(); step-- != 0;) {
     if (!has_own_source(path[step])) continue;
     if (path[step].origin == Origin::script || share_of_work(path[step]) >= kSomeWork) return step;
     if (path[step].origin == Origin::program && !paths_part_above(path, step, paths)) return step;
-    // Once the paths have parted, each has a line of its own.
+    // Above the frame where the paths diverge, each path has its own source line to show.
     if (path[step].origin == Origin::program && last_own && path[*last_own].origin == Origin::program)
       return step;
     last_own = step;

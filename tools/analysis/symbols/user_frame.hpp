@@ -4,9 +4,9 @@
 
 namespace taushim {
 
-/// Finds the step of a path that its user can act on. Going outwards, that is past the functions that only
-/// pass the call on, to the user's own code or to a routine that does work of its own. It needs no list of
-/// libraries.
+/// Finds the frame of a call path that the user can act on. Going outwards from the MPI call, it skips
+/// functions that only forward the call, and stops at the user's own code or at a routine that does real
+/// work. It needs no list of libraries.
 class UserFrames {
  public:
   /// `job` must outlive this.
@@ -26,13 +26,13 @@ class UserFrames {
 struct CallerTotals {
   CallSite site;
   PathTotals totals;
-  /// The costliest of its paths, and where on that the place is.
+  /// The costliest call path through the place, and the place's index in that path.
   const CallPath* path = nullptr;
   std::size_t step = 0;
   double path_seconds = 0;
 };
 
-/// The costliest first. They refer to `paths`.
+/// The costliest come first. The results point into `paths`.
 std::vector<CallerTotals> callers_of(const std::string& function, const Paths& paths,
                                      const UserFrames& frames);
 /// The same for all sites of a job.

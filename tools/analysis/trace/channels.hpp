@@ -7,7 +7,7 @@
 
 namespace taushim::trace {
 
-/// Messages that may not overtake each other.
+/// The messages that MPI must deliver in order: those with the same sender, receiver, communicator and tag.
 struct Channel {
   std::int32_t sender = 0;
   std::int32_t receiver = 0;
@@ -39,7 +39,7 @@ class Channels {
     return static_cast<std::size_t>(std::distance(claims.begin(), claims.upper_bound(message)));
   }
 
-  /// Takes back a message, unless its other end has come.
+  /// Withdraws a send or a receive. Returns false if it has been matched already.
   bool withdraw(const Channel& channel, std::uint64_t message) {
     const auto queue = queues_.find(channel);
     if (queue == queues_.end() || queue->second.messages.erase(message) == 0) return false;

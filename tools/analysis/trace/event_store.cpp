@@ -11,7 +11,7 @@
 namespace taushim::trace {
 namespace {
 
-// An event is its kind, a mask of the fields that are not zero, and those.
+// An event is stored as its kind, a mask of its non-zero fields, and those fields as varints.
 constexpr std::size_t kStoredFields = 14;
 using StoredFields = std::array<std::uint64_t, kStoredFields>;
 

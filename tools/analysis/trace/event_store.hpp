@@ -10,8 +10,8 @@
 
 namespace taushim::trace {
 
-/// Sorts events into streams, to be read one stream at a time. It keeps what a cursor gives, and
-/// `origin.site`.
+/// Sorts events into streams, to be read one stream at a time. It stores only the fields that a `Cursor`
+/// fills in, and `origin.site`.
 class EventStore {
  public:
   /// Time must not run backwards in a stream. Streams count from zero.

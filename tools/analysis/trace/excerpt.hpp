@@ -12,7 +12,7 @@
 
 namespace taushim::trace {
 
-/// Since `Trace::start`; both ends are inside.
+/// A span of time, counted from `Trace::start`. It includes both ends.
 struct Window {
   Nanoseconds from = 0;
   Nanoseconds until = UINT64_MAX;
@@ -57,7 +57,7 @@ class Excerpt {
   std::size_t taken_ = 0;
 };
 
-/// What a call moved other than in messages, which formats attach to its exit.
+/// A call's bytes outside point-to-point messages, and its failed polls. Formats attach them to its exit.
 struct CallTotals {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;

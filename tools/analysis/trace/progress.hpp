@@ -17,7 +17,7 @@ class Progress {
   void reach(std::uint64_t done) {
     if (is_terminal_ && ++calls_ % 4096 == 0) show(done);
   }
-  /// For steps that are few and long.
+  /// Use this in place of `reach` when the steps are few and long.
   void pass(std::uint64_t done) {
     if (is_terminal_) show(done);
   }

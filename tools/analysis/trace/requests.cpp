@@ -25,7 +25,7 @@ Request& Requests::entry_for(const Event& event, std::uint64_t serial, std::size
       latest->started->at == event.at) {
     return *latest;
   }
-  // More users of one handle than threads: the oldest was freed, and its end will never come.
+  // If more open requests have one handle than there are threads, the oldest was freed and will never end.
   const auto first = open_.lower_bound({event.request, 0});
   if (static_cast<std::size_t>(std::distance(first, open_.lower_bound({event.request, serial}))) >= threads) {
     on_abandoning(first->second);
@@ -46,7 +46,7 @@ void Requests::unlist_receive(const Request& request) {
 
 Request* Requests::find(std::uint64_t id, std::uint32_t location) {
   Request* found = nullptr;
-  // The thread's own latest, or else the oldest.
+  // Prefer the thread's own latest request with this id, or else the oldest of any thread.
   for (auto entry = open_.lower_bound({id, 0}); entry != open_.end() && entry->first.first == id; ++entry) {
     if (found == nullptr || entry->second.location == location) found = &entry->second;
   }

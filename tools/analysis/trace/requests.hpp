@@ -13,7 +13,7 @@ namespace taushim::trace {
 
 /// A nonblocking operation between its start and its end. One request may both send and receive.
 struct Request {
-  /// The process's own number, which it uses again, and the timeline's, which grows with the time of posting.
+  /// `id` is the rank's number for the request, which it reuses. `serial` is unique and in order of posting.
   std::uint64_t id = 0;
   std::uint64_t serial = 0;
   std::uint32_t location = 0;
@@ -34,19 +34,19 @@ struct Request {
 /// One rank's requests.
 class Requests {
  public:
-  /// Keeps what `event` starts, with `serial` as its `request`. `threads` is how many the rank has.
+  /// Stores the request that `event` starts, under `serial`. `threads` is the rank's number of threads.
   void begin(const Event& event, std::uint64_t serial, std::size_t threads);
   void unlist_receive(const Request& request);
 
-  /// The one that a call on `location` means by `id`, or null.
+  /// The request that a call on `location` means by `id`, or null.
   Request* find(std::uint64_t id, std::uint32_t location);
   void end(const Request& request);
   void abandon_all();
 
-  /// Listed receives posted before `serial` that would accept the message of `receive`, in order of posting.
+  /// The unmatched receives, posted before `serial`, that could take the message of `receive`; oldest first.
   std::vector<Request*> rivals_of(const Event& receive, std::uint64_t serial);
 
-  /// Is told of each request that is dropped because its end will never come.
+  /// Called for each request that is dropped because the trace will never show its end.
   std::function<void(const Request&)> on_abandoning = [](const Request&) {};
 
  private:

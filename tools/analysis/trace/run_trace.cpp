@@ -32,7 +32,7 @@ struct ByKeyAndMembers {
 
 using Communicators = Numbering<Communicator, ByKeyAndMembers>;
 
-// From the rank's ids to indices of the trace, whose first stands for any that is unknown.
+// Maps the rank's communicator ids to indices in the trace, where index 0 means an unknown communicator.
 std::map<std::uint32_t, std::uint32_t> number_communicators(const RankData& rank, const Path& run,
                                                             Communicators& all) {
   std::map<std::uint32_t, std::uint32_t> indices;

@@ -16,7 +16,7 @@ class Spool {
 
   explicit Spool(std::size_t in_memory = kInMemory) : in_memory_(in_memory) {}
 
-  /// Returns where the bytes are.
+  /// Returns the offset to pass to `read`.
   std::uint64_t append(std::string_view bytes);
   /// The range must lie within what one `append` stored.
   void read(std::uint64_t offset, char* buffer, std::size_t size);

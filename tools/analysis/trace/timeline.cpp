@@ -116,7 +116,7 @@ class Timeline::Engine {
                                     : Channel{event.peer, rank.number, event.communicator, event.tag};
   }
 
-  // A sender with gaps may never show the send, so there the clocks are trusted and not the counts.
+  // If the sender's trace has gaps, the send may be missing, so a receive matches only an earlier send.
   std::uint64_t claim(const Channel& channel) {
     const RankState* const sender = running_rank(channel.sender);
     const bool may_come = sender != nullptr && !sender->has_gaps && !spent_.contains(channel);
@@ -139,7 +139,7 @@ class Timeline::Engine {
       });
       if (sender == kNowhere) spent_.insert(channel);
     }
-    // A send that waits for this very receive cannot be its own.
+    // If the sending thread is itself waiting for this receive, its send cannot be the matching one.
     std::uint32_t blocker = sender;
     while (blocker != kNowhere && blocker != index) blocker = threads_[blocker].waits_for;
     if (sender == kNowhere || blocker == index) {
@@ -257,15 +257,15 @@ class Timeline::Engine {
   std::vector<ThreadState> threads_;
   std::unordered_map<int, RankState> ranks_;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
-  /// A thread whose turn it is again, which spares it the queue.
+  /// The thread that also has the next event, if any. It then bypasses the queue.
   std::uint32_t current_ = kNowhere;
   Nanoseconds now_ = 0;
   std::uint64_t last_serial_ = 0;
 
   Channels channels_;
-  /// Those on which no send is left.
+  /// The channels on which the trace has no further send.
   std::set<Channel> spent_;
-  /// By message.
+  /// By message number: the end that came first, and the thread whose receive waits for the send.
   std::unordered_map<std::uint64_t, Moment> first_ends_;
   std::map<std::uint64_t, std::uint32_t> waiting_;
 

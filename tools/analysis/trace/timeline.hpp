@@ -38,7 +38,7 @@ namespace taushim::trace {
 /// the time that passes, so their durations stay nearly whole.
 class Timeline {
  public:
-  /// With `recorded`, nothing is moved: a receive may come first, and is then its send's `partner`.
+  /// With `recorded`, no event is moved. A receive may then precede its send, and is the send's `partner`.
   enum class Times : std::uint8_t { causal, recorded };
 
   struct Totals {
@@ -60,7 +60,7 @@ class Timeline {
   /// Null at the end; valid until the next call. Every `enter` gets its `leave`.
   const Event* next();
 
-  /// So far. Cancelled sends do not count.
+  /// The totals of the events read so far. Cancelled sends do not count.
   [[nodiscard]] const Totals& totals() const;
 
  private:

@@ -15,7 +15,7 @@ void foresee(RankState& rank, const std::vector<Request*>& wanted) {
     if (request == nullptr || request->fate != Fate::unknown || !request->posted) return false;
     const bool ends = event.kind == Kind::receive || event.kind == Kind::cancelled;
     if (!ends && rank.threads.size() > 1) return false;
-    // Otherwise it was freed and its handle serves anew, so all that is known of it is what was posted.
+    // If the event does not end the request, its handle was freed and reused. Then only the posting is known.
     const Event& outcome = ends ? event : *request->posted;
     request->fate = event.kind == Kind::cancelled ? Fate::nothing : Fate::receives;
     request->source = outcome.peer;

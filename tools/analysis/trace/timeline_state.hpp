@@ -15,7 +15,7 @@ namespace taushim::trace {
 
 struct OpenCall {
   Nanoseconds entered;
-  /// Where a blocking receive stands among the posted ones.
+  /// The call's position in the order of posting, in case it is a blocking receive.
   std::uint64_t serial;
 };
 
@@ -33,7 +33,7 @@ struct ThreadState {
   std::uint32_t waits_for = kNowhere;
   Nanoseconds shift = 0;
   std::vector<OpenCall> calls;
-  /// The ends of what the current call began and finishes by itself.
+  /// The blocking sends and collectives that the current call began. They end when it returns.
   std::vector<Event> endings;
 };
 
@@ -46,7 +46,7 @@ struct RankState {
   std::map<std::uint32_t, std::uint64_t> collectives;
 };
 
-/// Shows `visit` what the rank has yet to do, in order, until it returns true.
+/// Calls `visit` for the rank's future events in order, without consuming them, until it returns true.
 template <class Visit>
 void look_ahead(const RankState& rank, Visit visit) {
   struct Scout {
@@ -71,10 +71,10 @@ void look_ahead(const RankState& rank, Visit visit) {
   }
 }
 
-/// Finds how the `wanted` receives end, and how any others do that end before them.
+/// Looks ahead to set the `fate` of the `wanted` receives, and of any others that end before them.
 void foresee(RankState& rank, const std::vector<Request*>& wanted);
 
-/// Null if the event names none that is open.
+/// The open request that the event refers to, or null.
 inline Request* request_of(RankState& rank, const Event& event) {
   return event.request == 0 ? nullptr : rank.requests.find(event.request, event.at.location);
 }

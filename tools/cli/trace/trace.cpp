@@ -76,7 +76,7 @@ struct CheckCommand {
   }
 
   void execute() const {
-    // A run's times are only aligned as yet; every timeline that is made from them is corrected further.
+    // The check sees a run's times before receives are moved, so the error of clock alignment remains.
     constexpr Nanoseconds kErrorOfAlignedClocks = 1'000'000;
     Input opened = input.open();
     StandardOutput out;

@@ -79,7 +79,7 @@ void Otf2Archive::open() {
 
 void Otf2Archive::finish() {
   check(OTF2_Archive_Close(std::exchange(archive_, nullptr)));
-  // The anchor goes first and comes last, so no reader finds one with another archive's files.
+  // The old anchor file is removed first and the new one moved in last, so no reader sees a mixed archive.
   std::filesystem::remove(anchor_);
   remove_all(events_folder(anchor_));
   for (const Path& path : {events_folder(anchor_), Path(anchor_).replace_extension(".def"), anchor_}) {

@@ -20,7 +20,7 @@ class Otf2Archive {
 
   [[nodiscard]] OTF2_Archive* get() const { return archive_; }
 
-  /// These throw the library's own account of a failure.
+  /// These throw the OTF2 library's own error message if a call has failed.
   void check(OTF2_ErrorCode code) const {
     if (code != OTF2_SUCCESS || !error_.empty()) fail(code);
   }

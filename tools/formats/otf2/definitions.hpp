@@ -75,7 +75,7 @@ class Otf2Definitions {
   std::vector<std::uint32_t> regions_;
   Numbering<std::pair<std::string, std::uint32_t>> sources_;
   std::vector<SiteRefs> sites_;
-  /// From a world rank to its place among those that the trace has.
+  /// Maps a world rank to its index among the ranks in the trace.
   std::map<int, std::uint64_t> places_;
   Numbering<std::uint32_t> communicators_;
   std::unordered_map<std::uint32_t, Members> members_;

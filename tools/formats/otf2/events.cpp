@@ -118,7 +118,7 @@ class Otf2Events {
       return OTF2_EvtWriter_NonBlockingCollectiveComplete(writer_, nullptr, event.at.time, *operation, comm,
                                                           root, event.sent, event.received, event.request);
     }
-    // Both records are written here, so that a window's edge never parts them.
+    // The begin and end records are written together, so that a time window never separates them.
     archive_.check(OTF2_EvtWriter_MpiCollectiveBegin(writer_, nullptr, last_time_));
     return OTF2_EvtWriter_MpiCollectiveEnd(writer_, nullptr, event.at.time, *operation, comm, root,
                                            event.sent, event.received);

@@ -6,19 +6,19 @@
 
 #include "tools/formats/tau/tau_profile.hpp"
 
-// What TAU's two profile formats share.
+// Helpers that the parsers of TAU's text, XML and packed profiles share.
 namespace taushim::tau {
 
-/// Those that white space separates. Throws on any other word.
+/// Parses numbers separated by white space. Throws on any other word.
 std::vector<double> numbers_in(std::string_view text);
 
 /// Whether a metric counts microseconds.
 bool is_time_metric(std::string_view name);
 
-/// The place of the wall clock among some metrics, or failing that of another time. Throws if there is none.
+/// The index of the wall-clock metric, or failing that of another time. Throws if there is none.
 std::size_t time_metric_among(const std::vector<std::string>& names);
 
-/// Rows of one name add up, as in ParaProf.
+/// The columns are calls, child calls, exclusive and inclusive time. Rows of one name add up, as in ParaProf.
 void add_timer_row(ThreadProfile& profile, std::string_view name, std::string_view group,
                    const std::array<double, 4>& columns);
 

@@ -60,7 +60,7 @@ class ThreadConverter {
       if (row.calls != 0 && name.find("=>") == std::string::npos) add_flat_row(name, row);
     }
     if (functions_.contains("MPI_Finalize")) separate_calls_in_finalize();
-    // Call sites repeat part of their function's row, which they take over.
+    // A call site's row repeats part of its function's row, so that part is moved to the site.
     for (const auto& [name, row] : profile_.timers) {
       if (name.starts_with("[CALLSITE] ") && name.find("=>") == std::string::npos) add_call_site(name, row);
     }
@@ -77,7 +77,7 @@ class ThreadConverter {
     return data_.sites[id] = {.thread = thread_, .timer = timer, .is_mpi = is_mpi};
   }
 
-  // The barrier that TAU puts inside a collective is that call's waiting.
+  // TAU may put a timed barrier inside each collective. That is waiting in the call, so it is included.
   [[nodiscard]] Ticks time_of(const std::string& function, const TimerRow& row) const {
     const bool is_whole =
         starts_or_ends_mpi(function) || profile_.timers.contains(std::string(kCollectiveSync));
@@ -123,8 +123,8 @@ class ThreadConverter {
     rest.inclusive = rest.exclusive -= site.exclusive;
   }
 
-  // Applications communicate inside MPI_Finalize, from the callbacks of attributes. Call paths tell which
-  // calls those were. Without them only a row that matches MPI_Finalize's children exactly does.
+  // Applications may communicate inside MPI_Finalize, from attribute callbacks. Call paths show which calls
+  // those were. Without paths, a row is moved only if it equals MPI_Finalize's children exactly.
   void separate_calls_in_finalize() {
     double unexplained = finalize_row_.inclusive_microseconds - finalize_row_.exclusive_microseconds;
     bool has_paths = false;
@@ -159,8 +159,8 @@ class ThreadConverter {
     }
   }
 
-  // TAU keeps names and no addresses, so a frame with a line is as an interpreted one. For any other, an
-  // address is made up that stands for the same place on every rank.
+  // TAU stores names, not addresses. So a frame with a line is stored like a Python frame, by file and line.
+  // Any other frame gets a made-up address that means the same place on every rank.
   Frame frame_of(std::string_view function, std::string_view location) {
     const std::string_view file = cut_between(location, "{", "}");
     const auto line = leading_number<std::uint32_t>(cut_between(location, "{", "}"));
@@ -253,7 +253,7 @@ class ThreadConverter {
   double sampled_seconds_ = 0;
   std::uint64_t samples_ = 0;
   std::map<std::string, SiteData*> functions_;
-  /// By receiver: those for which no sending call is known.
+  /// The messages for which no sending call is known, by receiver.
   std::map<int, format::Moments> unplaced_messages_;
 };
 
@@ -280,7 +280,7 @@ RankData rank_data_of(const RankProfile& profile, int rank, int world_size) {
         NoteKind::hides_calls);
   }
   data.metadata = profile.begin()->second.metadata;
-  // TAU's merge leaves no mark, but every rank has this key until then.
+  // TAU does not record that it merged the metadata. But every rank has this key unless a merge removed it.
   data.inherits_metadata = rank != 0 && !data.metadata.contains("TAU Version");
   for (const auto& [key, value] : data.metadata) {
     const bool is_merge_time = key.starts_with("TAU ") && key.ends_with(" Time");

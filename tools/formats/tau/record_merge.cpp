@@ -21,7 +21,7 @@ RecordMerge::Key RecordMerge::key_of(std::size_t source) {
   std::span<const tau::TraceRecord>& unread = unread_[source];
   if (unread.empty()) unread = sources_[source]->read();
   if (unread.empty()) return kSpent;
-  // The processor cannot follow a thousand streams by itself.
+  // The hardware prefetcher cannot follow a thousand streams.
   __builtin_prefetch(&unread[std::min<std::size_t>(4, unread.size() - 1)]);
   return Key{unread.front().microseconds} << 64 | source;
 }
@@ -33,7 +33,7 @@ bool RecordMerge::next(tau::TraceRecord& record) {
   unread_[source] = unread_[source].subspan(1);
   Key winner = key_of(source);
   for (std::size_t node = (unread_.size() + source) / 2; node != 0; node /= 2) {
-    // Without a branch, which would be a coin toss.
+    // This swaps without a branch, since the comparison is unpredictable.
     const Key swap = (tree_[node] ^ winner) & (Key{0} - static_cast<Key>(tree_[node] < winner));
     tree_[node] ^= swap;
     winner ^= swap;

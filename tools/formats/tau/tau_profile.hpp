@@ -19,7 +19,7 @@ struct ThreadProfile {
   Metadata metadata;
 };
 
-/// By thread.
+/// A rank's profiles, by thread number.
 using RankProfile = std::map<std::uint32_t, ThreadProfile>;
 
 /// A `profile.N.C.T` file.
@@ -35,7 +35,7 @@ ThreadProfile parse_snapshots(InputStream& in);
 bool is_packed_profile(InputStream& in);
 std::map<int, RankProfile> parse_packed_profile(InputStream& in);
 
-/// In our terms, with a tick for each nanosecond.
+/// Converts a rank's profiles to our own data, with a tick for each nanosecond.
 RankData rank_data_of(const RankProfile& profile, int rank, int world_size);
 
 }  // namespace taushim::tau

@@ -11,7 +11,7 @@
 namespace taushim {
 namespace {
 
-// The final profiles come before the snapshots that were taken on the way.
+// TAU writes `profile` files at the end of a run, and `snapshot` files on the way.
 constexpr std::array<std::string_view, 2> kThreadFileStems = {"profile", "snapshot"};
 
 // The rank and thread of `profile.N.C.T`, or of the same with another stem.
@@ -23,7 +23,7 @@ std::optional<std::pair<int, std::uint32_t>> thread_named_by(std::string_view na
   return std::pair(number(1), static_cast<std::uint32_t>(number(3)));
 }
 
-// `Content` is what a rank is kept as until it is read.
+// `Content` is what is kept of a rank until it is read: the paths of its files, or their parsed rows.
 template <class Content>
 class TauSource : public RankSource {
  public:

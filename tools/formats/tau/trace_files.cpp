@@ -20,13 +20,13 @@ using tau::TraceRecord;
 // So many records of nothing but zeros in a row are no data.
 constexpr int kRecordsInHole = 8;
 
-// From one table's ids to the shared table's.
+// Maps the event ids of one table to those of the table that all traces share.
 using IdMap = std::unordered_map<std::int32_t, std::int32_t>;
 
 struct TableOfTrace {
   Path path;
   std::shared_ptr<const IdMap> ids;
-  /// Whether it was taken for being the first record's node's.
+  /// True if the table was chosen by the node of the first record, and so may not fit other nodes.
   bool is_of_one_node = false;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 using tau::TraceRecord;
 
-// What one of the table's events becomes.
+// How the records of one event in TAU's table are converted.
 struct Meaning {
   enum class Role : std::uint8_t { nothing, timer, send, receive, counter };
   Role role = Role::nothing;
@@ -33,7 +33,8 @@ struct TauThread {
   Nanoseconds now = 0;
   std::vector<std::uint32_t> open;
   std::unordered_map<std::uint32_t, std::size_t> open_count;
-  /// TAU's runtime writes a value between two zeros, and a WALL_CLOCK second; its trace library does neither.
+  /// TAU's runtime writes each value as a spike: 0, the value, 0. Its trace library does not. Only the
+  /// runtime's traces have a WALL_CLOCK as their second record.
   bool has_spikes = false;
   std::vector<TraceRecord> spike;
   bool is_closed = false;
@@ -87,7 +88,7 @@ class TauLoader {
       trace_.locations.push_back({thread.node, thread.thread, thread.start, thread.now, !thread.is_closed,
                                   store_.open(thread.stream)});
     }
-    // A record tells only a communicator's number, so each is taken to have every node.
+    // A record has only a communicator's number, not its members, so each is assumed to contain every node.
     for (std::size_t i = 1; i < trace_.communicators.size(); ++i)
       trace_.communicators[i] = {i, {{0, 1, last_node_ + 1}}, {}};
     sites_.append_to(trace_.sites);
@@ -212,7 +213,7 @@ class TauLoader {
 
   [[nodiscard]] std::string name_of(std::uint32_t site) const { return sites_[site - 1].name; }
 
-  // One break leads to others, so only a thread's first is told.
+  // One fault causes others, so only a thread's first is reported.
   void fault(TauThread& thread, std::string_view what, bool is_here = true) {
     if (std::exchange(thread.has_fault, true)) return;
     trace_.faults.push_back(fmt::format("{}: {}node {}, thread {}: {}", files_.paths[file_].native(),

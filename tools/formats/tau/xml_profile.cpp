@@ -6,7 +6,7 @@
 namespace taushim::tau {
 namespace {
 
-// By id. They are doubles, as they come among the other numbers of a row.
+// Names by id. The ids are doubles because they are parsed with the other numbers of a row.
 struct Definitions {
   std::map<double, std::string> metrics;
   std::map<double, std::pair<std::string, std::string>> timers;
@@ -76,7 +76,7 @@ class MergedProfileParser {
     const auto found = threads_.find(id);
     if (found == threads_.end())
       throw FormatError(fmt::format("the profile of thread {} has no <thread> before it", id));
-    // Snapshots are cumulative, so the last one stands.
+    // Snapshots are cumulative, so each replaces the one before.
     ThreadProfile& thread = *found->second = {.metadata = found->second->metadata};
 
     const pugi::xml_node intervals = element.child("interval_data");

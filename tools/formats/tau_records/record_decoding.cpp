@@ -67,7 +67,8 @@ TraceRecord decode_record(const char* bytes, RecordLayout layout) {
 std::optional<RecordLayout> detect_layout(std::string_view head, std::uint64_t file_size) {
   std::optional<RecordLayout> best;
   std::pair<std::size_t, bool> least_doubt;
-  // Wide ones first: read as narrow, their rivals begin at the unlikely time of 3 microseconds.
+  // Try the 32-byte layouts first, so that they win a tie. A 24-byte file that looks the same would have to
+  // begin at the unlikely time of 3 microseconds.
   for (const TraceLayout name :
        {TraceLayout::little64, TraceLayout::big64, TraceLayout::little32, TraceLayout::big32}) {
     const RecordLayout layout(name);

@@ -22,7 +22,7 @@ class RecordReader {
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] std::uint64_t file_size() const;
 
-  /// Nothing while the file does not begin with a trace's first record.
+  /// Returns nothing until the file begins with a whole EV_INIT record.
   std::optional<RecordLayout> layout();
 
   /// Replaces `records` with up to `most` whole ones, from the one numbered `first`.
