@@ -75,14 +75,10 @@ ThreadState state_of(const RankData& data, const ThreadActivity& activity) {
 }
 
 RankState state_of(const RankData& data, Ticks now, const RankState* earlier) {
-  const auto pair = [&](const char* key) {
-    const auto found = data.metadata.find(key);
-    return found == data.metadata.end() ? std::string() : found->second;
-  };
-  const std::string level = pair("MPI Thread Level");
+  const std::string_view level = data.metadata_value("MPI Thread Level");
   RankState rank{.rank = data.rank,
                  .lacks_later_records = data.outgrew_file,
-                 .host = pair("Hostname"),
+                 .host = std::string(data.metadata_value("Hostname")),
                  .process = data.process,
                  .known_until = static_cast<double>(data.time.epoch_ns(now)) / 1e9,
                  .is_concurrent = level.empty() || level == "MPI_THREAD_MULTIPLE",

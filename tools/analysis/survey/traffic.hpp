@@ -25,7 +25,6 @@ struct Volume {
     messages += sizes.count;
     bytes += sizes.sum;
   }
-  [[nodiscard]] std::uint64_t mean_size() const { return messages == 0 ? 0 : bytes / messages; }
 };
 
 /// A job's point-to-point messages, and the sizes of its other transfers.

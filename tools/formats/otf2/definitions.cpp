@@ -111,7 +111,7 @@ const Otf2Definitions::Members& Otf2Definitions::members(std::uint32_t communica
   Members& members = members_[communicator];
   for (const bool second : {false, true}) {
     std::uint32_t next = 0;
-    for (const int rank : group_of(communicator, second)) members[rank] = {next++, second};
+    for (const int rank : group_of(communicator, second)) members[rank] = next++;
   }
   members_held_ += members.size();
   return members;
@@ -120,7 +120,7 @@ const Otf2Definitions::Members& Otf2Definitions::members(std::uint32_t communica
 std::optional<std::uint32_t> Otf2Definitions::rank_in(std::uint32_t communicator, int rank) {
   const Members& all = members(communicator);
   const auto member = all.find(rank);
-  return member == all.end() ? std::nullopt : std::optional(member->second.rank);
+  return member == all.end() ? std::nullopt : std::optional(member->second);
 }
 
 std::uint32_t Otf2Definitions::root_in(std::uint32_t communicator, int root, int rank, bool has_root) {

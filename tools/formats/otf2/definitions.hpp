@@ -51,11 +51,8 @@ class Otf2Definitions {
              const std::map<std::size_t, std::uint64_t>& metrics, Nanoseconds start, Nanoseconds end);
 
  private:
-  struct Member {
-    std::uint32_t rank;
-    bool is_in_second_group;
-  };
-  using Members = std::unordered_map<int, Member>;
+  /// Maps a world rank to its rank in its own group of a communicator.
+  using Members = std::unordered_map<int, std::uint32_t>;
 
   OTF2_StringRef text(std::string_view raw);
   [[nodiscard]] std::vector<int> group_of(std::uint32_t communicator, bool second) const;
