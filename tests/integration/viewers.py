@@ -9,10 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import COMMAND, SOURCE, TIME_OUT, run_command
-
-SAMPLES = SOURCE.parent / "shared" / "tau-samples"
-needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason=f"{SAMPLES} is absent")
+from jobs import COMMAND, TIME_OUT, run_command
 
 # TEST_PERFETTO_PROTO may name Perfetto's own perfetto_trace.proto, to use in place of this part of it.
 SCHEMA = """syntax = "proto2";

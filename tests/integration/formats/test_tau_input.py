@@ -8,8 +8,8 @@ import pytest
 
 from jobs import COMMAND, SOURCE, Report, output_of, run_command
 from made_up_profiles import packed, profile_text, snapshot_text
+from made_up_ring import each_ring, write_ring
 
-SAMPLES = SOURCE.parent / "shared" / "tau-samples"
 RING_CALLS = dict(MPI_Comm_rank=1, MPI_Comm_size=1, MPI_Isend=10, MPI_Recv=10, MPI_Wait=10, MPI_Allreduce=10,
                   MPI_Bcast=1)
 PROFILE = '''7 templated_functions_MULTI_TIME
@@ -26,27 +26,33 @@ PROFILE = '''7 templated_functions_MULTI_TIME
 '''
 
 
-@pytest.fixture
-def samples():
-    if not SAMPLES.is_dir():
-        pytest.skip(f"{SAMPLES} is absent")
-    return SAMPLES
-
-
+@each_ring
 @pytest.mark.parametrize("folder", ["profile", "merged"])
-def test_taus_own_ring(samples, folder):
+def test_the_ring(find_ring, folder):
+    samples = find_ring()
     report = Report(samples / folder)
     assert report["complete"] and all(report.counts(rank) == RING_CALLS for rank in range(4))
     assert "TAU Version: 2.35.2-git\n" in output_of(COMMAND, "metadata", samples / folder, "--rank", "2")
     assert len(report["metadata"]["differing"]["pid"]) == 4 and "TAU's profiles" in report["notes"][0]
 
 
-def test_taus_own_times_and_matrix(samples):
-    report = Report(samples / "profile")
+@each_ring
+def test_the_rings_times_and_matrix(find_ring):
+    report = Report(find_ring() / "profile")
     assert report.matrix == {(rank, (rank + 1) % 4): (10, 4000 * (rank + 1)) for rank in range(4)}
     assert report.moved(1, "MPI_Isend") == (10, 8000, 0)
     # pprof shows 43 us a call, with the barrier that TAU puts inside it.
     assert round(sum(report.row(rank, "MPI_Allreduce")["seconds"] for rank in range(4)) / 40e-6) == 43
+
+
+@pytest.mark.parametrize("folder", ["profile", "merged"])
+def test_every_time_of_the_made_up_ring(folder):
+    report = Report(write_ring() / folder)
+    assert [(round(row["seconds"] * 1e9), round(row["mpi_seconds"] * 1e9)) for row in report["ranks"]] == [(1958000, 958000)] * 4
+    assert {row["function"]: round(row["seconds"] * 1e6) for row in report["calls"] if row["rank"] == 2} == dict(
+        MPI_Init=500, MPI_Comm_rank=1, MPI_Comm_size=1, MPI_Isend=140, MPI_Recv=300, MPI_Wait=70, MPI_Allreduce=430, MPI_Bcast=16,
+        MPI_Finalize=70)
+    assert report.matrix == {(0, 1): (10, 4000), (1, 2): (10, 8000), (2, 3): (10, 12000), (3, 0): (10, 16000)}
 
 
 @pytest.mark.parametrize("form, file", [("profile", "profile.1.0.0"), ("merged", "tauprofile.xml")])
@@ -67,7 +73,8 @@ def test_our_profiles_read_back_as_they_were_measured(openmpi, form, file):
         assert Report("old.gz")["sites"] == taus["sites"]
 
 
-@pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", " \r\n") + "\r\n"])
+@pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", " \r\n") + "\r\n",
+                                   lambda text: text.replace("\n", "\r")])
 def test_rows_of_every_sort(saved):
     Path("MULTI__TIME").mkdir()
     Path("MULTI__TIME/profile.0.0.0").write_bytes(saved(PROFILE).encode())

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 from jobs import COMMAND, SOURCE, line_of, output_of, run_command
+from made_up_ring import each_ring
 from tau_files import LAYOUTS, Event, Message, Profile, Trace, attributes_in, merged_profile
-
-SAMPLES = SOURCE.parent / "shared" / "tau-samples"
 
 
 def test_a_default_profile_is_flat(openmpi):
@@ -34,11 +33,12 @@ def test_paths_sites_and_messages_add_rows(openmpi):
     assert profile.events["Message size received from all nodes"].mean == 400
 
 
-@pytest.mark.skipif(not SAMPLES.exists(), reason="TAU's samples are not beside the checkout")
-def test_the_same_program_under_tau_has_the_same_numbers(openmpi):
+@each_ring
+def test_the_same_program_under_tau_has_the_same_numbers(openmpi, find_ring):
+    samples = find_ring()
     job = openmpi.run(4, "messages.c", "ring", TAU_COMM_MATRIX=1)
     for rank in range(4):
-        ours, theirs = (Profile(folder / f"profile.{rank}.0.0") for folder in (job.run, SAMPLES / "profile"))
+        ours, theirs = (Profile(folder / f"profile.{rank}.0.0") for folder in (job.run, samples / "profile"))
         flat = {name: event for name, event in theirs.events.items() if " : " not in name}
         assert len(flat) == 5 and {name: ours.events[name] for name in flat} == flat
         assert all(theirs.timers[name].calls == timer.calls for name, timer in ours.timers.items())

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from jobs import BASE_ENVIRONMENT, BUILD, COMMAND, SOURCE, TIME_OUT, output_of, run_command
+from made_up_ring import each_ring
 from tau_files import LAYOUTS, Trace
-from viewers import SAMPLES, Otf2, Perfetto, needs_samples, taushim
+from viewers import Otf2, Perfetto, taushim
 
 TABLE = """7 dynamic_trace_events
 1 TAU_USER 0 "outer " EntryExit
@@ -38,18 +39,20 @@ def rows(listing):
     return [line for line in listing.splitlines() if line and not line.startswith("#")]
 
 
-@needs_samples
+@each_ring
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_our_merge_of_taus_files_is_taus(layout):
-    taushim("trace", "merge", SAMPLES / "trace", "--layout", layout, "-o", "all.trc")
-    assert Path("all.trc").stat().st_size == 1868 * struct.calcsize(LAYOUTS[layout])
-    assert rows(taushim("trace", "dump", "all.trc").stdout) == rows((SAMPLES / "trace" / "tau.dump").read_text())
+def test_our_merge_of_taus_files_is_taus(find_ring, layout):
+    traces = find_ring() / "trace"
+    listed = rows((traces / "tau.dump").read_text())
+    taushim("trace", "merge", traces, "--layout", layout, "-o", "all.trc")
+    assert Path("all.trc").stat().st_size == len(listed) * struct.calcsize(LAYOUTS[layout])
+    assert rows(taushim("trace", "dump", "all.trc").stdout) == listed
 
 
-@needs_samples
+@each_ring
 @pytest.mark.parametrize("source", ["", "tau.trc"])
-def test_taus_files_convert(source):
-    source = SAMPLES / "trace" / source
+def test_taus_files_convert(find_ring, source):
+    source = find_ring() / "trace" / source
     assert taushim("trace", "check", source).stdout.endswith("4 threads, 40 messages matched\n")
     for name in ("otf2", "perfetto", "tau"):
         taushim("convert", source, "--to", name)

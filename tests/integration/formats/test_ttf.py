@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from jobs import BUILD, PROGRAMS, RUNTIME, output_of, run_command
+from made_up_ring import each_ring
 from tau_files import LAYOUTS
-from viewers import SAMPLES, needs_samples
 
 LIBRARY = BUILD / "lib" / "libtaushim-ttf.so"
 in_this_process = pytest.mark.skipif(bool(RUNTIME), reason="Python cannot load a sanitized library")
@@ -26,27 +26,29 @@ def body(done):
     return [line for line in done.stdout.splitlines() if line.split()[0] in ("enter", "leave", "send", "receive", "trigger")]
 
 
-@needs_samples
-def test_callbacks_agree_with_taus_listing_and_a_copy_reads_the_same(copy):
-    done = copy(SAMPLES / "trace" / "tau.trc", SAMPLES / "trace" / "tau.edf")
+@each_ring
+def test_callbacks_agree_with_taus_listing_and_a_copy_reads_the_same(copy, find_ring):
+    traces = find_ring() / "trace"
+    done = copy(traces / "tau.trc", traces / "tau.edf")
     lines = done.stdout.splitlines()
     assert lines[:4] == [
         "clock 1e-06", 'event 1 ".TAU <unknown event>" 0', "group 2 TAU_UTILITY", 'state 2 ".TAU application " 2']
     assert "thread 3 0 process 3:0" in lines and sorted(line for line in lines if line.startswith("end")) == [
         f"end {node} 0" for node in range(4)]
-    listed = [line.split(None, 5) for line in (SAMPLES / "trace" / "tau.dump").read_text().splitlines()[9:]]
+    listed = [line.split(None, 5) for line in (traces / "tau.dump").read_text().splitlines() if line and line[0] != "#"]
     expected = [int(row[1]) - int(listed[0][1]) for row in listed if row[5] not in ('"EV_INIT"', '"WALL_CLOCK"', '"FLUSH_CLOSE"')]
     assert [int(line.split()[1]) for line in body(done)] == expected
     assert sum(line.startswith("receive") and line.endswith(" 3 0 0 0 1600 300 0") for line in lines) == 10
     assert body(copy("copy.trc", "copy.edf", "again")) == body(done)
 
 
-@needs_samples
+@each_ring
 @pytest.mark.parametrize("layout", ["32-big", "64-big", "64-little"])
-def test_every_layout_reads_alike(copy, layout):
-    table = SAMPLES / "trace" / "events.3.edf"
+def test_every_layout_reads_alike(copy, find_ring, layout):
+    samples = find_ring()
+    table = samples / "trace" / "events.3.edf"
     original = body(copy(table.parent / "tautrace.3.0.0.trc", table))
-    assert body(copy(SAMPLES / "layouts" / f"node3.{layout}.trc", table)) == original
+    assert body(copy(samples / "layouts" / f"node3.{layout}.trc", table)) == original != []
 
 
 def test_bad_input_is_refused_with_its_cause(copy):

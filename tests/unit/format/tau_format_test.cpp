@@ -92,6 +92,66 @@ TEST_F(TauSamples, MergeAsTauMergesThemInAnyMixOfLayouts) {
             listed_rows(traces / "tau.dump"));
 }
 
+// Two nodes' traces, laid out by hand from TAU's description of the format. Their tables number the same
+// events differently.
+class MadeUpTauFiles : public testing::Test {
+ protected:
+  struct Row {
+    std::uint64_t event;
+    std::int64_t parameter;
+    std::uint64_t time;
+  };
+
+  MadeUpTauFiles() {
+    const std::string reserved =
+        "60000 TRACER 0 \"EV_INIT\" none\n60003 TRACER 0 \"FLUSH_CLOSE\" none\n"
+        "60005 TRACER 0 \"WALL_CLOCK\" none\n";
+    std::ofstream(folder.path() / "events.1.edf")
+        << "6 dynamic_trace_events\n1 MPI 0 \"MPI_Send()  \" EntryExit\n2 TAUEVENT 0 \"depth\" TriggerValue\n"
+        << reserved;
+    std::ofstream(folder.path() / "events.3.edf")
+        << "6 dynamic_trace_events\n1 TAUEVENT 0 \"depth\" TriggerValue\n2 MPI 0 \"MPI_Send()  \" EntryExit\n"
+        << reserved;
+  }
+
+  void write_trace(std::uint64_t node, TraceLayout layout, const std::vector<Row>& rows) const {
+    const bool is_wide = layout == TraceLayout::little64 || layout == TraceLayout::big64;
+    const bool is_big = layout == TraceLayout::big32 || layout == TraceLayout::big64;
+    std::ofstream out(folder.path() / fmt::format("tautrace.{}.0.0.trc", node));
+    const auto put = [&](std::uint64_t value, int bytes) {
+      for (int i = 0; i < bytes; ++i) out.put(static_cast<char>(value >> 8 * (is_big ? bytes - 1 - i : i)));
+    };
+    for (const Row& row : rows) {
+      put(row.event, is_wide ? 8 : 4);
+      put(node, 2);
+      put(0, is_wide ? 6 : 2);  // The thread, and in the wide layout the padding.
+      put(static_cast<std::uint64_t>(row.parameter), 8);
+      put(row.time, 8);
+    }
+  }
+
+  const ScratchFolder folder;
+};
+
+// In the wide little-endian layout, node 3's first record looks like a narrow one to TAU itself.
+TEST_F(MadeUpTauFiles, AreReadAndMergedAlikeInAnyMixOfLayouts) {
+  for (const TraceLayout first : kAllLayouts) {
+    for (const TraceLayout second : kAllLayouts) {
+      write_trace(1, first, {{60000, 3, 11}, {1, 1, 20}, {1, -1, 40}, {60003, 0, 50}, {60005, 9, 50}});
+      write_trace(
+          3, second,
+          {{60000, 3, 10}, {2, 1, 20}, {1, 5'000'000'000, 30}, {2, -1, 35}, {60003, 0, 60}, {60005, 9, 60}});
+      EXPECT_THAT(merged_rows(trace::traces_in(folder.path())),
+                  testing::ElementsAre(R"(10 3 0 3 "EV_INIT")", R"(11 1 0 3 "EV_INIT")",
+                                       R"x(20 1 0 1 "MPI_Send()  ")x", R"x(20 3 0 1 "MPI_Send()  ")x",
+                                       R"(30 3 0 5000000000 "depth")", R"x(35 3 0 -1 "MPI_Send()  ")x",
+                                       R"x(40 1 0 -1 "MPI_Send()  ")x", R"(50 1 0 0 "FLUSH_CLOSE")",
+                                       R"(50 1 0 9 "WALL_CLOCK")", R"(60 3 0 0 "FLUSH_CLOSE")",
+                                       R"(60 3 0 9 "WALL_CLOCK")"));
+    }
+  }
+}
+
 TEST(TauFormat, RandomTracesComeBackFromEveryLayout) {
   const ScratchFolder folder;
   std::mt19937_64 random(5);  // NOLINT(cert-msc*): seeded on purpose.
