@@ -21,7 +21,7 @@ std::uint64_t part_of_count(std::uint64_t whole, double share) {
   return share >= 1 ? whole : whole_number(std::round(static_cast<double>(whole) * share));
 }
 
-// Keeps the mean size.
+// Scales the count of messages by `share`, and keeps their mean size.
 void cut_moments(format::Moments& moments, double share) {
   const std::uint64_t count = part_of_count(moments.count, share);
   if (count == 0) {
@@ -46,8 +46,8 @@ void cut_paths(std::vector<PathData>& paths, std::uint64_t PathData::*figure, st
   }
 }
 
-// The classes of a whole run mislead about a window whose calls are much slower or quicker than the mean, so
-// the window takes the run of neighbouring classes whose mean time is nearest to its own.
+// The whole run's histogram of durations misleads if the calls in a window are much slower or quicker than
+// the mean. So the window gets the adjacent classes whose mean time is nearest to its own.
 void cut_durations(SiteData& site, std::uint64_t all_calls) {
   if (site.durations.empty() || site.calls >= all_calls) return;
   std::uint64_t counted = 0;
@@ -107,7 +107,7 @@ void cut_site(SiteData& site, double time_share, double call_share) {
 }
 
 void cut_samples(RankData& part, const IntervalShares& shares) {
-  // Most stacks have a sample or two, so what rounding takes from one goes to the next.
+  // Most stacks have only a sample or two, so the rounding error is carried over to the next stack.
   double owed = 0;
   for (SampleData& sample : part.samples) {
     const bool is_at_site = sample.site != 0 && part.sites.at(sample.site).is_mpi;
@@ -134,12 +134,12 @@ void cut_intervals(RankData& part, const RankData& whole, Ticks from, Ticks unti
     interval.end = end;
     part.intervals.push_back(std::move(interval));
   }
-  // Else `intervals_of` would add one for the rest of the run.
+  // Otherwise `intervals_of` would add an interval for the rest of the run.
   part.last_known = part.intervals.empty() ? part.init_end : part.intervals.back().end;
   if (part.finalize_begin != 0) part.finalize_begin = part.last_known;
 }
 
-// What intervals do not hold is unknown for a part, but for the figures that describe the rank itself.
+// A part has only the metrics that intervals record, and those that do not change during the run.
 void cut_metrics(RankData& part) {
   std::erase_if(part.recorded_metrics, [](const auto& entry) {
     const Metric* const known = metrics::find(entry.first);
@@ -233,11 +233,14 @@ class PartSource final : public RankSource {
   }
   [[nodiscard]] bool leaves_out(int rank) const override { return has_rank_ && !has_rank_(rank); }
   [[nodiscard]] Path path_of(int rank) const override { return whole_->path_of(rank); }
+  [[nodiscard]] std::vector<std::string> damage() const override { return whole_->damage(); }
 
-  [[nodiscard]] RankData read(int rank) const override {
-    RankData data = cut_ ? cut_rank(whole_->read(rank), *cut_) : whole_->read(rank);
-    // The trace's analysis is of all ranks and the whole run.
-    for (ThreadData& thread : data.threads) thread.journal = {};
+  [[nodiscard]] std::optional<RankData> read(int rank, Details /*details*/) const override {
+    std::optional<RankData> data = whole_->read(rank, {});
+    if (!data) return data;
+    if (cut_) data = cut_rank(*data, *cut_);
+    // A trace can be analysed only for all ranks and the whole run, so a part has none.
+    for (ThreadData& thread : data->threads) thread.journal = {};
     return data;
   }
 
@@ -270,8 +273,9 @@ class PartSource final : public RankSource {
 void restrict_to(Run& run, const RunPart& part) {
   if (!part.from && !part.until && !part.has_rank) return;
   if (part.has_rank && std::ranges::none_of(run.ranks(), part.has_rank)) {
-    throw std::runtime_error(
-        fmt::format("--rank names no rank that has data; those are {}", number_ranges(run.ranks())));
+    throw std::runtime_error(fmt::format("--rank names no rank that has data; those are {}{}{}",
+                                         number_ranges(run.ranks()), run.damage().empty() ? "" : ": ",
+                                         fmt::join(run.damage(), "; ")));
   }
   std::optional<TimeCut> cut;
   if (part.from || part.until) cut = time_cut_of(run, part);

@@ -9,7 +9,7 @@ namespace {
 bool may_have_open_receive(const SiteData& site) {
   const CallKind kind = kind_of_call(site.timer);
   if (kind.operation != CallOperation::receive && kind.operation != CallOperation::exchange) return false;
-  // An excluded site counts no call.
+  // A site that a select file excludes counts no calls, so any of its receives may be open.
   return kind.mode == CallMode::prepares ||
          (kind.mode == CallMode::starts &&
           (site.calls == 0 || site.calls != site.bytes(format::Channel::message_received).count));
@@ -46,7 +46,7 @@ ThreadState state_of(const RankData& data, const ThreadActivity& activity) {
   ThreadState state{activity};
   if (data.file_call && data.file_call->thread == activity.thread &&
       activity.activity == Activity::computing) {
-    // The record is renewed about once a second, so a later MPI call may have ended what it tells of.
+    // The record of a file call is renewed about once a second, so it is stale if an MPI call came later.
     const Ticks last_call = activity.site == 0 ? 0 : data.sites.at(activity.site).last_left;
     const double seconds =
         data.time.seconds(data.last_known - std::min(data.last_known, data.file_call->since));
@@ -75,14 +75,10 @@ ThreadState state_of(const RankData& data, const ThreadActivity& activity) {
 }
 
 RankState state_of(const RankData& data, Ticks now, const RankState* earlier) {
-  const auto pair = [&](const char* key) {
-    const auto found = data.metadata.find(key);
-    return found == data.metadata.end() ? std::string() : found->second;
-  };
-  const std::string level = pair("MPI Thread Level");
+  const std::string_view level = data.metadata_value("MPI Thread Level");
   RankState rank{.rank = data.rank,
                  .lacks_later_records = data.outgrew_file,
-                 .host = pair("Hostname"),
+                 .host = std::string(data.metadata_value("Hostname")),
                  .process = data.process,
                  .known_until = static_cast<double>(data.time.epoch_ns(now)) / 1e9,
                  .is_concurrent = level.empty() || level == "MPI_THREAD_MULTIPLE",
