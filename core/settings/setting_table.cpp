@@ -143,33 +143,35 @@ constexpr std::array kTable = {
     Setting{"TAUSHIM_DIR",
             [](Settings& settings, std::string_view text) { settings.dir = Store::clean_pattern(text); },
             [](const Settings& settings) { return settings.dir; },
-            "Where each job makes its folder `taushim-<job id>`. It may have the fields `{user}`, `{date}`, "
+            "Where each job creates its folder `taushim-<job id>`. The path may contain `{user}`, `{date}`, "
             "`{year}`, `{month}` and `{day}`."},
     on_off<&Settings::disable>("TAUSHIM_DISABLE", "Measure nothing, write nothing and print nothing."),
     Setting{
         "TAUSHIM_SKIP_PROGRAMS", parse_skipped_programs,
         [](const Settings& settings) { return fmt::format("{}", fmt::join(settings.skip_programs, ",")); },
-        "Programs to leave alone: shell patterns between commas or blanks, or `none`. One with a slash "
-        "matches the whole path."},
+        "Programs not to measure: shell patterns separated by commas or spaces, or `none`. A pattern with a "
+        "slash is matched against the whole path."},
     Setting{"TAUSHIM_JOB_ID", parse_job_id, [](const Settings& settings) { return settings.job_id; },
             "The run's name, in place of the launcher's id. A name used before gets `-2`, `-3` and so on."},
     on_off<&Settings::summary>("TAUSHIM_SUMMARY", "Print the summary to standard error when the job ends."),
     on_off<&Settings::all_ranks>(
         "TAUSHIM_ALL_RANKS",
-        "The ranks communicate without proof that all have the shim. If one lacks it, the job hangs."),
-    choice<&Settings::live, kLiveModes>("TAUSHIM_LIVE",
-                                        "How live data reaches its file: `mapped`, or a `snapshot` every few "
-                                        "seconds. `auto` maps on local file "
-                                        "systems that overwrite in place."),
+        "Let the ranks communicate without checking that all have loaded taushim. If one has not, the job "
+        "hangs."),
+    choice<&Settings::live, kLiveModes>(
+        "TAUSHIM_LIVE",
+        "How data is saved while the job runs: in a `mapped` file, or as a `snapshot` every few seconds. "
+        "`auto` maps on ext4, XFS and tmpfs."),
     choice<&Settings::clock, kClocks>(
         "TAUSHIM_CLOCK",
-        "`auto` takes the cycle counter where the kernel trusts it; `monotonic` never does."),
+        "`auto` uses the CPU's cycle counter if the kernel trusts it; `monotonic` always uses the system's "
+        "monotonic clock."),
     path<&Settings::conf>(
         "TAU_CONF",
         "A file of `SETTING=value` lines, which override the environment. If not set, `tau.conf` "
         "in the working directory or beside the program."),
     path<&Settings::select_file>("TAU_SELECT_FILE", "A file that lists the calls to leave out, or to keep."),
-    on_off<&Settings::verbose>("TAU_VERBOSE", "Each rank says where its data goes."),
+    on_off<&Settings::verbose>("TAU_VERBOSE", "Each rank prints where it saves its data."),
     on_off<&Settings::profile>("TAU_PROFILE", "Write TAU profiles, also while tracing."),
     choice<&Settings::profile_format, kProfileFormats>(
         "TAU_PROFILE_FORMAT",
@@ -177,12 +179,12 @@ constexpr std::array kTable = {
         "above 4,096 ranks."),
     path<&Settings::profile_dir>("PROFILEDIR", "Where TAU profiles go, in place of the run's folder."),
     on_off<&Settings::callpath>("TAU_CALLPATH", "Add call-path rows to TAU profiles."),
-    count<&Settings::callpath_depth, 0, 1'000'000>("TAU_CALLPATH_DEPTH",
-                                                   "Timers in a call path; under 2 acts as 2."),
+    count<&Settings::callpath_depth, 0, 1'000'000>(
+        "TAU_CALLPATH_DEPTH", "The most timers in a call path. Values under 2 act as 2."),
     on_off<&Settings::callsite>("TAU_CALLSITE", "Add call-site rows to TAU profiles and traces."),
     count<&Settings::callsite_depth, 1, kMaxStackDepth>(
         "TAU_CALLSITE_DEPTH",
-        "Stack frames that tell sites apart, up to 64. Above 1, each new stack is unwound."),
+        "How many stack frames identify a call site, up to 64. Above 1, each new stack is unwound."),
     on_off<&Settings::track_message>("TAU_TRACK_MESSAGE",
                                      "Add message sizes to TAU profiles and messages to TAU traces. Tracing "
                                      "turns it on unless you set it."),
@@ -197,22 +199,23 @@ constexpr std::array kTable = {
         "TAU's 24-byte records (`native`, `32-little`, `32-big`) or 32-byte ones (`64-little`, `64-big`)."),
     size_limit<&Settings::trace_limit>(
         "TAUSHIM_TRACE_LIMIT",
-        "The most that a rank's journal, and its TAU trace, may each take. Past it the trace ends "
-        "validly and says so; the profile goes on."),
+        "The size limit for a rank's recorded events, and separately for its TAU trace. At the limit the "
+        "trace ends, still valid and marked as cut short; profiling continues."),
     count<&Settings::max_records, 64, 4'000'000>("TAU_MAX_RECORDS",
                                                  "Each thread's trace buffer, in records of 8 bytes."),
     on_off<&Settings::synchronize_clocks>("TAU_SYNCHRONIZE_CLOCKS",
                                           "While tracing, put every rank's times on rank 0's clock."),
     on_off<&Settings::callers>("TAUSHIM_CALLERS",
-                               "Record the paths of callers that lead to MPI calls and file calls."),
-    choice<&Settings::timing, kTimingModes>("TAUSHIM_TIMING",
-                                            "`auto` times only a sample of the calls that take less than "
-                                            "reading the clock would; `exact` times every call."),
+                               "Record the call paths that lead to MPI calls and file calls."),
+    choice<&Settings::timing, kTimingModes>(
+        "TAUSHIM_TIMING",
+        "`auto` counts every call, but times only a sample of very short calls and failed polls; `exact` "
+        "times every call."),
     choice<&Settings::sampling_mode, kSamplingModes>(
         "TAUSHIM_SAMPLING",
-        "`auto` samples each thread's stack where the kernel can do so without a signal; or `off`."),
-    on_off<&Settings::sampling>("TAU_SAMPLING",
-                                "Sample by any means, a signal too, and add the samples to TAU profiles."),
+        "`auto` samples each thread's stack if the kernel can do so without a signal; `off` does not."),
+    on_off<&Settings::sampling>(
+        "TAU_SAMPLING", "Sample stacks even if that needs a signal, and add the samples to TAU profiles."),
     duration<&Settings::sample_period, std::chrono::microseconds, 100, false>(
         "TAU_EBS_PERIOD", "CPU time between samples; a bare number is microseconds."),
     Setting{"TAUSHIM_VIEWS", parse_views,
@@ -226,23 +229,25 @@ constexpr std::array kTable = {
             "(N ranks in a row)."},
     choice<&Settings::view_pattern, kViewPatterns>(
         "TAUSHIM_VIEW_PATTERN",
-        "Who learns a round's values: a group's first rank (`all-to-one`), everyone (`all-to-all`), or "
-        "everyone the first rank's (`one-to-all`)."),
-    size_limit<&Settings::view_limit>("TAUSHIM_VIEW_LIMIT",
-                                      "The most that `views.jsonl` may take. Later rounds are thinned out so "
-                                      "that it covers the whole run."),
+        "`all-to-one` sends a group's values to its first rank, `all-to-all` sends them to all its ranks, "
+        "and `one-to-all` sends the first rank's values to the others."),
+    size_limit<&Settings::view_limit>(
+        "TAUSHIM_VIEW_LIMIT",
+        "The size limit for `views.jsonl`. Later rounds are written less often, so that the file covers the "
+        "whole run."),
     duration<&Settings::store_timeout, std::chrono::seconds, 100'000, false>(
         "TAUSHIM_STORE_TIMEOUT",
         "How long a rank waits for a file system that does not answer, before it goes on without saving its "
         "results. A millisecond is added for each rank of the job."),
     duration<&Settings::symbol_timeout, std::chrono::seconds, 1000>(
         "TAUSHIM_SYMBOL_TIMEOUT",
-        "How long the job may spend finding the functions and lines of its sites. Past it, or with `off`, "
-        "`taushim report` finds them."),
+        "How long the job may spend looking up the functions and source lines of its call sites. After that,"
+        " or with `off`, `taushim report` looks them up."),
     duration<&Settings::hang_after, std::chrono::seconds, 1000>(
-        "TAUSHIM_HANG_AFTER", "A rank that sits this long in one call says so once on standard error."),
+        "TAUSHIM_HANG_AFTER",
+        "A rank that stays this long in one call reports it on standard error, once for each call site."),
     on_off<&Settings::merge_metadata>("TAU_MERGE_METADATA",
-                                      "Keep the metadata that every rank shares on rank 0 alone."),
+                                      "Store metadata that is the same on all ranks only once, with rank 0."),
     Setting{"TAU_METADATA",
             [](Settings& settings, std::string_view text) { settings.metadata = parse_pairs(text); },
             show_metadata, "Metadata of your own, as `key=value:key=value`."},
