@@ -10,7 +10,7 @@
 
 namespace taushim {
 
-/// Bytes that are not a whole file of a version that we know.
+/// Thrown for data that is incomplete, damaged or of an unknown version.
 class FormatError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -26,7 +26,7 @@ struct Details {
     samples = 16,
     intervals = 32,
     metadata = 64,
-    /// Verifying it, which only the first pass needs to.
+    /// Verify the checksum. Only the first pass needs to.
     checksum = 128,
   };
 
@@ -38,8 +38,8 @@ struct Details {
 /// Reads a live or sealed block. Throws FormatError.
 RankData parse_rank_data(std::string_view block, Details details = {});
 
-/// The final form of `live_block`, for the folder of the run `run_id`. It has a checksum, and the metadata
-/// and symbols of `data` in place of its own.
+/// Returns the final form of `live_block` for the run `run_id`. The result has a checksum, and its metadata
+/// and symbols come from `data` instead of from `live_block`.
 std::string seal(std::string_view live_block, const RankData& data, std::uint64_t run_id);
 
 }  // namespace taushim

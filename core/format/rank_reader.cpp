@@ -100,7 +100,7 @@ class Parser {
       case Kind::file: return files_.push_back(take<format::File>(record));
       case Kind::file_call: return add(take<format::FileCall>(record));
       case Kind::cpus: return add(take<format::Cpus>(record));
-      // A record that was written anew may name sites that come later in the file.
+      // Intervals are parsed last, since one that was overwritten may name sites that come later in the file.
       case Kind::interval: return intervals_.push_back(record);
       default: return;
     }
@@ -157,7 +157,7 @@ class Parser {
     site.longest = std::max(site.longest, so_far);
     site.inclusive += so_far;
     ++site.calls;
-    // Its callers are found only when it returns.
+    // A call's callers are looked up only when it returns, so an open call has an unknown path.
     if (!site.paths.empty()) site.paths.push_back({0, 1, so_far});
   }
 

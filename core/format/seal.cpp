@@ -9,7 +9,7 @@ namespace {
 
 using format::Kind;
 
-// Module ids, which grow as symbols bring in modules that this rank never loaded.
+// Assigns module ids. The job's symbols may name modules that this rank never loaded, which get new ids.
 class ModuleIds {
  public:
   void note(std::string_view record) {

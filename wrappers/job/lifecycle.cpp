@@ -26,24 +26,24 @@ struct State {
   std::mutex mutex;
   bool has_folder = false;
   bool has_begun = false;
-  /// From MPI_Init to our safe point in MPI_Finalize. With a session open, MPICH 4.0 puts that off until the
-  /// last session ends.
+  /// True from MPI_Init until `at_safe_point` runs in MPI_Finalize. If a session is open, MPICH 4.0 delays
+  /// that callback until the last session ends.
   bool has_world = false;
   bool has_left_finalize = false;
   int open_sessions = 0;
-  /// As many of them as fit, oldest first. Without the world model, the job's group comes from the first.
+  /// The first 32 open sessions, oldest first. Without the world model, the first gives the job's group.
   std::array<SessionHandle, 32> sessions{};
   std::size_t known_sessions = 0;
-  /// The name of the one meeting that sessions get; empty until then.
+  /// With sessions, the name of the one call that ends the roll call; empty until that call is made.
   std::array<char, 17> session_meeting{};
   bool has_shown_summary = false;
 
-  /// Null unless the ranks may communicate. One that came from a session lasts as long as the
-  /// application's communicator that it was copied from, its anchor, keeps the ranks connected.
+  /// Null unless the ranks may communicate. With sessions, the network is copied from one of the
+  /// application's communicators, its anchor, and lasts only while that keeps the ranks connected.
   PrivateNetwork* network = nullptr;
   std::optional<SessionHandle> network_session;
   alignas(PrivateNetwork) std::array<std::array<std::byte, sizeof(PrivateNetwork)>, 2> network_storage{};
-  /// Null before the ranks' meeting.
+  /// Null until the call that ends the roll call.
   MpiRollCallMessages* messages = nullptr;
   alignas(MpiRollCallMessages) std::array<std::byte, sizeof(MpiRollCallMessages)> message_storage{};
 };
@@ -55,14 +55,14 @@ class Locked {
   std::lock_guard<std::mutex> lock_{state.mutex};
 };
 
-// The wrappers call us only while there is one.
+// The wrappers call into this file only if the measurement exists.
 ProcessMeasurement& measurement() { return *ProcessMeasurement::instance(); }
 
 void choose_folder(Meeting meeting) {
   std::exchange(state.has_folder, true) ? measurement().expect(meeting) : measurement().before_init(meeting);
 }
 
-// Null if MPI is not open.
+// Returns MPI_GROUP_NULL if neither the world model nor a session is open.
 MPI_Group group_of_job() {
   using FromSet = int (*)(SessionHandle, const char*, MPI_Group*);
   MPI_Group group = mpi.group_null;
@@ -74,7 +74,7 @@ MPI_Group group_of_job() {
              : mpi.group_null;
 }
 
-// After a call that has started MPI. False if the job's ranks are not known.
+// Call this after a call that has started MPI. Returns false if the job's ranks are not known.
 bool learn_job() {
   MPI_Group everyone = group_of_job();
   if (!state.has_begun) {
@@ -143,7 +143,7 @@ void write_results(ProcessMeasurement::Ending ending) {
   close_network();
 }
 
-// The summary has been shown while MPI was still in use, or before it was started again.
+// Warns if a summary was printed while MPI was still in use, or before MPI was started again.
 void say_that_run_goes_on() {
   if (std::exchange(state.has_shown_summary, false) && measurement().recorder().block().header().rank == 0)
     say("MPI is still in use after the summary above; `taushim report` covers the whole run");
@@ -169,7 +169,7 @@ void after_ending(ThreadRecorder& thread) {
     say_that_run_goes_on();
     measurement().start_run(thread);
   } else if (state.has_world && state.has_left_finalize) {
-    // The safe point never came, and it is too late to communicate.
+    // `at_safe_point` was never called, and it is now too late to communicate.
     if (state.messages != nullptr) state.messages->forget();
     measurement().end_collective_services();
     state.network = nullptr;
@@ -270,7 +270,7 @@ void after_session_finalize(ThreadRecorder& thread) noexcept {
 
 bool before_comm_from_group(MPI_Group group, const char* tag) noexcept {
   const Locked locked;
-  // With one session open, that is the one whose end will keep the ranks together.
+  // Only with exactly one session open do we know the group's session, at whose end the ranks can merge.
   if (state.has_world || state.open_sessions != 1 || state.session_meeting[0] != '\0' || tag == nullptr ||
       !communicators::is_whole_job(group)) {
     return false;
@@ -301,8 +301,8 @@ void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
   if (state.messages != nullptr && state.messages->comm() == comm) state.messages->stop_listening();
   if (state.network_session == std::nullopt || state.network == nullptr || !communicators::is_anchor(comm))
     return;
-  // From here on the ranks may go their own ways, so it is the last chance to merge. If they have other
-  // communicators the run is far from over, and a summary of it so far would mislead.
+  // After this disconnect the ranks may exit independently, so it is the last chance to merge. If they have
+  // other communicators the run is far from over, and a summary of it so far would mislead.
   enter();
   state.network->wait_for_everyone();
   if (largest_of(state.network->control(), communicators::has_other_than(comm) ? 1 : 0) == 0) {

@@ -18,7 +18,7 @@ std::string_view thread_level_name(int level) {
 
 Metadata mpi_metadata(bool has_world) {
   Metadata pairs;
-  // Larger than any member of any ABI asks for, whichever header we were built with.
+  // Larger than the longest string of any MPI library, whichever header we were built with.
   std::string text(16384, '\0');
   int length = 0;
   if (mpi.Get_library_version(text.data(), &length) == MPI_SUCCESS) {

@@ -4,7 +4,7 @@
 
 namespace taushim {
 
-/// What the MPI library says of itself. Without the world model, less may be asked of it.
+/// The MPI library's versions, and with the world model also the processor name and thread level.
 Metadata mpi_metadata(bool has_world);
 
 }  // namespace taushim

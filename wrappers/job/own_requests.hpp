@@ -6,10 +6,10 @@
 #include "core/runtime/messages/abort_flag.hpp"
 #include "wrappers/library.hpp"
 
-// Our own use of MPI. No error of it may end the job, and none may leave another rank waiting for ever.
+// Helpers for our own MPI calls, whose errors must neither end the job nor leave a rank waiting for ever.
 namespace taushim {
 
-/// While one lives, errors on one of the application's communicators are returned to us.
+/// While this object lives, errors on one of the application's communicators are returned to us.
 class ErrorsReturned {
  public:
   explicit ErrorsReturned(MPI_Comm comm) noexcept;
@@ -29,8 +29,8 @@ bool succeeded(int result, AbortFlag& abort) noexcept;
 /// Returns false if the request fails or the flag is raised.
 bool wait_for_own(MPI_Request& request, MPI_Status& status, AbortFlag& abort) noexcept;
 
-/// For a call that starts a request, and whose failure would leave other ranks waiting. One that fails at
-/// once has not taken part in anything, so it is safe to make it again.
+/// Retries a call that starts a request, since its failure would leave other ranks waiting. A call that fails
+/// without creating a request has not communicated, so it is safe to repeat.
 template <class Start>
 int start_persistently(MPI_Request& request, Start start) noexcept {
   int result = MPI_SUCCESS;
@@ -39,8 +39,8 @@ int start_persistently(MPI_Request& request, Start start) noexcept {
   return request == mpi.request_null ? result : MPI_SUCCESS;
 }
 
-/// Collective over `parent`. Unlike MPI_Comm_dup it can be given up, after which the library may still write
-/// to `copy`.
+/// Collective over `parent`. Unlike MPI_Comm_dup it stops waiting if the flag is raised, after which the
+/// library may still write to `copy`.
 bool copy_communicator(MPI_Comm parent, MPI_Comm& copy, AbortFlag& abort) noexcept;
 
 /// These wait until the message has gone or come, and return false if it fails or the flag is raised. The

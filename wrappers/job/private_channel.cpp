@@ -28,7 +28,7 @@ void PrivateChannel::close() noexcept {
 
 void PrivateChannel::send(int to, std::string_view bytes) noexcept {
   sent_.add(bytes.size());
-  // The ranks decide their next steps by these messages, so a lack of memory must not change a short one.
+  // A preallocated buffer, because ranks decide their next steps by these messages, even when out of memory.
   send_pieces(to, 0, bytes, control_piece_);
 }
 
@@ -58,7 +58,7 @@ bool PrivateChannel::send_pieces(int to, int tag, std::string_view bytes, Piece&
   for (std::size_t start = kLengthBytes; start != 0 || !bytes.empty(); start = 0) {
     const std::size_t size = bytes.copy(piece.data() + start, piece.size() - start);
     bytes.remove_prefix(size);
-    // The first waits for the receiver, which then takes the rest at once.
+    // The first piece is synchronous, so the others are sent only once the receiver is ready.
     if (!send_own(start != 0 ? mpi.Issend : mpi.Isend, {piece.data(), start + size}, to, tag, comm_, abort_))
       return false;
   }
@@ -74,7 +74,7 @@ std::string PrivateChannel::receive(int from, int tag) const noexcept {
   if (!receive_piece() || bytes_in(status) < kLengthBytes) return {};
   const auto length = number_in<std::uint64_t>({piece.data(), kLengthBytes});
   std::string bytes;
-  // Without room the pieces are still taken, so that the sender can go on.
+  // If memory has run out, we still receive all pieces, so that the sender can go on.
   const bool has_room = unless_it_throws([&] { return bytes.reserve(length), true; }).has_value();
   for (std::size_t start = kLengthBytes, taken = 0;; start = 0) {
     if (has_room) bytes.append(piece.data() + start, std::min(bytes_in(status) - start, length - taken));

@@ -6,10 +6,10 @@
 
 namespace taushim {
 
-/// Our own copy of a communicator of the whole job, on which no message can meet one of the application's.
+/// Our own duplicate of a communicator of the whole job, so our messages never match the application's.
 class PrivateChannel final : public Transport {
  public:
-  /// Collective, so only if every rank has the shim.
+  /// Collective over `parent`, so use it only if every rank has the shim.
   PrivateChannel(MPI_Comm parent, int rank, int size, AbortFlag& abort) noexcept;
 
   void close() noexcept;

@@ -5,7 +5,7 @@
 namespace taushim {
 namespace {
 
-// A request that failed is over too, so that nobody waits for it.
+// A failed request counts as complete, so that nobody waits for it.
 bool is_over(MPI_Request& request, AbortFlag& abort) {
   int is_complete = 0;
   MPI_Status status{};
@@ -19,7 +19,7 @@ bool PrivateRounds::open(MPI_Comm parent, int rank, ViewGroups groups) noexcept 
   if (groups.kind == ViewGroups::Kind::world) {
     if (!copy_communicator(parent, comm_, abort_)) return false;
   } else {
-    // MPI has no form of these that can be given up.
+    // MPI has no nonblocking split, so we cannot stop waiting for these calls.
     const std::optional<int> group = groups.group_of(rank);
     if (abort_.is_raised() ||
         !succeeded(group ? mpi.Comm_split(parent, *group, 0, &comm_)
@@ -70,7 +70,7 @@ RoundChannel* PrivateNetwork::open_rounds(ViewGroups groups) noexcept {
   return rounds_.open(control_.comm(), control_.rank(), groups) ? &rounds_ : nullptr;
 }
 
-// A rank that has given up still joins, since the others may be unable to see its flag.
+// A rank that has given up still enters the barrier, since the others may be unable to see its abort flag.
 bool PrivateNetwork::has_everyone_arrived() noexcept {
   if (!arrival_ && control_.comm() != mpi.comm_null) {
     MPI_Request& request = arrival_.emplace();

@@ -28,11 +28,11 @@ class PrivateRounds final : public RoundChannel {
   int size_ = 0;
 };
 
-/// Our own communicators, on which no message can meet one of the application's.
+/// Our own communicators, on which our messages can never match the application's.
 class PrivateNetwork final : public Network {
  public:
-  /// Collective over `parent`, which holds the whole job in rank order; so only if every rank has the shim.
-  /// Only the first is made from it, so a later failure leaves nothing unfinished there.
+  /// Collective over `parent`, which holds the whole job in rank order, so every rank must have the shim.
+  /// Only the control channel is copied from `parent`, so a later failure leaves nothing pending on `parent`.
   PrivateNetwork(MPI_Comm parent, int rank, int size, AbortFlag& abort,
                  std::chrono::microseconds limit_at_end) noexcept
       : limit_at_end_(limit_at_end),
@@ -42,7 +42,7 @@ class PrivateNetwork final : public Network {
         rounds_(abort) {}
 
   void close() noexcept;
-  /// A line on the messages of the control channel.
+  /// A line of statistics on the control channel's messages, for TAU_VERBOSE.
   [[nodiscard]] std::string traffic() const { return control_.traffic(); }
 
   Transport& control() override { return control_; }

@@ -46,7 +46,7 @@ void MpiRollCallMessages::send(int rank, bool value) noexcept {
 
 std::optional<bool> MpiRollCallMessages::received(int rank, Step step) noexcept {
   const ErrorsReturned errors(comm_);
-  // The greeting is asked for too, so that its request is freed.
+  // Both receives are tested whatever `step` is, so that the greeting's request is freed too.
   std::optional<bool> value;
   for (Receive& receive : std::span(receives_).first(count_)) {
     if (receive.rank != rank) continue;
@@ -60,7 +60,7 @@ std::optional<bool> MpiRollCallMessages::received(int rank, Step step) noexcept 
   return value;
 }
 
-// What makes a library fail at that, a lack of memory or of context ids, shows on MPI_COMM_SELF too.
+// A lack of memory or of context ids, which would make a duplication fail, shows on MPI_COMM_SELF too.
 bool MpiRollCallMessages::is_able() noexcept {
   if (!has_world_) return !abort_.is_raised();
   return copy_communicator(mpi.self, trial_, abort_) && mpi.Comm_free(&trial_) == MPI_SUCCESS;

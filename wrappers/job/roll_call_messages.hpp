@@ -21,9 +21,9 @@ class MpiRollCallMessages final : public RollCallMessages {
   bool has_failed() noexcept override { return abort_.is_raised_while_waiting(since_ns_); }
 
   [[nodiscard]] MPI_Comm comm() const { return comm_; }
-  /// Takes back the receives that nothing has come for, before the communicator or MPI ends.
+  /// Cancels the receives that are still pending. Call this before the communicator is freed or MPI ends.
   void stop_listening() noexcept;
-  /// In its place, once MPI has ended.
+  /// Call this instead of `stop_listening` if MPI has already ended.
   void forget() noexcept { count_ = 0; }
 
  private:

@@ -39,7 +39,7 @@ void for_each_communicator(const RankData& rank, const Path& run,
       const auto header = format::take<format::RecordHeader>(front);
       if (header.kind != format::Kind::communicator || header.size < sizeof(format::Communicator))
         format::throw_damaged(fmt::format("bad record at byte {}", bytes.size() - rest.size()));
-      // A write that was cut short leaves its records in the rank's data.
+      // If a write was cut short, the records that it lacks are still in the rank's data.
       if (header.size > rest.size()) return;
       visit(parse_communicator(format::take(rest, header.size), rank.world_size));
     }

@@ -11,8 +11,8 @@ namespace taushim {
 /// Throws FormatError.
 CommunicatorData parse_communicator(std::string_view record, int world_size);
 
-/// Visits every communicator that a rank's journals may name: those in its data, and those that it freed and
-/// moved to their own file in `run`. One may come twice. Throws an error that names the file.
+/// Visits every communicator that a rank's journals may name: those in its data, and the freed ones that it
+/// moved to a file in `run`. A communicator may be visited twice. Throws an error that names the file.
 void for_each_communicator(const RankData& rank, const Path& run,
                            const std::function<void(const CommunicatorData&)>& visit);
 

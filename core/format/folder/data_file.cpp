@@ -18,7 +18,7 @@ constexpr std::uint64_t kMostSlots = 1 << 16;
 
 }  // namespace
 
-// A rank that has written a snapshot or a final file no longer keeps its mapped lane whole.
+// A mapped block always loses: once a rank has written a snapshot or a final file, that block is out of date.
 bool DataFile::Block::supersedes(const Block& other) const {
   const auto order = [](const Block& block) {
     return std::tuple(!block.is_mapped, block.header.last_clock.ticks, block.header.flags & format::sealed,
@@ -28,7 +28,7 @@ bool DataFile::Block::supersedes(const Block& other) const {
 }
 
 DataFile::DataFile(Path path) : file_(std::move(path), O_RDONLY) {
-  // The layout of one slot whose two lanes each hold blocks of several ranks.
+  // Marks an older layout, which has one slot whose two lanes each hold blocks of several ranks.
   constexpr std::array<char, 8> kOneSlotMagic = {'t', 'a', 'u', 's', 'n', 'a', 'p', '\n'};
   format::NodeIndex found{};
   has_index_ = file_.read(reinterpret_cast<char*>(&found), sizeof found) == sizeof found &&
@@ -90,7 +90,7 @@ std::vector<DataFile::Block> DataFile::blocks() {
 std::optional<std::string> DataFile::read_if_whole(const Block& block) {
   std::string bytes = read(block.lane, block.offset, block.header.used);
   if (bytes.size() != block.header.used) return std::nullopt;
-  // A mapped block may have grown by now, so the header that was read first is the one that fits.
+  // A mapped block may have grown since its header was read. Only that earlier header matches `bytes`.
   format::Header header = block.header;
   if (has_index_ && !block.is_mapped) {
     if (std::exchange(header.checksum, 0) != format::checksum_of_records(bytes)) return std::nullopt;

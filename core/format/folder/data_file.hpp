@@ -20,13 +20,13 @@ class DataFile {
     format::Header header{};
     bool is_mapped = false;
 
-    /// Of two blocks of one rank, whether this one has the later data.
+    /// Whether this block has later data than `other`, which belongs to the same rank.
     [[nodiscard]] bool supersedes(const Block& other) const;
   };
 
   explicit DataFile(Path path);
 
-  /// All blocks, but for any that follow a damaged one in their lane.
+  /// All blocks, except any that follow a damaged block in their lane.
   std::vector<Block> blocks();
   /// The bytes of the latest whole block of `rank`, which was seen at `place`. The job may be writing the
   /// file. If the file is damaged there, this throws or gives bytes that `parse_rank_data` refuses.

@@ -8,17 +8,17 @@
 
 namespace taushim {
 
-/// What a run's launch file holds, a line each.
+/// The contents of a run's launch file, one field on each line.
 struct LaunchFile {
-  /// What the launcher told the ranks. A later launch may have the same.
+  /// The id derived from the launcher's variables. A later launch may have the same id.
   std::string launch_id;
   /// In nanoseconds since the epoch.
   std::int64_t start = 0;
-  /// Drawn when the folder was made. Zero in a run that has none.
+  /// A unique number, chosen when the folder was made. Zero in a run that has none.
   std::uint64_t run_id = 0;
 
   [[nodiscard]] std::string text() const;
-  /// Lines that are missing or damaged leave their defaults.
+  /// A field keeps its default if its line is missing or damaged.
   static LaunchFile parse(std::string_view text);
   static LaunchFile of(const Path& run);
 };

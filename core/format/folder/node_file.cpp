@@ -15,7 +15,7 @@ std::uint32_t format::checksum_of_records(std::string_view block) {
 }
 
 NodeSlot NodeSlot::make_file(Path path, std::uint64_t run_id, std::uint32_t slots, bool is_mapped) {
-  // A mapped stripe must begin at a page, of up to 64 KiB. It is large, since each is a mapping of its own.
+  // Mapped stripes must be aligned to pages of up to 64 KiB. They are large, since each needs an mmap.
   const std::uint64_t alignment = (is_mapped ? 64U : 4U) << 10;
   const std::uint64_t index_size = format::NodeIndex::place_of_counter(slots);
   const format::NodeIndex index{.magic = format::kNodeMagic,

@@ -17,9 +17,9 @@ namespace format {
 
 constexpr std::array<char, 8> kNodeMagic = {'t', 'a', 'u', 'n', 'o', 'd', 'e', '\n'};
 
-/// The start of a node's file. After it, each slot has a 64-bit counter. If that is not zero, the slot's
-/// latest snapshot lacks one call fewer than it says. The counters come before the lanes, so that a rank can
-/// write its own on a full disk, or under a limit on file sizes.
+/// The start of a node's file. A 64-bit counter for each slot follows it. A nonzero counter is one more than
+/// the number of calls that the slot's latest snapshot lacks. The counters come before the lanes, so that a
+/// rank can write its counter on a full disk, or under a limit on file sizes.
 struct NodeIndex {
   std::array<char, 8> magic;
   std::uint32_t version;
@@ -49,7 +49,7 @@ struct NodeIndex {
 };
 static_assert(sizeof(NodeIndex) == 56);
 
-/// A snapshot has this in its header, so that a reader can tell whether it is whole.
+/// A snapshot's header holds this checksum, so that a reader can detect a partly written snapshot.
 std::uint32_t checksum_of_records(std::string_view block);
 
 }  // namespace format

@@ -13,7 +13,7 @@
 namespace taushim {
 namespace {
 
-// In stored runs, the final file of all ranks but rank 0. Its blocks may have other run ids.
+// An older layout has this one final file for all ranks but rank 0. Its blocks may have other run ids.
 constexpr std::string_view kFileOfOtherRanks = "ranks.dat";
 constexpr int kLongestRange = 1 << 22;
 
@@ -22,7 +22,7 @@ struct Range {
   int last = -1;
 };
 
-// The ranks that a data file's name promises: none for a node's file. Nothing for any other kind of file.
+// The ranks that a file holds according to its name. Empty for a node's file; nothing if it is no data file.
 std::optional<Range> ranks_in_name(std::string_view name) {
   if (!name.ends_with(layout::kDataSuffix)) return std::nullopt;
   if (name.starts_with(layout::kNodePrefix)) return Range{};
@@ -36,8 +36,8 @@ std::optional<Range> ranks_in_name(std::string_view name) {
 
 bool is_gone(const Path& path) { return files::access(path, F_OK) != 0 && errno == ENOENT; }
 
-// A mapped block changes as we read. A journal's tail is whole if no flush followed it, and a later read has
-// all the sites that it names.
+// A mapped block changes while we read it, so a traced one is read twice. A journal's tail from the first
+// read is valid if no flush followed, and the second read has all the sites that the tail names.
 RankData parse_live_block(const std::function<std::string()>& read_block, Details details) {
   RankData first = parse_rank_data(read_block(), details);
   const auto has_tail = [](const ThreadData& thread) { return !thread.journal.bytes.empty(); };
@@ -85,12 +85,12 @@ RankFiles::Places RankFiles::find_places() const {
       }
     } catch (const std::runtime_error&) {
       if (is_live && !is_gone(*file)) throw;
-      // The job has put other files in this one's place since the folder was listed.
+      // The job has replaced this live file with other files since we listed the folder.
       for (const std::string& other : is_live ? names_in(folder) : std::set<std::string>()) {
         if (seen.insert(other).second) names.push_back(other);
       }
     }
-    // These ranks should be in the file and are not. Reading them will say what is wrong with it.
+    // These ranks should be in the file but are missing. Reading them later reports the damage.
     for (std::int64_t rank = range->first; rank <= range->last; ++rank) add(static_cast<int>(rank), end);
   }
   return places;

@@ -21,8 +21,8 @@ class RankFiles {
   [[nodiscard]] bool contains(int rank) const { return places_.contains(rank); }
   [[nodiscard]] const Path& path_of(int rank) const { return *places_.at(rank).file; }
 
-  /// The rank's data as it stands now. Any thread may call this. Throws an error that names the file, also
-  /// for one that another run wrote.
+  /// The rank's current data. Any thread may call this. Throws an error that names the file if that cannot be
+  /// read or belongs to another run.
   [[nodiscard]] RankData read(int rank, Details details = {}) const;
 
  private:
@@ -39,7 +39,7 @@ class RankFiles {
   /// Nothing if the launch file cannot be read.
   std::optional<std::uint64_t> run_id_;
   Places places_;
-  /// Where the ranks went if the job has ended since, and removed its live files.
+  /// The ranks' new places, if the job has removed their live files since `places_` was filled.
   mutable Places later_places_;
   mutable std::mutex later_places_mutex_;
 };

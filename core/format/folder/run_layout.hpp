@@ -7,7 +7,7 @@
 
 #include "core/base/files.hpp"
 
-/// The names inside a run's folder, for those who write it and those who read it.
+/// The names of the files in a run's folder, shared by the recorder and the tools.
 namespace taushim::layout {
 
 constexpr std::string_view kRunPrefix = "taushim-";
@@ -18,7 +18,7 @@ inline Path data_folder(const Path& run) { return run / "data"; }
 inline Path views_file(const Path& run) { return run / "views.jsonl"; }
 inline Path summary_file(const Path& run) { return run / "summary.txt"; }
 
-/// Says whose the folder is; see `LaunchFile`.
+/// Identifies the launch that owns the folder; see `LaunchFile`.
 inline Path launch_file(const Path& run) { return data_folder(run) / "launch"; }
 
 /// See `RollCall`.

@@ -6,7 +6,7 @@
 namespace taushim {
 namespace {
 
-// Settings travel as they are typed, which needs no second description of them.
+// The settings that all ranks must agree on. They are sent as text, so they need no serializer of their own.
 Metadata joint_settings_of(const Settings& settings) {
   Metadata typed;
   for (const Setting& setting : setting_table()) {
@@ -26,7 +26,7 @@ void CollectiveServices::begin(const Settings& own, bool allows_views, const Pat
   const auto plan = unless_it_throws([&] {
     return parse_settings({typed.value().begin(), typed->end()}).settings;
   });
-  // Opening the rounds is collective too, so every rank must know the plan.
+  // `open_rounds` is collective too, so it is called only if every rank has received rank 0's settings.
   if (allows_views && largest_of(peers, plan ? 0 : 1) == 0 && plan && plan->view_period.count() != 0) {
     if (RoundChannel* const channel = network_.open_rounds(plan->view_groups)) {
       views_ = unless_it_throws([&] {
@@ -35,7 +35,7 @@ void CollectiveServices::begin(const Settings& own, bool allows_views, const Pat
                }).value_or(nullptr);
     }
   }
-  // Later steps are taken by every rank or by none.
+  // The ranks agree on what any of them lacks, because all or none must take part in the later steps.
   const std::uint64_t lack = largest_of(peers, !plan ? 2 : !views_ ? 1 : 0);
   if (lack != 0 || network_.has_failed()) views_.reset();
   synchronizes_clocks_ = lack < 2 && plan && plan->trace && plan->synchronize_clocks;

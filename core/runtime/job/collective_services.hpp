@@ -7,21 +7,21 @@
 
 namespace taushim {
 
-/// What the ranks do together between MPI_Init and the writing of results, as rank 0's settings decide.
-/// All but the accessors are collective.
+/// Runs periodic views and clock synchronization between MPI_Init and the writing of results. Rank 0's
+/// settings apply to all ranks. `begin` and `end` are collective.
 class CollectiveServices {
  public:
   CollectiveServices(Network& network, Recorder& recorder) : network_(network), recorder_(recorder) {}
 
   void begin(const Settings& own, bool allows_views, const Path& run,
              const views::PeriodicViews::Complain& complain) noexcept;
-  /// Once the run has begun. Not collective, and only the first call counts.
+  /// Call this once the run has begun. It is not collective, and only the first call has an effect.
   void start_views() noexcept;
-  /// Once the run has ended.
+  /// Call this once the run has ended.
   void end() noexcept;
 
   Network& network() { return network_; }
-  /// Null if they are off.
+  /// Null if periodic views are off.
   views::PeriodicViews* periodic_views() { return views_.get(); }
 
  private:

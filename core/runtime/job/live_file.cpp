@@ -17,7 +17,7 @@
 namespace taushim {
 namespace {
 
-// A mapped file is always current, but for the time at which the rank was last known to be alive.
+// How often a mapped file's heartbeat is updated. Everything else in such a file is always current.
 constexpr std::chrono::milliseconds kMappedBeat(1000);
 
 std::uint32_t count_threads_but_ours() {
@@ -58,7 +58,7 @@ LiveFile::LiveFile(Recorder& recorder, Path run, const Settings& settings, std::
   start_helper(settings);
 }
 
-// If this fails, a snapshot may still fit, since it needs less room.
+// If mapping fails, a snapshot may still fit, since it needs less disk space.
 bool LiveFile::map(const std::optional<NodeSlot>& shared) {
   try {
     const NodeSlot slot = shared ? *shared : make_own_file(true);
@@ -107,15 +107,15 @@ void LiveFile::bring_up_to_date() noexcept {
     recorder_.clock().try_stamp();
     note_process();
     recorder_.block().count_unsaved_calls();
-    // A mapped file that is gone or full gives way to snapshots, as soon as one can be written.
+    // If a mapped file was removed or cannot grow, we switch to snapshots as soon as one can be written.
     if (snapshots_ || recorder_.block().has_outgrown_file() || is_absent(path_)) write_snapshot();
   } catch (const std::exception&) {
-    // The file tells what it lacks, and the final write reports a lasting fault.
+    // The file records how many calls it lacks. If the fault persists, the final write reports it.
   }
 }
 
 void LiveFile::bring_up_to_date_for_exit() noexcept {
-  // Without a helper the file is mapped, and lacks only the time.
+  // If there is no helper thread, the file is mapped, and only its heartbeat is out of date.
   helper_ ? helper_->hurry(kExitPatience) : recorder_.clock().try_stamp();
 }
 
@@ -152,7 +152,7 @@ void LiveFile::write_snapshot() {
   pace_.end();
 }
 
-// Returns false if a new file would help: this one is gone, or a limit on file sizes ends before our slot.
+// Returns false if a new file would help: this one is gone, or our slot lies past the limit on file sizes.
 bool LiveFile::write_to_slot(std::string block) {
   try {
     snapshots_->write(std::move(block));
@@ -189,7 +189,7 @@ NodeSlot LiveFile::make_own_file(bool is_mapped) {
 void LiveFile::restore_folder() {
   recorder_.journal_files().close(fmt::format("{} was removed", layout::data_folder(run_).native()));
   recorder_.block().disown_journals();
-  // Not the folders above it: whoever removed those wants no results there.
+  // Parent folders are not recreated: whoever removed them wants no results there.
   files::mkdir(run_);
   files::mkdir(layout::data_folder(run_));
   const Path launch = layout::launch_file(run_);

@@ -18,15 +18,15 @@ namespace taushim {
 /// no slot, or cannot write to it, makes a file for a node of one. A second thread may watch for a hang.
 class LiveFile {
  public:
-  /// The recorder knows its rank by now. `application_threads` is how many threads the process had before
-  /// MPI_Init, or zero if that is unknown. Throws if no file can be written.
+  /// The recorder's header must already hold the rank. `application_threads` is how many threads the process
+  /// had before MPI_Init, or zero if that is unknown. Throws if no file can be written.
   LiveFile(Recorder& recorder, Path run, const Settings& settings, std::uint32_t application_threads = 0,
            const std::optional<NodeGroup>& group = {});
   LiveFile(const LiveFile&) = delete;
   LiveFile& operator=(const LiveFile&) = delete;
   ~LiveFile() { hand_over(); }
 
-  /// The application's threads call this and `hand_over` as file requests, since both wait for our thread.
+  /// This and `hand_over` may wait for our thread, so application threads call them as file requests.
   void bring_up_to_date() noexcept;
 
   /// Saves the data while the process exits, which may be from a signal handler that interrupted anything.
@@ -37,7 +37,7 @@ class LiveFile {
   /// Saves the data for the last time, before the final file is written. Returns the file that this rank has
   /// made for itself, or an empty path.
   Path hand_over() noexcept;
-  /// Lets no further snapshot begin, without waiting for one that is under way.
+  /// Prevents further snapshots, without waiting for one that is in progress.
   void stop_saving() noexcept { is_handed_over_ = true; }
 
  private:
@@ -69,7 +69,7 @@ class LiveFile {
   std::optional<SnapshotWriter> snapshots_;
   std::optional<std::uint64_t> calls_in_snapshot_;
   std::atomic<bool> is_handed_over_ = false;
-  /// Last, so that they stop first.
+  /// Declared last, so that the threads stop before the other members are destroyed.
   std::unique_ptr<HelperThread> helper_;
   std::unique_ptr<HelperThread> hang_watch_;
 };

@@ -45,7 +45,7 @@ Settings read_settings(const Environment& environment, Notices& complaints) {
 ProcessMeasurement* ProcessMeasurement::instance() noexcept {
   static ProcessMeasurement* const measurement = []() noexcept -> ProcessMeasurement* {
     const GuestScope guest;
-    // Exceptions need malloc, or the reserve that the runtime took from it a moment ago.
+    // Throwing needs malloc, or the emergency pool that the C++ runtime has just taken from malloc.
     void* volatile const probe = std::malloc(1024);
     if (probe == nullptr) return say("the program runs unmeasured: out of memory"), nullptr;
     std::free(probe);
@@ -62,7 +62,7 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
       std::atexit([] { instance()->checkpoint_for_exit(); });
       return made;
     } catch (const LeftAlone&) {
-      // It runs as it would without us.
+      // The program runs unmeasured, as the settings ask.
     } catch (const std::exception&) {
       Notices notices;
       notices.attempt("the program runs unmeasured", [] { throw; });
@@ -85,7 +85,7 @@ ProcessMeasurement::ProcessMeasurement(StoreThread& store)
   store_.rest();
 }
 
-// The ranks of a large job all ask the server at once.
+// The timeout grows with the job, because all ranks use the file server at the same time.
 void ProcessMeasurement::limit_store(int world_size) {
   store_.set_limit(settings_.store_timeout + std::chrono::milliseconds(world_size));
 }
@@ -222,7 +222,7 @@ bool ProcessMeasurement::meet(Meeting meeting, RollCallMessages& messages) noexc
   return has_everyone;
 }
 
-// Other ranks' complaints nearly always repeat rank 0's; those that do not are said at the end.
+// Other ranks' warnings about settings nearly always repeat rank 0's. Any that differ are printed at the end.
 void ProcessMeasurement::say_start_up_notices(bool has_everyone) noexcept {
   if (!has_everyone) notices_.take(complaints_);
   if (has_everyone && rank_ == 0) complaints_.say_all();
@@ -238,7 +238,7 @@ void ProcessMeasurement::begin_collective_services(Network& network, Meeting mee
     say_notices(stall);
   });
   services_ = &services;
-  // In between, a rank waits for others only in the collectives of TAUg that the program calls.
+  // Until the job ends, a rank waits for others only in the program's own TAUg collectives, with no limit.
   abort_flag_.limit_waits({});
 }
 
@@ -246,7 +246,7 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   if (recorder_.block().header().init_end == 0) {
-    // With sessions, the meeting is yet to come.
+    // With sessions, the roll call has not ended yet, so these warnings have not been printed.
     if (rank_ == 0) complaints_.say_all();
     if (!unless_it_throws(OwnThread::is_costly_to_start).value_or(false)) store_.rest();
     thread.record().in_calls_before_init_end = thread.time_in_calls();
@@ -301,7 +301,7 @@ void ProcessMeasurement::set_metadata(const std::string& key, const std::string&
   }
   metadata_bytes_ = bytes;
   metadata_changes_.pairs[key] = value;
-  // So that a job that is killed has it, with its first value.
+  // The live block gets the key's first value, so that a job that is killed still has the key.
   if (is_new) recorder_.annotations().add_metadata({{key, value}});
 }
 
@@ -324,7 +324,7 @@ void ProcessMeasurement::merge_metadata_now() {
 void ProcessMeasurement::say_notices(Notices& notices) noexcept {
   if (store_.has_stalled()) notices.add_stall();
   if (world_size_ == 1) return notices.say_all();
-  // Without an id, the ranks of a node still share the launcher's daemon as their parent.
+  // If the launch has no id, the parent process identifies it: a node's ranks share the launcher's daemon.
   const pid_t parent = getppid();
   const std::optional<Launch>& launch = rendezvous_.launch();
   notices.say_once_per_node(launch ? std::string_view(launch->id) : format::bytes_of(parent));
@@ -348,7 +348,7 @@ void ProcessMeasurement::checkpoint_for_exit() noexcept {
 }
 
 void ProcessMeasurement::finish(Ending ending) noexcept {
-  // A program may open and close sessions in a loop. The live file still has all of that.
+  // A program may open and close sessions in a loop. Past this limit, only the live file is kept current.
   constexpr int kMostRewrites = 8;
   if (getpid() != process_) return;
   const GuestScope guest;
@@ -397,8 +397,8 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
                 metadata_changes_, writing, node);
   ++results_written_;
   say_notices(notices_);
-  // Only now, since it also watches for a hang in the steps above. Its threads are waited for in a request,
-  // and are left to themselves if that cannot be made.
+  // The live file is destroyed last, since it also watches for a hang in the steps above. Joining its threads
+  // may stall, so that is a file request. If the request cannot be made, the threads are left running.
   if (auto* const file = live_file_ ? new (std::nothrow) std::shared_ptr(std::move(live_file_)) : nullptr)
     unless_it_throws([&] { return request_files([file] { return delete file, true; }); });
   store_.rest();

@@ -29,24 +29,24 @@ class ProcessMeasurement {
   Recorder& recorder() { return recorder_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
-  /// Before the first call that starts MPI: chooses the run's folder, and signs the roll.
+  /// Call this before the first call that starts MPI. It chooses the run's folder and signs the roll.
   void before_init(Meeting meeting) noexcept;
-  /// After the first that succeeds: puts the data in its file.
+  /// Call this once MPI has first started. It begins saving the rank's data to the live file.
   void after_init(int rank, int world_size, bool has_world, const Metadata& mpi_metadata,
                   signal_samples::FindOpenSite find_open_site) noexcept;
 
-  /// As `Rendezvous::expect` and `meet`.
+  /// These two forward to the functions of the same names in `Rendezvous`.
   void expect(Meeting meeting) noexcept;
   bool meet(Meeting meeting, RollCallMessages& messages) noexcept;
-  /// How long a rank waits for another's message, once all have come to the end of the job.
+  /// How long a rank waits for another's message, once all ranks have reached the end of the job.
   [[nodiscard]] std::chrono::microseconds limit_at_end() const;
-  /// Collective over `network`, after a meeting of all ranks. Periodic views need the world model, where a
-  /// thread that communicates may surely use our communicators as well.
+  /// Collective over `network`, after a successful roll call. Periodic views need MPI's world model, since
+  /// only there is a thread that communicates certain to be allowed to use our communicators too.
   void begin_collective_services(Network& network, Meeting meeting) noexcept;
-  /// The network is about to close.
+  /// Call this before the network is closed.
   void end_collective_services() noexcept { services_ = nullptr; }
 
-  /// Ends the start-up. The run begins, or goes on if results have been written before.
+  /// Ends start-up and begins the run, or resumes the run if results have been written before.
   void start_run(ThreadRecorder& thread) noexcept;
 
   /// Null unless the ranks may communicate now.
@@ -56,23 +56,23 @@ class ProcessMeasurement {
   /// Empty until MPI_Init has ended.
   Path profile_folder();
 
-  /// Says a line about the application's use of the API, once for each topic, and on each node.
+  /// Prints a warning about the application's use of the API, once for each topic on each node.
   void complain(std::string_view topic, std::string_view detail = {}) noexcept;
-  /// The last value of a key stays.
+  /// A later value for a key replaces the earlier one.
   void set_metadata(const std::string& key, const std::string& value);
-  /// Collective; once.
+  /// Collective. Only the first call has an effect.
   void merge_metadata_now();
-  /// The recorder's, with the latest metadata.
+  /// The data recorded so far, with the latest value of each metadata key.
   RankData read_back();
 
-  /// Brings the file up to date.
+  /// Brings the live file up to date.
   void checkpoint() noexcept;
-  /// The same on the way out of the process. It neither allocates nor waits without a limit.
+  /// Like `checkpoint`, for use during process exit. It neither allocates nor waits without a limit.
   void checkpoint_for_exit() noexcept;
 
   /// Whether recording ends with the results, or goes on since another session may follow.
   enum class Ending : std::uint8_t { final, provisional };
-  /// Writes the results, together with the other ranks if they may communicate, which then ends.
+  /// Writes the results, collectively if the ranks may communicate. Afterwards they no longer may.
   void finish(Ending ending) noexcept;
 
  private:
@@ -100,12 +100,12 @@ class ProcessMeasurement {
   Rendezvous rendezvous_{settings_, notices_, store_};
   AbortFlag abort_flag_;
   Destinations destinations_;
-  /// Requests that were given up may still be using it.
+  /// Shared, because a file request that has timed out may still be using it.
   std::shared_ptr<LiveFile> live_file_;
   std::unique_ptr<Observer> observer_;
   /// Null unless stacks are to be sampled.
   signal_samples::FindOpenSite find_open_site_ = nullptr;
-  /// For a session and for the world. They stay, since other threads may be looking at them.
+  /// One for a session and one for the world model. They are kept, since other threads may still use them.
   std::array<std::optional<CollectiveServices>, 2> service_storage_;
   std::atomic<CollectiveServices*> services_ = nullptr;
   MetadataChanges metadata_changes_;

@@ -19,7 +19,7 @@ void SnapshotPace::end() {
             std::chrono::nanoseconds(thread_cpu_nanoseconds() - cpu_before_ns_));
 }
 
-// One slow answer at most doubles the interval.
+// One slow write at most doubles the interval.
 void SnapshotPace::note_cost(std::chrono::nanoseconds elapsed, std::chrono::nanoseconds on_cpu) {
   const auto for_server =
       std::min<std::chrono::nanoseconds>({20 * elapsed, 2 * interval(), std::chrono::minutes(10)});

@@ -8,7 +8,7 @@
 
 namespace taushim {
 
-/// How far apart a rank's snapshots are: the least interval times a power of two.
+/// Chooses the interval between a rank's snapshots, which is `least()` times a power of two.
 class SnapshotPace {
  public:
   using Milliseconds = std::chrono::milliseconds;
@@ -17,8 +17,8 @@ class SnapshotPace {
   explicit SnapshotPace(int world_size) : least_(std::max(2000LL, 5LL * world_size)) {}
 
   [[nodiscard]] Milliseconds least() const { return least_; }
-  /// It grows to a 32nd of the run so far, up to 16 s: `taushim status` may have to wait that long. It is
-  /// longer if snapshots would otherwise take 1% of a core, or keep the file server busy for 5% of the time.
+  /// The interval grows to 1/32 of the run's age, but only to 16 s, as `taushim status` may have to wait for
+  /// it. It is longer if snapshots would take 1% of a core, or keep the file server busy 5% of the time.
   [[nodiscard]] Milliseconds interval_at(std::chrono::nanoseconds age) const;
   [[nodiscard]] Milliseconds interval() const {
     return interval_at(std::chrono::nanoseconds(monotonic_nanoseconds() - start_ns_));

@@ -20,7 +20,7 @@ void AbortFlag::raise_because(Cause cause) noexcept {
   } catch (const std::system_error& error) {
     if (error.code().value() == EEXIST) return;
   } catch (const std::exception&) {
-    // The other ranks then give up at their limits.
+    // Without the file, the other ranks give up when their own waits time out.
   }
   unless_it_throws([&] {
     return say(cause() + ", so each rank keeps its results to itself; `taushim report` puts them together"),

@@ -9,9 +9,9 @@
 
 namespace taushim {
 
-/// Lets the ranks give up on our own messages. A rank for which one fails, or is too late, raises the flag,
-/// which is a file in the run's folder, and ranks that have waited long for a message look for it. Each then
-/// works alone.
+/// Lets the ranks give up on our own messages. A rank raises the flag if a message fails or times out. The
+/// flag is a file in the run's folder, which ranks look for when they have waited long. Each rank then works
+/// alone.
 class AbortFlag {
  public:
   /// Without a file, the flag stays within this process.
@@ -20,12 +20,12 @@ class AbortFlag {
   /// From now on a wait that outlasts `limit` raises the flag. Zero for no limit.
   void limit_waits(std::chrono::nanoseconds limit) { limit_ns_ = static_cast<std::uint64_t>(limit.count()); }
 
-  /// Says why, once.
+  /// Raises the flag because of an MPI error. Only the first rank to raise it prints the cause.
   void raise(int mpi_error) noexcept;
-  /// As far as this process has learnt.
+  /// Whether this process already knows that the flag is raised. This does not look for the file.
   [[nodiscard]] bool is_raised() const { return is_raised_; }
-  /// For a loop that has waited since `since_ns` on the monotonic clock. It looks at the file after a second,
-  /// and then less and less often.
+  /// Call this in a loop that has waited since `since_ns` on the monotonic clock. It looks for the file after
+  /// a second, and then less and less often.
   bool is_raised_while_waiting(std::uint64_t since_ns) noexcept;
 
  private:

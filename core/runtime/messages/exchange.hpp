@@ -39,7 +39,7 @@ std::string encode_or_empty(const std::optional<Value>& value) noexcept {
 
 }  // namespace tree
 
-/// Zero unless `bytes` has the size of one.
+/// Decodes a `Number`. Returns zero if `bytes` has the wrong size.
 template <class Number>
 Number number_in(std::string_view bytes) noexcept {
   Number number{};
@@ -72,11 +72,11 @@ inline std::uint64_t largest_of(Transport& peers, std::uint64_t number) noexcept
   return number_in<std::uint64_t>(broadcast_bytes(peers, std::string(format::bytes_of(number))));
 }
 
-/// Brings rank 0 the other ranks' bytes one at a time, each when it asks, so that its memory does not grow
-/// with the job. Ranks that it never asks are let go when this ends.
+/// Gives rank 0 the other ranks' bytes one rank at a time, on request, so that its memory does not grow with
+/// the job. The destructor releases any ranks that were never asked.
 class SequentialGather {
  public:
-  /// On every rank but 0.
+  /// Every rank except rank 0 calls this.
   static void contribute(Transport& peers, std::string_view bytes) noexcept {
     if (!peers.receive(0).empty()) peers.send(0, bytes);
   }
@@ -88,7 +88,7 @@ class SequentialGather {
     while (next_ < peers_.size()) peers_.send(next_++, "");
   }
 
-  /// Nothing after the last rank's.
+  /// The next rank's bytes, or nothing after the last rank.
   std::optional<std::string> next() noexcept {
     if (next_ == peers_.size()) return std::nullopt;
     peers_.send(next_, "?");

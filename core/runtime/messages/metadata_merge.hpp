@@ -9,20 +9,20 @@
 namespace taushim {
 
 /// Collective: the keys whose value is the same on every rank. Rank 0 broadcasts its pairs, and each rank
-/// strikes out those that it lacks or has otherwise. Only these may be dropped: a pair that rank 0 shares
-/// with some ranks alone could not be told from one that the others never had.
+/// removes those that it lacks or has another value for. Only these keys may be dropped from a rank's data:
+/// otherwise a reader could not tell a dropped pair from one that the rank never had.
 std::set<std::string> find_shared_keys(Transport& peers, const Metadata& own);
 
-/// The outcome of the one merge of a job.
+/// The outcome of a job's metadata merge, which happens once.
 struct MetadataMerge {
-  /// As they stood then.
+  /// The pairs that all ranks had at the time of the merge.
   Metadata shared;
   double seconds = 0;
 
   /// Collective.
   static MetadataMerge run(Transport& peers, const Metadata& own) noexcept;
 
-  /// Whether all ranks had this pair, value and all.
+  /// Whether all ranks had this key with this value.
   [[nodiscard]] bool covers(const Metadata::value_type& pair) const {
     const auto found = shared.find(pair.first);
     return found != shared.end() && found->second == pair.second;

@@ -47,7 +47,7 @@ void Notices::add(std::string_view topic, std::string_view message) noexcept {
 
 void Notices::add_stall() noexcept { add(kStall); }
 
-// A stall is news once in a process, whichever of its sets of notices meets it.
+// A stall is printed once for the whole process, whichever `Notices` object has it.
 bool Notices::mark_as_said(const std::string& topic) {
   static constinit std::atomic<bool> has_said_stall = false;
   return topic == kStall ? !has_said_stall.exchange(true) : said_.insert(topic).second;
@@ -68,7 +68,7 @@ void Notices::say_all() noexcept {
   try {
     for (const auto& [topic, notice] : std::exchange(pending_, {})) {
       if (!mark_as_said(topic)) continue;
-      // A message that is its own topic is the same on every rank, so their number adds nothing.
+      // A message that is its own topic is the same on every rank, so a count of ranks would add nothing.
       const bool has_others = notice.ranks > 1 && notice.message != topic;
       const auto others = static_cast<std::uint64_t>(notice.ranks - 1);
       say(has_others ? fmt::format("{} (and on {})", notice.message, counted(others, "more rank"))

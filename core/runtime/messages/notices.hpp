@@ -20,14 +20,14 @@ TAUSHIM_FIELDS(Notice, message, ranks)
 
 using NoticesByTopic = std::map<std::string, Notice, std::less<>>;
 
-/// Warnings and errors, said once for each topic however many ranks meet them.
+/// Collects warnings and errors, and prints one for each topic, however many ranks have it.
 class Notices {
  public:
-  /// Keeps a line until one of the `say` functions. The first of a topic stays.
+  /// Keeps a message until a `say_` function prints it. Only the first message of a topic is kept.
   void add(std::string_view topic, std::string_view message) noexcept;
   void add(std::string_view message) noexcept { add(message, message); }
 
-  /// One line stands for all that fails because a file system has stalled.
+  /// Adds the one message that covers every failure caused by a stalled file system.
   void add_stall() noexcept;
 
   /// Runs `step`. If it throws, notes "<consequence>: <cause>" and returns nothing.
@@ -50,20 +50,20 @@ class Notices {
     }
   }
 
-  /// Moves in what `other` has kept, and what it has said.
+  /// Takes over `other`'s pending messages, and its record of the topics already printed.
   void take(Notices& other) noexcept {
     pending_.merge(other.pending_);
     said_.merge(other.said_);
   }
 
   void say_all() noexcept;
-  /// Without communication: the first process of `launch` on this node to meet a topic says it.
+  /// Prints without communication: the first process of `launch` on this node to have a topic prints it.
   void say_once_per_node(std::string_view launch) noexcept;
-  /// Collective: rank 0 says what any rank has kept.
+  /// Collective: rank 0 prints the pending messages of all ranks.
   void say_once_per_job(Transport& peers) noexcept;
 
  private:
-  /// False if it has been said before.
+  /// Returns false if the topic has been printed before.
   bool mark_as_said(const std::string& topic);
   void add_failure(std::string_view consequence, const std::exception& cause) noexcept;
 

@@ -9,7 +9,7 @@
 
 namespace taushim {
 
-/// Ranks that wait for others give their core away, after a moment in which the others usually come.
+/// Backoff for a rank that waits for others: it yields for 1 ms, which is usually enough, and then sleeps.
 class Patience {
  public:
   void wait() const {

@@ -8,7 +8,7 @@
 // Collectives for the end of a large job, whose files several ranks write at once.
 namespace taushim {
 
-/// The job in ranges of consecutive ranks, of which this is the calling rank's. Its first rank writes for it.
+/// Splits the job into ranges of `length` consecutive ranks, and is a transport within the caller's range.
 class RankRange final : public Transport {
  public:
   RankRange(Transport& job, int length)
@@ -19,7 +19,7 @@ class RankRange final : public Transport {
   void send(int to, std::string_view bytes) noexcept override { job_.send(first_ + to, bytes); }
   std::string receive(int from) noexcept override { return job_.receive(first_ + from); }
 
-  /// As the job numbers them.
+  /// The range's first and last rank, as ranks of the job.
   [[nodiscard]] int first() const { return first_; }
   [[nodiscard]] int last() const { return first_ + size_ - 1; }
   [[nodiscard]] bool is_whole_job() const { return size_ == job_.size(); }
@@ -30,7 +30,7 @@ class RankRange final : public Transport {
   int size_;
 };
 
-/// Tells every rank whether all have said yes. A message that is lost says no.
+/// Tells every rank whether `holds` is true on all ranks. A lost message counts as false.
 inline bool holds_for_all(Transport& peers, bool holds) noexcept {
   tree::for_each_child(peers, [&](int child) { holds &= !peers.receive(child).empty(); });
   if (peers.rank() != 0) peers.send(tree::parent_of(peers.rank()), holds ? "!" : "");
@@ -38,9 +38,9 @@ inline bool holds_for_all(Transport& peers, bool holds) noexcept {
 }
 
 struct RunningSum {
-  /// Of the numbers of all lower ranks.
+  /// The sum over all lower ranks.
   std::uint64_t before = 0;
-  /// Of all ranks' numbers; on rank 0 alone.
+  /// The sum over all ranks. Valid only on rank 0.
   std::uint64_t total = 0;
 };
 

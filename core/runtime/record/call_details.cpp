@@ -10,7 +10,7 @@
 namespace taushim {
 
 void ThreadRecorder::look_closer(Site& site, Ticks spent) noexcept {
-  // From here on, following the stack adds under 1% to a call.
+  // For a call of 0.1 ms or more, unwinding the stack adds under 1%.
   const bool is_slow = spent >= recorder_.clock().ticks_per_millisecond() / 10;
   if (spent >= site.brief) count_duration(site, spent, is_slow);
   if (is_slow) site.until_look += static_cast<std::int64_t>(spent);
@@ -36,15 +36,15 @@ void ThreadRecorder::count_duration(Site& site, Ticks spent, bool is_slow) noexc
   if (std::ranges::all_of(targets, is_send)) site.durations->for_sends += spent;
 }
 
-// A regular gap could fall in step with the application's loop.
+// A random gap around `mean`. A fixed gap could fall in step with the application's loop.
 Ticks ThreadRecorder::around(Ticks mean) {
   random_ = random_ * 6364136223846793005ULL + 1442695040888963407ULL;
   return mean / 2 + ((random_ >> 48) * mean >> 16) + 1;
 }
 
-// Slow calls and a site's first ones are each traced. Of the others, one is picked whenever a gap's worth of
-// their time has passed, and stands for that time. So a call's chance grows with its length, and paths get
-// time without bias.
+// The stack is unwound for every slow call, and for a site's first calls. Other calls are sampled: one is
+// picked each time that their total time passes a random gap, and it is weighted by that gap. So a call's
+// chance grows with its duration, and paths get time without bias.
 void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noexcept {
   constexpr std::uint32_t kFirstCalls = 16;
   const Ticks microsecond = recorder_.clock().ticks_per_millisecond() / 1000;
@@ -71,7 +71,7 @@ void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noex
     format::Path& path = paths().path_to(site.id, site.script_line ? nullptr : site.frames.front());
     format::Path::Tally& tally = weight == 0 ? path.exact : path.sampled;
     tally.ticks += weight == 0 ? spent : weight;
-    // In sixteenths, since a call may be nearly as long as the gap.
+    // Sampled calls are counted in sixteenths, since a call may be nearly as long as the gap.
     tally.calls += weight == 0 ? 1 : 16 * weight / std::max<Ticks>(spent, 1);
   } catch (const std::exception&) {
     // The call still counts at its site, and is shared out among the paths that are known.

@@ -12,7 +12,7 @@ Code CallerTree::code_at(const void* address) {
   std::unique_lock lock(mutex_);
   if (std::exchange(known_unloads_, unloads_.count()) != known_unloads_) codes_.clear();
   if (const auto known = codes_.find(address); known != codes_.end()) return known->second;
-  // This takes the loader's lock, whose holder may be waiting for ours.
+  // `locate_code` takes the loader's lock, whose holder may be waiting for our mutex.
   lock.unlock();
   const Frame located = locate_code(address);
   const Code code{sites_.add_frame(located).value(), kind_of_module(located.module)};
@@ -26,7 +26,7 @@ std::vector<Code> CallerTree::describe(std::span<const void* const> addresses, b
   stack.reserve(addresses.size());
   for (const void* address : addresses) stack.push_back(code_at(address));
   if (!is_whole) return stack;
-  // The program's own entry point lies outside libc's.
+  // Drop the start-up frames: the program's `_start`, and then the libc frames that it calls.
   if (stack.size() > 2 && stack[stack.size() - 2].kind == CodeKind::libc) stack.pop_back();
   while (stack.size() > 1 && stack.back().kind == CodeKind::libc) stack.pop_back();
   return stack;

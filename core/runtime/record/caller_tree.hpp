@@ -13,7 +13,7 @@
 
 namespace taushim {
 
-/// An address as the data file names it.
+/// A code address, in the form that the data file stores.
 struct Code {
   format::Frame frame;
   CodeKind kind = CodeKind::application;
@@ -30,18 +30,18 @@ class CallerTree {
   CallerTree(LiveBlock& block, SiteTable& sites, const Unloads& unloads)
       : block_(block), sites_(sites), unloads_(unloads) {}
 
-  /// From now on threads record their calls' paths. libunwind must be loaded.
+  /// Turns on the recording of call paths. libunwind must be loaded.
   void begin_paths() { records_paths_ = true; }
   [[nodiscard]] bool records_paths() const { return records_paths_.load(std::memory_order_acquire); }
-  /// From now on the script's frames stand for the interpreter's. Call this at most once.
+  /// Makes paths show Python frames instead of the interpreter's native frames. Call this at most once.
   void use_python(const PythonStack& python) { python_ = &python_storage_.emplace(python); }
   [[nodiscard]] const PythonStack* python() const { return python_.load(std::memory_order_acquire); }
 
-  /// Innermost first, as `addresses` are. If the stack `is_whole`, the frames that start the process or the
-  /// thread are left out.
+  /// Locates each of `addresses`, innermost first. If the stack `is_whole`, the frames that start the process
+  /// or the thread are left out.
   std::vector<Code> describe(std::span<const void* const> addresses, bool is_whole);
-  /// The id of the first of `stack`, without our own frames. Zero if that needs more than `room` callers in
-  /// all.
+  /// The id of the innermost caller in `stack`, ignoring our own frames. Adds any callers that the tree
+  /// lacks, but returns zero if the tree would then have more than `room`.
   std::uint32_t id_of(std::span<const Code> stack, std::size_t room);
 
  private:

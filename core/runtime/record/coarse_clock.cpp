@@ -13,7 +13,7 @@
 namespace taushim {
 namespace {
 
-// The page that clock_gettime itself reads. Null if there is none, or libc does not use it.
+// The vDSO data page that clock_gettime reads. Null if there is none, or libc does not use it.
 const volatile std::uint64_t* page_of_clocks() {
   if (getauxval(AT_SYSINFO_EHDR) == 0) return nullptr;
   const std::string maps = read_file("/proc/self/maps");
@@ -26,7 +26,7 @@ const volatile std::uint64_t* page_of_clocks() {
 
 }  // namespace
 
-// The page's layout is the kernel's own business, so the words are known by their value.
+// The page's layout is private to the kernel, so we search it for the clock's current value.
 CoarseClock CoarseClock::of_kernel() noexcept {
   constexpr std::size_t kWords = 512;
   const GuestScope guest;

@@ -8,13 +8,13 @@ namespace taushim {
 /// Tells whether the kernel's timer has ticked, which it does every 1 to 10 ms, for the cost of two loads.
 class CoarseClock {
  public:
-  /// One that stands still.
+  /// A clock that never ticks.
   CoarseClock() = default;
-  /// Over a count of seconds and the nanoseconds that follow it.
+  /// `words` points to a count of seconds, followed by one of nanoseconds.
   explicit CoarseClock(const volatile std::uint64_t* words) : words_(words), runs_(true) {}
 
-  /// CLOCK_MONOTONIC_COARSE where the kernel shows it to every process. Asking libc would cost half of what a
-  /// precise reading does. It stands still if it is not found there.
+  /// Reads CLOCK_MONOTONIC_COARSE directly from the vDSO data page, since calling libc would cost half as
+  /// much as a precise reading. If the value is not found there, the clock never ticks.
   static CoarseClock of_kernel() noexcept;
 
   [[nodiscard]] bool runs() const { return runs_; }

@@ -53,7 +53,7 @@ format::Path* PathRecorder::path_to_file_call(const Registers& registers, const 
     if (!is_under_python) native_frames_[depth++] = address;
     return !is_under_python && depth < native_frames_.size();
   });
-  // A stack that has changed under us hardly leads to its outermost frame.
+  // If a walk reached the outermost frame, the stack is very unlikely to have changed while we read it.
   if (!is_whole && !(is_under_python ? holds_still() : has_held_still)) return nullptr;
   return &path_of(
       0, {{native_frames_.data(), depth}, scripts.first(is_under_python ? scripts.size() : 0), is_whole},
@@ -86,7 +86,7 @@ std::uint32_t PathRecorder::add_callers(const Stack& stack, bool is_file_call,
                                         ReadableMemory& python_objects) {
   CallerTree& tree = recorder_.callers();
   std::vector<Code> codes = tree.describe(stack.native, stack.is_whole);
-  // The call is in the function that libc started.
+  // The only caller is libc's start-up code, so the call was made directly in `main` or a thread's function.
   if (stack.is_whole && codes.size() == 1 && codes[0].kind == CodeKind::libc) codes.clear();
   std::erase_if(codes, [](const Code& code) { return code.kind == CodeKind::mpi4py; });
   // A stream's system call is made several frames inside libc.

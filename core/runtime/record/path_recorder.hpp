@@ -12,17 +12,17 @@ namespace taushim {
 
 class Recorder;
 
-/// Finds out through which callers one thread has come. Throws where memory or the block runs out.
+/// Finds and records the call paths of one thread. Throws if memory or the block runs out.
 class PathRecorder {
  public:
   explicit PathRecorder(Recorder& recorder) : recorder_(recorder) {}
 
-  /// The path by which the thread has come to the MPI call at `site`, which returns to `caller`. That is null
-  /// for a site in Python.
+  /// The path by which this thread reached the MPI call at `site`. `caller` is the call's return address, or
+  /// null for a site in Python.
   format::Path& path_to(std::uint32_t site, const void* caller);
 
-  /// The same for another thread, which is in a file call and will return with `registers`. `holds_still`
-  /// says whether that call goes on. Null if the thread has moved on too soon.
+  /// The path of another thread, which is in a file call and will return with `registers`. `holds_still` says
+  /// whether that call is still in progress. Null if the call ended before the stack was read.
   format::Path* path_to_file_call(const Registers& registers, const OwnMemory& memory,
                                   std::uintptr_t python_thread, const std::function<bool()>& holds_still);
 
@@ -36,7 +36,7 @@ class PathRecorder {
  private:
   struct Stack {
     std::span<const void* const> native;
-    /// These lie outside the native frames.
+    /// The Python frames, which are the callers of the native ones.
     std::span<const PythonFrame> python;
     bool is_whole = false;
   };
@@ -48,10 +48,10 @@ class PathRecorder {
   Recorder& recorder_;
   Unwinder unwinder_;
   ReadableMemory python_objects_;
-  // Here, since the application's stack may be small.
+  // These buffers are members, since the application's stack may be small.
   std::array<const void*, 64> native_frames_{};
   std::array<PythonFrame, 32> python_frames_{};
-  /// By a hash of the stack outside the site, which many sites share.
+  /// Caller ids, by a hash of the stack above the site. Many sites share such a stack.
   std::unordered_map<std::uint64_t, std::uint32_t> callers_by_stack_;
   /// By site and callers.
   std::unordered_map<std::uint64_t, format::Path*> records_;

@@ -25,7 +25,7 @@ Ticks PollSampler::note(Site& site, Ticks start, Ticks end, bool failed, Ticks t
   }
 
   const bool is_tight = failed && &site == last_site_ && elapsed <= (skipped + 1) * tight_poll;
-  // What a quiet past has earned is limited, or a long run would hide a change for a long time.
+  // Credit is capped, or after a long steady phase we would be slow to react to a change.
   const auto most_credit = static_cast<std::int64_t>(100 * ticks_per_millisecond);
   if (skipped != 0 && !has_ticked && start - last_end_ > long_window) {
     credit_ -= static_cast<std::int64_t>(32 * (start - last_end_));

@@ -14,9 +14,9 @@ namespace taushim {
 struct RecorderOptions {
   ClockSource clock = ClockSource::monotonic;
   std::size_t capacity = LiveBlock::default_capacity();
-  /// Above 1, sites differ by their stacks.
+  /// Above 1, calls with different stacks get different sites.
   std::uint32_t stack_depth = 1;
-  /// Each thread's journal buffer, while there is room; zero for no journal.
+  /// The size of each thread's journal buffer, while the block has room. Zero turns journals off.
   std::uint32_t journal_buffer = 0;
   std::uint64_t journal_limit = UINT64_MAX;
   /// Which timers to leave out, by name.
@@ -48,7 +48,7 @@ class Recorder {
     clock_.set_state(next);
     threads_.force_slow_path();
   }
-  /// Call this after `dlclose`. It only sets flags, by which each thread drops the addresses that it knows.
+  /// Call this after `dlclose`. It only sets flags, which make each thread clear its caches of addresses.
   void notice_unload() noexcept {
     unloads_.add();
     threads_.force_slow_path();
@@ -56,7 +56,7 @@ class Recorder {
 
   /// All that is recorded so far, with open calls counted up to now.
   RankData read_back();
-  /// Much quicker, with only the metrics and the time of each timer.
+  /// A much faster `read_back` that has only the metrics and the time of each timer.
   RankData read_back_times();
 
  private:

@@ -6,7 +6,7 @@
 namespace taushim {
 namespace {
 
-// `Site::short_mean` is in these parts of a tick, since a call may be shorter than one.
+// `Site::short_mean` is in 256ths of a tick, since a call may be shorter than a tick.
 constexpr Ticks kPartsOfTick = 256;
 constexpr std::uint8_t kSamplesForProof = 32;
 
@@ -62,13 +62,13 @@ void ShortCallSampler::use_clock(CoarseClock clock) {
 void ShortCallSampler::note_slow(Site& site, Ticks spent, Ticks ticks_per_millisecond) const {
   // A site's first calls are often slow, while the library warms up.
   if (site.short_samples < kSamplesForProof / 8) return;
-  // One that was found by chance stands for others, until those would have met a tick.
+  // A slow call that sampling found represents others that we missed, until those would add up to a tick.
   const Ticks longest_tick = 10 * ticks_per_millisecond;
-  // The kernel's timer holds a call up by itself. Samples find other causes of such short delays as soon.
+  // The timer interrupt itself delays a call briefly. Samples find other causes of such delays just as soon.
   const bool may_be_the_tick = !is_sample_due() && spent < ticks_per_millisecond / 8;
   const Ticks stands_for =
       site.is_short && !may_be_the_tick ? std::min(kMeanGap * spent, spent + longest_tick) : spent;
-  // What a quiet past has earned is limited, or a long run would hide a change for a long time.
+  // Credit for past time is capped, or after a long steady phase we would be slow to react to a change.
   const Ticks total = site.record->total, most_credit = 100 * ticks_per_millisecond;
   site.timed_until = std::max(site.timed_until, total - std::min(total, most_credit)) + 25 * stands_for;
   if (site.timed_until > total) site.is_short = false;

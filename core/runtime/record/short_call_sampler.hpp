@@ -7,24 +7,23 @@
 
 namespace taushim {
 
-/// Decides which of a thread's calls to time, among those that wait for no other rank. While they follow one
-/// another closely, those at a site that has proved short are only counted, except for a random sample. They
-/// get the mean of the site's recent samples, but never more than passed between the clock readings around
-/// them.
+/// Decides which of a thread's calls to time, among calls that wait for no other rank. While calls come in
+/// quick succession, those at a site that has proved short are only counted, except for a random sample. Each
+/// is charged the mean of the site's recent samples, up to the time between the clock readings around them.
 ///
-/// A call during which the coarse clock ticks is looked at, so a stall longer than a tick is always found,
-/// and shorter ones once they add up to about a tick. After a slow call, its site is timed for long enough to
+/// A call during which the coarse clock ticks is examined, so a stall longer than a tick is always found, and
+/// shorter stalls once they add up to about a tick. After a slow call, its site is timed for long enough to
 /// keep what may have been missed under 4% of the site's time.
 class ShortCallSampler {
  public:
-  /// Before each such call: whether it goes untimed.
+  /// Call this before each call that waits for no other rank. Returns whether the call goes untimed.
   [[gnu::always_inline]] bool skips(const Site& site) {
     return --until_sample_ > 0 && site.is_short && clock_.read() == tick_;
   }
-  /// As of the last `skips` that said yes.
+  /// The coarse clock's value when `skips` last returned true.
   [[nodiscard]] std::uint64_t tick() const { return tick_; }
   [[nodiscard]] bool has_ticked_since(std::uint64_t tick) const { return clock_.read() != tick; }
-  /// For an untimed call that has met a tick. If so, it counts from `last_reading`.
+  /// Whether an untimed call that saw a tick may have stalled. If so, it is timed from `last_reading`.
   [[nodiscard]] bool may_have_stalled(Ticks end, Ticks ticks_per_millisecond) const {
     return end - last_reading_ > long_window(ticks_per_millisecond);
   }
@@ -41,7 +40,7 @@ class ShortCallSampler {
     site.record->left = last_reading_ + 1;
   }
 
-  /// After every timed call, of any kind.
+  /// Call this after every timed call, of any kind.
   [[gnu::always_inline]] void note_timed(Ticks start, Ticks end) {
     if (unsettled_ != nullptr) [[unlikely]] {
       settle(start >= last_reading_ ? start : end);
@@ -49,18 +48,18 @@ class ShortCallSampler {
     last_reading_ = end;
   }
 
-  /// After a call that `skips` refused. If so, `note_sample` or `pass_sample` comes next.
+  /// Whether the call that `skips` just refused is a sample. If so, call `note_sample` or `pass_sample` next.
   [[nodiscard]] bool is_sample_due() const { return until_sample_ <= 0; }
   void note_sample(Site& site, Ticks start, Ticks end, Ticks ticks_per_millisecond);
   void pass_sample();
 
-  /// After any call that took `Site::brief` or longer.
+  /// Call this after any call that took `Site::brief` or longer.
   void note_slow(Site& site, Ticks spent, Ticks ticks_per_millisecond) const;
 
   /// Times every call until the next sample.
   void interrupt() { tick_ = kNoTick; }
 
-  /// Whether a clock is all that is missing for calls to go untimed.
+  /// Whether calls could go untimed once `use_clock` is called.
   [[nodiscard]] bool wants_clock() const { return wants_clock_; }
   void use_clock(CoarseClock clock);
 
@@ -68,7 +67,7 @@ class ShortCallSampler {
   static constexpr std::uint64_t kNoTick = UINT64_MAX;
   static constexpr int kMeanGap = 32;
 
-  /// Calls are close together if there is a sample within this time.
+  /// Calls count as being in quick succession while samples are at most this far apart.
   static Ticks long_window(Ticks ticks_per_millisecond) { return ticks_per_millisecond / 20; }
 
   void settle(Ticks until);
@@ -76,7 +75,7 @@ class ShortCallSampler {
   int until_sample_ = kMeanGap;
   std::uint64_t tick_ = kNoTick;
   CoarseClock clock_;
-  /// The sites with calls since `last_reading_` that have no time yet.
+  /// A list of the sites whose untimed calls since `last_reading_` have not been charged any time yet.
   Site* unsettled_ = nullptr;
   Ticks last_reading_ = 0;
   Ticks last_sample_ = 0;

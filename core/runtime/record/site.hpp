@@ -26,7 +26,7 @@ struct Timer {
 struct alignas(format::kRecordAlignment) Site {
   enum class Mode : std::uint8_t {
     plain,     ///< Timed by the cycle counter, with no journal: the inlined path.
-    traced,    ///< The same with a journal.
+    traced,    ///< Like `plain`, but with a journal.
     detailed,  ///< Timed out of line, by another clock.
     excluded,  ///< Neither counted nor timed, but its messages are recorded.
     muted,     ///< Nothing is recorded.
@@ -35,22 +35,22 @@ struct alignas(format::kRecordAlignment) Site {
   format::Site* record = nullptr;
   Site* parent = nullptr;
   ThreadRecorder* thread = nullptr;
-  /// The record's, or zero.
+  /// The record's id, or zero if there is no record.
   std::uint32_t id = 0;
   Mode mode = Mode::muted;
   /// The call in progress has its `enter` in the journal.
   bool enter_journalled = false;
-  /// Whether its calls may go untimed, and how many did and have no time yet.
+  /// Whether the site's calls may go untimed, and how many untimed calls have not been charged any time yet.
   bool is_short = false;
   std::uint8_t unsettled = 0;
   /// Where the call in progress stands on the stack, to notice when an exception or a longjmp leaves it.
   std::uintptr_t stack_position = 0;
-  /// How much more time in short calls until the callers of one are looked up.
+  /// The ticks left to spend in short calls before the stack of one is unwound.
   std::int64_t until_look = INT64_MAX;
-  /// Calls below this many ticks are not counted by their duration.
+  /// Calls shorter than this many ticks are left out of the histogram of durations.
   Ticks brief = UINT64_MAX;
   format::Peer* last_peer = nullptr;
-  /// For `ShortCallSampler`, as are the next three.
+  /// This member and the next three belong to `ShortCallSampler`.
   Site* next_unsettled = nullptr;
   std::uint32_t short_mean = 0;
   std::uint8_t short_samples = 0;
@@ -61,12 +61,12 @@ struct alignas(format::kRecordAlignment) Site {
   Timer timer{};
   std::vector<const void*> frames;
   format::Durations* durations = nullptr;
-  /// Short calls whose callers were looked up, and the time that those stand for.
+  /// How many of the site's first calls were unwound, and the time that later sampled calls represent.
   std::uint32_t looks = 0;
   Ticks looked_at = 0;
-  /// For a call from Python. `frames` then holds the frame's identity, and no address.
+  /// Set for a call from Python. `frames` then holds the Python frame's identity instead of an address.
   std::unique_ptr<Frame> script_line;
-  /// A hash of the files and offsets that `frames` meant, as of this many unloads.
+  /// A hash of the modules and offsets that `frames` resolved to, and the count of unloads at that time.
   std::uint64_t meaning = 0;
   std::uint32_t unloads = 0;
 

@@ -14,15 +14,15 @@ namespace {
 
 #if defined(__x86_64__)
 
-/// A function's registers at the call that it is in.
+/// A frame's registers at the call that it is making.
 struct FrameRegisters {
   std::uintptr_t resume;
   const std::uintptr_t* stack;
   const std::uintptr_t* base;
 };
 
-// Our own copy of the compiler's unwinder walks here, since libunwind's quick way tells no registers. It
-// goes no further than libunwind went, and only while they agree.
+// Walks the stack with our own copy of the compiler's unwinder, since libunwind's fast path gives no
+// registers. The walk goes no further than libunwind went, and stops if the two disagree.
 struct FrameWalk {
   std::span<const void* const> wanted;
   std::array<FrameRegisters, kMaxStackDepth + Unwinder::kMostInnerFrames> frames{};
@@ -44,7 +44,7 @@ struct FrameWalk {
   }
 };
 
-// Adds where the base of `frames[at]` is saved: among the pushes of the nearest callee that changes it.
+// Adds the word that saves the frame pointer of `frames[at]`. The nearest callee that changes it pushed it.
 bool add_saved_base(std::span<const FrameRegisters> frames, std::size_t at, std::vector<StackWord>& words) {
   constexpr std::ptrdiff_t kMostPushes = 6;
   std::size_t saver = at - 1;
@@ -76,7 +76,7 @@ std::vector<StackWord> words_that_lead_to([[maybe_unused]] std::span<const void*
     const FrameRegisters& frame = chain[at];
     const StackWord way_out{chain[at + 1].stack - 1, chain[at + 1].resume};
     if (at > 0 && frame.base >= frame.stack && frame.base < way_out.address) {
-      // A frame that realigns the stack has a copy of its return address there, and a gap of any size above.
+      // A realigned frame has a copy of its return address above its base, and then a gap of any size.
       const StackWord above_base{frame.base + 1, way_out.value};
       const bool is_aligned = reinterpret_cast<std::uintptr_t>(frame.base) % sizeof(std::uintptr_t) == 0;
       if (above_base.address != way_out.address && is_aligned && above_base.is_unchanged()) return {};

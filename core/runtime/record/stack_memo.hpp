@@ -25,8 +25,8 @@ struct StackWord {
 /// if some frame depends on more than that, and on any processor but x86-64.
 std::vector<StackWord> words_that_lead_to(std::span<const void* const> frames, const void* anchor);
 
-/// One thread's sites by stack, found again without unwinding. From the same frame address, an unwinder that
-/// reads the same words must find the same stack, and each of them shows that the next is safe to read.
+/// Finds a thread's site for a known stack without unwinding. From the same frame address, an unwinder that
+/// reads the same words must find the same stack. Each word that matches shows that the next is safe to read.
 class StackMemo {
  public:
   struct Key {
@@ -50,7 +50,7 @@ class StackMemo {
     return nullptr;
   }
 
-  /// While the stack is still the one that `site` was found for. Past the limits it does nothing.
+  /// Call this while the stack is still the one that `site` was found for. Past the limits it does nothing.
   void remember(const Key& key, Site& site) noexcept;
 
   void clear() {

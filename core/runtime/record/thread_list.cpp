@@ -63,7 +63,7 @@ ThreadRecorder* ThreadList::add_thread(pid_t kernel_id) noexcept {
     newest_ = &entry;
     return &entry.thread;
   } catch (const std::bad_alloc&) {
-    // Its record stays, and has the id that the next thread would get.
+    // The record stays in the block with the id that the next thread would get, so we add no more threads.
     is_out_of_memory_ = true;
     return nullptr;
   }

@@ -12,12 +12,12 @@
 
 namespace taushim {
 
-/// Gives each of the process's threads a recorder, and passes to all of them what concerns all.
+/// Gives each of the process's threads a recorder, and passes alarms and changes of state to all of them.
 class ThreadList {
  public:
   explicit ThreadList(Recorder& recorder);
 
-  /// Null if there is no room. Past kDistinctThreads, a new thread carries on where an ended one left off.
+  /// Null if there is no room. Past kDistinctThreads, a new thread reuses the recorder of one that has ended.
   ThreadRecorder* begin_thread() noexcept;
   void end_thread(ThreadRecorder& thread) noexcept;
   static constexpr std::size_t kDistinctThreads = 256;

@@ -71,12 +71,12 @@ Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   try {
     usual_sites_.insert(key, context, &site);
   } catch (const std::bad_alloc&) {
-    // The site works all the same, through this slower way.
+    // The site still works, but each of its calls takes this slow path.
   }
   return site;
 }
 
-// All of mpi4py's calls of one function return to one address, so that tells nothing.
+// All of mpi4py's calls of one function return to one address, so the Python line identifies the site.
 Site& ThreadRecorder::site_in_script(const Timer& timer, const void* caller) noexcept {
   const ErrnoScope keep_errno;
   const auto frame = unless_it_throws([&] { return paths().python_caller(); }).value_or(std::nullopt);
@@ -187,7 +187,7 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
       return site;
     }
   } catch (const std::exception&) {
-    // Out of memory is one more way to have no room.
+    // Running out of memory is treated like a full block.
   }
   recorder_.annotations().count_drop();
   return muted_site_;
@@ -202,7 +202,7 @@ Ticks ThreadRecorder::enter_slowly(Site& site, Moment moment) noexcept {
   }
   open_ = &site;
   site.record->entered = now;
-  // Calls inside an application's timer take the usual way, which does not look back.
+  // Journal the timer's start now, since MPI calls inside it take the fast path, which would not do so.
   if (!site.timer.is_mpi()) journal_open_call();
   return now;
 }
@@ -219,7 +219,7 @@ void ThreadRecorder::leave_untimed_call_slowly(Site& site) noexcept {
   const Ticks earliest_start = site.record->entered;
   if (!site.is_timed() || earliest_start == 0) return;
   const Ticks end = recorder_.clock().now();
-  // A callback's calls may have read the clock since.
+  // MPI calls from a callback may have read the clock since this call began.
   if (earliest_start == short_calls_.last_reading() &&
       !short_calls_.may_have_stalled(end, recorder_.clock().ticks_per_millisecond()))
     return count_untimed_call(site);
@@ -279,7 +279,7 @@ void ThreadRecorder::journal_call(Site& site, Ticks start, Ticks end) noexcept {
 }
 
 void ThreadRecorder::close_abandoned_calls(std::uintptr_t stack_position) noexcept {
-  // Stacks grow downwards. When the call was left is unknown, so it gets no more time than is known.
+  // Stacks grow downwards. We cannot tell when the call was left, so it ends at the last time that we know.
   while (open_ != nullptr && open_->stack_position <= stack_position) {
     Ticks last_known = open_->record->entered;
     for (const Site& site : site_storage_) {
@@ -401,7 +401,7 @@ format::Peer& ThreadRecorder::add_peer(Site& site, int peer) noexcept {
       return *record;
     }
   } catch (const std::bad_alloc&) {
-    // Counted below.
+    // The drop is counted below.
   }
   recorder_.annotations().count_drop();
   return discarded_peer_;

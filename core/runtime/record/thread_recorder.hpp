@@ -24,14 +24,14 @@ class PathRecorder;
 class Recorder;
 struct ThreadTimers;
 
-/// When a thread looks at the alarm: at any clock reading, or before a call in which MPI lets us communicate.
+/// When a thread checks an alarm: at any clock reading, or only before a call in which we may communicate.
 enum class Moment : std::uint8_t { any, communicating };
-/// By moment.
+/// When each alarm is due, indexed by `Moment`.
 using Alarms = std::array<Ticks, 2>;
 constexpr Ticks kNever = UINT64_MAX;
 
-/// One thread's measurements. Only that thread calls it, so nothing here locks. What is inline is the hot
-/// path; what is not keeps errno and never throws.
+/// One thread's measurements. Only that thread calls it, so nothing here locks. The inline functions are the
+/// hot path; the others preserve errno and never throw.
 class ThreadRecorder {
  public:
   ThreadRecorder(Recorder& recorder, format::Thread& record, format::Journal* journal);
@@ -39,8 +39,8 @@ class ThreadRecorder {
   ThreadRecorder& operator=(const ThreadRecorder&) = delete;
   ~ThreadRecorder();
 
-  /// The site of an MPI call that was seen before and lies inside no other; null if `site` must decide. One
-  /// of the application's timers has one site wherever it is started, and goes by zero and its own address.
+  /// The site of a call that was seen before and is inside no other MPI call, or null if `site` must find it.
+  /// An application's timer has one site wherever it is started; pass zero and the `Timer`'s address for it.
   [[nodiscard]] Site* known_site(std::uint32_t timer, const void* caller) const {
     if (takes_slow_path_.load(std::memory_order_relaxed)) [[unlikely]] {
       return nullptr;
@@ -54,7 +54,7 @@ class ThreadRecorder {
   /// This thread's counterpart of `other`, for crediting a request that another thread posted.
   Site& own(Site& other) { return other.thread == this ? other : counterpart_of(other); }
 
-  /// Returns the start, for `leave`. The clock is read last here and first there.
+  /// Returns the start time, for `leave`. The clock is read last here and first in `leave`.
   [[gnu::always_inline]] Ticks enter(Site& site, std::uintptr_t stack_position, Moment moment = Moment::any) {
     site.stack_position = stack_position;
     if (site.mode > Site::Mode::traced) [[unlikely]] {
@@ -65,7 +65,7 @@ class ThreadRecorder {
       return enter_slowly(site, moment);
     }
     open_ = &site;
-    std::atomic_signal_fence(std::memory_order_seq_cst);  // What it waits for is written by now.
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // The `waiting` record must be stored first.
     return site.record->entered = now;
   }
 
@@ -109,7 +109,7 @@ class ThreadRecorder {
     }
   }
 
-  /// Whether this poll goes untimed, in which case it has now begun and `leave_untimed_poll` ends it.
+  /// Whether this poll goes untimed. If so it has now begun, and `leave_untimed_poll` ends it.
   [[gnu::always_inline]] bool enter_untimed_poll(Site& site, std::uintptr_t stack_position) {
     if (!poll_sampler_.skips(site)) return false;
     site.stack_position = stack_position;
@@ -126,16 +126,16 @@ class ThreadRecorder {
     poll_sampler_.count_skipped();
   }
 
-  /// `leave` for a call that only looks whether something is complete.
+  /// Replaces `leave` for a poll, which only tests whether something is complete.
   void leave_poll(Site& site, Ticks start, bool failed) noexcept;
 
-  /// To be filled before a call at `site` that may wait for other ranks.
+  /// The record to fill in before a call at `site` that may wait for other ranks.
   format::Waiting& waiting_at(const Site& site) {
     waiting_->site = site.id;
     return *waiting_;
   }
 
-  /// For a call whose start was read before its site was known.
+  /// Records a call whose start time was read before its site was known.
   void add_finished_call(Site& site, Ticks start, Ticks end) noexcept;
 
   [[gnu::always_inline]] void add_bytes(Site& site, format::Channel channel, std::uint64_t bytes) {
@@ -163,7 +163,7 @@ class ThreadRecorder {
     if (site.is_timed() || journal_instant(site)) journal_.detail(detail);
   }
 
-  // The same for the common types, with their fields in registers.
+  // Faster forms of `journal` for the common types, which pass their fields in registers.
   template <journal::Type Kind>
   void journal_message(const Site& site, std::uint32_t request, std::uint32_t communicator, int peer, int tag,
                        std::uint64_t bytes) noexcept;
@@ -175,8 +175,7 @@ class ThreadRecorder {
 
   [[nodiscard]] Site* open_site() const { return open_; }
   [[nodiscard]] bool is_in_mpi_call() const { return open_ != nullptr && open_->timer.is_mpi(); }
-  /// Ends the open calls that cannot enclose one at `stack_position`: control has left them without
-  /// returning.
+  /// Ends the open calls that cannot enclose a call at `stack_position`: an exception or longjmp left them.
   void close_abandoned_calls(std::uintptr_t stack_position) noexcept;
   /// Ends the open calls now. Their later `leave` does nothing.
   void close_open_calls() noexcept;
@@ -184,12 +183,12 @@ class ThreadRecorder {
   /// Makes `known_site` fail until `site` has run while recording. Any thread may call this.
   void force_slow_path() { takes_slow_path_ = true; }
 
-  /// From these instants on, a call at such a moment runs the recorder's listener. Any thread may call this.
+  /// Once an alarm is due, each call at its `Moment` runs the thread list's listener. Safe from any thread.
   void set_alarms(const Alarms& alarms) {
     for (std::size_t i = 0; i < alarms.size(); ++i) alarms_[i].store(alarms[i], std::memory_order_relaxed);
   }
 
-  /// What the MPI back end, and the application's timers, remember for this thread. Set once by each.
+  /// Per-thread state of the MPI back end and of the application's timers. Each sets its member once.
   void* mpi_caches = nullptr;
   std::shared_ptr<ThreadTimers> timers;
 
@@ -207,7 +206,7 @@ class ThreadRecorder {
     return now >= alarms_[static_cast<std::size_t>(moment)].load(std::memory_order_relaxed);
   }
 
-  // The order keeps a rank that is killed in between from counting the call twice.
+  // The call is closed before it is counted, so that a kill in between cannot make it count twice.
   [[gnu::always_inline]] void count_call(Site& site, Ticks start, Ticks end) {
     format::Site& record = *site.record;
     // A thread that moves between unsynchronised counters can see time step back.
@@ -289,7 +288,7 @@ class ThreadRecorder {
   std::atomic<bool> takes_slow_path_ = true;
   std::array<std::atomic<Ticks>, 2> alarms_{kNever, kNever};
   format::Waiting* waiting_ = &discarded_waiting_;
-  /// Those of `sites_` that need no decision.
+  /// The subset of `sites_` that `known_site` can return without the slow path.
   PairIndex<Site> usual_sites_;
   ShortCallSampler short_calls_;
   PollSampler poll_sampler_;
@@ -301,11 +300,10 @@ class ThreadRecorder {
   format::Thread& record_;
   std::deque<Site> site_storage_;
   StackMemo stack_memo_;
-  /// Made when it is first needed.
   std::unique_ptr<PathRecorder> paths_;
-  /// Where mpi4py is, once it has made a call.
+  /// The address range of mpi4py's module, once it has made a call.
   AddressRange python_binding_;
-  /// The recorder's count, when this thread last forgot what addresses mean.
+  /// The count of unloads when this thread last cleared its caches of addresses.
   std::uint32_t unloads_ = 0;
   std::uint64_t random_ = 1;
 

@@ -10,7 +10,7 @@ namespace taushim {
 /// Counts the application's calls of `dlclose`, after which another library may take the same addresses.
 class Unloads {
  public:
-  /// On the monotonic clock; zero for none.
+  /// Times on the monotonic clock; zero if there was no unload.
   struct Times {
     std::uint64_t first_ns = 0;
     std::uint64_t last_ns = 0;
@@ -22,7 +22,7 @@ class Unloads {
     ++count_;
   }
   [[nodiscard]] std::uint32_t count() const { return count_; }
-  /// When libraries were unloaded since the last call of this.
+  /// The first unload since the previous call of this function, and the latest unload.
   Times take_times() { return {first_ns_.exchange(0), last_ns_}; }
 
  private:

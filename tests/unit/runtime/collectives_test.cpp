@@ -70,7 +70,7 @@ TEST(MetadataMerge, OnlyPairsThatEveryRankHasAreShared) {
   }
 }
 
-// Each reading moves the one true clock on, so every trip takes some ticks and no real time matters.
+// Each reading advances the simulated clock, so every round trip takes some ticks whatever the real time.
 TEST(ClockSync, OffsetsAddUpAlongTheTreeAndASharedClockHasNone) {
   std::atomic<std::int64_t> true_time = 1;
   on_each_rank(13, [&](Transport& peers) {

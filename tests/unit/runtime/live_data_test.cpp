@@ -103,7 +103,7 @@ TEST(LiveData, CopiesOfABusyBlockAreWhole) {
   std::vector<Copy> copies;
   do {
     Copy copy{std::max<std::uint64_t>(begun, 1) - 1, recorder.block().copy(), begun};
-    // Those that the writer overtook are the ones that can go wrong.
+    // Only a copy during which the writer made calls can go wrong.
     if (copy.most > copy.least + 1 || copy.least == 20000) copies.push_back(std::move(copy));
   } while (copies.empty() || copies.back().least != 20000);
   writer.join();
@@ -145,7 +145,7 @@ TEST(LiveData, AnotherLaunchsFolderIsLeftAlone) {
   EXPECT_THAT(names_in(layout::data_folder(folder.path())), testing::ElementsAre("launch"));
 }
 
-// Their blocks span several stripes, which lie between each other's.
+// Each rank's block spans several stripes, which are interleaved with those of the other ranks.
 TEST(LiveData, RanksThatShareAFileKeepTheirOwnData) {
   for (const bool is_mapped : {true, false}) {
     const ScratchFolder folder;

@@ -117,7 +117,7 @@ PathStep in_script(const char* function, const char* file) {
   return {{function, file, 1}, PathStep::Origin::script};
 }
 
-// The function that is shown for the first of a site's paths. `working` are those with samples under them.
+// The function that is shown for a site's first path. `working` names the functions with samples under them.
 std::string shown_for(const std::vector<CallPath>& all, const std::vector<std::string>& working = {}) {
   JobSummary job;
   job.functions["kernel"].seconds = 1;

@@ -6,8 +6,7 @@
 namespace taushim {
 namespace {
 
-// A loop of failed polls on a made-up clock, whose ticks are nanoseconds. The kernel's timer ticks every 4
-// ms.
+// A loop of failed polls on a simulated clock that counts nanoseconds. The kernel's timer ticks every 4 ms.
 struct PollLoop {
   format::Site record{};
   Site site{.record = &record};

@@ -46,7 +46,7 @@ TEST(Recorder, AFullBlockCountsWhatItDrops) {
   EXPECT_EQ(data.sites.size() + data.dropped, 1000U);
 }
 
-// Also the subject of the ThreadSanitizer build.
+// The ThreadSanitizer build also relies on this test to find data races.
 TEST(Recorder, ThreadsShareNothingButTheBlock) {
   const ScratchFolder folder;
   Recorder recorder({.journal_buffer = 512});

@@ -15,10 +15,10 @@ struct Rank {
   Path folder;
   RollCall::Result result = RollCall::Result::some;
   bool communicates = false;
-  /// How long it takes from the roll call to its messages.
+  /// The delay between taking the roll call's result and sending its messages.
   Microseconds lateness = 0;
   bool is_able = true;
-  /// By sender.
+  /// The messages that this rank has received, by sender.
   std::map<int, std::vector<bool>> mail;
   std::set<int> listened_to;
 };
@@ -48,7 +48,7 @@ class Cluster {
     for (auto count = 1 + world.below(4); count != 0; --count) nodes.emplace_back(world, root, faults);
   }
 
-  /// False if it hangs.
+  /// Runs the ranks, and returns false if they hang.
   bool launch(std::vector<Rank>& ranks, bool init_synchronizes) {
     const int size = static_cast<int>(ranks.size());
     int arrived = 0;

@@ -103,7 +103,7 @@ TEST(ShortCalls, AStallGoesToTheCallAndAPauseDoesNot) {
 
 TEST(ShortCalls, EstimatesFitInTheTimeThatPassed) {
   ShortCallLoop loop;
-  // Reading the clock makes a call seem longer than it is without.
+  // A timed call seems longer than an untimed one, because reading the clock takes time.
   for (int i = 0; i < 200'000; ++i) {
     ShortCallLoop::Place& place = loop.places[i % 2];
     loop.call(place, ShortCallSampler(loop.sampler).skips(place.site) ? 3 : 20, 1);

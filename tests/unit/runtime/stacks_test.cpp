@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kDepth = 6;
 
-// A path of calls through frames of every shape. Each notes its own return address, which is the answer.
+// A chain of calls through frames of every shape. Each records its return address, as the expected stack.
 struct Descent {
   using Step = void (*)(Descent&);
 

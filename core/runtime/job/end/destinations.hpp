@@ -13,12 +13,12 @@ struct Destinations {
   Path profiles;
   Path traces;
 
-  /// PROFILEDIR and TRACEDIR, taken from `start_folder` and made now, so that a mistake shows early.
-  /// Where one is not set or cannot be used, the run's folder serves.
+  /// Resolves PROFILEDIR and TRACEDIR against `start_folder`, and creates them now so that a mistake shows
+  /// early. The run's folder is used for any that is unset or unusable.
   static Destinations prepare(const Path& run, const Path& start_folder, const Settings& settings,
                               Notices& notices);
 
-  /// For one process of the job to call, before any rank writes.
+  /// One process of the job calls this, before any rank writes TAU's files.
   void set_earlier_files_aside(const Settings& settings, Notices& notices) const;
 };
 

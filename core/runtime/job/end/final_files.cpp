@@ -28,13 +28,13 @@ void FinalFiles::write(const std::optional<MetadataMerge>& merge) noexcept {
   write_rank_zero(merge);
   const bool is_in_range_file = write_range();
   if (!job_.is_root()) is_stored_ = (is_in_range_file && shares_root_folder_) || write_alone();
-  // A live file goes only once all that it holds is in final ones.
+  // A live file is removed only once all of its data is in final files.
   if (is_stored_ && !node_.own_file.empty()) files::unlink(node_.own_file);
   if (holds_for_all(job_.peers, is_stored_) && job_.has_whole_job() && !node_.shared_file.empty())
     files::unlink(node_.shared_file);
 }
 
-// The other ranks drop only what rank 0 has safely stored, so no kill or full disk can lose a pair or a name.
+// Other ranks drop only the metadata and symbols that rank 0 has stored, so no kill or full disk loses any.
 void FinalFiles::write_rank_zero(const std::optional<MetadataMerge>& merge) noexcept {
   RankData& data = job_.data;
   std::optional<std::set<std::string>> stored;

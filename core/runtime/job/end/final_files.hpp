@@ -9,21 +9,21 @@ namespace taushim {
 struct NodeFiles {
   /// Zero if unknown.
   int ranks_on_node = 0;
-  /// A live file that only this rank uses; it may be empty.
+  /// A live file that only this rank uses, or an empty path.
   Path own_file;
   /// The live file of the rank's node, on the one rank that is to remove it.
   Path shared_file;
 };
 
-/// Seals the ranks' data into final files, and then removes the live ones. Rank 0 writes its own first. The
-/// other ranks form ranges, and the first of each writes for it.
+/// Seals the ranks' data into final files, and then removes the live files. Rank 0 writes its own file first.
+/// The other ranks form ranges, and the first rank of each range writes that range's file.
 class FinalFiles {
  public:
   FinalFiles(JobEnd& job, std::string_view live_block, const NodeFiles& node) noexcept;
 
   /// With `merge`, only rank 0 keeps the pairs of metadata that all ranks share.
   void write(const std::optional<MetadataMerge>& merge) noexcept;
-  /// As many ranks as the fullest node has, so that there are no more writers than nodes.
+  /// The number of ranks on the fullest node, so that there are no more writers than nodes.
   [[nodiscard]] int range_length() const { return range_length_; }
 
  private:

@@ -17,7 +17,7 @@ struct JobEnd {
   Transport& peers;
   Notices& notices;
   RankData data;
-  /// The names of the whole job's addresses.
+  /// The symbols for the whole job's code addresses.
   SymbolTable symbols;
 
   [[nodiscard]] bool is_root() const { return peers.rank() == 0; }

@@ -8,8 +8,8 @@ namespace {
 
 struct WantedNames {
   std::set<Frame> sites;
-  /// The sites' frames and those of callers and samples, as far as every rank can hold their names. The tools
-  /// find the rest.
+  /// The frames of sites, callers and samples. The last two are limited, because every rank must hold all the
+  /// names. The tools look up any that are left out.
   std::set<Frame> all;
 
   void merge(WantedNames& other) {
@@ -21,8 +21,8 @@ struct WantedNames {
 };
 TAUSHIM_FIELDS(WantedNames, sites, all)
 
-// If a file that this rank loaded has no name for an address, no other node's copy has. An empty entry says
-// so.
+// Adds an empty entry for each address in `asked` that has no name, although this rank has loaded its file.
+// No other node's copy of that file would have a name either, so no rank needs to look again.
 SymbolTable with_own_files_settled(const JobEnd& job, SymbolTable found, const std::set<Frame>& asked) {
   std::set<std::pair<std::string, std::string>> loaded;
   for (const Frame& own : job.data.frames()) loaded.emplace(own.module, own.build_id);
@@ -59,7 +59,7 @@ void resolve_job_symbols(JobEnd& job) noexcept {
   if (!resolved) return;
   job.symbols = std::move(*resolved);
   job.notices.attempt(kNoNames, [&] {
-    // What is left lies in files that only this rank's node has.
+    // The remaining addresses are in files that rank 0 could not read, so this rank looks them up itself.
     std::set<Frame> missing = job.data.frames_of_sites();
     std::erase_if(missing, [&](const Frame& address) { return job.symbols.contains(address); });
     job.data.symbols = with_own_files_settled(job, finder.find(missing), missing);

@@ -12,7 +12,7 @@
 namespace taushim {
 namespace {
 
-// Rank 0 gets the sum over all ranks, and so knows that each has sealed its data.
+// Also acts as a barrier for rank 0: once it has the sum, it knows that every rank has sealed its data.
 std::uint64_t journal_bytes_of_job(const RankData& rank, Transport& peers) noexcept {
   std::uint64_t bytes = 0;
   for (const ThreadData& thread : rank.threads) bytes += thread.journal.flushed + thread.journal.bytes.size();
@@ -21,7 +21,7 @@ std::uint64_t journal_bytes_of_job(const RankData& rank, Transport& peers) noexc
 
 bool is_there(const Path& path) { return files::access(path, F_OK) == 0; }
 
-// TRACEDIR may hold an earlier run's.
+// TRACEDIR may hold an earlier run's trace, which must not be overwritten.
 Path unused_trace_path(const Path& folder, TraceFormat format) {
   const bool is_otf2 = format == TraceFormat::otf2;
   for (int attempt = 1;; ++attempt) {
@@ -32,12 +32,12 @@ Path unused_trace_path(const Path& folder, TraceFormat format) {
   }
 }
 
-// The command does the work, so that neither the OTF2 library nor the memory of a whole job's timeline is
-// ever in the application's process.
+// Runs `taushim convert`, so that neither the OTF2 library nor the memory for a whole job's timeline is ever
+// in the application's process.
 void convert_run(const Destinations& destinations, TraceFormat format, std::string_view format_name,
                  std::uint64_t bytes, Notices& notices) {
   const Path output = unused_trace_path(destinations.traces, format);
-  // Far more than a conversion takes, so that only one that is stuck meets it.
+  // Far longer than a conversion takes, so that only a stuck one times out.
   const std::chrono::seconds patience(120 + bytes / 250'000);
   const std::vector<std::string> lines =
       run_helper({command_path(), "convert", "--to", std::string(format_name), "--quiet", "-o", output, "--",

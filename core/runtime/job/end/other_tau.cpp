@@ -9,8 +9,8 @@
 namespace taushim {
 namespace {
 
-// A program that is linked with TAU statically exports none of its names. Its file still has the first of
-// these unless it is stripped, and the second in any case.
+// A program that is linked statically with TAU exports none of TAU's symbols, so we search its file for two
+// strings. The first is there unless the file is stripped, and the second is always there.
 bool holds_code_of_tau(const Path& program) {
   constexpr std::array<std::string_view, 2> kMarks = {"Tau_init_initializeTAU", "tauprofile.xml"};
   constexpr std::size_t kPiece = std::size_t{1} << 20, kOverlap = 64;

@@ -12,7 +12,7 @@ namespace {
 // An NFS client may write back whole pages, so no two nodes may share one.
 constexpr std::uint64_t kLargestPage = std::uint64_t{64} * 1024;
 
-// Its name is new, so no node can have cached that it is missing.
+// Creates a temporary file beside `path`. Its name is new, so no node can have cached that it is missing.
 std::string make_draft_of(const Path& path) {
   if (path.empty() || !can_replace(path)) return {};
   const Path draft =
@@ -22,7 +22,7 @@ std::string make_draft_of(const Path& path) {
   return name;
 }
 
-// On the first rank of a range. `size` is that of all its parts, and `room` what the file has for them.
+// Runs on a range's first rank. `size` is the total of the range's parts, and `room` is that plus padding.
 bool write_range(RankRange& range, const std::string& draft, std::string_view own, std::uint64_t offset,
                  std::uint64_t size, std::uint64_t room) noexcept {
   SequentialGather parts(range);

@@ -9,9 +9,9 @@
 
 namespace taushim {
 
-/// Collective: writes every rank's `part` to one text file, in their order, and then rank 0's `ending`. The
-/// first rank of each range writes that range's parts, all at once, and white space follows each range.
-/// `path` and `ending` are rank 0's. If it returns false, which it does on all ranks, there is no file.
+/// Collective: writes every rank's `part` to one text file in rank order, then `ending`. The ranges write
+/// concurrently, each through its first rank, and each is padded with white space. Only rank 0's `path` and
+/// `ending` are used. All ranks get the same result; if it is false, no file was written.
 bool write_in_parallel(Transport& job, RankRange& range, const Path& path, std::string_view part,
                        const std::function<std::string()>& ending) noexcept;
 

@@ -13,7 +13,7 @@
 namespace taushim {
 namespace {
 
-// The settings that involve communication. Rank 0's hold for the job.
+// The settings that involve communication. Rank 0's values apply to the whole job.
 struct JobPlan {
   bool merge_metadata = false;
   bool merged_profile = false;
@@ -29,7 +29,7 @@ RankData data_in(std::string_view live_block, const MetadataChanges& changes) {
 }
 
 void publish_summary(const JobEnd& job, std::optional<JobSummary> summary, bool is_news) {
-  // Far more than it takes, so that only a helper that is stuck meets it.
+  // Far longer than a summary takes, so that only a stuck helper times out.
   constexpr std::chrono::seconds kPatience(30);
   if (!summary) throw std::runtime_error("a rank could not send its part");
   const Destinations& folders = job.destinations;
@@ -73,7 +73,7 @@ void write_results(JobEnd job, std::string_view live_block, const MetadataChange
 
   if (!job.has_whole_job()) return;
   job.notices.say_once_per_job(job.peers);
-  // A job of one rank is whole each time that MPI ends.
+  // A job of one rank gets here each time that MPI ends, but prints its summary only the first time.
   const bool is_news = writing == Writing::first || job.peers.size() > 1;
   if (job.is_root())
     job.notices.attempt("no summary", [&] { publish_summary(job, std::move(summary), is_news); });

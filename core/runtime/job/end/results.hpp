@@ -5,18 +5,18 @@
 
 namespace taushim {
 
-/// What the application has done about metadata.
+/// The application's changes to metadata, made through the API.
 struct MetadataChanges {
-  /// These replace the live block's.
+  /// These override the live block's values for the same keys.
   Metadata pairs;
   std::optional<MetadataMerge> early_merge;
 };
 
-/// With sessions, MPI may end more than once.
+/// Whether results have been written before. With sessions, MPI may end more than once.
 enum class Writing : std::uint8_t {
   first,
   again,
-  after_merge,  ///< A rank that is alone now leaves the files of the whole job as they are.
+  after_merge,  ///< The ranks have merged before. A rank that is now alone leaves the joint files unchanged.
 };
 
 /// Turns a rank's finished live block into all of its results. It fills in `job.data` and `job.symbols`.

@@ -15,7 +15,7 @@
 namespace taushim {
 namespace {
 
-// A digest, since Open MPI's key is not ours to store.
+// The id is a digest of `facts`, since those may include Open MPI's job key, which we must not store.
 Launch launch_from(std::string_view facts, std::string_view batch_job, bool id_repeats = false) {
   std::string id = digest(facts);
   std::string name = fmt::format("{}{}{:.8}", batch_job, batch_job.empty() ? "" : "-", id);
@@ -74,7 +74,7 @@ std::optional<Launch> mpirun_launch(const Environment& environment) {
   return std::nullopt;
 }
 
-// An id is unique only within its instance of Flux, and each batch job is an instance.
+// A Flux job id is unique only within its Flux instance, and each batch job is a separate instance.
 std::optional<Launch> flux_launch(const Environment& environment) {
   // Flux spells an id's first letter in one of two ways, by the locale.
   const auto in_ascii = [&](std::string_view name) {
@@ -93,7 +93,7 @@ std::string slurm_step(const Environment& environment) {
 
 std::optional<Launch> pals_launch(const Environment& environment) {
   const std::string_view application = value_of(environment, "PALS_APID");
-  // Slurm's plugin for Cray's MPI puts the step there, which repeats when a job is requeued.
+  // Slurm's plugin for Cray MPI sets PALS_APID to the step's id, which repeats when a job is requeued.
   if (application.empty() || application == slurm_step(environment)) return std::nullopt;
   const std::string_view pbs_job = value_of(environment, "PBS_JOBID");
   return launch_from(application, pbs_job.substr(0, pbs_job.find('.')));

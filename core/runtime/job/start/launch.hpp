@@ -8,13 +8,13 @@
 
 namespace taushim {
 
-/// What the ranks of one launch can agree on without talking.
+/// The identity of a launch, which all of its ranks can work out without communicating.
 struct Launch {
   /// Differs from launch to launch, and between a job and the jobs that it spawns.
   std::string id;
-  /// For the folder: short, and with the batch job's number where there is one.
+  /// Used in the folder's name. It is short, and includes the batch job's number if there is one.
   std::string name;
-  /// Whether an earlier launch may have had this id after all.
+  /// Whether this launcher may have given the same id to an earlier launch.
   bool id_repeats = false;
   /// When the launcher, or else the batch job, began. Zero if neither says.
   std::time_t start = 0;
@@ -26,7 +26,7 @@ std::optional<Launch> identify_launch(const Environment& environment);
 /// A launch that no other process shares.
 Launch unique_launch();
 
-/// A number that no other process draws, and not zero.
+/// A nonzero number that differs from that of every other process.
 std::uint64_t unique_number();
 
 /// Sixteen hexadecimal digits that are the same on every node and build, which std::hash does not promise.

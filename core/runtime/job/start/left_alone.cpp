@@ -12,7 +12,7 @@
 namespace taushim {
 namespace {
 
-// Both the name that it was started by and its file count, since one is often a link to the other.
+// Matches both argv[0] and the executable's path, since one is often a link to the other.
 bool names_this_program(const std::string& pattern) {
   const auto names = [&](const Path& program) {
     const Path name = pattern.find('/') == std::string::npos ? program.filename() : program;

@@ -69,13 +69,13 @@ bool leads_to_own_user(const LocalSocket& socket) {
          peer.uid == geteuid() && peer.uid != kUnmapped;
 }
 
-// After the shutdown the leader's byte is either here or can never be sent, so both ends agree on the
-// outcome.
+// Waits for the byte by which the leader admits a member. On a timeout we shut the socket down. The byte has
+// then either arrived or can never be sent, so both ends agree on the outcome.
 bool is_admitted(const LocalSocket& socket, Deadline deadline) {
   if (!wait_for_socket(socket.descriptor(), POLLIN, deadline)) shutdown(socket.descriptor(), SHUT_RD);
   char byte = 0;
   const ssize_t got = recv(socket.descriptor(), &byte, 1, 0);
-  // Any other error leaves it open, and a member must allow for having been counted.
+  // After any other error the outcome is unknown, so we must assume that the leader has counted us.
   return got > 0 || (got < 0 && errno != ECONNRESET && errno != EAGAIN);
 }
 
@@ -146,12 +146,11 @@ void NodeGathering::admit_members(int expected) noexcept {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   const bool has_room = unless_it_throws([&] { return members_.reserve(wanted), true; }).has_value();
-  // Members wait for the leader only so long, however many ranks keep coming.
+  // Admission has an overall limit, because members that are already in wait only so long for the leader.
   const Deadline end = LocalSocket::in(std::chrono::seconds(10));
   for (Deadline quiet = LocalSocket::in(kQuiet); has_room && members_.size() < wanted && !has_passed(end);) {
     LocalSocket member(accept4(listener, nullptr, nullptr, kSocketFlags));
-    // The upper half of the descriptors is for the application, and for the files that the leader is to
-    // write.
+    // Leave the upper half of the descriptors for the application, and for the leader's own files.
     if (std::cmp_greater(member.descriptor(), descriptors.rlim_cur / 2)) break;
     if (member.descriptor() < 0) {
       if (errno != EAGAIN || !wait_for_socket(listener, POLLIN, quiet)) break;
@@ -162,7 +161,7 @@ void NodeGathering::admit_members(int expected) noexcept {
       break;
     }
   }
-  // The name stays taken, but from now on it refuses. Those in the queue are sent away to try again.
+  // The name stays bound, but refuses new connections. Queued ones are closed, so that they try again.
   shutdown(listener, SHUT_RD);
   while (LocalSocket(accept4(listener, nullptr, nullptr, kSocketFlags)).descriptor() >= 0) continue;
 }

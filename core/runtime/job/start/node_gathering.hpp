@@ -31,18 +31,18 @@ class LocalSocket {
   int descriptor_;
 };
 
-/// A brief meeting of processes on one node, without MPI, so that one of them can use the shared file system
-/// for all. Whoever comes first leads it. No process has a lasting role, so any of them may die in between.
+/// A brief meeting of a node's processes, without MPI, so that one of them can use the shared file system for
+/// all. The first to arrive leads. No role outlasts a gathering, so any process may die between gatherings.
 ///
-/// The place is a name in Linux's abstract socket namespace, which goes with its process and so leaves
-/// nothing behind. Such a name has no permissions, so both ends ask the kernel whose the other is, and deal
-/// only with their own user. A name has one gathering at a time; whoever comes late waits for the next.
+/// They meet at a name in Linux's abstract socket namespace, which disappears with its process. Such a name
+/// has no permissions, so each end asks the kernel for the other's user id, and accepts only its own user. A
+/// name has one gathering at a time; a process that arrives late waits for the next.
 class NodeGathering {
  public:
   enum class Role : std::uint8_t {
     leader,
     member,
-    alone,  ///< Something was refused or took too long. No leader has this process among its members.
+    alone,  ///< Joining failed or timed out. No leader counts this process as a member.
   };
 
   /// A leader stops waiting for the others when nobody has come for this long.
@@ -52,9 +52,9 @@ class NodeGathering {
   NodeGathering(std::string_view name, int expected, LocalSocket::Deadline deadline) noexcept;
 
   [[nodiscard]] Role role() const { return role_; }
-  /// For the leader. Each of them knows that it is a member.
+  /// The leader's sockets to its members. Each of those processes knows that it is a member.
   [[nodiscard]] const std::vector<LocalSocket>& members() const { return members_; }
-  /// For a member.
+  /// A member's socket to its leader.
   [[nodiscard]] const LocalSocket& leader() const { return socket_; }
 
   /// Sends a short message to each member that is still there.
@@ -65,7 +65,7 @@ class NodeGathering {
 
   Role role_ = Role::alone;
   std::vector<LocalSocket> members_;
-  /// The leader's holds the name. It is closed first, so that members who go on find the name free.
+  /// On the leader, this holds the name. It closes before `members_`, so released members find the name free.
   LocalSocket socket_;
 };
 

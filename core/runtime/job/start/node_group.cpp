@@ -16,9 +16,9 @@
 namespace taushim {
 namespace {
 
-// How long a rank waits to be let into a gathering, before it acts for itself.
+// How long a rank waits to be admitted to a gathering, before it acts as a node of its own.
 constexpr std::chrono::seconds kWaitToJoin(5);
-// The leader only waits for the file server, with limits of its own. A member sees at once if it dies.
+// A last resort: the leader's file requests have their own timeouts, and a member sees at once if it dies.
 constexpr std::chrono::seconds kWaitForLeader(30);
 
 // Zero unless the text begins with a digit.
@@ -90,8 +90,8 @@ RunFolder NodeRollCall::find_folder(SharedFiles& files, FolderRequest request,
     return find_run_folder(files, request);
   };
   if (expected < 2) return make_and_find();
-  // Only ranks that would have chosen the same folder and roll may stand for each other. Hosts that are
-  // containers may share their sockets, but the launcher counts their ranks apart.
+  // The name covers all that decides the folder and the roll, since ranks may share a signature only if those
+  // match. It includes the host name: containers may share sockets, but are separate nodes to the launcher.
   utsname host{};
   uname(&host);
   const std::string name =

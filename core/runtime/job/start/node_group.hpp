@@ -24,7 +24,7 @@ struct NodeGroup {
   /// The `own_id` of the rank that signed for them.
   std::uint64_t id = 0;
   int size = 0;
-  /// The text of the run's launch file, so that only that rank reads it.
+  /// The text of the run's launch file, passed on so that only the signing rank has to read the file.
   std::string launch_file;
   /// This rank's part of the live file. Nothing if the file could not be made.
   std::optional<NodeSlot> slot;
@@ -33,8 +33,8 @@ struct NodeGroup {
 /// A rank's part in the roll call, in which one rank acts for each node. If anything fails on the node, the
 /// rank acts as a node of its own. Two rules keep that safe:
 ///
-/// - No rank is in two signatures. One that cannot tell whether it was counted signs for no ranks.
-/// - A rank that may have been counted never concludes by itself that the roll was short.
+/// - No rank is counted in two signatures. A rank that is unsure whether it was counted signs for zero ranks.
+/// - A rank that may have been counted never concludes by itself that some ranks did not sign.
 class NodeRollCall {
  public:
   /// Gathers about `expected` ranks. One of them calls `make_parent` to get the request's parent, then calls
@@ -42,10 +42,10 @@ class NodeRollCall {
   RunFolder find_folder(SharedFiles& files, FolderRequest request, const std::function<Path()>& make_parent,
                         int expected, LiveMode live);
 
-  /// As `RollCall::take`, which only one rank of the group calls. `roll` is null if this rank has none.
+  /// Returns the result of `RollCall::take`, which one rank calls for the group. `roll` may be null.
   RollCall::Result take(RollCall* roll, int rank, int world_size) noexcept;
 
-  /// For a rank that turns out to be a job of its own, and so takes another folder.
+  /// Leaves the group. Call this if the rank turns out to be a job of its own, which takes another folder.
   void leave() noexcept;
 
   /// Nothing for a rank that is a node of its own.
@@ -58,7 +58,7 @@ class NodeRollCall {
  private:
   std::optional<NodeGroup> group_;
   bool is_signer_ = false;
-  /// A leader let this rank in, and then did not say what became of the signature.
+  /// Whether a leader admitted this rank, but never said whether it had signed for it.
   bool is_in_doubt_ = false;
 };
 

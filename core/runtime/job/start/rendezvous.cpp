@@ -33,7 +33,7 @@ void Rendezvous::take_own_folder(const Environment& environment, const Path& sta
     own.start = launch_->start;
   }
   node_.leave();
-  // Asking for the result takes the signature away again.
+  // Taking the roll call's result also withdraws our signature from the shared folder.
   if (std::optional<RunFolder> shared = std::exchange(folder_, std::nullopt); shared && shared->roll)
     unless_it_throws([&] { return shared->roll->take(0, 1); });
   join_folder(environment, start_folder, std::move(own), std::nullopt);
@@ -43,7 +43,7 @@ void Rendezvous::join_folder(const Environment& environment, const Path& start_f
                              std::optional<std::string> meeting, int ranks_to_gather) {
   if (!settings_.job_id.empty()) launch.name = settings_.job_id;
   const auto make_parent = [&] {
-    // It may look for the user's folder, and ask the site's directory for the user's name.
+    // This is a file request, since it may look for the user's folder and ask a name service for the user.
     const Store store = request_files([start_folder, pattern = settings_.dir, environment] {
       return Store(start_folder, pattern, environment);
     });
@@ -60,7 +60,7 @@ RollCall::Result Rendezvous::take_roll(int rank, int world_size) noexcept {
   return *result_;
 }
 
-// A full roll proves that no other launch is in the folder. Without one, a file for each rank must tell.
+// If all ranks signed, no other launch is in the folder. Otherwise each rank creates a file to find out.
 void Rendezvous::claim_rank(int rank) const {
   if (!folder_ || result_ == RollCall::Result::all) return;
   const Path claim = layout::roll_folder(folder_->path, folder_->run_id) / fmt::format("rank-{}", rank);

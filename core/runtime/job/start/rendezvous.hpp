@@ -15,7 +15,7 @@ namespace taushim {
 /// The collective MPI call that ends the roll call, after which the ranks may communicate. That is MPI_Init,
 /// or with sessions alone, the first call that makes a communicator of the whole job.
 struct Meeting {
-  /// The same on all ranks for one call. Empty for one that is not known yet.
+  /// Identifies the call, and is the same on all ranks. Empty if the call is not known yet.
   std::string_view name;
 
   static constexpr std::string_view kWorld = "world";
@@ -42,9 +42,9 @@ class Rendezvous {
 
   /// Call this before the MPI call that ends the roll call.
   void expect(Meeting meeting) noexcept;
-  /// Call this after it. Returns whether the ranks may communicate; all agree. If not, a notice says why.
+  /// Call this after that MPI call. All ranks learn whether they may communicate. If not, a notice says why.
   bool meet(Meeting meeting, int rank, int world_size, RollCallMessages& messages) noexcept;
-  /// For a process whose MPI has ended without a meeting.
+  /// Call this if MPI has ended without a call that ends the roll call.
   void leave() noexcept;
 
   [[nodiscard]] const std::optional<Launch>& launch() const { return launch_; }

@@ -19,7 +19,7 @@ using std::chrono::microseconds;
 constexpr int kTries = 4;
 constexpr microseconds kBetweenTries(20'000);
 
-// NFS says ESTALE where the missing folder is one that this node has seen.
+// NFS returns ESTALE instead of ENOENT for a removed folder that this node has seen before.
 bool is_gone(int error) { return error == ENOENT || error == ESTALE; }
 
 // Counting lists the whole folder, so rank 0 gets a head start, then rank 1, then ranks 2 and 3, and so on.
@@ -55,8 +55,8 @@ bool RollCall::persist(Change change, int when_repeated) {
   return false;
 }
 
-// Not by moving a file from `open` to `signed`: on Lustre, a rename between folders may take one lock for the
-// whole file system.
+// Signing does not move a file from `open` to `signed`, because on Lustre a rename between folders may take
+// one lock for the whole file system.
 bool RollCall::sign(std::string_view meeting) {
   const Path guard = open_ / signer_;
   Path signature = signature_for(meeting);
@@ -104,7 +104,7 @@ RollCall::Result RollCall::take(int rank, int world_size, int ranks_in_signature
 
 bool RollCall::withdraw() noexcept { return signature_.empty() || files_->remove(signature_) == 0; }
 
-// Returns whether it has seen `yes`. A stale listing only makes it wait in vain.
+// Returns whether another rank has created `yes` in time. A stale listing only makes the wait longer.
 bool RollCall::wait_for_count(microseconds patience) {
   for (microseconds pause(100); patience.count() > 0; patience -= pause, pause += pause / 2) {
     std::set<std::string> names;
@@ -187,7 +187,7 @@ bool agree_to_communicate(RollCall::Result result, int rank, int world_size, Rol
   if (rank != 0) {
     is_yes &= wait_for(limit, [&] { return has_come(parent, RollCallMessages::greeting); });
     messages.send(parent, is_yes);
-    // A parent that has greeted always answers, once the ranks above it have had their time.
+    // A parent that has greeted us always answers, but it may first wait for the ranks above it.
     is_yes = is_yes && has_yes_from(parent, 3 * limit);
   }
   for_each_child([&](int child) { messages.send(child, is_yes); });

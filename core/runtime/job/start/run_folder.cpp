@@ -40,8 +40,8 @@ int make_whole(SharedFiles& files, const Path& folder, const FolderRequest& requ
   if (error == 0 || error == EEXIST) error = files.create(launch_file, launch);
   if (error == 0) error = files.rename(draft, folder);
   if (error == 0) return 0;
-  // A rename may have worked although it reported a failure. This node's cache may then still lead from the
-  // draft's name into the run, so the server must confirm that the draft is there before it is emptied.
+  // A rename may have worked although it reported a failure. This node's cache may then still resolve the
+  // draft's name to the run's folder, so the server must confirm that the draft exists before we empty it.
   if (const int again = files.make_folder(draft); again != EEXIST) {
     if (again == 0) files.remove_folder(draft);
     return error;
@@ -51,26 +51,26 @@ int make_whole(SharedFiles& files, const Path& folder, const FolderRequest& requ
   return error;
 }
 
-// Nothing if the name is taken by something that is no run.
+// Returns the folder's launch file, or nothing if the name is taken by something other than a run.
 std::optional<LaunchFile> find_or_make(SharedFiles& files, const Path& folder, const FolderRequest& request) {
   constexpr int kTriesToMake = 3;
   if (auto owner = owner_of(files, folder)) return owner;
-  // That it seems to be missing proves nothing, so the server is asked to make it.
+  // A failed lookup may come from a cache, so we ask the server to make the folder.
   int error = 0;
   for (int tries = 0; tries < kTriesToMake; ++tries) {
     if (tries != 0) files.sleep(std::chrono::milliseconds(10));
     error = make_whole(files, folder, request);
     if (error == 0) return LaunchFile{request.launch.id, 0, request.own_id};
     if (errno = error; error == kStalled) throw_file_error("make the folder", folder);
-    // Either makes this node forget that the name was missing: a try to make it, or on NFS, opening its
-    // parent.
+    // Two things clear a node's cached "no such file": trying to create the name, and on NFS, opening its
+    // parent. We try both.
     if (files.make_folder(folder) == 0) files.remove_folder(folder);
     if (auto owner = owner_of(files, folder)) return owner;
     std::set<std::string> names;
     files.list(request.parent, names);
     if (auto owner = owner_of(files, folder)) return owner;
   }
-  // In a folder with the sticky bit, another user's name is refused in other words.
+  // In a folder with the sticky bit, renaming onto another user's folder fails with a different errno.
   if (files.owner(folder) == Owner::another_user) return std::nullopt;
   if (errno = error; error != EEXIST && error != ENOTEMPTY && error != ENOTDIR)
     throw_file_error("make the folder", folder);
@@ -85,7 +85,7 @@ RunFolder find_run_folder(SharedFiles& files, const FolderRequest& request) {
     const std::string suffix = attempt == 1 ? "" : fmt::format("-{}", attempt);
     RunFolder folder{request.parent / fmt::format("{}{}{}", layout::kRunPrefix, launch.name, suffix)};
     const std::optional<LaunchFile> owner = find_or_make(files, folder.path, request);
-    // A run without an id is from a release whose roll call was another.
+    // A run without an id was written by a release with a different roll call, so we cannot join it.
     if (!owner || owner->launch_id != launch.id || owner->run_id == 0) continue;
     folder.run_id = owner->run_id;
     folder.made_here = owner->run_id == request.own_id;
@@ -95,7 +95,7 @@ RunFolder find_run_folder(SharedFiles& files, const FolderRequest& request) {
     RollCall& roll = folder.roll.emplace(files, layout::roll_folder(folder.path, folder.run_id),
                                          fmt::format("{:016x}", request.own_id), request.ranks);
     if (roll.sign(*request.meeting)) return folder;
-    // We are late, or the folder is an earlier launch's. It is surely that if its roll was full without us.
+    // The roll is closed, so we are late or the folder is an earlier launch's. A full roll proves the latter.
     if (folder.made_here || (!launch.id_repeats && roll.settle() == RollCall::Result::some)) {
       folder.roll.reset();
       return folder;

@@ -23,7 +23,7 @@ struct FolderRequest {
   Launch launch;
   /// A number that no other process has, and not zero.
   std::uint64_t own_id = 0;
-  /// As for `RollCall::sign`; nothing for no roll call.
+  /// The argument for `RollCall::sign`, or nothing to hold no roll call.
   std::optional<std::string> meeting;
   /// How many ranks this process signs for.
   int ranks = 1;
@@ -33,7 +33,7 @@ struct FolderRequest {
 /// communication. It is `taushim-<name>`, or if another launch has that, `taushim-<name>-2` and so on. Throws
 /// if none can be made.
 ///
-/// Should ranks end up in different folders all the same, neither roll is full, and each rank works alone.
+/// If ranks still end up in different folders, no roll has all signatures, and each rank works alone.
 RunFolder find_run_folder(SharedFiles& files, const FolderRequest& request);
 
 }  // namespace taushim

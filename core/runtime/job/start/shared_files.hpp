@@ -31,7 +31,7 @@ class SharedFiles {
   virtual Owner owner(const Path& /*path*/) { return Owner::this_user; }
   virtual void sleep(std::chrono::microseconds time) = 0;
 
-  /// The operating system's.
+  /// The implementation that uses the real file system.
   static SharedFiles& real();
 };
 

@@ -10,13 +10,13 @@
 
 namespace taushim {
 
-/// What a rank records about its run as a whole: metadata, metrics, notes, and how much found no room. Any
-/// thread may use it.
+/// What a rank records about its run as a whole: metadata, metrics, notes, and the count of dropped records.
+/// Any thread may use it.
 class Annotations {
  public:
   Annotations(LiveBlock& block, const RunClock& clock) : block_(block), clock_(clock) {}
 
-  /// The first value of a key stays.
+  /// If a key is added twice, readers use its first value.
   void add_metadata(const Metadata& pairs);
   /// Sets the metric's value for the run so far.
   void set_metric(const Metric& metric, double value) noexcept;

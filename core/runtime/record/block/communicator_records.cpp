@@ -30,7 +30,7 @@ format::Communicator* CommunicatorRecords::add(format::Communicator facts,
 
   format::Communicator* const record = spare->second.back();
   spare->second.pop_back();
-  // Readers skip it meanwhile, so a kill leaves no mixture of the old and the new.
+  // The record is marked as padding while we overwrite it, so a kill leaves no mixture of old and new.
   const std::atomic_ref kind(record->header.kind);
   kind.store(format::Kind::padding);
   std::memcpy(reinterpret_cast<char*>(record) + sizeof facts.header, bytes.data() + sizeof facts.header,
@@ -49,7 +49,7 @@ void CommunicatorRecords::free(format::Communicator& record) noexcept {
     freed_.push_back(&record);
     freed_bytes_ += record.header.size;
     if (files_ != nullptr && freed_bytes_ < kBytesPerWrite) return;
-    // After a write that failed, the file may end in half a record.
+    // After a failed write the file may end in half a record, so nothing more is appended.
     if (files_ != nullptr && !has_lost_some_) has_lost_some_ = !save_freed();
     for (freed_bytes_ = 0; !freed_.empty(); freed_.pop_back())
       spare_[freed_.back()->header.size].push_back(freed_.back());

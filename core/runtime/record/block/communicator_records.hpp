@@ -10,8 +10,8 @@
 
 namespace taushim {
 
-/// The records of a rank's communicators. Those of freed ones are used again, so that memory follows the
-/// communicators that are alive, however many the job makes.
+/// The records of a rank's communicators. Records of freed communicators are reused, so that memory grows
+/// only with the number that exist at one time.
 class CommunicatorRecords {
  public:
   /// `files` is null unless tracing. A journal may name any communicator, so freed ones are then saved there.
@@ -32,12 +32,12 @@ class CommunicatorRecords {
   JournalFiles* files_;
   std::mutex mutex_;
   std::uint32_t count_ = 0;
-  /// Freed, and not saved yet.
+  /// The records of freed communicators that have not been saved yet.
   std::vector<format::Communicator*> freed_;
   std::size_t freed_bytes_ = 0;
   std::uint64_t saved_bytes_ = 0;
   bool has_lost_some_ = false;
-  /// By size.
+  /// Records that may be reused, by size.
   std::map<std::uint32_t, std::vector<format::Communicator*>> spare_;
 };
 

@@ -13,7 +13,7 @@ void JournalFiles::open_in(const Path& run, int rank) {
   const std::lock_guard lock(mutex_);
   run_ = run;
   rank_ = rank;
-  is_closed_ = true;  // A journal must not go on past a hole.
+  is_closed_ = true;  // Stays set if a write throws, since a journal must not continue after a gap.
   for (const auto& [thread, bytes] : std::exchange(held_, {})) write(thread, 0, bytes);
   is_closed_ = false;
 }

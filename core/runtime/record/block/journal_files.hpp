@@ -19,17 +19,17 @@ class JournalFiles final : public JournalStore {
   /// Writes what was stored before there was a folder. If that fails it throws, and every journal ends.
   void open_in(const Path& run, int rank);
 
-  /// Counts a thread's buffer against the limit, since what it holds is kept too.
+  /// Counts a thread's buffer against the limit, since its contents are saved too.
   void reserve(std::uint64_t bytes) { taken_ += bytes; }
 
-  /// In place of a thread, for the file of freed communicators.
+  /// Pass this as `thread` to write to the file of freed communicators.
   static constexpr std::uint32_t kCommunicators = UINT32_MAX;
   bool store(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) noexcept override;
 
   /// Ends every journal at its next flush, for `cause`.
   void close(std::string cause);
 
-  /// Why a journal ended early, if not for the limit.
+  /// Why a journal ended early, unless the cause was the size limit.
   std::optional<std::string> failure();
 
  private:
@@ -41,7 +41,7 @@ class JournalFiles final : public JournalStore {
   std::mutex mutex_;
   Path run_;
   int rank_ = 0;
-  /// By thread, what came before MPI_Init gave us a folder.
+  /// Each thread's bytes that were stored before the run's folder was known.
   std::map<std::uint32_t, std::string> held_;
   std::size_t held_bytes_ = 0;
   bool is_closed_ = false;

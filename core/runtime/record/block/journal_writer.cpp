@@ -44,7 +44,7 @@ bool JournalWriter::flush() {
 }
 
 void JournalWriter::failed_poll(std::uint32_t site, Ticks start, Ticks end, Ticks longest_gap) {
-  // The run ends with its duration, the head of its detail, its count and its time inside polls.
+  // A run of polls ends with four fields: its duration, its detail's head, its count and its time in polls.
   constexpr std::size_t kChangingSize = 3 * kPaddedSize + 1;
   char* at = next_;
   if (run_.end != at || start > now_ + longest_gap) {

@@ -11,7 +11,7 @@
 
 namespace taushim {
 
-/// Takes a journal's full buffer.
+/// Stores a journal's buffer when that is full.
 class JournalStore {
  public:
   virtual ~JournalStore() = default;
@@ -19,11 +19,10 @@ class JournalStore {
   virtual bool store(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) noexcept = 0;
 };
 
-/// Appends to one thread's journal, whose tail lies in the live block. Each step is published last, so a rank
-/// that is killed leaves whole entries only.
+/// Appends to one thread's journal, whose tail lies in the live block. An entry is published only after it is
+/// written, so a rank that is killed leaves only whole entries.
 class JournalWriter {
  public:
-  /// One that is not open.
   JournalWriter() = default;
   /// `record` is followed by its buffer; `start` is the thread's start.
   JournalWriter(format::Journal& record, JournalStore& store, Ticks start);
@@ -58,7 +57,7 @@ class JournalWriter {
     commit(at);
   }
 
-  /// Joins the run of failed polls that the journal ends with, if that ended less than `longest_gap` ago.
+  /// Adds a failed poll. It extends the journal's last run of polls if that ended within `longest_gap`.
   void failed_poll(std::uint32_t site, Ticks start, Ticks end, Ticks longest_gap);
 
  private:
@@ -100,15 +99,15 @@ class JournalWriter {
 
   format::Journal* record_ = nullptr;
   char* next_ = nullptr;
-  /// Where the last entry that surely fits begins.
+  /// The last address at which an entry of any size still fits.
   char* last_start_ = nullptr;
-  /// What turns an address in the buffer into an offset in the journal.
+  /// Added to an address in the buffer, this gives the offset in the journal.
   std::uint64_t to_offset_ = 0;
   Ticks now_ = 0;
   JournalStore* store_ = nullptr;
 
   struct PollRun {
-    /// Where its entries end. The run is open while `next_` stands there.
+    /// The end of the run's entries. The run can be extended while `next_` equals this.
     const char* end = nullptr;
     Ticks start = 0;
     std::uint64_t polls = 0;

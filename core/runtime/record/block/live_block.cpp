@@ -60,7 +60,7 @@ std::size_t LiveBlock::default_capacity() {
 }
 
 void* LiveBlock::append(std::string_view record, std::size_t spare) {
-  // A child that was made without fork handlers shares the mapped file, but not what we know of it.
+  // A child that was forked without fork handlers shares the mapped file, but has its own copy of `used_`.
   if (getpid() != process_) return nullptr;
   const std::lock_guard lock(mutex_);
   const std::size_t size = format::aligned(record.size() + spare);
@@ -101,7 +101,7 @@ void LiveBlock::map_part(const NodeSlot& slot, std::size_t from, std::size_t to)
   slot.index.for_each_piece(slot.number, from, to, [&](auto place, auto offset, auto size) {
     void* const piece =
         request_files([path = slot.path, place, size] { return map_piece(path, place, size); });
-    // Not through libc's function: UCX patches that with a version that drops the last argument.
+    // A raw system call, because UCX patches libc's mremap with a version that drops the last argument.
     if (syscall(SYS_mremap, piece, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, base_ + offset) == -1) {
       munmap(piece, size);
       throw_file_error("map", slot.path);
@@ -127,7 +127,7 @@ void LiveBlock::count_unsaved_calls() {
 
 bool should_map_in(const Path& folder, LiveMode mode) {
   if (mode != LiveMode::automatic) return mode == LiveMode::mapped;
-  // Listed by what is known to be safe: the set of network and copy-on-write file systems keeps growing.
+  // We list the safe file systems, because the set of network and copy-on-write ones keeps growing.
   constexpr std::array<std::uint64_t, 3> kOverwriteInPlace = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC};
   const auto type = request_call([folder] {
     struct statfs system {};

@@ -25,13 +25,12 @@ class LiveBlock {
   LiveBlock& operator=(const LiveBlock&) = delete;
   ~LiveBlock();
 
-  /// Less where the address space is limited, since reserving counts against that limit.
+  /// The default is smaller under RLIMIT_AS, since reserved address space counts against that limit.
   static std::size_t default_capacity();
 
   format::Header& header() { return *reinterpret_cast<format::Header*>(base_); }
 
-  /// Copies an encoded record in and publishes it; `spare` more bytes of it stay zero. Null if the block is
-  /// full.
+  /// Appends and publishes an encoded record, extended by `spare` zero bytes. Null if the block is full.
   void* append(std::string_view record, std::size_t spare = 0);
   /// Appends a record that has no texts.
   template <class Record>
@@ -40,22 +39,22 @@ class LiveBlock {
     return static_cast<Record*>(append(format::bytes_of(record), spare));
   }
 
-  /// From now on every store reaches `slot`. Throws, and stays in memory, if that fails.
+  /// Maps the block onto `slot`, so every store reaches the file. If this throws, the block stays in memory.
   void map_to(const NodeSlot& slot);
 
   /// All records, including any that the file had no room for. Any thread may call this; it takes no lock.
   [[nodiscard]] std::string copy() const;
-  /// As `copy_live_times` gives them.
+  /// See `copy_live_times`.
   [[nodiscard]] std::string copy_times() const;
   [[nodiscard]] LiveCosts costs(Ticks now) const { return read_live_costs(base_, used_, now); }
 
   void update(LiveSites& sites) const { sites.update(base_, used_); }
-  /// Makes later copies say that the trace is lost, because the files that held its beginning are.
+  /// Makes later copies mark the trace as lost. Call this if the journal files have been lost.
   void disown_journals() { has_journals_ = false; }
 
   /// Whether some records are in memory alone, because the mapped file could not grow.
   [[nodiscard]] bool has_outgrown_file() const { return filed_ != 0; }
-  /// Tells the mapped file how many calls those records hold by now.
+  /// Stores in the mapped header how many calls the records that are only in memory hold by now.
   void count_unsaved_calls();
 
  private:
@@ -71,7 +70,7 @@ class LiveBlock {
   /// Where the file's records end, once it cannot grow.
   std::atomic<std::size_t> filed_ = 0;
   std::atomic<bool> has_journals_ = true;
-  /// Nothing unless the file can take more. It is opened anew each time: applications close descriptors.
+  /// Set while the mapped file can grow. We reopen the file each time, as applications close descriptors.
   std::optional<NodeSlot> slot_;
 };
 

@@ -15,7 +15,7 @@ using ClockWords [[gnu::vector_size(16), gnu::may_alias]] = std::uint64_t;
 using LiveWord [[gnu::may_alias]] = std::uint64_t;
 static_assert(offsetof(format::Header, last_clock) % sizeof(ClockWords) == 0);
 
-// The hot path stores plainly, so these loads race with it by design. Aligned words are never torn.
+// The hot path uses plain stores, so these loads race with it by design. Aligned words are never torn.
 [[gnu::no_sanitize_thread]] std::uint64_t live_word(const char* place) {
   return *reinterpret_cast<const volatile LiveWord*>(place);
 }
@@ -59,7 +59,7 @@ void append_live(std::string& copy, const char* record, std::size_t size) {
   copy_backwards(record, size, copy.data() + copy.size() - size);
 }
 
-// A copy is whole, whatever the mapped file lacks.
+// A copy has all records, even if the mapped file lacks some, so its header must not say otherwise.
 std::string with_header(std::string copy, format::Header header) {
   header.used = copy.size();
   header.flags &= ~format::outgrew_file;
@@ -73,7 +73,7 @@ std::string copy_of_journal(const char* place, bool with_entries) {
   std::string tail((held + sizeof(LiveWord) - 1) / sizeof(LiveWord) * sizeof(LiveWord), '\0');
   copy_backwards(place + sizeof journal, tail.size(), tail.data());
   tail.resize(held);
-  // After a flush the buffer is written anew, but then the journal's file has all that it held.
+  // A flush during our copy may have overwritten the buffer, but then the journal's file has those entries.
   if (const auto later = live_record<format::Journal>(place); later.flushed != journal.flushed) {
     journal.flushed = later.flushed;
     tail.clear();
@@ -96,8 +96,7 @@ void store_whole(ClockPair& place, ClockPair value) {
 std::string copy_live_records(const char* block, const std::atomic<std::size_t>& used, bool with_journals) {
   const format::Header header = live_header(block);
   std::string copy(sizeof header, '\0');
-  // The length is read anew each time, since a journal that was just copied may name a site that was just
-  // added.
+  // `used` is reread each time, since a journal that was just copied may name a newly added site.
   for (std::size_t at = sizeof header; at < used.load(std::memory_order_acquire);) {
     const auto record = live_record<format::RecordHeader>(block + at);
     if (record.kind == format::Kind::journal) {
@@ -148,7 +147,7 @@ std::string copy_live_times(const char* block, std::size_t used) {
 
 LiveCosts read_live_costs(const char* block, std::size_t used, Ticks now) {
   LiveCosts costs;
-  // By site id. A site comes after its parent.
+  // Indexed by site id. A site's record always follows its parent's.
   std::vector<bool> is_in_mpi = {false};
   for (std::size_t at = sizeof(format::Header); at < used;) {
     const auto record = live_record<format::RecordHeader>(block + at);

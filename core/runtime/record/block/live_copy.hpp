@@ -22,15 +22,15 @@ void store_whole(ClockPair& place, ClockPair value);
 /// length.
 std::string copy_live_records(const char* block, const std::atomic<std::size_t>& used, bool with_journals);
 
-/// A small block with the same time in each timer: sites that differ only by their place are one, and records
-/// other than threads, timers, sites and metrics are left out.
+/// A small copy with the same total time for each timer. Sites that differ only in their code address are
+/// merged, and records other than threads, timers, sites and metrics are left out.
 std::string copy_live_times(const char* block, std::size_t used);
 
 /// Where a rank's time has gone so far.
 struct LiveCosts {
   using FrameKey = std::tuple<std::uint32_t, format::FrameKind, std::uint64_t>;
 
-  /// In the order of the sites' ids, with a call in progress. Zero for all but the outermost MPI calls.
+  /// Indexed by site id, and including any call in progress. Zero for all but the outermost MPI calls.
   std::vector<Ticks> ticks_by_site = {0};
   /// Samples outside MPI, by their innermost frame.
   std::map<FrameKey, std::uint64_t> samples_by_frame;
@@ -45,12 +45,12 @@ class LiveSites {
     bool is_in_call = false;
   };
 
-  /// `thread` is the one that `time_in_mpi` tells of.
+  /// `thread` is the thread whose time `time_in_mpi` reports.
   explicit LiveSites(std::uint32_t thread) : thread_(thread) {}
 
-  /// Takes in the records that have been added since the last time.
+  /// Reads the records that have been added since the last update.
   void update(const char* block, std::size_t used);
-  /// With a call that is in progress at `now`.
+  /// Includes a call that is in progress, up to `now`.
   [[nodiscard]] MpiTime time_in_mpi(Ticks now) const;
   /// An MPI site of `thread` whose call returns to `frame`, or zero.
   [[nodiscard]] std::uint32_t site_at(std::uint32_t thread, const format::Frame& frame) const;

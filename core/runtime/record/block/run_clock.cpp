@@ -51,7 +51,7 @@ void RunClock::count_starts_and_ends(int change) noexcept {
   starts_and_ends_ += change;
 }
 
-// Call this before any change in what the time counts as.
+// Adds up the time that is left out of the run. Call this before changing `state_` or `starts_and_ends_`.
 void RunClock::account_for_time_off() {
   if (header_.init_end == 0) return;
   const Ticks until = std::max(now(), accounted_until_);

@@ -18,20 +18,20 @@ class RunClock {
 
   [[nodiscard]] Ticks now() const { return read_clock(source_); }
   [[nodiscard]] ClockPair read_both_clocks() const { return read_clock_pair(source_); }
-  /// A guess until the end of MPI_Init.
+  /// This is only a guess until `mark_init_end` has measured it.
   [[nodiscard]] Ticks ticks_per_millisecond() const {
     return ticks_per_millisecond_.load(std::memory_order_relaxed);
   }
   /// False if the kernel no longer trusts the clock that we chose.
   [[nodiscard]] bool is_trusted() const noexcept;
 
-  /// Stores the present time in the header, which also improves the rate of ticks.
+  /// Stores the current time in the header, which also makes the tick rate more accurate.
   void stamp();
-  /// Stamps unless that needs a wait, so a signal handler may call it. Returns whether it did.
+  /// Like `stamp`, but returns false instead of waiting for the lock, so a signal handler may call it.
   bool try_stamp();
 
   [[nodiscard]] State state() const { return state_; }
-  /// `stopped` is for good. The block then says when measurement ended.
+  /// The state `stopped` is permanent, and entering it stores the time at which measurement ended.
   void set_state(State next) noexcept;
   /// Stops in a forked child, which must neither write to its parent's file nor wait for a lock.
   void abandon() noexcept { state_ = State::stopped; }
@@ -56,7 +56,7 @@ class RunClock {
 
   std::mutex mutex_;
   int starts_and_ends_ = 0;
-  /// Time since the run began that is no part of it, up to `accounted_until_`.
+  /// The time that has been left out of the run, up to `accounted_until_`.
   Ticks paused_ = 0;
   Ticks starting_and_ending_ = 0;
   Ticks accounted_until_ = 0;

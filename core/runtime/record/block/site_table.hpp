@@ -13,12 +13,12 @@
 
 namespace taushim {
 
-/// Adds the records that all threads number together: sites, and the timers and modules that they name.
+/// Adds the records whose ids all threads share: sites, and the timers and modules that they name.
 class SiteTable {
  public:
   explicit SiteTable(LiveBlock& block) : block_(block) {}
 
-  /// Null if there is no room, and from then on.
+  /// Returns null if there is no room, and so do all later calls.
   format::Site* add_site(std::uint32_t thread, std::uint32_t parent, const Timer& timer,
                          std::span<const Frame> frames);
   [[nodiscard]] bool is_full() const { return full_; }
