@@ -88,7 +88,7 @@ class Cluster {
 struct Tally {
   int together = 0;
   int alone = 0;
-  int saved_by_a_ring = 0;
+  int saved_by_a_greeting = 0;
 };
 
 void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
@@ -117,7 +117,7 @@ void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
       ASSERT_TRUE(rank.listened_to.contains(sender) && mail.size() == 2)
           << "the application would get a message of ours";
     ASSERT_TRUE(!is_together || rank.folder == ranks[0].folder);
-    tally.saved_by_a_ring += is_together && rank.result == RollCall::Result::unknown ? 1 : 0;
+    tally.saved_by_a_greeting += is_together && rank.result == RollCall::Result::unknown ? 1 : 0;
   }
   const bool has_faults = cluster.faults.percent_failing != 0 || cluster.percent_breaking != 0 ||
                           cluster.faults.is_stubborn || has_late_rank || has_unable_rank;
@@ -145,7 +145,7 @@ TEST(RollCall, NoneOfTenThousandSchedulesHangs) {
   }
   EXPECT_GT(tally.together, 4000);
   EXPECT_GT(tally.alone, 3000);
-  EXPECT_GT(tally.saved_by_a_ring, 20);
+  EXPECT_GT(tally.saved_by_a_greeting, 20);
 }
 
 TEST(RollCall, OneProcessMaySignForItsNode) {
