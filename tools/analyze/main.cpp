@@ -7,11 +7,11 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/format/codec.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/run/run.hpp"
 #include "tools/analysis/run/run_paths.hpp"
 #include "tools/analysis/trace/run_trace.hpp"
-#include "tools/analysis/waits/packing.hpp"
 #include "tools/analysis/waits/stored_analysis.hpp"
 #include "tools/analyze/mpi_team.hpp"
 
@@ -38,8 +38,8 @@ std::vector<int> share_of(const std::vector<int>& ranks, const Team& team) {
 
 TraceStamp sum_of(const TraceStamp& own, Team& team) {
   TraceStamp sum;
-  for (const std::string& bytes : team.gather(packed(own))) {
-    const auto part = unpacked<TraceStamp>(bytes);
+  for (const std::string& bytes : team.gather(encode_value(own))) {
+    const auto part = decode_value<TraceStamp>(bytes);
     sum.contents += part.contents;
     sum.files += part.files;
   }

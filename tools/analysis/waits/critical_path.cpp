@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "tools/analysis/waits/packing.hpp"
+#include "core/format/codec.hpp"
 
 namespace taushim {
 namespace {
@@ -18,21 +18,22 @@ void CriticalPath::extend(std::uint32_t location, std::uint32_t site, bool in_mp
   Thread& thread = threads_[location];
   if (thread.steps % kStepsInBlock == 0 && thread.steps != 0) put_aside(thread);
   ++thread.steps;
-  pack_numbers(thread.new_steps, 2 * std::uint64_t{site} + (in_mpi ? 1 : 0), length);
+  put_value(thread.new_steps, 2 * std::uint64_t{site} + (in_mpi ? 1 : 0));
+  put_value(thread.new_steps, length);
 }
 
 void CriticalPath::redirect(const PathPoint& point, const PathPoint& cause, trace::Nanoseconds length) {
   std::string& bytes = threads_[point.location].new_redirections;
-  pack(bytes, point.steps - 1);
-  pack(bytes, length);
-  pack(bytes, cause);
+  put_value(bytes, point.steps - 1);
+  put_value(bytes, length);
+  put_value(bytes, cause);
 }
 
 void CriticalPath::put_aside(Thread& thread) {
   const std::size_t begin = unwritten_.size();
-  pack(unwritten_, thread.last_block.offset);
-  pack(unwritten_, thread.last_block.size);
-  pack(unwritten_, thread.new_steps);
+  put_value(unwritten_, thread.last_block.offset);
+  put_value(unwritten_, thread.last_block.size);
+  put_value(unwritten_, thread.new_steps);
   unwritten_ += thread.new_redirections;
   thread.last_block = {written_ + begin, unwritten_.size() - begin};
   thread.new_steps.clear();
@@ -64,19 +65,19 @@ void CriticalPath::step_back_to(Thread& thread, std::uint64_t steps) {
     std::string block(thread.last_block.size, '\0');
     spool_.read(thread.last_block.offset, block.data(), block.size());
     std::string_view rest = block;
-    thread.last_block = {unpack<std::uint64_t>(rest), unpack<std::uint64_t>(rest)};
-    const auto size = unpack<std::uint64_t>(rest);
-    std::string_view packed_steps = format::take(rest, size);
+    thread.last_block = {take_value<std::uint64_t>(rest), take_value<std::uint64_t>(rest)};
+    std::string_view encoded_steps = format::take(rest, take_value<std::uint64_t>(rest));
     // A block that the chain passes by counts only for its redirections of earlier steps.
     if (const std::uint64_t first = (thread.steps - 1) / kStepsInBlock * kStepsInBlock; first >= steps) {
       thread.steps = first;
-      packed_steps = {};
+      encoded_steps = {};
     }
-    while (!packed_steps.empty())
-      thread.block.push_back({unpack<std::uint64_t>(packed_steps), unpack<std::uint64_t>(packed_steps)});
+    while (!encoded_steps.empty())
+      thread.block.push_back(
+          {take_value<std::uint64_t>(encoded_steps), take_value<std::uint64_t>(encoded_steps)});
     while (!rest.empty()) {
-      const Redirection next{unpack<std::uint64_t>(rest), unpack<std::uint64_t>(rest),
-                             unpack<PathPoint>(rest)};
+      const Redirection next{take_value<std::uint64_t>(rest), take_value<std::uint64_t>(rest),
+                             take_value<PathPoint>(rest)};
       if (next.step >= steps) continue;
       thread.redirections.push_back(next);
       std::push_heap(thread.redirections.begin(), thread.redirections.end());
@@ -118,13 +119,13 @@ std::vector<CriticalStep> CriticalPath::follow(PathPoint end, const Roster& rost
   };
   for (PathPoint point = end; point.rank != kUnknownRank;) {
     if (!is_here(point)) {
-      point = unpacked<PathPoint>(team.receive());
+      point = decode_value<PathPoint>(team.receive());
       continue;
     }
     while (is_here(point)) point = follow_thread(point);
-    if (point.rank != kUnknownRank) team.send(roster.process_of(point.rank), packed(point));
+    if (point.rank != kUnknownRank) team.send(roster.process_of(point.rank), encode_value(point));
     for (int other = 0; point.rank == kUnknownRank && other < team.size(); ++other) {
-      if (other != team.number()) team.send(other, packed(point));
+      if (other != team.number()) team.send(other, encode_value(point));
     }
   }
 

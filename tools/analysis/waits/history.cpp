@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/analysis/waits/packing.hpp"
+#include "core/format/codec.hpp"
 
 namespace taushim {
 
@@ -45,24 +45,24 @@ History::Span History::longest_since(trace::Nanoseconds instant) const {
 }
 
 // The latest comes first, and each end is counted back from the beginning of the one before.
-void History::pack_into(std::string& bytes) const {
-  pack(bytes, latest_ != nullptr ? latest_->depth : 0);
+void History::put_into(std::string& bytes) const {
+  put_value(bytes, latest_ != nullptr ? latest_->depth : 0);
   trace::Nanoseconds later = 0;
   for (const Entry* entry = latest_; entry != nullptr; entry = entry->earlier) {
-    pack(bytes, entry->span.activity);
-    pack(bytes, std::exchange(later, entry->span.begin) - entry->span.end);
-    pack(bytes, entry->span.end - entry->span.begin);
+    put_value(bytes, entry->span.activity);
+    put_value(bytes, std::exchange(later, entry->span.begin) - entry->span.end);
+    put_value(bytes, entry->span.end - entry->span.begin);
   }
 }
 
-History History::unpack_from(std::string_view& bytes) {
+History History::take_from(std::string_view& bytes) {
   History history;
   Entry** link = &history.latest_;
   trace::Nanoseconds later = 0;
-  for (auto depth = unpack<std::uint32_t>(bytes); depth != 0; --depth) {
-    Span span{unpack<Activity>(bytes)};
-    span.end = later - unpack<trace::Nanoseconds>(bytes);
-    later = span.begin = span.end - unpack<trace::Nanoseconds>(bytes);
+  for (auto depth = take_value<std::uint32_t>(bytes); depth != 0; --depth) {
+    Span span{take_value<Activity>(bytes)};
+    span.end = later - take_value<trace::Nanoseconds>(bytes);
+    later = span.begin = span.end - take_value<trace::Nanoseconds>(bytes);
     *link = new Entry{span, depth, 1, nullptr};
     link = &(*link)->earlier;
   }

@@ -39,8 +39,8 @@ class History {
   /// The one that takes the most time after `instant`.
   [[nodiscard]] Span longest_since(trace::Nanoseconds instant) const;
 
-  void pack_into(std::string& bytes) const;
-  static History unpack_from(std::string_view& bytes);
+  void put_into(std::string& bytes) const;
+  static History take_from(std::string_view& bytes);
 
  private:
   // It counts its holders itself: every call adds two, and the atomic counts of `shared_ptr` cost too much.

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "tools/analysis/waits/packing.hpp"
+#include "core/format/codec.hpp"
 #include "tools/analysis/waits/roster.hpp"
 
 namespace taushim {
@@ -23,8 +23,8 @@ class Mail {
     const int process = roster_.process_of(rank);
     if (process == own_) return reader.accept(std::move(note));
     std::string& bytes = unsent_[static_cast<std::size_t>(process)];
-    pack(bytes, Note::kKind);
-    pack(bytes, note);
+    put_value(bytes, Note::kKind);
+    put_value(bytes, note);
   }
 
   /// All processes call this together. What `reader` posts in reply waits for the next call.
@@ -32,8 +32,8 @@ class Mail {
   void deliver(Reader& reader) {
     for (std::string& bytes : team_.exchange(std::exchange(unsent_, decltype(unsent_)(unsent_.size())))) {
       for (std::string_view rest = bytes; !rest.empty();) {
-        const auto kind = unpack<unsigned>(rest);
-        ((kind == Note::kKind ? reader.accept(unpack<Note>(rest)) : void()), ...);
+        const auto kind = take_value<unsigned>(rest);
+        ((kind == Note::kKind ? reader.accept(take_value<Note>(rest)) : void()), ...);
       }
       std::string().swap(bytes);
     }

@@ -1,7 +1,7 @@
 #include "tools/analysis/waits/roster.hpp"
 
 #include "core/base/numbering.hpp"
-#include "tools/analysis/waits/packing.hpp"
+#include "core/format/codec.hpp"
 
 namespace taushim {
 namespace {
@@ -30,13 +30,13 @@ Roster::Roster(const trace::Trace& share, Team& team) {
   for (const auto& [rank, process] : share.processes) own.ranks.front().push_back(rank);
   RosterPart all;
   Numbering<CallSite> sites;
-  for (const std::string& bytes : team.gather(packed(own))) {
-    auto part = unpacked<RosterPart>(bytes);
+  for (const std::string& bytes : team.gather(encode_value(own))) {
+    auto part = decode_value<RosterPart>(bytes);
     all.ranks.push_back(std::move(part.ranks.front()));
     for (const CallSite& site : part.sites) sites.id_of(site);
   }
   sites.append_to(all.sites);
-  all = unpacked<RosterPart>(team.broadcast(packed(all)));
+  all = decode_value<RosterPart>(team.broadcast(encode_value(all)));
 
   sites_ = std::move(all.sites);
   for (int process = 0; const std::vector<int>& ranks : all.ranks) {

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/format/codec.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/waits/hashing.hpp"
-#include "tools/analysis/waits/packing.hpp"
 #include "tools/analysis/waits/roster.hpp"
 
 namespace taushim {
@@ -51,8 +51,8 @@ StoredAnalysis decode_analysis(std::string_view bytes, const Path& run, const tr
   bytes.remove_prefix(kAnalysisVersion.size());
   std::optional<StoredAnalysis> stored;
   try {
-    if (const auto crc = unpack<std::uint64_t>(bytes); crc == crc_of(bytes))
-      stored = unpack<StoredAnalysis>(bytes);
+    if (const auto crc = take_value<std::uint64_t>(bytes); crc == crc_of(bytes))
+      stored = take_value<StoredAnalysis>(bytes);
   } catch (const protozero::exception&) {
     stored.reset();
   }
@@ -83,8 +83,8 @@ TraceStamp stamp_of(const trace::Trace& share, const Path& run) {
 }
 
 std::string encode_analysis(const StoredAnalysis& stored) {
-  const std::string body = packed(stored);
-  return fmt::format("{}{}{}{}", kAnalysisMagic, kAnalysisVersion, packed(crc_of(body)), body);
+  const std::string body = encode_value(stored);
+  return fmt::format("{}{}{}{}", kAnalysisMagic, kAnalysisVersion, encode_value(crc_of(body)), body);
 }
 
 std::optional<StoredAnalysis> load_analysis(const Path& run, const trace::Trace& trace,

@@ -27,8 +27,8 @@ PathPoint end_of_run(const std::deque<RankReplay>& replays, Team& team) {
     if (entry.order() > last.order()) last = entry;
   };
   for (const RankReplay& replay : replays) consider(replay.last_entry());
-  for (const std::string& bytes : team.gather(packed(last))) consider(unpacked<Arrival>(bytes));
-  return unpacked<PathPoint>(team.broadcast(packed(last.point)));
+  for (const std::string& bytes : team.gather(encode_value(last))) consider(decode_value<Arrival>(bytes));
+  return decode_value<PathPoint>(team.broadcast(encode_value(last.point)));
 }
 
 TraceAnalysis analyze_share(const trace::Trace& share, trace::Nanoseconds horizon, const Roster& roster,
@@ -91,8 +91,8 @@ TraceAnalysis analyze_trace(const trace::Trace& share, trace::Nanoseconds horizo
   if (lead == 0) lead = std::clamp<std::size_t>(in_flight / roster.ranks().size(), 128, 2048);
   TraceAnalysis all{.sites = roster.sites()};
   const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
-  for (std::string& bytes : team.gather(packed(analyze_share(share, horizon, roster, team, lead)))) {
-    const auto part = unpacked<TraceAnalysis>(std::exchange(bytes, {}));
+  for (std::string& bytes : team.gather(encode_value(analyze_share(share, horizon, roster, team, lead)))) {
+    const auto part = decode_value<TraceAnalysis>(std::exchange(bytes, {}));
     append(all.waits, part.waits);
     append(all.critical_path, part.critical_path);
     append(all.warnings, part.warnings);
