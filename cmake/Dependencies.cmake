@@ -7,7 +7,8 @@ find_package(CLI11 REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 find_path(PROTOZERO_INCLUDE_DIR protozero/varint.hpp REQUIRED)
-# Only its header: a rank opens the library by itself.
+find_path(BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
+# We need only libunwind's header, because a rank loads the library with dlopen.
 find_path(LIBUNWIND_INCLUDE_DIR libunwind-common.h REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 

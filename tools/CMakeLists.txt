@@ -12,6 +12,7 @@ else()
 endif()
 
 taushim_component(tools/analysis USES core/summary LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
+target_include_directories(tools_analysis SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
 # Apart from the other formats, since the Ttf library needs these and nothing else of the tools.
 taushim_component(tools/formats/tau_records USES core/format)

@@ -1,6 +1,7 @@
 """`runs`, `scaling` and `diff` with repeats."""
 import csv
 import json
+import math
 import random
 import shutil
 import signal
@@ -77,7 +78,8 @@ def test_scaling_finds_a_known_serial_fraction():
         assert (row["seconds"], row["speedup"], row["ideal_speedup"]) == approx((seconds, 55 / seconds, ranks / 2))
         assert (row["scaling_efficiency"], row["computation"]) == approx((110 / seconds / ranks,) * 2)
         assert row["serial_fraction"] == (None if ranks == 2 else approx(0.1)) and row["parallel"] == approx(1)
-        assert row["seconds_margin"] == (approx(31.821 * 0.02 * seconds) if ranks == 8 else None)
+        # With one degree of freedom, Student's t is Cauchy's distribution.
+        assert row["seconds_margin"] == (approx(math.tan(0.49 * math.pi) * 0.02 * seconds) if ranks == 8 else None)
     # Ranks times the square of the time is least at 9.
     assert [row["pays"] for row in rows] == [True, True, True, False, False]
     assert rows[-1]["functions"] == [

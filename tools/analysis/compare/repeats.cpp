@@ -1,7 +1,7 @@
 #include "tools/analysis/compare/repeats.hpp"
 
 #include <algorithm>
-#include <array>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
 
@@ -17,26 +17,15 @@ double variance_of(const Repeats& repeats) {
   return count_of(repeats) > 1 ? squares / (count_of(repeats) - 1) : 0;
 }
 
-// The 99th percentile of Student's t. Its logarithm is nearly linear in the inverse of the degrees of
-// freedom.
+// The 99th percentile of Student's t.
 double student_t(double freedom) {
-  constexpr auto kPoints = std::to_array<std::pair<double, double>>({{1, 31.821},
-                                                                     {1.5, 11.197},
-                                                                     {2, 6.965},
-                                                                     {3, 4.541},
-                                                                     {4, 3.747},
-                                                                     {6, 3.143},
-                                                                     {10, 2.764},
-                                                                     {20, 2.528},
-                                                                     {1e9, 2.326}});
-  std::size_t above = 1;
-  while (above + 1 < kPoints.size() && kPoints.at(above).first < freedom) ++above;
-  const auto [low, at_low] = kPoints.at(above - 1);
-  const auto [high, at_high] = kPoints.at(above);
-  return at_low * std::pow(at_high / at_low, (1 / low - 1 / freedom) / (1 / low - 1 / high));
+  using namespace boost::math::policies;
+  // Damaged times give "not a number" instead of an exception. Without `long double` it compiles faster.
+  using Policy = policy<domain_error<ignore_error>, promote_double<false>>;
+  return quantile(boost::math::students_t_distribution<double, Policy>(freedom), 0.99);
 }
 
-// Of the mean of `b` less `scale` times that of `a`.
+// The margin of mean(b) - scale * mean(a).
 std::optional<double> margin_between(const Repeats& a, const Repeats& b, double scale) {
   const double in_a = count_of(a);
   const double in_b = count_of(b);
@@ -52,7 +41,7 @@ std::optional<double> margin_between(const Repeats& a, const Repeats& b, double 
   const double part_b = of_b / in_b;
   const double freedom =
       std::pow(part_a + part_b, 2) / (part_a * part_a / (in_a - 1) + part_b * part_b / (in_b - 1));
-  // Welch's is too narrow where a side's few runs agree by chance.
+  // Welch's margin is too narrow if one side's few runs agree by chance, so take the wider of the two.
   return std::max(student, student_t(freedom) * std::sqrt(part_a + part_b));
 }
 
