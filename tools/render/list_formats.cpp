@@ -11,7 +11,7 @@ void write_columns(Output& out, const TextRows& rows, std::string_view alignment
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      // Bytes that continue a character take no room.
+      // UTF-8's continuation bytes take no column.
       const auto width =
           std::ranges::count_if(printable(row[i]), [](char byte) { return (byte & 0xc0) != 0x80; });
       widths.at(i) = std::max(widths.at(i), static_cast<std::size_t>(width));
@@ -27,7 +27,9 @@ void write_columns(Output& out, const TextRows& rows, std::string_view alignment
   }
 }
 
-void write_csv_list(Output& out, const Json& list, const std::vector<std::string>& columns) {
+void write_csv_list(Output& out, const Json& list, const Json& example) {
+  std::vector<std::string> columns;
+  for (const auto& member : example.items()) columns.push_back(member.key());
   out.print("{}\n", fmt::join(columns, ","));
   for (const Json& row : list) {
     std::string line;
@@ -44,10 +46,9 @@ void write_csv_list(Output& out, const Json& list, const std::vector<std::string
 }
 
 void write_json_list(Output& out, const Json& list) {
-  out.write("[");
-  const char* separator = "";
-  for (const Json& row : list) out.print("{}\n  {}", std::exchange(separator, ","), json_text(row));
-  out.write("\n]\n");
+  JsonStream stream(out, "[]");
+  for (const Json& row : list) stream.add(json_text(row));
+  stream.finish();
 }
 
 std::string label_of_key(std::string_view key) {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/output.hpp"
-#include "tools/render/cells.hpp"
+#include "tools/render/json.hpp"
 
 // Writers for lists that fit in memory, unlike a report's tables.
 namespace taushim {
@@ -15,11 +14,9 @@ using TextRows = std::vector<std::vector<std::string>>;
 /// `alignment` has `<` or `>` for each column.
 void write_columns(Output& out, const TextRows& rows, std::string_view alignment);
 
-/// A list of objects, as CSV under `columns` or as JSON with a line for each.
-void write_csv_list(Output& out, const Json& list, const std::vector<std::string>& columns);
+/// Writes a list of objects, one on each line. The CSV's columns are the keys of `example`.
+void write_csv_list(Output& out, const Json& list, const Json& example);
 void write_json_list(Output& out, const Json& list);
-
-inline Json json_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
 /// "file I/O" for the JSON's `file_io`.
 std::string label_of_key(std::string_view key);

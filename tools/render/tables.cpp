@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <limits>
 #include <map>
 #include <memory>
@@ -18,7 +19,7 @@ Cell number(std::int64_t value) { return static_cast<std::uint64_t>(value); }
 Cell flag(bool value) { return number(value ? 1 : 0); }
 Cell rank_or_none(int rank) { return rank == kUnknownRank ? Cell() : number(rank); }
 
-// Several sites of one rank: its threads, or the places that call one function.
+// The sum of several sites of one rank, such as the same site on each thread, or all that call one function.
 struct SiteSum {
   CallTotals totals;
   Ticks shortest = std::numeric_limits<Ticks>::max();
@@ -136,7 +137,8 @@ std::vector<std::string> metric_names(std::string_view first, Fits fits) {
   return names;
 }
 
-// Those of the table, whether this run has them or not, and then any that only a later taushim knows.
+// Every metric that we know is a column, even if this run lacks it. Those that a later release recorded
+// follow.
 std::vector<std::string> rank_metrics(const Report& report) {
   std::vector<std::string> names =
       metric_names(kRankMetrics, [](const Metric& metric) { return metric.shown != Shown::nowhere; });
@@ -312,6 +314,12 @@ constexpr auto kTables = std::to_array<Table>({
 });
 
 }  // namespace
+
+void Seconds::append_to(std::string& line) const {
+  // The largest double has 309 digits before the point.
+  std::array<char, 320> text;  // NOLINT(*-member-init)
+  line.append(text.data(), std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, 9).ptr);
+}
 
 void Table::list_rows(Report& report, const RowSink& sink) const {
   if (needs_analysis()) return list_analysed_rows(report, sink);

@@ -14,14 +14,18 @@ namespace taushim {
 
 struct Seconds {
   double value;
+
+  /// Appends it with nine decimals, as the CSV and the JSON have it.
+  void append_to(std::string& line) const;
 };
 
-/// A plain double is the application's own, and may be anything. `monostate` is a figure that the run lacks.
+/// A plain double is a value that the application recorded, and may not be finite. `monostate` is a figure
+/// that the run lacks.
 using Cell = std::variant<std::monostate, std::uint64_t, Seconds, double, std::string_view>;
-/// Quoted where it has to be, and never a formula.
+/// Quotes the cell where CSV needs that, and marks text that a spreadsheet would run as a formula.
 void append_csv_cell(std::string& line, const Cell& cell);
 
-/// Cells that last until the end of the call that is given them.
+/// The cells of one row. They are valid only during the call of the `RowSink`.
 struct Row : std::span<const Cell> {
   using span::span;
   Row(std::initializer_list<Cell> cells) : span(cells.begin(), cells.size()) {}
@@ -38,7 +42,7 @@ struct Table {
   std::string_view columns;
   /// Gives an empty function if the survey shows that no rank has a row.
   RankRows (*rows_by_rank)(Report& report);
-  /// What those rows are made of.
+  /// The parts of each rank's data that those rows need.
   Details details{0};
   /// The metrics that follow `columns`, if any do.
   std::vector<std::string> (*list_metrics)(const Report& report) = nullptr;

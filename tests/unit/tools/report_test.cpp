@@ -1,5 +1,3 @@
-#include <random>
-
 #include "core/base/text.hpp"
 #include "core/format/codec.hpp"
 #include "tests/unit/made_up_job.hpp"
@@ -7,9 +5,8 @@
 #include "tools/analysis/compare/comparison.hpp"
 #include "tools/analysis/survey/efficiency.hpp"
 #include "tools/analysis/timeline/view_history.hpp"
-#include "tools/render/cells.hpp"
-#include "tools/render/data/json_tables.hpp"
 #include "tools/render/data/run_figures_of.hpp"
+#include "tools/render/json.hpp"
 #include "tools/render/tables.hpp"
 #include "tools/render/text/diff.hpp"
 #include "tools/render/text/summary_text.hpp"
@@ -75,32 +72,70 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
   }
 }
 
-TEST(Tables, TheJsonIsTheSameInAnyNumberOfPasses) {
+TEST(Tables, EachNamesTheDetailsThatItsRowsNeed) {
   for (const char* fixture : {"format-1-analysed", "format-1-observed", "format-1-ranges"}) {
     Report report(taushim::Run(Path(FIXTURES) / fixture), 20);
     report.analyze();
-    std::vector<Table> with_all_details(report_tables().begin(), report_tables().end());
-    for (Table& table : with_all_details) table.details = {};
-    MemoryOutput whole;
-    write_json_tables(whole, report, with_all_details);
-    const std::string expected = whole.take();
-    EXPECT_THAT(expected, testing::HasSubstr("\"function\":\"MPI_"));
-    for (const std::size_t most_held_bytes : {0, 500, 3000, 1 << 20}) {
+    const auto json_of = [&](const Table& table) {
       MemoryOutput out;
-      write_json_tables(out, report, report_tables(), most_held_bytes);
-      EXPECT_EQ(out.take(), expected) << fixture << ' ' << most_held_bytes;
+      write_json_report(out, report, &table);
+      return out.take();
+    };
+    for (const Table& table : report_tables()) {
+      Table with_all_details = table;
+      with_all_details.details = {};
+      EXPECT_EQ(json_of(table), json_of(with_all_details)) << fixture << ' ' << table.name;
     }
   }
 }
 
+TEST(Tables, TheJsonKeepsAnyNameAsText) {
+  MadeUpJob job(1, 10);
+  job[0].events = {{"\"a\\b\"\n\u00e9\xff", {.count = 1, .sum = HUGE_VAL, .least = -0.5}}};
+  Report report = job.report();
+  MemoryOutput out;
+  write_json_report(out, report, nullptr);
+  const Json all = Json::parse(out.take());
+  const Json& event = all.at("events").at(0);
+  EXPECT_EQ(event.at("event"), "\"a\\b\"\n\u00e9\ufffd");
+  EXPECT_EQ(event.at("min"), -0.5);
+  EXPECT_TRUE(event.at("sum").is_null());
+  EXPECT_EQ(all.at("matrix"), Json::array());
+}
+
 TEST(Tables, SecondsHaveNineDecimals) {
-  std::mt19937_64 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat.
-  for (int i = 0; i < 2000; ++i) {
-    const double seconds = static_cast<double>(random() >> (16 + i % 48)) / 1e9;
+  const auto text_of = [](double seconds) {
     std::string text;
-    append_seconds(text, seconds);
-    EXPECT_EQ(text, fmt::format("{:.9f}", seconds));
+    Seconds{seconds}.append_to(text);
+    return text;
+  };
+  EXPECT_EQ(text_of(0), "0.000000000");
+  EXPECT_EQ(text_of(1.26e-8), "0.000000013");
+  EXPECT_EQ(text_of(59.9999999996), "60.000000000");
+  EXPECT_EQ(text_of(-std::numeric_limits<double>::max()).size(), 1 + 309 + 1 + 9);
+}
+
+// The one-sided 1% critical values, from the printed tables of Student's t.
+TEST(Diff, AMarginIsStudents) {
+  for (const auto& [freedom, critical] :
+       {std::pair(1, 31.821), {2, 6.965}, {5, 3.365}, {7, 2.998}, {15, 2.602}, {30, 2.457}, {100, 2.364}}) {
+    // The standard error of their mean is 1.
+    Repeats repeats{std::vector<double>(freedom)};
+    repeats.values.push_back(freedom + 1);
+    EXPECT_NEAR(repeats.margin().value(), critical, 0.0005) << freedom;
   }
+}
+
+TEST(Codec, TheStoredEncodingStaysAsItIs) {
+  const CriticalStep step{.rank = -2, .site = 300, .in_mpi = true, .seconds = 2};
+  const std::string bytes = encode_value(std::pair(std::string("ab"), std::vector{step}));
+  EXPECT_EQ(bytes,
+            "\x02"
+            "ab\x01\x03\xac\x02\x01\x80\x80\x80\x80\x80\x80\x80\x80\x40");
+  using Value = std::pair<std::string, std::vector<CriticalStep>>;
+  EXPECT_EQ(encode_value(decode_value<Value>(bytes)), bytes);
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_THROW(decode_value<Value>(bytes.substr(0, size)), std::exception) << size;
 }
 
 TEST(Summary, EfficiencyIsThePopModels) {

@@ -1,16 +1,25 @@
+#include <algorithm>
+
 #include "core/base/text.hpp"
-#include "tools/render/cells.hpp"
 #include "tools/render/tables.hpp"
 
 namespace taushim {
 namespace {
 
+// Nearly every name needs no quotes, and skipping the work for those matters in a table of millions of rows.
+bool is_plain_text(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) {
+    return letter > ' ' && letter < '\x7f' && letter != '"' && letter != '\\' && letter != ',' &&
+           letter != ';';
+  });
+}
+
 struct CsvField {
   std::string& line;
 
   void operator()(std::monostate /*missing*/) const {}
-  void operator()(std::uint64_t count) const { append_count(line, count); }
-  void operator()(Seconds seconds) const { append_seconds(line, seconds.value); }
+  void operator()(std::uint64_t count) const { line += fmt::format_int(count).c_str(); }
+  void operator()(Seconds seconds) const { seconds.append_to(line); }
   void operator()(double value) const { line += fmt::format("{}", value); }
   void operator()(std::string_view text) const {
     constexpr std::string_view kFormulaStarts = "=+-@";

@@ -1,9 +1,9 @@
 #include "tools/render/data/report_json.hpp"
 
 #include "core/base/text.hpp"
-#include "tools/render/data/json_tables.hpp"
 #include "tools/render/finding_text.hpp"
 #include "tools/render/notes.hpp"
+#include "tools/render/tables.hpp"
 #include "tools/render/text/summary_text.hpp"
 
 namespace taushim {
@@ -18,17 +18,41 @@ Json metadata_of(const MetadataView& view) {
   return {{"shared", view.shared()}, {"differing", differing}};
 }
 
-}  // namespace
-
 Json json_of(const Efficiency& efficiency) {
   return {{"parallel", efficiency.parallel},
           {"load_balance", efficiency.load_balance},
           {"communication", efficiency.communication},
           {"serialisation", efficiency.serialisation},
           {"transfer", efficiency.transfer},
-          {"threads", efficiency.threads ? Json(*efficiency.threads) : Json()},
+          {"threads", json_or_null(efficiency.threads)},
           {"overall", efficiency.threads ? Json(efficiency.overall()) : Json()}};
 }
+
+// Counts and seconds are spelt as in the CSV.
+struct JsonField {
+  std::string& line;
+
+  void operator()(std::monostate /*missing*/) const { line += "null"; }
+  void operator()(std::uint64_t count) const { line += fmt::format_int(count).c_str(); }
+  void operator()(Seconds seconds) const { seconds.append_to(line); }
+  void operator()(const auto& text_or_double) const { line += json_text(text_or_double); }
+};
+
+// Each table reads the ranks again, so only one row is in memory at a time.
+void write_json_table(JsonStream list, Report& report, const Table& table) {
+  std::vector<std::string> keys;
+  for (const std::string& column : columns_of(table, report))
+    keys.push_back((keys.empty() ? "{" : ",") + json_text(column) + ":");
+  std::string line;
+  table.list_rows(report, [&](Row row) {
+    line.clear();
+    for (auto key = keys.begin(); const Cell& cell : row) std::visit(JsonField{line += *key++}, cell);
+    list.add(line += '}');
+  });
+  list.finish();
+}
+
+}  // namespace
 
 Json facts_of(const Report& report) {
   const Survey& survey = report.survey;
@@ -39,7 +63,7 @@ Json facts_of(const Report& report) {
       {"dropped", survey.summary.dropped()},       {"notes", notes_of(report)},
       {"seconds", survey.summary.measured().most}, {"efficiency", json_of(report.diagnosis.efficiency)}};
   const Budget& budget = report.diagnosis.budget;
-  // A run that did not measure a part has it in `compute`.
+  // A part that the run did not measure is null, and its time is counted in `compute`.
   const auto if_measured = [&](const Metric& metric, double seconds) {
     return survey.summary.spread_of(metric).ranks != 0 || seconds > 0 ? Json(seconds) : Json();
   };
@@ -66,14 +90,14 @@ Json findings_of(const Report& report) {
                         {"seconds", finding.seconds},
                         {"estimated", finding.is_estimate},
                         {"ranks", finding.ranks},
-                        {"late_rank", finding.late_rank ? Json(*finding.late_rank) : Json()},
+                        {"late_rank", json_or_null(finding.late_rank)},
                         {"function", site.function},
                         {"caller", site.place.caller},
                         {"file", site.place.file},
                         {"line", site.place.line},
                         {"path", path_text(finding.path)},
                         {"hosts", finding.hosts},
-                        {"began", finding.began ? Json(*finding.began) : Json()},
+                        {"began", json_or_null(finding.began)},
                         {"gain_seconds", finding.gain_seconds},
                         {"gain", words.gain}});
   }
@@ -85,12 +109,11 @@ void write_json_report(Output& out, Report& report, const Table* only) {
   facts["verdict"] = verdict_text(report.diagnosis, report.survey.summary);
   facts["findings"] = findings_of(report);
   facts["metadata"] = metadata_of(report.survey.metadata);
-  const char* separator = "{";
-  for (const auto& fact : facts.items()) {
-    out.print("{}\n  \"{}\": {}", std::exchange(separator, ","), fact.key(), json_text(fact.value()));
-  }
-  write_json_tables(out, report, only != nullptr ? std::span(only, 1) : report_tables());
-  out.write("\n}\n");
+  JsonStream object(out, "{}");
+  for (const auto& fact : facts.items()) object.add_member(fact.key(), fact.value());
+  for (const Table& table : only != nullptr ? std::span(only, 1) : report_tables())
+    write_json_table(object.add_list(table.name), report, table);
+  object.finish();
 }
 
 }  // namespace taushim

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "tools/analysis/survey/efficiency.hpp"
 #include "tools/analysis/verdict/report.hpp"
-#include "tools/render/cells.hpp"
+#include "tools/render/json.hpp"
 
 namespace taushim {
 
-Json json_of(const Efficiency& efficiency);
-
-/// The run's name, length, notes and efficiency.
+/// The first members of the JSON report: the run's name, length, notes, efficiency, budget and metrics.
 Json facts_of(const Report& report);
 
 Json findings_of(const Report& report);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/analysis/verdict/report.hpp"
-#include "tools/render/cells.hpp"
+#include "tools/render/json.hpp"
 
 namespace taushim {
 

@@ -280,12 +280,9 @@ Json json_of_changes(const std::vector<UsageChange>& changes) {
 
 Json json_of_changes(const std::vector<PairChange>& changes) {
   Json list = Json::array();
-  const auto json_of_values = [](const std::vector<std::string>& values) {
-    const std::optional<std::string> text = values_in_brief(values);
-    return text ? Json(*text) : Json();
-  };
   for (const auto& [key, a, b] : changes)
-    list.push_back({{"key", key}, {"a", json_of_values(a)}, {"b", json_of_values(b)}});
+    list.push_back(
+        {{"key", key}, {"a", json_or_null(values_in_brief(a))}, {"b", json_or_null(values_in_brief(b))}});
   return list;
 }
 
@@ -333,7 +330,7 @@ void write_json_diff(Output& out, const RepeatedRuns& a, const RepeatedRuns& b) 
                     {"timers", json_of_changes(comparison.timers)},
                     {"settings", json_of_changes(comparison.settings)},
                     {"metadata", json_of_changes(comparison.metadata)}};
-  out.print("{}\n", all.dump(2, ' ', true, Json::error_handler_t::replace));
+  out.print("{}\n", json_text(all, 2));
 }
 
 std::optional<std::string> regression(const RepeatedRuns& a, const RepeatedRuns& b, double tolerance) {

@@ -76,10 +76,7 @@ void write_run_list(Output& out, std::span<const RunEntry> runs, std::string_vie
   Json list = Json::array();
   for (const RunEntry& run : runs) list.push_back(json_of_entry(run));
   if (format == "json") return write_json_list(out, list);
-  std::vector<std::string> columns;
-  const Json any = json_of_entry({.folder = "."});
-  for (const auto& field : any.items()) columns.push_back(field.key());
-  write_csv_list(out, list, columns);
+  write_csv_list(out, list, json_of_entry({.folder = "."}));
 }
 
 }  // namespace taushim

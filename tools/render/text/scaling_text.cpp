@@ -182,9 +182,7 @@ void write_text_scaling(Output& out, const ScalingSeries& series, std::size_t to
 void write_csv_scaling(Output& out, const ScalingSeries& series) {
   Json list = Json::array();
   for (std::size_t size = 0; size < series.points.size(); ++size) list.push_back(json_of_point(series, size));
-  std::vector<std::string> columns;
-  for (const auto& field : list[0].items()) columns.push_back(field.key());
-  write_csv_list(out, list, columns);
+  write_csv_list(out, list, list[0]);
 }
 
 void write_json_scaling(Output& out, const ScalingSeries& series) {
