@@ -3,6 +3,7 @@
 #include "core/base/text.hpp"
 #include "tools/analysis/survey/blind_spots.hpp"
 #include "tools/render/notes.hpp"
+#include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
@@ -43,8 +44,7 @@ struct Subject {
   [[nodiscard]] std::string hosts() const {
     constexpr std::size_t kMostNames = 3;
     const auto& all = finding.hosts;
-    const std::string names =
-        fmt::to_string(fmt::join(std::span(all).first(std::min(all.size(), kMostNames)), ", "));
+    const std::string names = fmt::to_string(fmt::join(first_of(all, kMostNames), ", "));
     return all.size() <= kMostNames
                ? names
                : fmt::format("{} and {}", names, counted(all.size() - kMostNames, "more host"));

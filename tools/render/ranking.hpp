@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "core/summary/job_summary.hpp"
@@ -14,6 +15,12 @@ inline double weight_of(const FileData& file) { return file.seconds; }
 inline double weight_of(const CallTotals& totals) { return totals.seconds.sum; }
 inline double weight_of(const TimerTotals& totals) { return totals.exclusive.sum; }
 inline double weight_of(const EventTotals& totals) { return static_cast<double>(totals.count); }
+
+/// The first `most` items, or all of them if there are fewer.
+template <class Items>
+auto first_of(const Items& items, std::size_t most) {
+  return std::span(items).first(std::min(items.size(), most));
+}
 
 /// At most `rows` entries of a map, those whose values have the most weight first. Ties keep the map's order.
 template <class Map>

@@ -6,7 +6,6 @@ import random
 import shutil
 import signal
 import statistics
-import xml.etree.ElementTree as xml
 from pathlib import Path
 
 import pytest
@@ -96,12 +95,6 @@ def test_scaling_names_the_site_where_ranks_wait_for_a_serial_part():
     assert (last["serial_fraction"], last["load_balance"], last["computation"]) == approx((0.2, 25 / 40, 1))
     assert [(site["function"], site["line"], site["lost_seconds"]) for site in last["sites"]] == [
         ("MPI_Allreduce", 88, approx(15))]
-    output_of(COMMAND, "scaling", *runs, "-o", "page.html")
-    body = xml.fromstring("<body>" + Path("page.html").read_text().partition("<body>")[2].removesuffix("</html>\n"))
-    assert len(body.findall(".//svg")) == 6 and body.find(".//b") is None
-    cells = [cell.text for cell in body.iter("td")]
-    assert "MPI_Allreduce in <b>&x (cg.c:88)" in cells and cells[20:25] == ["4", "1", "40.0 s", "-", "2.50"]
-    assert "measured on 4: 2.5" in [title.text for title in body.iter("title")]
 
 
 def test_weak_scaling():

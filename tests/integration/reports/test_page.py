@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from browser import Keys, Page, chromium
 from jobs import BUILD, COMMAND, PROGRAMS, SOURCE, Report, line_of, output_of
+from made_up_profiles import write_job
 
 HOSTILE = "<img src=x onerror=document.title=1><!--<script>\"'&amp;\\u003c PAGE_DATA é"
 HOSTILE_WITH_END_TAG = "</script>" + HOSTILE
@@ -231,3 +232,38 @@ def test_an_incomplete_profile_of_taus_with_hostile_timers(page):
     assert page.texts("#flame button") == ["all", name] and page.column("events", "Max") == ["not finite"]
     assert "no data from rank 0" in page.texts(".note")[0] and "incomplete" in page.texts(".verdict")[0]
     assert page.texts(".healthy") == [] and "TAU records them with TAU_CALLSITE=1." in page.texts("#absent dd")
+
+
+def open_scaling(page, *flags):
+    """80 s that the ranks share, and 20 s of rank 0 alone. The two runs on 2 ranks differ by 2 s."""
+    for index, (ranks, serial) in enumerate([(1, 20), (2, 19), (2, 21), (4, 20), (16, 20)]):
+        write_job(f"n{index}", [{"sweep": 80 / ranks + serial * (rank == 0)} for rank in range(ranks)], caller="<b>&x")
+    output_of(COMMAND, "scaling", *sorted(Path().glob("n?")), "-o", "page.html", *flags)
+    page.browser.get(Path("page.html").resolve().as_uri())
+    page.settle()
+
+
+def test_the_scaling_page_draws_the_figures_of_its_tables(page):
+    open_scaling(page)
+    assert page.texts("h2") == ["Time", "Efficiency", "Sites that stop scaling"] and len(page.texts("figure svg")) == 6
+    assert page.texts(".verdict")[0].startswith("More than 4 ranks do not pay")
+    assert page.column("time", "speed-up") == ["1.00", "1.67", "2.50", "4.00"]
+    assert page.texts("#sites td code") == ["MPI_Allreduce in <b>&x (cg.c:88)"] and page.texts("b") == []
+
+    speedup = "#time figure:nth-child(2)"
+    page.press(f"{speedup} .area", Keys.RIGHT, Keys.RIGHT)
+    assert page.tip == ["4 ranks", "measured: 2.5", "ideal: 4"]
+    # Both axes are logarithmic and go from 1 to 16.
+    area, dot = page.element(f"{speedup} .area"), page.element(f"{speedup} circle:nth-of-type(4)")
+    x, y, width, height = (float(area.get_attribute(name)) for name in ("x", "y", "width", "height"))
+    assert [float(dot.get_attribute(name)) for name in ("cx", "cy")] == pytest.approx([x + width, y + height / 2])
+    assert float(page.element(f"{speedup} .mark").get_attribute("x1")) == pytest.approx(x + width / 2)
+    bars = page.browser.find_elements("css selector", "#time .line0 line")
+    assert [bar.get_attribute("y1") != bar.get_attribute("y2") for bar in bars] == [False, True, False, False]
+
+
+@pytest.mark.parametrize("width, media, flags", [(390, "screen", []), (1280, "screen", ["--weak"]), (700, "print", [])])
+def test_nothing_is_cut_off_on_the_scaling_page(page, width, media, flags):
+    open_scaling(page, *flags)
+    page.emulate(width, media)
+    assert page.cut_off() == [] and len(page.texts("figure svg")) == 6

@@ -1,5 +1,4 @@
-#include "tools/render/page/page_data.hpp"
-
+// The data of a run's page, as `PageData` in types.d.ts describes it. Its size does not depend on the job's.
 #include <cmath>
 
 #include "core/base/text.hpp"
@@ -9,22 +8,15 @@
 #include "tools/render/data/report_json.hpp"
 #include "tools/render/finding_text.hpp"
 #include "tools/render/notes.hpp"
+#include "tools/render/page/page.hpp"
 #include "tools/render/page/page_lists.hpp"
 #include "tools/render/ranking.hpp"
+#include "tools/render/report_formats.hpp"
 #include "tools/render/text/summary_text.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
 namespace {
-
-// The costliest entries of a map, each made into a row, and how many there are in all.
-template <class Map, class MakeRow>
-Json page_list(const Map& entries, MakeRow make_row) {
-  Json rows = Json::array();
-  for (const auto* entry : costliest(entries, kMostPageRows))
-    rows.push_back(make_row(entry->first, entry->second));
-  return {{"rows", rows}, {"total", entries.size()}};
-}
 
 Json time_row(const std::string& name, const Spread& seconds, std::uint64_t calls, int ranks) {
   return {{"name", name},
@@ -89,7 +81,7 @@ Json finding_list(const Report& report, const SiteRows& rows, bool with_source) 
   for (std::size_t i = 0; i < findings.size(); ++i) {
     Json& finding = findings[i];
     finding.erase("ranks");
-    // The finding names the user's frame, and the table the call itself, which ends the path.
+    // A finding may name an outer frame in the user's code, but the table of sites has the path's last step.
     const Finding& found = report.diagnosis.findings[i];
     finding["siteRow"] =
         found.path.empty() ? rows.of(found.site) : rows.of({found.site.function, found.path.back().place});
@@ -107,7 +99,7 @@ Json file_list(const FileTotals& files) {
   });
 }
 
-// What the page lacks for this run, and what brings it.
+// The sections that this run has no data for, each with advice on how to record it.
 Json absent_parts(const Json& page, const Report& report) {
   const bool is_taus = !std::filesystem::exists(layout::launch_file(report.run.folder()));
   const Traffic& traffic = report.survey.traffic;
@@ -136,7 +128,7 @@ Json absent_parts(const Json& page, const Report& report) {
 Json wait_list(const Report& report, const SiteRows& sites) {
   const std::vector<WaitGroup> groups = group_waits(report.waits.waits, report.survey.summary);
   Json rows = Json::array();
-  for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), kMostPageRows))) {
+  for (const WaitGroup& group : first_of(groups, kMostPageRows)) {
     rows.push_back({{"kind", name_of(group.kind)},
                     {"site", report.survey.index.site(group.site).where()},
                     {"siteRow", sites.of_number(group.site)},
@@ -190,7 +182,7 @@ Json view_charts(const ViewHistory& history) {
   return views;
 }
 
-// The page lists a metric with what differs between ranks.
+// A metric is shown among the metadata that differs between ranks.
 Json metric_entry(const std::string& name, const MetricTotals& totals) {
   const Spread& ranks = totals.ranks;
   Json values = Json::array();
@@ -214,11 +206,11 @@ Json metadata_lists(const Report& report) {
     differing.push_back(metric_entry(name, totals));
   for (const auto& [key, values] : view.differing()) {
     auto order = in_rank_order(values);
-    // The odd one out is what a reader looks for.
+    // If not all values fit, keep the busiest rank's and then the rarest, which are what a reader looks for.
     if (order.size() > kMostValues)
       std::stable_sort(order.begin(), order.end(), [&](auto* a, auto* b) { return rarity(*a) < rarity(*b); });
     Json shown = Json::array();
-    for (const auto* entry : std::span(order).first(std::min(order.size(), kMostValues))) {
+    for (const auto* entry : first_of(order, kMostValues)) {
       shown.push_back({name_ranks(entry->second), entry->first});
     }
     differing.push_back(
@@ -231,7 +223,7 @@ Json metadata_lists(const Report& report) {
 
 }  // namespace
 
-Json page_data_of(Report& report, bool with_source) {
+void write_html_report(Output& out, Report& report, bool with_source) {
   const std::vector<TimeParts> parts = parts_by_rank(report);
   const TimeMap map = time_map_of(report, parts);
   const TraceDetail detail = trace_detail_of(report);
@@ -293,7 +285,7 @@ Json page_data_of(Report& report, bool with_source) {
                {"metadata", metadata_lists(report)}};
   add_calls_and_sites(page, survey, map);
   page["absent"] = absent_parts(page, report);
-  return page;
+  write_page(out, page);
 }
 
 }  // namespace taushim

@@ -2,10 +2,15 @@
 
 #include <cmath>
 
-#include "tools/render/ranking.hpp"
-
 namespace taushim {
 namespace {
+
+// Rounds to so many significant digits, which keeps the page small.
+double rounded(double value, int digits) {
+  if (!(value > 1e-12)) return 0;
+  const int places = digits - 1 - static_cast<int>(std::floor(std::log10(value)));
+  return places <= 0 ? std::round(value) : std::round(value * std::pow(10, places)) / std::pow(10, places);
+}
 
 Json parts_list(const TimeParts& parts, int digits, double least = 0) {
   Json list = Json::array();
@@ -72,21 +77,12 @@ struct HotEntry {
 double weight_of(const HotEntry& entry) { return entry.seconds; }
 
 Json hot_list(const std::map<std::string, HotEntry>& entries) {
-  Json rows = Json::array();
-  for (const auto* entry : costliest(entries, kMostPageRows))
-    rows.push_back({{"name", entry->first},
-                    {"seconds", entry->second.seconds},
-                    {"overTime", over_time(entry->second.over_time)}});
-  return {{"rows", rows}, {"total", entries.size()}};
+  return page_list(entries, [](const std::string& name, const HotEntry& entry) {
+    return Json{{"name", name}, {"seconds", entry.seconds}, {"overTime", over_time(entry.over_time)}};
+  });
 }
 
 }  // namespace
-
-double rounded(double value, int digits) {
-  if (!(value > 1e-12)) return 0;
-  const int places = digits - 1 - static_cast<int>(std::floor(std::log10(value)));
-  return places <= 0 ? std::round(value) : std::round(value * std::pow(10, places)) / std::pow(10, places);
-}
 
 SiteRows::SiteRows(const Survey& survey) : index_(survey.index) {
   if (!survey.summary.knows_places()) return;
@@ -202,10 +198,10 @@ Json page_callers(const JobSummary& summary, const SiteRows& rows) {
                    [](auto& a, auto& b) { return a.first->second.seconds > b.first->second.seconds; });
   Numbering<std::string> steps;
   Json paths = Json::array(), names = Json::array();
-  for (const auto& [entry, row] : std::span(all).first(std::min(all.size(), kMostPageRows))) {
+  for (const auto& [entry, row] : first_of(all, kMostPageRows)) {
     const auto& [path, totals] = *entry;
     Json ids = Json::array();
-    // Without lines, only the call itself needs its address to be told from its neighbours.
+    // A step with no line is named by its function. Only the last keeps its address, to tell sites apart.
     for (const PathStep& step : path)
       ids.push_back(steps.id_of(step.place.line != 0 || &step == &path.back() ? step.place.brief()
                                                                               : step.place.function()));
@@ -232,7 +228,7 @@ Json page_samples(const Survey& survey, const TimeMap& map) {
   }
   const auto& contrasts = survey.slowest_rank_samples;
   Json contrast = Json::array();
-  for (const SampleContrast& each : std::span(contrasts).first(std::min(contrasts.size(), kMostPageRows)))
+  for (const SampleContrast& each : first_of(contrasts, kMostPageRows))
     contrast.push_back({{"name", each.function}, {"slowest", each.slowest}, {"others", each.others}});
   return {{"count", samples.samples},
           {"ranks", samples.ranks},

@@ -5,14 +5,21 @@
 
 #include "tools/analysis/timeline/time_map.hpp"
 #include "tools/analysis/timeline/trace_detail.hpp"
-#include "tools/render/data/report_json.hpp"
+#include "tools/render/json.hpp"
+#include "tools/render/ranking.hpp"
 
 namespace taushim {
 
 constexpr std::size_t kMostPageRows = 1000;
 
-/// With so many significant digits, which keeps the page small.
-double rounded(double value, int digits);
+/// The costliest entries of a map, each made into a row, and how many there are in all.
+template <class Map, class MakeRow>
+Json page_list(const Map& entries, MakeRow make_row) {
+  Json rows = Json::array();
+  for (const auto* entry : costliest(entries, kMostPageRows))
+    rows.push_back(make_row(entry->first, entry->second));
+  return {{"rows", rows}, {"total", entries.size()}};
+}
 
 /// Where each site stands in the page's table of sites.
 class SiteRows {
@@ -33,7 +40,7 @@ class SiteRows {
   std::map<std::uint32_t, int> by_key_;
 };
 
-/// Null for none.
+/// A row's seconds in each column of the timeline, scaled to whole numbers. Null if there is no timeline.
 Json over_time(const ByColumn& seconds);
 
 Json page_timeline(const TimeMap& map, const TraceDetail& detail);

@@ -6,6 +6,7 @@
 #include "core/base/text.hpp"
 #include "tools/analysis/compare/comparison.hpp"
 #include "tools/render/list_formats.hpp"
+#include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
@@ -30,8 +31,7 @@ std::string name_of(FindingChange::Fate fate) {
 std::optional<std::string> values_in_brief(const std::vector<std::string>& values) {
   constexpr std::size_t kMostValues = 3;
   if (values.empty()) return std::nullopt;
-  const std::string text =
-      fmt::to_string(fmt::join(std::span(values).first(std::min(values.size(), kMostValues)), " | "));
+  const std::string text = fmt::to_string(fmt::join(first_of(values, kMostValues), " | "));
   return values.size() <= kMostValues ? text
                                       : fmt::format("{} | and {} more", text, values.size() - kMostValues);
 }
@@ -173,7 +173,7 @@ void write_changes(Output& out, std::string_view what, const std::vector<UsageCh
   };
   TextRows rows = {
       {"A", "B", "change", "", "calls in A", "calls in B", fmt::format("{} (mean time per rank)", what)}};
-  for (const UsageChange& change : std::span(changes).first(std::min(changes.size(), top))) {
+  for (const UsageChange& change : first_of(changes, top)) {
     rows.push_back({time(change.a), time(change.b), signed_seconds(change.seconds.value),
                     margin_text(change.seconds, readable_seconds(change.seconds.margin.value_or(0))),
                     std::to_string(change.a.calls), std::to_string(change.b.calls),
@@ -198,7 +198,7 @@ void write_pair_changes(Output& out, std::string_view heading, const std::vector
                         std::size_t top) {
   if (changes.empty()) return;
   out.print("\n{}\n", heading);
-  for (const PairChange& change : std::span(changes).first(std::min(changes.size(), top))) {
+  for (const PairChange& change : first_of(changes, top)) {
     out.print("  {}: {} -> {}\n", printable(change.key),
               printable(values_in_brief(change.a).value_or("(none)")),
               printable(values_in_brief(change.b).value_or("(none)")));

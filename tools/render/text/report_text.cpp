@@ -36,7 +36,7 @@ void write_critical_path(Output& out, const Report& report) {
   for (const CriticalStep& step : steps) length += step.seconds;
   length = std::max(length, report.survey.summary.measured().most);
   out.write("\nThe critical path, which decides the length of the run\nof run      time  rank  what\n");
-  for (const CriticalStep& step : std::span(steps).first(std::min({steps.size(), report.top, kUsualSteps}))) {
+  for (const CriticalStep& step : first_of(steps, std::min(report.top, kUsualSteps))) {
     out.print("{:5.1f}% {:>9} {:>5}  {} {}\n", percent(step.seconds, length), readable_seconds(step.seconds),
               step.rank, step.in_mpi ? "in" : "computing before",
               printable(report.survey.index.site(step.site).where()));
@@ -50,7 +50,7 @@ void write_waits(Output& out, const Report& report) {
   out.print(
       "\nWaiting, {}\nof run     total  kind            who waits where, and for whom\n",
       report.waits.is_estimate ? "estimated from the profile (TAU_TRACE=1 measures it)" : "from the trace");
-  for (const WaitGroup& group : std::span(groups).first(std::min(groups.size(), report.top))) {
+  for (const WaitGroup& group : first_of(groups, report.top)) {
     const std::string cause = describe(group.cause, survey.index);
     out.print("{:5.1f}% {:>9}  {:<14}  {} in {} for {}{}{}{}\n",
               percent(group.seconds, report.diagnosis.budget.total()), readable_total(group.seconds),
@@ -70,7 +70,7 @@ void write_waits(Output& out, const Report& report) {
 // Only where it says more than the list of sites.
 void write_callers(Output& out, const JobSummary& summary, std::size_t top) {
   const std::vector<CallerTotals> callers = callers_of(summary);
-  const auto shown = std::span(callers).first(std::min(callers.size(), top));
+  const auto shown = first_of(callers, top);
   const auto is_outside_site = [](const CallerTotals& caller) {
     return caller.step + 1 < caller.path->size();
   };
@@ -137,8 +137,7 @@ void write_samples(Output& out, const Survey& survey, std::size_t top) {
   if (contrasts.empty()) return;
   out.print("\nWhere the slowest rank computes longer than the others\n{:>11} {:>9}  function\n",
             fmt::format("rank {}", survey.summary.compute().rank_with_most), "others");
-  for (const SampleContrast& row :
-       std::span(contrasts).first(std::min({contrasts.size(), top, kMostContrasts}))) {
+  for (const SampleContrast& row : first_of(contrasts, std::min(top, kMostContrasts))) {
     out.print("{:>11} {:>9}  {}\n", readable_seconds(row.slowest), readable_seconds(row.others),
               printable(row.function));
   }

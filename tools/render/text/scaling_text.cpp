@@ -1,6 +1,7 @@
 #include "tools/render/text/scaling_text.hpp"
 
 #include "core/base/text.hpp"
+#include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
@@ -17,7 +18,7 @@ std::optional<double> factor_at(const ScalingPoint& point, std::string_view name
   return std::nullopt;
 }
 
-// Those that any size has.
+// The names of the efficiency factors that at least one size has.
 std::vector<std::string> factor_names(const ScalingSeries& series) {
   std::vector<std::string> names;
   for (const ScalingPoint& point : series.points) {
@@ -28,7 +29,7 @@ std::vector<std::string> factor_names(const ScalingSeries& series) {
   return names;
 }
 
-// The three factors multiply to the scaling efficiency.
+// A sentence on which of the three factors of scaling efficiency fell the most; empty if none fell.
 std::string factor_that_fell(const ScalingPoint& first, const ScalingPoint& last) {
   std::string sentence;
   double least = 0.99;
@@ -58,29 +59,29 @@ Json json_of_losses(const std::vector<ScalingLoss>& losses, std::size_t size, bo
   return list;
 }
 
-// A row's figures that fit in a column.
-Json json_of_point(const ScalingSeries& series, std::size_t size) {
-  const ScalingPoint& point = series.points[size];
-  Json row = {{"ranks", point.ranks},
-              {"repeats", point.runs.size()},
-              {"seconds", point.seconds.mean()},
-              {"seconds_margin", json_or_null(point.seconds.margin())},
-              {"speedup", point.speedup},
-              {"ideal_speedup", point.ideal_speedup},
-              {"scaling_efficiency", point.efficiency()},
-              {"serial_fraction", json_or_null(point.serial_fraction)},
-              {"core_hours", point.core_hours},
-              {"pays", size <= series.best},
-              {"computation", point.computation}};
-  for (const char* name :
-       {"parallel", "load_balance", "communication", "serialisation", "transfer", "threads", "overall"})
-    row[name] = json_or_null(factor_at(point, name));
-  return row;
-}
-
 }  // namespace
 
-std::string name_of_loss(const ScalingLoss& loss) { return loss.site.brief(); }
+Json json_of_points(const ScalingSeries& series) {
+  Json list = Json::array();
+  for (const ScalingPoint& point : series.points) {
+    Json row = {{"ranks", point.ranks},
+                {"repeats", point.runs.size()},
+                {"seconds", point.seconds.mean()},
+                {"seconds_margin", json_or_null(point.seconds.margin())},
+                {"speedup", point.speedup},
+                {"ideal_speedup", point.ideal_speedup},
+                {"scaling_efficiency", point.efficiency()},
+                {"serial_fraction", json_or_null(point.serial_fraction)},
+                {"core_hours", point.core_hours},
+                {"pays", list.size() <= series.best},
+                {"computation", point.computation}};
+    for (const char* name :
+         {"parallel", "load_balance", "communication", "serialisation", "transfer", "threads", "overall"})
+      row[name] = json_or_null(factor_at(point, name));
+    list.push_back(std::move(row));
+  }
+  return list;
+}
 
 std::string scaling_title(const ScalingSeries& series) {
   return fmt::format("{} scaling of {}, from {} to {}", series.is_weak ? "Weak" : "Strong",
@@ -154,7 +155,7 @@ TextRows scaling_losses(const ScalingSeries& series, std::span<const ScalingLoss
     std::vector<std::string>& row = rows.emplace_back();
     for (const double seconds : loss.seconds) row.push_back(seconds > 0 ? readable_seconds(seconds) : "-");
     row.insert(row.end(), {loss.ideal > 0 ? readable_seconds(loss.ideal) : "-", readable_seconds(loss.lost),
-                           name_of_loss(loss)});
+                           loss.site.brief()});
   }
   return rows;
 }
@@ -172,7 +173,7 @@ void write_text_scaling(Output& out, const ScalingSeries& series, std::size_t to
   const auto write_losses = [&](std::span<const ScalingLoss> losses, const std::string& noun) {
     if (losses.empty()) return;
     write_table(capitalized(noun) + "s that stop scaling",
-                scaling_losses(series, losses.first(std::min(top, losses.size())), noun), '<');
+                scaling_losses(series, first_of(losses, top), noun), '<');
     write_more(out, losses.size(), top);
   };
   write_losses(series.points.back().sites, "site");
@@ -180,20 +181,18 @@ void write_text_scaling(Output& out, const ScalingSeries& series, std::size_t to
 }
 
 void write_csv_scaling(Output& out, const ScalingSeries& series) {
-  Json list = Json::array();
-  for (std::size_t size = 0; size < series.points.size(); ++size) list.push_back(json_of_point(series, size));
+  const Json list = json_of_points(series);
   write_csv_list(out, list, list[0]);
 }
 
 void write_json_scaling(Output& out, const ScalingSeries& series) {
-  Json list = Json::array();
+  Json list = json_of_points(series);
   for (std::size_t size = 0; size < series.points.size(); ++size) {
     const ScalingPoint& point = series.points[size];
-    Json row = json_of_point(series, size);
+    Json& row = list[size];
     for (const Path& run : point.runs) row["runs"].push_back(run.native());
     row["sites"] = json_of_losses(point.sites, size, true);
     row["functions"] = json_of_losses(point.functions, size, false);
-    list.push_back(std::move(row));
   }
   write_json_list(out, list);
 }

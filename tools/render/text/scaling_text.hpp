@@ -11,11 +11,12 @@ void write_csv_scaling(Output& out, const ScalingSeries& series);
 void write_json_scaling(Output& out, const ScalingSeries& series);
 void write_html_scaling(Output& out, const ScalingSeries& series, std::size_t top);
 
-std::vector<std::string> scaling_notes(const ScalingSeries& series);
-
 // The text and the page share these, so they agree. A table's first row has its headings.
 
+/// An object for each size, with the figures that the CSV has.
+Json json_of_points(const ScalingSeries& series);
 std::string scaling_title(const ScalingSeries& series);
+std::vector<std::string> scaling_notes(const ScalingSeries& series);
 /// How far more ranks pay, and what is lost at the largest size.
 std::vector<std::string> scaling_verdict(const ScalingSeries& series);
 TextRows scaling_times(const ScalingSeries& series);
@@ -23,6 +24,5 @@ TextRows scaling_factors(const ScalingSeries& series);
 /// Its last column is the name.
 TextRows scaling_losses(const ScalingSeries& series, std::span<const ScalingLoss> losses,
                         std::string_view noun);
-std::string name_of_loss(const ScalingLoss& loss);
 
 }  // namespace taushim

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "core/base/text.hpp"
+#include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim::status {
@@ -228,7 +229,7 @@ std::vector<Sightings> folded(const Sightings& all) {
 }
 
 std::string path_text(std::span<const int> path) {
-  const auto shown = path.first(std::min(path.size(), kMostStepsShown));
+  const auto shown = first_of(path, kMostStepsShown);
   return fmt::format("{} -> {}{}", fmt::join(shown, " -> "), shown.size() < path.size() ? "... -> " : "",
                      path.front());
 }
@@ -332,8 +333,7 @@ std::vector<std::string> finding_lines(const JobState& job, const Diagnosis& dia
     lines.push_back(fmt::format("mismatch: collective {} on {} is {}", id.second, communicator_name(id.first),
                                 fmt::join(calls, " but ")));
   }
-  for (const Cycle& cycle :
-       std::span(diagnosis.cycles).first(std::min(diagnosis.cycles.size(), kMostVariants)))
+  for (const Cycle& cycle : first_of(diagnosis.cycles, kMostVariants))
     lines.push_back(cycle_text(job, cycle));
   if (diagnosis.cycles.size() > kMostVariants)
     lines.push_back(fmt::format("and {}", counted(diagnosis.cycles.size() - kMostVariants, "more cycle")));

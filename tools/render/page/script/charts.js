@@ -1,5 +1,5 @@
-/* exported fitted, newPlot, ticksUpTo, rankTicks, addYAxis, addXAxis, addTimeAxis, heatColour, heatMap,
-   heatScale */
+/* exported fitted, newPlot, ticksUpTo, linearScale, logarithmicScale, rankTicks, addYAxis, addXAxis,
+   addTimeAxis, heatColour, heatMap, heatScale */
 
 /** The width of A4 or Letter within its margins, in CSS pixels. */
 const PAPER_WIDTH = 680;
@@ -21,8 +21,8 @@ for (const type of ['beforeprint', 'afterprint']) {
 }
 
 /**
- * A box whose picture is drawn for the width and the colour scheme that it has, so that text keeps its size.
- * It takes the place of any earlier picture in `box`.
+ * Returns a box whose picture is drawn again when its width or the colour scheme changes. Scaling the picture
+ * would scale its text too. The picture replaces any earlier one in `box`.
  * @param {(width: number) => Element} draw
  */
 function fitted(draw, box = html('div', {class: 'picture'})) {
@@ -35,7 +35,7 @@ function fitted(draw, box = html('div', {class: 'picture'})) {
   };
   redrawings.set(box, redraw);
   resizes.observe(box);
-  // By then the caller has put the box on the page.
+  // The box has no width until the caller has put it on the page.
   queueMicrotask(redraw);
   return box;
 }
@@ -66,6 +66,30 @@ function ticksUpTo(limit, most) {
 }
 
 /**
+ * An axis from zero to a round value that encloses `values`.
+ * @type {(values: number[]) => Scale}
+ */
+function linearScale(values) {
+  const most = largest(values) || 1;
+  const step = ticksUpTo(most, 6)[1];
+  const ticks = Array.from({length: Math.ceil(0.9999 * most / step) + 1}, (_, i) => i * step);
+  return {ticks, placeOf: (value) => clamp(value / largest(ticks), 0, 1)};
+}
+
+/**
+ * An axis between two powers of two that enclose `values`, which must be positive.
+ * @type {(values: number[]) => Scale}
+ */
+function logarithmicScale(values) {
+  const low = Math.floor(Math.log2(Math.min(...values)));
+  const span = Math.max(1, Math.ceil(Math.log2(largest(values))) - low);
+  const step = Math.ceil(span / 6);
+  const steps = Math.ceil(span / step);
+  const ticks = Array.from({length: steps + 1}, (_, i) => 2 ** (low + i * step));
+  return {ticks, placeOf: (value) => clamp((Math.log2(Math.max(0, value)) - low) / (steps * step), 0, 1)};
+}
+
+/**
  * Ticks at the middles of ranks, on an axis that ends with the last bin.
  * @type {(worldSize: number, span: number, most: number) => [number, string][]}
  */
@@ -78,7 +102,7 @@ function rankTicks(worldSize, span, most) {
 /**
  * @param {Plot} plot
  * @param {[number, string][]} ticks each a place from 0 at the bottom to 1 at the top, and its label
- * @param {string} [title] an axis with one has no grid
+ * @param {string} [title] an axis with a title gets no grid lines
  */
 function addYAxis(plot, ticks, title) {
   for (const [place, label] of ticks) {
@@ -125,7 +149,7 @@ function addTimeAxis(plot, from, until, title = 'seconds since MPI_Init') {
 function heatColour(level) {
   const stops = [[254, 240, 178], [252, 178, 92], [232, 96, 72], [160, 38, 108], [62, 18, 96]];
   if (darkScheme.matches && !isPrinting) stops.reverse()[0] = [84, 52, 140];
-  const place = Math.max(0, Math.min(0.999999, level)) * (stops.length - 1);
+  const place = clamp(level, 0, 0.999999) * (stops.length - 1);
   const [from, to] = stops.slice(Math.floor(place));
   return `rgb(${from.map((part, i) => Math.round(part + (to[i] - part) * (place % 1)))})`;
 }

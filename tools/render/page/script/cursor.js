@@ -101,8 +101,8 @@ function addCursor(plot, xs, ys, linesAt, {choose, select, preview} = {}) {
     if (!move) return;
     event.preventDefault();
     anchor = !event.shiftKey ? -1 : anchor < 0 ? column : anchor;
-    column = Math.max(0, Math.min(xs.length - 2, column + move[0]));
-    row = Math.max(0, Math.min(ys.length - 2, row + move[1]));
+    column = clamp(column + move[0], 0, xs.length - 2);
+    row = clamp(row + move[1], 0, ys.length - 2);
     if (anchor >= 0) select?.(span());
     show();
   });

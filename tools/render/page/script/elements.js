@@ -1,4 +1,4 @@
-/* exported html, svg, swatch, action, toggle, section, goTo, showTip, hideTip, withTip */
+/* exported html, svg, swatch, action, toggle, section, note, pairList, goTo, showTip, hideTip, withTip */
 // Everything reaches the page as a text node or an attribute's value, so no name can become markup.
 
 /**
@@ -38,8 +38,15 @@ const section = (id, title, hint, ...content) => html(
     'section', {id, tabindex: -1},
     html('div', {class: 'heading'}, html('h2', {}, title), html('p', {}, hint)), ...content);
 
+/** @type {(text: string) => HTMLElement} */
+const note = (text) => html('p', {class: 'note'}, html('b', {}, 'Note'), text);
+
+/** @type {(pairs: [string, Child][]) => HTMLElement} */
+const pairList = (pairs) =>
+    html('dl', {}, ...pairs.flatMap(([key, value]) => [html('dt', {}, key), html('dd', {}, value)]));
+
 /**
- * Takes the keyboard along, so that Tab goes on from there.
+ * Scrolls to an element and gives it the focus, so that Tab goes on from there.
  * @param {string} id
  */
 function goTo(id) {
@@ -50,7 +57,7 @@ function goTo(id) {
 }
 
 /**
- * Buttons of which one is pressed, at first the first.
+ * A row of buttons of which exactly one is pressed. The first starts out pressed.
  * @param {string[]} labels
  * @param {(index: number) => void} choose
  */

@@ -37,10 +37,7 @@ function sectionsOf(data) {
             'views', 'Views', 'From the periodic views.',
             ...data.views.map((view) => viewCharts(view, data.worldSize))),
     data.absent.length > 0 &&
-        section(
-            'absent', 'Not recorded', 'What this run lacks, and what brings it.',
-            html('dl', {}, ...data.absent.flatMap(([what,
-                                                    how]) => [html('dt', {}, what), html('dd', {}, how)]))),
+        section('absent', 'Not recorded', 'What this run lacks, and what brings it.', pairList(data.absent)),
     metadataSection(data.metadata),
   ].flatMap((each) => each ? [each] : []);
 }
@@ -65,9 +62,10 @@ function drawPage(data) {
           html(
               'header', {}, html('h1', {}, program),
               html('p', {}, facts.filter((fact) => fact).join(' \u00b7 '))),
-          ...data.notes.map((note) => html('p', {class: 'note'}, html('b', {}, 'Note'), note)),
-          overview(data), ...sections, html('footer', {}, `taushim ${data.version}`)),
+          ...data.notes.map(note), overview(data), ...sections,
+          html('footer', {}, `taushim ${data.version}`)),
       rankPanel);
 }
 
-drawPage(JSON.parse(String(/** @type {HTMLElement} */ (document.getElementById('data')).textContent)));
+const embedded = JSON.parse(String(/** @type {HTMLElement} */ (document.getElementById('data')).textContent));
+('points' in embedded ? drawScalingPage : drawPage)(embedded);

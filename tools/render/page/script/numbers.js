@@ -1,4 +1,4 @@
-/* exported seconds, totalTime, bytes, count, percent, plural, rankRange, rankList, sum, largest */
+/* exported seconds, totalTime, bytes, count, percent, plural, rankRange, rankList, sum, largest, clamp */
 // Figures are spelt as the text report spells them.
 
 /** @type {(value: number) => string} */
@@ -58,3 +58,6 @@ const sum = (values) => values.reduce((a, b) => a + b, 0);
 
 /** @type {(values: number[]) => number} */
 const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
+
+/** @type {(value: number, least: number, most: number) => number} */
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));

@@ -4,7 +4,7 @@
 const PRINTED_ROWS = 25;
 
 /**
- * By the table's id, so that they last when a window redraws it.
+ * Each table's filter and sort order, by its id. They outlast the redrawing for a new time window.
  * @type {Map<string, {filter: string, title: string, ascends: boolean}>}
  */
 const tableStates = new Map();

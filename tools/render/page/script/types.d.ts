@@ -23,10 +23,10 @@ interface Finding {
   estimated: boolean;
   late_rank: number|null;
   line: number;
-  path?: string|null;
-  hosts?: string[];
-  began?: number|null;
-  gain_seconds?: number|null;
+  path: string;
+  hosts: string[];
+  began: number|null;
+  gain_seconds: number;
   /** Here and elsewhere, an index of `sites.rows`, or -1. */
   siteRow: number;
   source: Source|null;
@@ -39,10 +39,10 @@ interface Efficiency {
   parallel: number;
   load_balance: number;
   communication: number;
-  serialisation?: number|null;
-  transfer?: number|null;
-  threads?: number|null;
-  overall?: number|null;
+  serialisation: number;
+  transfer: number;
+  threads: number|null;
+  overall: number|null;
 }
 
 /** Some neighbouring ranks: for each column, the mean seconds of a rank in each of `PARTS`. */
@@ -58,7 +58,7 @@ interface Timeline {
   measured: number[];
   all: TimelineRow;
   rows: TimelineRow[];
-  /** Ranks worth a row of their own where `rows` are means. */
+  /** If `rows` are means of several ranks, the ranks that also get a row of their own. */
   singled: TimelineRow[];
   timerRank: number;
   timers: {name: string; depth: number; start: number; end: number}[];
@@ -290,6 +290,12 @@ interface Plot {
   height: number;
 }
 
+/** An axis of values. `placeOf` gives 0 at its start and 1 at its end. */
+interface Scale {
+  ticks: number[];
+  placeOf: (value: number) => number;
+}
+
 /** The first column and the one after the last. */
 type Columns = [number, number];
 
@@ -327,4 +333,42 @@ interface CallerNode {
   calls: number;
   isEstimate: boolean;
   callees: Map<string, CallerNode>;
+}
+
+/** One job size, as a row of `taushim scaling --format csv` has it. */
+type ScalingPoint =
+    Record<'ranks'|'seconds'|'speedup'|'ideal_speedup'|'scaling_efficiency'|'computation', number>&
+    Record<'seconds_margin'|keyof Efficiency, number|null>&{pays: boolean};
+
+/** One figure at each job size. A margin is half the height of an error bar. */
+type ScalingLine = {
+  name: string,
+  values: number[],
+  margins?: number[],
+  isIdeal?: boolean
+};
+type ScalingChart = {
+  title: string,
+  lines: ScalingLine[],
+  format: (value: number) => string,
+  isLogarithmic?: boolean
+};
+type ScalingLosses = {
+  lines: ScalingLine[],
+  table: string[][],
+  total: number
+};
+
+/** What scaling_page.cpp puts into the page. A table's first row has its headings. */
+interface ScalingData {
+  title: string;
+  version: string;
+  verdict: string[];
+  notes: string[];
+  isWeak: boolean;
+  points: ScalingPoint[];
+  timeTable: string[][];
+  factorTable: string[][];
+  sites: ScalingLosses;
+  functions: ScalingLosses;
 }

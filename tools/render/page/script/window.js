@@ -60,7 +60,7 @@ const wholeRunHint = (hint) =>
     followingWindow(() => [hint, chosenWindow && html('b', {}, ' For the whole run.')], 'span');
 
 /**
- * Stays in view while a window is chosen, since it changes what most figures mean.
+ * The bar that names the chosen window. It stays in view, since it changes what most figures mean.
  * @param {Timeline} timeline
  */
 function windowBar({edges}) {

@@ -31,7 +31,7 @@ function drawZoom(zoom, from, until, room, narrow) {
   const x = (time) => plot.width * (time - from) / (until - from);
   /** @type {(rank: number) => number} */
   const top = (rank) => zoom.ranks.indexOf(rank) * laneHeight + 6;
-  // An inner picture cuts off the lines that leave the stretch.
+  // A nested SVG element clips the lines that begin or end outside the time shown.
   const inner = svg('svg', areaOf(plot));
   for (const rank of zoom.ranks)
     inner.append(svg('rect', {class: 'band', x: 0, y: top(rank), width: plot.width, height: 22}));

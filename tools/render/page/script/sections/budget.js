@@ -14,7 +14,7 @@ const PARTS = [
 ];
 
 /**
- * A line for each part that shows.
+ * A line of text for each part that is large enough to see.
  * @type {(parts: number[]) => string[]}
  */
 const partLines = (parts) => PARTS.flatMap(
@@ -38,8 +38,8 @@ function overview(data) {
   const tile = (label, value, hint, meter = null) => html(
       'div', {class: 'tile'}, html('span', {}, label), html('strong', {}, value), meter,
       html('small', {}, hint));
-  /** @type {(label: string, share: number | null | undefined, hint: string) => Child} */
-  const factor = (label, share, hint) => typeof share === 'number' &&
+  /** @type {(label: string, share: number, hint: string) => HTMLElement} */
+  const factor = (label, share, hint) =>
       tile(label, percent(share), hint, track(share >= 0.795 ? 'good' : 'waiting', share));
   const {efficiency} = data;
   const {serialisation, transfer, threads} = efficiency;
@@ -53,9 +53,7 @@ function overview(data) {
       factor('Load balance', efficiency.load_balance, 'mean over largest time outside MPI'),
       factor(
           'Communication', efficiency.communication,
-          typeof serialisation === 'number' && typeof transfer === 'number' ?
-              `serialisation ${percent(serialisation)} \u00d7 transfer ${percent(transfer)}` :
-              'largest time outside MPI over the run'),
+          `serialisation ${percent(serialisation)} \u00d7 transfer ${percent(transfer)}`),
       hasThreads && factor('Threads', threads, `overall efficiency ${percent(efficiency.overall ?? 0)}`));
 }
 

@@ -35,7 +35,7 @@ function callerView(data) {
   /** @type {(node: CallerNode, depth: number, all: number) => HTMLElement[]} */
   const branches =
       (node, depth, all) => [...node.callees.values()].sort((a, b) => b.seconds - a.seconds).map((first) => {
-        // Frames that only pass a call on share a row, which keeps deep stacks short.
+        // A frame with a single callee shares a row with it, which keeps deep stacks short.
         const chain = [first];
         while (chain[0].callees.size === 1) chain.unshift([...chain[0].callees.values()][0]);
         const last = chain[0];

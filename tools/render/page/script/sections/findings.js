@@ -25,9 +25,8 @@ function evidenceLinks(finding, data) {
   };
   return [
     late !== null && action(`Rank ${late}`, () => openRanks(data, (row) => row.rank === late)),
-    ...(finding.hosts || [])
-        .slice(0, 4)
-        .map((host) => action(host, () => openRanks(data, (row) => row.host === host))),
+    ...finding.hosts.slice(0, 4).map(
+        (host) => action(host, () => openRanks(data, (row) => row.host === host))),
     edges && typeof began === 'number' ? action(
                                              `From ${seconds(began)} on`,
                                              () => {
@@ -47,7 +46,7 @@ function evidenceLinks(finding, data) {
 
 /** @type {(finding: Finding, data: PageData) => HTMLElement} */
 function findingItem(finding, data) {
-  // The claim has a share of its own ranks' time, and a second share beside it would seem to contradict it.
+  // The gain is shown in seconds, since a second percentage would seem to contradict the one in the text.
   const gain = finding.gain_seconds;
   const loss = html(
       'div', {class: 'loss'},

@@ -10,8 +10,8 @@ function flameColour(frame) {
 }
 
 /**
- * Each frame's seconds in the window, by itself and with what it calls. Intervals hold innermost frames
- * alone, so a function's stacks all get the same part of their time.
+ * Each frame's seconds in the window, by itself and with what it calls. Intervals record only the innermost
+ * frame, so all stacks that end in one function are scaled by the same share.
  * @param {Samples} samples
  */
 function flameTimes(samples) {

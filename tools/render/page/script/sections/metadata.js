@@ -2,16 +2,13 @@
 
 /** @param {PageData['metadata']} metadata */
 function metadataSection({differing, shared}) {
-  /** @type {(pairs: [string, Child][]) => HTMLElement} */
-  const list = (pairs) =>
-      html('dl', {}, ...pairs.flatMap(([key, value]) => [html('dt', {}, key), html('dd', {}, value)]));
   /** @param {DifferingKey} key */
   const valuesOf = ({values, total}) =>
       [...values.map(([ranks, value]) => html('span', {}, html('small', {}, ranks), value)),
        total > values.length && html('small', {}, `and ${plural(total - values.length, 'other value')}`)];
   /** @param {DifferingKey[]} keys */
   const differences = (keys) =>
-      list(keys.map((each) => [each.key, html('div', {class: 'values'}, ...valuesOf(each))]));
+      pairList(keys.map((each) => [each.key, html('div', {class: 'values'}, ...valuesOf(each))]));
   /** @type {(amount: number, label: string, content: HTMLElement) => Child} */
   const folded = (amount, label, content) =>
       amount > 0 && html('details', {}, html('summary', {}, `${plural(amount, 'key')} ${label}`), content);
@@ -20,5 +17,5 @@ function metadataSection({differing, shared}) {
   return section(
       'metadata', 'Metadata', telling.length > 0 ? 'What differs between ranks.' : 'The ranks are alike.',
       differences(telling), folded(routine.length, 'with process ids and times', differences(routine)),
-      folded(shared.length, 'with one value on every rank', list(shared)));
+      folded(shared.length, 'with one value on every rank', pairList(shared)));
 }

@@ -50,7 +50,7 @@ function callTable(data, id, whole) {
   }
   columns.push(
       shareColumn(shareTitle(), list, (row) => row.seconds / base, 'transfer', (row) => row.estimated));
-  // Intervals hold times alone.
+  // Intervals record only times, so a window has no counts or bytes.
   if (chosenWindow)
     return table(
         id, list, [...columns, numberColumn('Mean', (row) => row.seconds / data.measuredRanks, seconds)]);

@@ -1,6 +1,6 @@
 /* exported timelineSection */
 
-/** Rows lower than this many pixels mix their colours, since a stack would not show. */
+/** A row lower than this many pixels is too thin for stacked bars, so it blends their colours. */
 const LEAST_STACK_HEIGHT = 9;
 
 /** @type {(row: TimelineRow) => string} */
@@ -75,8 +75,7 @@ function drawTimeline(data, timeline, room) {
   const plot = newPlot(room, bottom + 50, 'Timeline of ranks');
   const [from, until] = [edges[0], edges[edges.length - 1]];
   /** @type {(time: number) => number} */
-  const x = (time) =>
-      plot.left + plot.width * (Math.max(from, Math.min(until, time)) - from) / (until - from);
+  const x = (time) => plot.left + plot.width * (clamp(time, from, until) - from) / (until - from);
   lanes.forEach(({row, top, height}, i) => {
     if (!row || (!isStacked && i >= firstOfRows)) return;
     plot.svg.append(
