@@ -32,7 +32,7 @@ calling line, and writes profiles and traces that TAU's tools open.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# A rank opens it by itself, so dpkg-shlibdeps cannot see it.
+# A rank loads libunwind with dlopen, so dpkg-shlibdeps cannot see it.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libunwind8)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openmpi-bin | mpich")
 set(CPACK_SOURCE_GENERATOR "")

@@ -14,7 +14,7 @@ endif()
 taushim_component(tools/analysis USES core/summary LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_include_directories(tools_analysis SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
-# Apart from the other formats, since the Ttf library needs these and nothing else of the tools.
+# TAU's records are a component of their own, since the Ttf library needs them and nothing else of the tools.
 taushim_component(tools/formats/tau_records USES core/format)
 taushim_component(tools/formats USES tools/analysis tools/formats/tau_records LINKS pugixml::pugixml ZLIB::ZLIB ${otf2_library}
                   EXCEPT "/tau_records/|/otf2/${unused_otf2_sources}.cpp$")
@@ -31,12 +31,12 @@ target_link_options(taushim-command PRIVATE LINKER:--gc-sections)
 set_target_properties(taushim-command PROPERTIES OUTPUT_NAME taushim RUNTIME_OUTPUT_DIRECTORY ${TAUSHIM_BIN_DIR})
 install(TARGETS taushim-command RUNTIME DESTINATION bin)
 
-# It loads the MPI library when it runs, with the module for that library's ABI.
+# taushim-analyze loads the MPI library when it runs, with the module for that library's ABI.
 taushim_headers(tools/analyze tools/analysis)
 add_executable(taushim-analyze analyze/main.cpp analyze/mpi_team.cpp)
 target_link_libraries(taushim-analyze PRIVATE tools_analyze_headers tools_analysis CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_link_options(taushim-analyze PRIVATE LINKER:--gc-sections)
-# All that takes time is in the library, and optimising the parser of its options would take a quarter of a minute.
+# The hot code is in tools_analysis, and optimising CLI11 here would add 15 seconds to the build.
 target_compile_options(taushim-analyze PRIVATE -O0)
 set_target_properties(taushim-analyze PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TAUSHIM_BIN_DIR})
 install(TARGETS taushim-analyze RUNTIME DESTINATION bin)
@@ -56,8 +56,8 @@ elseif(NOT TAUSHIM_SANITIZE)
   taushim_leave_out("a faster allocator for reports of large jobs" "mimalloc was not found")
 endif()
 
-# Every job starts this, so it lies with the libraries and loads few others. Like them it has its own C++ runtime,
-# since it gets the job's LD_LIBRARY_PATH, which may lead to an older one.
+# Every job starts taushim-helper, so it is installed beside our libraries and loads few others. It links the C++
+# runtime statically, since it inherits the job's LD_LIBRARY_PATH, which may lead to an older one.
 add_executable(taushim-helper helper/main.cpp)
 target_link_libraries(taushim-helper PRIVATE tools_render)
 target_link_options(taushim-helper PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)

@@ -3,7 +3,7 @@
 #include <tuple>
 #include <type_traits>
 
-/// Lists a struct's members, so that `encode_value` can send it to another process. Every member is bound by
+/// Lists a struct's members, so that `encode_value` can serialise it. Every member is bound by
 /// name, so the compiler objects when the struct gains one that is not listed.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TAUSHIM_FIELDS(Struct, ...)                          \

@@ -18,7 +18,8 @@
 namespace taushim {
 namespace {
 
-// Process 0 looks, so that a mistake is told once. Empty on all processes if there is no such run.
+// Only process 0 looks for the run, so that an error is printed once. The result is empty on all processes if
+// there is no such run.
 Path agree_on_run(const std::string& typed, Team& team) {
   std::string folder;
   try {
@@ -46,7 +47,7 @@ TraceStamp sum_of(const TraceStamp& own, Team& team) {
   return sum;
 }
 
-// Says what the busiest process needed, by which a user can choose their number.
+// Prints the input and memory of the busiest process, which helps a user choose the number of processes.
 void say_needs(const trace::Trace& share, std::size_t ranks, Team& team) {
   std::uint64_t own_bytes = 0;
   for (const trace::Location& location : share.locations) own_bytes += location.journal_bytes;
@@ -60,7 +61,7 @@ void say_needs(const trace::Trace& share, std::size_t ranks, Team& team) {
                   bytes / 1e6, kibibytes * 1024 / 1e6));
 }
 
-// Returns the same on all processes.
+// Returns whether it succeeded, which is the same on all processes.
 bool analyze_together(const Path& folder, Team& team) {
   const auto refuse = [&](std::string_view cause) {
     if (team.number() == 0) say(fmt::format("{} {}", folder.native(), cause));

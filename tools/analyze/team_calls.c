@@ -54,7 +54,8 @@ static void broadcast(void* bytes, uint64_t size) {
     MPI_Bcast((char*)bytes + done, piece_of(size - done), MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
-/* As signed numbers in the same order, since some libraries compare unsigned ones as if they had a sign. */
+/* Some MPI libraries compare unsigned numbers as signed. Flipping the top bit gives signed ones in the same
+ * order. */
 static uint64_t least(uint64_t value) {
   const uint64_t sign = UINT64_C(1) << 63;
   const int64_t own = (int64_t)(value ^ sign);

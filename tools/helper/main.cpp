@@ -58,7 +58,7 @@ bool try_sampling_if_asked(std::string_view word) {
   return true;
 }
 
-// The answer is written only when it is whole, since the job takes any output for one.
+// The answer is written only once it is complete, since the job treats any output as the answer.
 template <class Request>
 bool answer_if_asked(std::string_view word) {
   if (word != Request::kWord) return false;

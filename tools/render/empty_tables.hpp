@@ -7,7 +7,7 @@
 
 namespace taushim {
 
-/// What would fill `table`; nothing if it has a row.
+/// Advice on how to record what `table` lists; nothing if it has a row.
 std::optional<std::string> advice_if_empty(Report& report, const Table& table);
 
 }  // namespace taushim

@@ -9,7 +9,7 @@
 namespace taushim {
 namespace {
 
-// A finding, and the phrases that the words of all causes are made of.
+// A finding, with the phrases that the texts of all causes share.
 struct Subject {
   const Finding& finding;
   const JobSummary& job;
@@ -318,7 +318,7 @@ FindingText words_for(const causes::GrowingMemory& cause, const Subject& subject
           "heap profiler names the line."};
 }
 
-// For these, what is left after the cure depends on the program.
+// For these causes, how much of the time a fix can recover depends on the program.
 bool has_gain_at_most(const Cause& cause) {
   return std::holds_alternative<causes::Communication>(cause) ||
          std::holds_alternative<causes::Polling>(cause) || std::holds_alternative<causes::BadOrder>(cause) ||

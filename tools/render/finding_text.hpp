@@ -4,14 +4,14 @@
 
 namespace taushim {
 
-/// Every share in these is of all ranks' time, as in the budget and the tables.
+/// Every percentage in these texts is a share of all ranks' time, as in the budget and the tables.
 struct FindingText {
   /// As the JSON names it.
   std::string_view kind;
   std::string text;
   std::string evidence;
   std::string next_step;
-  /// What mending it gains; empty if it costs no time.
+  /// What fixing it gains; empty if it costs no time.
   std::string gain;
 };
 

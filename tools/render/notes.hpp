@@ -14,7 +14,7 @@ std::string sentence_for(const BlindSpot& spot);
 /// The blind spots, and all else that the measurement lost or only estimated.
 std::vector<std::string> losses_of(const JobSummary& summary);
 
-/// Those, the ranks that are missing, and what is doubtful about the waits.
+/// All of `losses_of`, and notes on missing ranks and on how far the waits can be trusted.
 std::vector<std::string> notes_of(const Report& report);
 
 }  // namespace taushim

@@ -10,7 +10,7 @@ struct Table;
 void write_text_report(Output& out, const Report& report);
 /// `with_source` adds the lines around each finding, where their file is at hand.
 void write_html_report(Output& out, Report& report, bool with_source);
-/// With every table, unless `only` is given.
+/// Writes every table, unless `only` names one.
 void write_json_report(Output& out, Report& report, const Table* only);
 void write_text_table(Output& out, Report& report, const Table& table);
 void write_csv_table(Output& out, Report& report, const Table& table);

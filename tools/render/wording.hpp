@@ -22,7 +22,7 @@ std::string readable_total(double seconds);
 /// "1,234,567"
 std::string readable_count(double count);
 
-/// In the one of these forms that suits the unit.
+/// The value as seconds, bytes or a count, according to its unit.
 std::string readable_value(Unit unit, double value);
 
 std::string_view name_of(WaitKind kind);

@@ -63,7 +63,7 @@ void list_functions(const JobSummary& summary, const AddUsage& add) {
   for (const auto& [name, seconds] : function_seconds(summary)) add(name, seconds, {});
 }
 
-// By the callers' names alone, since an edit moves their lines.
+// Paths are matched by the callers' names alone, since an edit moves their lines.
 void list_paths(const JobSummary& summary, const AddUsage& add) {
   for (const auto& [site, detail] : summary.details) {
     for (const auto& [path, totals] : detail.paths) {
@@ -141,7 +141,7 @@ void pair_sites(const std::string& function, std::vector<Usage> a, std::vector<U
 }
 
 std::vector<UsageChange> compare_sites(const RepeatedRuns& a, const RepeatedRuns& b) {
-  // By function and caller. The file is left out, since the second version is often a copy.
+  // Sites are grouped by function and caller. The file is left out, since the second version is often a copy.
   std::map<std::pair<std::string, std::string>, std::array<std::vector<Usage>, 2>> groups;
   for (const std::size_t side : {0, 1}) {
     const RepeatedRuns& runs = side == 0 ? a : b;
@@ -182,12 +182,13 @@ FindingChange::Fate fate_of(const FindingChange& change, const RepeatedRuns& a, 
   const bool is_in_a = 2 * change.runs[0] > a.size();
   const bool is_in_b = 2 * change.runs[1] > b.size();
   if (is_in_a && is_in_b) return Fate::stays;
-  // A job that died may not have come to the fault.
+  // A job that died early may lack a finding only because it never got that far.
   if (is_in_a && change.runs[1] == 0 && std::ranges::all_of(b, is_whole)) return Fate::gone;
   return is_in_b && change.runs[0] == 0 && std::ranges::all_of(a, is_whole) ? Fate::added : Fate::unclear;
 }
 
-// By kind and caller, since an edit moves lines and may put another call in the same place.
+// Findings are matched by kind and caller, since an edit moves lines and may put another call in the same
+// place.
 std::vector<FindingChange> compare_findings(const RepeatedRuns& a, const RepeatedRuns& b) {
   using Key = std::pair<std::string, std::string>;
   std::map<Key, FindingChange> by_key;
@@ -238,7 +239,7 @@ void compare_metadata(const MetadataView& a, const MetadataView& b, Comparison& 
         key.starts_with("TAU_") || key.starts_with("TAUSHIM_") || key == "PROFILEDIR" || key == "TRACEDIR";
     (is_setting ? comparison.settings : comparison.metadata).push_back({key, distinct(in_a), distinct(in_b)});
   }
-  // TAU's runs and ours each have dozens of keys that the other lacks.
+  // Keys that both sides have come first, since TAU's runs and ours each have dozens that the other lacks.
   for (auto* changes : {&comparison.settings, &comparison.metadata}) {
     std::stable_partition(changes->begin(), changes->end(),
                           [](const PairChange& change) { return !change.a.empty() && !change.b.empty(); });

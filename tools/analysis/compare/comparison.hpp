@@ -9,8 +9,8 @@
 
 namespace taushim {
 
-/// A call, a site, a path, a function or a timer on one side: the means over its runs. Empty if they all lack
-/// it.
+/// What a call, a site, a path, a function or a timer costs on one side of a comparison, A or B. Counts are
+/// means over that side's runs. It is empty if none of them has the item.
 struct Usage {
   /// The mean over all ranks, in each run.
   Repeats seconds;
@@ -40,7 +40,7 @@ struct FigureChange {
 struct FindingChange {
   enum class Fate : std::uint8_t { gone, added, stays, unclear };
 
-  /// As a run of B has it, or failing that one of A.
+  /// The finding as a run of B words it, or a run of A if B lacks it.
   NamedFinding finding;
   Fate fate = Fate::unclear;
   /// How many runs of each side have it, and its mean seconds per rank in those.
@@ -69,19 +69,19 @@ struct Scaling {
 /// Lists have the largest change first.
 struct Comparison {
   FigureChange seconds;
-  /// Seconds per rank, and shares. Only what all runs have.
+  /// The budget is in seconds per rank, and efficiencies are shares. Both have only what every run has.
   std::vector<FigureChange> budget;
   std::vector<FigureChange> efficiency;
   std::vector<FindingChange> findings;
   std::vector<UsageChange> calls;
-  /// Each of these three is empty unless all runs know theirs.
+  /// Each of the next three is empty unless every run recorded it.
   std::vector<UsageChange> sites;
   std::vector<UsageChange> paths;
   std::vector<UsageChange> functions;
   std::vector<UsageChange> timers;
-  /// Of each side's first run.
+  /// Settings and metadata are taken from each side's first run.
   std::vector<PairChange> settings;
-  /// Without the keys that differ between any two runs.
+  /// Without the keys that always differ, such as process ids.
   std::vector<PairChange> metadata;
   /// Only for different numbers of ranks.
   std::optional<Scaling> scaling;
@@ -90,7 +90,7 @@ struct Comparison {
 /// Throws if the runs of one side differ in size.
 Comparison compare_runs(const RepeatedRuns& a, const RepeatedRuns& b);
 
-/// 0.1 for `10%` or `10`; nothing for what is no percentage.
+/// 0.1 for `10%` or `10`; nothing if the text is not a percentage.
 std::optional<double> parse_percentage(std::string_view text);
 
 }  // namespace taushim

@@ -4,17 +4,17 @@
 #include <vector>
 
 // How far a figure can be trusted, by how it varies among runs of the same job. A margin is half the width of
-// a 98% confidence interval. Noise only ever adds time, and with that skew a 95% one raises more than 5% of
-// false alarms.
+// a 98% confidence interval. Noise only ever adds time, and with that skew a 95% interval would give false
+// alarms in more than 5% of comparisons.
 namespace taushim {
 
-/// One figure in each of some runs.
+/// The values of one figure in repeated runs.
 struct Repeats {
   std::vector<double> values;
 
   /// Zero if there are none.
   [[nodiscard]] double mean() const;
-  /// Of the mean; nothing for a single run.
+  /// The margin of the mean; nothing for a single run.
   [[nodiscard]] std::optional<double> margin() const;
 };
 
@@ -32,7 +32,7 @@ struct Change {
 /// side's.
 Change difference(const Repeats& a, const Repeats& b);
 
-/// The same as a share of `a`; nothing if that is zero.
+/// The same difference as a share of the mean of `a`; nothing if that mean is zero.
 std::optional<Change> relative_difference(const Repeats& a, const Repeats& b);
 
 }  // namespace taushim

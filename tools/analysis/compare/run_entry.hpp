@@ -12,7 +12,7 @@ struct RunEntry {
     finished,
     running,
     died,     ///< Killed, crashed or aborted.
-    partial,  ///< Those that have data finished, but some ranks have none.
+    partial,  ///< The ranks that have data finished, but some ranks have none.
     damaged,
   };
 
@@ -24,7 +24,7 @@ struct RunEntry {
   std::string program;
   int ranks = 0;
   double seconds = 0;
-  /// With the threads' where that is known.
+  /// Parallel efficiency, times thread efficiency if the run measured that.
   double efficiency = 0;
   double core_hours = 0;
   std::optional<NamedFinding> top_finding;

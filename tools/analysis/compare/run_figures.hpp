@@ -12,7 +12,7 @@
 
 namespace taushim {
 
-/// In the order in which reports show them, without those that the run lacks.
+/// Figures by name, in the order of the report. Those that the run lacks are left out.
 using NamedFigures = std::vector<std::pair<std::string, double>>;
 
 struct NamedFinding {
@@ -23,7 +23,7 @@ struct NamedFinding {
   double seconds = 0;
 };
 
-/// What is kept of a run to set it beside others. Names are those of the JSON report.
+/// What a comparison needs of one run. Names are those of the JSON report.
 struct RunFigures {
   Path folder;
   JobSummary summary;
@@ -37,7 +37,7 @@ struct RunFigures {
   std::string facts;
 
   [[nodiscard]] double seconds() const { return summary.measured().most; }
-  /// The ranks' compute threads, or the ranks where those are not known.
+  /// The job's number of compute threads, or of ranks if the run did not count threads.
   [[nodiscard]] double cores() const;
 };
 

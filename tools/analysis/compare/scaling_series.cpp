@@ -7,7 +7,7 @@
 namespace taushim {
 namespace {
 
-// For each size.
+// Each site's mean seconds per rank at each job size.
 using SecondsBySite = std::map<CallSite, std::vector<double>>;
 
 double mean_outside_mpi(const RepeatedRuns& runs) {

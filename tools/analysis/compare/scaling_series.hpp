@@ -23,15 +23,15 @@ struct ScalingPoint {
   std::vector<Path> runs;
   Repeats seconds;
   double core_hours = 0;
-  /// In weak scaling, of the work done in a second.
+  /// In weak scaling, this is the ratio of the work done per second.
   double speedup = 1;
   double ideal_speedup = 1;
-  /// What the time outside MPI should have come to, over what it did.
+  /// Computation scaling: the ideal time outside MPI, divided by the measured one.
   double computation = 1;
-  /// Karp and Flatt's: the share of one rank's time that would have to be serial to explain this speed-up.
-  /// Only in strong scaling.
+  /// The Karp-Flatt metric: the share of one rank's time that would have to be serial to explain this
+  /// speed-up. Only in strong scaling.
   std::optional<double> serial_fraction;
-  /// The means of those that all runs of this size have.
+  /// The means of the efficiency factors that every run of this size has.
   NamedFigures factors;
   /// The most time lost first, and none that loses under a hundredth of the run.
   std::vector<ScalingLoss> sites;

@@ -7,10 +7,10 @@
 namespace taushim {
 namespace {
 
-// The last interval of a run may be a sliver, in which any share can show.
+// A very short last interval is merged into the one before, since its shares would be mostly noise.
 std::vector<double> edges_to_draw(const RankData& rank) {
   std::vector<double> edges = interval_edges(rank);
-  // A part of a run begins later.
+  // With --from, the first interval begins after MPI_Init.
   if (!rank.intervals.empty() && rank.intervals[0].start > rank.init_end)
     edges[0] = rank.time.seconds(rank.intervals[0].start - rank.init_end);
   const std::size_t last = edges.size() - 1;
@@ -27,8 +27,9 @@ std::set<int> ranks_to_single_out(const Report& report) {
   return ranks;
 }
 
-// Intervals do not tell waiting from transfer. So a row's transfer, which the cells hold with its waiting at
-// first, is laid out like the time in MPI of whichever row has the least, and the rest is waiting.
+// Intervals record time in MPI, but not how much of it is waiting, so at first a cell's `transfer` has both.
+// This spreads the row's total `transfer` over the columns in proportion to `least`, the least time in MPI of
+// any row. The rest of each cell is waiting. The factor is found by bisection.
 void split_waiting(TimeMap::Row& row, double transfer, const ByColumn& least) {
   const auto transfer_in = [&](std::size_t column, double factor) {
     return std::min(row.cells[column].transfer, factor * least[column]);

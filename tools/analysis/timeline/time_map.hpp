@@ -21,7 +21,8 @@ struct TimeParts {
   void add(const TimeParts& other, double factor = 1);
 };
 
-/// For each of `JobSummary::facts`. They leave out the wait in MPI_Finalize, which is after a rank's time.
+/// Each rank's budget, in the order of `JobSummary::facts`. The wait in MPI_Finalize is left out, since it
+/// comes after the rank's measured time.
 std::vector<TimeParts> parts_by_rank(const Report& report);
 
 /// A run as ranks against time, from its intervals. Its size does not depend on the number of ranks.
@@ -34,7 +35,7 @@ struct TimeMap {
     std::vector<TimeParts> cells;
   };
 
-  /// In seconds since MPI_Init. Empty if the run has no intervals.
+  /// The edges of the columns, in seconds since MPI_Init. Empty if the run has no intervals.
   std::vector<double> edges;
   Row all;
   std::vector<Row> rows;
@@ -44,9 +45,9 @@ struct TimeMap {
   /// Seconds, summed over ranks.
   ByColumn measured;
   ByColumn sampled;
-  /// By the numbers of the survey's index.
+  /// Seconds in each MPI site, by its number in the survey's index.
   std::map<std::uint32_t, ByColumn> sites;
-  /// Of the samples outside MPI.
+  /// Seconds of the samples outside MPI, by the number of their place.
   std::map<std::uint32_t, ByColumn> places;
 };
 

@@ -16,7 +16,7 @@ constexpr std::size_t kMostTimerDepths = 3;
 /// Gaps and spans below this share of the run would not show.
 constexpr double kFinestShare = 1.0 / 1500;
 
-// The late rank, some that wait for it, and their neighbours while there is room.
+// The ranks that a zoom shows: the late rank, some that wait for it, and then its neighbours.
 std::vector<int> ranks_around(const WaitGroup& group, const std::vector<int>& all) {
   std::set<int> ranks = {group.late_rank};
   const auto take = [&](auto first, auto last, std::size_t most) {
@@ -97,7 +97,7 @@ class DetailReader {
     ++zoom.calls_left_out;
   }
 
-  // In a flood of messages, those that end a long call still find room.
+  // Messages that end a long call have a higher limit, so that a flood of others cannot crowd them out.
   static void add_message(TraceDetail::Zoom& zoom, const TraceDetail::Message& message, double waited) {
     const bool ends_long_call = waited > zoom.longest.seconds() / 100;
     if (zoom.messages.size() < (ends_long_call ? 2 : 1) * kMostZoomCalls) zoom.messages.push_back(message);
@@ -133,7 +133,7 @@ class DetailReader {
     span.seconds[site.name] += call.seconds();
   }
 
-  // Timers that alternate faster than shows are named by the one with the most time.
+  // If timers alternate too fast to draw, their common span gets the name of the one with the most time.
   void end_span(std::size_t depth) {
     OpenSpan& span = open_[depth];
     if (span.seconds.empty()) return;
@@ -153,7 +153,7 @@ class DetailReader {
   TraceDetail& detail_;
   double finest_;
   trace::Nanoseconds origin_;
-  /// From the trace's numbers to the survey's.
+  /// Maps the trace's site numbers to the survey's.
   std::vector<std::uint32_t> sites_;
   std::size_t depth_ = 0;
   std::array<OpenSpan, kMostTimerDepths> open_;

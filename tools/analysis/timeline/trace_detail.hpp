@@ -11,7 +11,7 @@ namespace taushim {
 struct TraceDetail {
   struct Call {
     int rank = 0;
-    /// As the survey's index numbers it.
+    /// The site's number in the survey's index.
     std::uint32_t site = 0;
     double start = 0;
     double end = 0;
@@ -33,7 +33,7 @@ struct TraceDetail {
     std::vector<int> ranks;
     std::vector<Call> calls;
     std::vector<Message> messages;
-    /// Where there are too many, the shortest go.
+    /// If there are too many calls, the shortest are left out.
     std::size_t calls_left_out = 0;
   };
   /// Calls of one of the application's timers that are too close to tell apart are one span.

@@ -31,7 +31,7 @@ struct ViewInterval {
 struct ViewHistory {
   RankBins bins;
   std::map<std::string, std::vector<ViewInterval>> views;
-  /// Those that could not be used, other than an unfinished last one.
+  /// The number of lines that could not be read. An unfinished last line does not count.
   std::size_t bad_lines = 0;
 };
 

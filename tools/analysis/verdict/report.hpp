@@ -9,7 +9,7 @@
 
 namespace taushim {
 
-/// Whether the waits come from a trace, and if there is one and they do not, why.
+/// Whether the waits come from a trace, and if not, why.
 struct TraceUse {
   enum class Outcome : std::uint8_t { no_trace, used, some_ranks_untraced, too_short, unreadable };
 
@@ -19,12 +19,12 @@ struct TraceUse {
   std::string read_error;
 };
 
-/// All that is known about a run before any of it is written.
+/// Everything that the writers of reports know about a run.
 struct Report {
   /// `most_rows` is for each list of the text report.
   Report(Run results, std::size_t most_rows);
 
-  /// Fills in `waits`. If there is a trace it reads all of that, and sharpens `diagnosis`.
+  /// Fills in `waits`. If there is a trace it reads all of it, and revises `diagnosis`.
   void analyze();
 
   Run run;

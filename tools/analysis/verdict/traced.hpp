@@ -6,7 +6,7 @@
 
 namespace taushim {
 
-/// The analysis of `trace`, with the numbers that `index` gives to sites.
+/// Turns the analysis of `trace` into wait states, with its sites renumbered by `index`.
 WaitStates wait_states_of(TraceAnalysis analysis, const trace::Trace& trace, SiteIndex& index);
 
 /// Streams a trace and finds who waited for whom. Sites get their numbers from `index`. It stops where the

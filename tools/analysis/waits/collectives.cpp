@@ -73,8 +73,8 @@ void CollectiveMatcher::finish() {
   mail_.deliver<AwaitedNote>(*this);
 }
 
-// Collectives that a member never comes to would pile up. Each host has its part of the limit, so that the
-// same ones are given up with any number of processes.
+// Collectives that lack a member would pile up, so the oldest are answered without it. The limit applies to
+// each host rank, so that the result does not depend on the number of processes.
 void CollectiveMatcher::give_up_oldest(Meetings& meetings, trace::Nanoseconds reached) {
   const std::size_t most = std::max<std::size_t>((1 << 17) / roster_.ranks().size(), 16);
   if (meetings.size() <= 2 * most) return;

@@ -13,7 +13,7 @@ namespace taushim {
 enum class Awaited : std::uint8_t {
   nobody,
   everyone,
-  /// The trace does not say which members it needs, but they all came before it left.
+  /// The trace does not say which members it needs, but they all arrived before its call returned.
   those_before_its_end,
   root,
 };
@@ -21,15 +21,16 @@ enum class Awaited : std::uint8_t {
 /// One rank's part in one collective.
 struct MemberNote {
   static constexpr unsigned kKind = 0;
-  /// The same on every member: the communicator, how many collectives came before on it, and how many of its
-  /// members have events.
+  /// These three are the same on every member: the communicator, the number of earlier collectives on it, and
+  /// the number of its members that have events.
   std::uint64_t communicator = 0;
   std::uint64_t instance = 0;
   std::uint32_t members = 0;
   bool is_root = false;
   Awaited awaited = Awaited::nobody;
   WaitKind kind = WaitKind::all_to_all;
-  /// The call that completed it, and when. The note holds the call, unless it awaits nobody.
+  /// The call that completed the collective, and when. Unless the member awaits nobody, the note keeps that
+  /// call open in the ledger until the answer comes.
   Slot call = kNoSlot;
   trace::Nanoseconds end = 0;
   Arrival arrival;
@@ -45,8 +46,8 @@ struct AwaitedNote {
 };
 TAUSHIM_FIELDS(AwaitedNote, call, kind, arrival)
 
-/// Brings the members of each collective together and tells their calls whom they depended on. The ranks take
-/// turns as the meeting place, so that the processes share the work.
+/// Collects the notes of each collective's members, and tells each member whose arrival it depended on. A
+/// hash picks a host rank for each collective, whose process does this, so the processes share the work.
 class CollectiveMatcher {
  public:
   CollectiveMatcher(const Roster& roster, Team& team, WaitLedger& ledger)
@@ -54,7 +55,7 @@ class CollectiveMatcher {
 
   void join(MemberNote&& member);
 
-  /// All processes call these together: the first when all ranks have been replayed up to `reached`.
+  /// Both are collective. Call `advance` once every rank has been replayed up to `reached`.
   void advance(trace::Nanoseconds reached);
   void finish();
 
@@ -75,7 +76,7 @@ class CollectiveMatcher {
   const Roster& roster_;
   WaitLedger& ledger_;
   Mail mail_;
-  /// By the rank that is their host.
+  /// The collectives that still lack a member's note, by host rank.
   std::unordered_map<int, Meetings> meetings_;
 };
 

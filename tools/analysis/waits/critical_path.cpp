@@ -51,7 +51,8 @@ void CriticalPath::write_blocks() {
   unwritten_.clear();
 }
 
-// Afterwards the thread's block ends with the last of so many steps, and no later one has a redirection.
+// Rewinds the thread to its first `steps` steps. It reads earlier blocks as needed, and drops the
+// redirections of later steps.
 void CriticalPath::step_back_to(Thread& thread, std::uint64_t steps) {
   const auto drop_later_redirections = [&] {
     while (!thread.redirections.empty() && thread.redirections.front().step >= steps) {
@@ -67,7 +68,7 @@ void CriticalPath::step_back_to(Thread& thread, std::uint64_t steps) {
     std::string_view rest = block;
     thread.last_block = {take_value<std::uint64_t>(rest), take_value<std::uint64_t>(rest)};
     std::string_view encoded_steps = format::take(rest, take_value<std::uint64_t>(rest));
-    // A block that the chain passes by counts only for its redirections of earlier steps.
+    // If the chain skips this block's steps, we need only its redirections of earlier ones.
     if (const std::uint64_t first = (thread.steps - 1) / kStepsInBlock * kStepsInBlock; first >= steps) {
       thread.steps = first;
       encoded_steps = {};
@@ -88,7 +89,8 @@ void CriticalPath::step_back_to(Thread& thread, std::uint64_t steps) {
   drop_later_redirections();
 }
 
-// Returns where the chain goes on, if it does.
+// Follows the chain back along one thread. Returns its point on the next thread, or none at the chain's
+// start.
 PathPoint CriticalPath::follow_thread(const PathPoint& from) {
   Thread& thread = threads_[from.location];
   // No step is taken twice, so even a damaged journal cannot lead in a circle.
@@ -113,7 +115,8 @@ std::vector<CriticalStep> CriticalPath::follow(PathPoint end, const Roster& rost
   write_blocks();
   if (team.most(failure_.size()) != 0 || end.rank == kUnknownRank) return {};
 
-  // One process at a time has the chain. The one where it begins tells the others.
+  // One process at a time follows the chain and hands it on. The one that reaches its start tells all to
+  // stop.
   const auto is_here = [&](const PathPoint& point) {
     return point.rank != kUnknownRank && roster.process_of(point.rank) == team.number();
   };

@@ -12,13 +12,13 @@
 
 namespace taushim {
 
-/// A point in the life of a thread, whose steps are its calls and the computing between them.
+/// A position in a thread's sequence of steps. A step is one MPI call, or the computing between two calls.
 struct PathPoint {
   /// `kUnknownRank` for none.
   int rank = kUnknownRank;
-  /// Counted among the threads of all ranks that the rank's process has.
+  /// The thread's index among all threads that the analysing process replays.
   std::uint32_t location = 0;
-  /// How many lie before it.
+  /// The number of steps before this point.
   std::uint64_t steps = 0;
 };
 TAUSHIM_FIELDS(PathPoint, rank, location, steps)
@@ -35,18 +35,18 @@ class CriticalPath {
   void extend(std::uint32_t location, std::uint32_t site, bool in_mpi, trace::Nanoseconds length);
   /// Leaves out all that the thread has done so far.
   void begin_anew(std::uint32_t location) { threads_[location].first_step = threads_[location].steps; }
-  /// The step just before `point` turns out to follow from `cause`, and to have lasted only `length` since.
+  /// Records that the step before `point` waited for `cause`, and lasted only `length` after that.
   void redirect(const PathPoint& point, const PathPoint& cause, trace::Nanoseconds length);
 
   /// Follows the chain back from `end`, which is the same on all processes, and gives the part on this one's
   /// ranks. Nothing may be added afterwards.
   std::vector<CriticalStep> follow(PathPoint end, const Roster& roster, Team& team);
-  /// Why steps could not be put aside, in which case the chain cannot be followed.
+  /// The error that kept steps out of the spool, or empty. After an error the chain cannot be followed.
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
  private:
   struct Step {
-    /// The site, doubled, and 1 more inside MPI.
+    /// Twice the site's number, plus 1 if the step is inside MPI.
     std::uint64_t activity = 0;
     trace::Nanoseconds length = 0;
   };
@@ -63,12 +63,12 @@ class CriticalPath {
   struct Thread {
     std::uint64_t steps = 0;
     std::uint64_t first_step = 0;
-    /// Packed, and not yet in the spool. A redirection may be of a step in an earlier block.
+    /// Encoded, and not yet in the spool. A redirection may refer to a step in an earlier block.
     std::string new_steps;
     std::string new_redirections;
     /// Each block begins with the extent of the one before it.
     Extent last_block;
-    /// On the way back: the steps of the block that has been reached, and a heap of redirections.
+    /// While the chain is followed backwards: the current block's steps, and a max-heap of redirections.
     std::vector<Step> block;
     std::vector<Redirection> redirections;
   };

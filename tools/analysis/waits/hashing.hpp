@@ -4,7 +4,7 @@
 
 namespace taushim {
 
-/// Of whole numbers. It is the same on every machine, so it may be stored or compared between processes.
+/// A hash of integers. It is the same on every machine, so it may be stored or compared between processes.
 template <class... Number>
 constexpr std::uint64_t hash_of(Number... numbers) {
   std::uint64_t hash = 1;

@@ -14,7 +14,7 @@ void History::destroy(Entry* entry) {
 }
 
 void History::add(const Span& span) {
-  // Only ever shorter activities get this deep. The latest of them then makes room.
+  // Only a series of ever shorter activities reaches this depth. The new span then replaces the latest.
   constexpr std::uint32_t kDeepest = 32;
   Entry* spare = nullptr;
   while (latest_ != nullptr &&
@@ -44,7 +44,7 @@ History::Span History::longest_since(trace::Nanoseconds instant) const {
   return longest;
 }
 
-// The latest comes first, and each end is counted back from the beginning of the one before.
+// Spans are written latest first, and times as differences, which keeps the varints short.
 void History::put_into(std::string& bytes) const {
   put_value(bytes, latest_ != nullptr ? latest_->depth : 0);
   trace::Nanoseconds later = 0;

@@ -34,16 +34,17 @@ class History {
     if (latest_ != nullptr && --latest_->holders == 0) destroy(latest_);
   }
 
-  /// In order of time.
+  /// Spans must be added in order of time.
   void add(const Span& span);
-  /// The one that takes the most time after `instant`.
+  /// The span that takes the most time after `instant`.
   [[nodiscard]] Span longest_since(trace::Nanoseconds instant) const;
 
   void put_into(std::string& bytes) const;
   static History take_from(std::string_view& bytes);
 
  private:
-  // It counts its holders itself: every call adds two, and the atomic counts of `shared_ptr` cost too much.
+  // Entries have their own reference count, since every MPI call adds two and `shared_ptr`'s atomics are
+  // slow.
   struct Entry {
     Span span;
     std::uint32_t depth;

@@ -29,7 +29,7 @@ std::size_t WaitLedger::KeyHash::operator()(const Key& key) const noexcept {
   return hash_of(key.rank, key.site, key.kind, key.late_rank, key.cause.after, key.cause.before);
 }
 
-// Each instant of the call is blamed once: on the latest data until that has come, then on a receiver.
+// Each instant of the call is blamed once: on the latest sender until it arrives, and then on the receiver.
 void WaitLedger::settle(const BlockedCall& blocked) {
   const bool has_prelude = blocked.prelude.site != kNoSite;
   const Arrival& latest = blocked.receiver.time > blocked.needed.time ? blocked.receiver : blocked.needed;

@@ -11,14 +11,14 @@
 
 namespace taushim {
 
-/// A rank's coming to a send, a receive or a collective.
+/// The moment at which a rank entered a send, a receive or a collective, and what it did before.
 struct Arrival {
   PathPoint point;
   trace::Nanoseconds time = 0;
   History history;
 
   [[nodiscard]] bool is_known() const { return point.rank != kUnknownRank; }
-  /// Decides among arrivals at one instant too, so that the order in which they are seen does not matter.
+  /// The sort key. It breaks ties in time, so that the order in which they are seen does not matter.
   [[nodiscard]] auto order() const { return std::tie(time, point.rank, point.location, point.steps); }
 };
 TAUSHIM_FIELDS(Arrival, point, time, history)
@@ -28,7 +28,7 @@ struct Stall {
   std::uint32_t site = kNoSite;
   trace::Nanoseconds begin = 0;
   trace::Nanoseconds end = 0;
-  /// The part of it spent in MPI, which is less than all in a run of polls.
+  /// The share of that time spent inside MPI. It is below 1 for a series of polls.
   double share = 1;
 
   void extend(const Stall& later);
@@ -36,21 +36,21 @@ struct Stall {
 
 /// A call that completed operations, and the latest arrivals that they depended on.
 struct BlockedCall {
-  /// Just after the call, once that has ended. It has no steps if the call is none of its thread's.
+  /// The point just after the call, set when the call ends. `steps` stays 0 if the call is not a step of the
+  /// critical path, as a nested call is not.
   PathPoint point;
   Stall call;
-  /// The probe or the polls that led up to it, if it has a site.
+  /// The probe or the polls that led up to the call. Its site is `kNoSite` if there were none.
   Stall prelude;
-  /// Of data that it cannot end without.
+  /// The latest arrival of a rank whose data the call needs.
   Arrival needed;
-  /// Of a receiver, which holds up a sender only if the library does not buffer the data.
+  /// The latest arrival of a receiver, which holds up a sender only if the library does not buffer the data.
   Arrival receiver;
   WaitKind kind_of_need = WaitKind::late_sender;
-  /// Its thread until the call ends, and each operation whose other end has yet to come.
+  /// A reference count: one for the thread until the call ends, and one for each operation not yet matched.
   std::uint32_t holders = 1;
 
-  /// `late_receiver` is for a receiver, and any other kind for data that it needs. Ignores an unknown
-  /// arrival.
+  /// Updates `receiver` if the kind is `late_receiver`, and otherwise `needed`. Ignores an unknown arrival.
   void depends_on(WaitKind kind, const Arrival& arrival);
 };
 
@@ -62,7 +62,7 @@ class WaitLedger {
 
   Slot open(BlockedCall&& call) { return calls_.add(std::move(call)); }
   BlockedCall& operator[](Slot call) { return calls_[call]; }
-  /// The last holder's release settles the call. Accepts `kNoSlot`.
+  /// Drops one reference. The last one adds the call's waits to the sums. Accepts `kNoSlot`.
   void release(Slot call) {
     if (call != kNoSlot && --calls_[call].holders == 0) settle(calls_.take(call));
   }

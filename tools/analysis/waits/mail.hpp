@@ -17,7 +17,7 @@ class Mail {
   Mail(const Roster& roster, Team& team)
       : roster_(roster), team_(team), own_(team.number()), unsent_(static_cast<std::size_t>(team.size())) {}
 
-  /// A kind of note has a `kKind` that tells it from the others, and `reader` has an `accept` for it.
+  /// Each type of note needs a distinct `kKind`, and an overload of `accept` in `reader`.
   template <class Note, class Reader>
   void post(int rank, Note note, Reader& reader) {
     const int process = roster_.process_of(rank);

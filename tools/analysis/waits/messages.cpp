@@ -116,7 +116,8 @@ void MessageMatcher::pair_heads(const Route& route, Queue& queue, Queues& queues
       queue.sends.pop_front();
       continue;
     }
-    // A sender with gaps may never show the send, so there the clocks are trusted and not the counts.
+    // If the sender's trace has gaps, the matching send may be missing. So a send that began after the
+    // receive ended is left for a later one.
     if (!send.has_gaps || send.arrival.time <= receive.time) {
       receive.send = send.send;
       receive.sent = std::move(send.arrival);
@@ -156,7 +157,7 @@ void MessageMatcher::tidy(Queues& queues, trace::Nanoseconds reached) {
       for (const UnpairedSend& send : queue.sends) times.push_back(send.arrival.time);
       for (const Slot receive : queue.receives) times.push_back(receives_[receive].time);
     }
-    // The later ones are of senders whose replay is merely ahead.
+    // Entries after `reached` are unmatched only because their rank's replay is ahead.
     std::erase_if(times, [&](trace::Nanoseconds time) { return time >= reached; });
     if (times.size() > kMostInFlight) {
       const auto last = times.end() - kMostInFlight - 1;

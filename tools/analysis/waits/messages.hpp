@@ -10,7 +10,8 @@
 
 namespace taushim {
 
-/// Messages that may not overtake each other. Every process has the same number for the communicator.
+/// Identifies messages that MPI must deliver in order. Every process has the same number for the
+/// communicator.
 struct Route {
   int sender = 0;
   int receiver = 0;
@@ -44,8 +45,8 @@ struct ReceiveNote {
   static constexpr unsigned kKind = 2;
   Slot send = kNoSlot;
   Arrival posted;
-  /// At the call that completed a nonblocking receive. Without progress in the background, a large message
-  /// waits for that.
+  /// The arrival at the call that completed a nonblocking receive. If the library makes no asynchronous
+  /// progress, a large send waits for that call.
   Arrival progress;
 };
 TAUSHIM_FIELDS(ReceiveNote, send, posted, progress)
@@ -56,18 +57,18 @@ class MessageMatcher {
  public:
   MessageMatcher(const trace::Trace& share, const Roster& roster, Team& team, WaitLedger& ledger);
 
-  /// Each send must come to `end_send` or `cancel_send`.
+  /// Pass the result to `end_send` or `cancel_send`.
   Slot begin_send(const Route& route, bool has_gaps, Arrival arrival);
-  /// Takes over a hold on `call`, which may be `kNoSlot`.
+  /// Takes over one reference to the ledger's `call`, which may be `kNoSlot`.
   void end_send(Slot send, Slot call);
   void cancel_send(Slot send, const Route& route, trace::Nanoseconds sent, trace::Nanoseconds now);
 
-  /// In the order of posting. Each receive must come to `end_receive`.
+  /// Call this in the order in which the receives were posted, and pass the result to `end_receive`.
   Slot begin_receive(const Route& route, trace::Nanoseconds now);
-  /// Takes over a hold on `call`, which may be `kNoSlot`.
+  /// Takes over one reference to the ledger's `call`, which may be `kNoSlot`.
   void end_receive(Slot receive, Slot call, Arrival posted, Arrival progress);
 
-  /// All processes call these together: the first when all ranks have been replayed up to `reached`.
+  /// Both are collective. Call `advance` once every rank has been replayed up to `reached`.
   void advance(trace::Nanoseconds reached);
   void finish();
 
@@ -78,7 +79,7 @@ class MessageMatcher {
  private:
   struct Send {
     Slot call = kNoSlot;
-    /// Whether one of its end and its answer has come.
+    /// Set by whichever comes first, `end_send` or the receiver's answer. The second finishes the send.
     bool is_half_done = false;
     Arrival posted;
     Arrival progress;
@@ -88,7 +89,7 @@ class MessageMatcher {
     trace::Nanoseconds time = 0;
     Slot call = kNoSlot;
     Slot send = kNoSlot;
-    /// Whether one of its end and its send has come.
+    /// Set by whichever comes first, `end_receive` or the matching send. The second finishes the receive.
     bool is_half_done = false;
     Arrival sent;
     Arrival posted;
@@ -104,16 +105,17 @@ class MessageMatcher {
   struct Queue {
     std::list<UnpairedSend> sends;
     std::list<Slot> receives;
-    /// Sends that were given up, less such receives. Their other ends must pair with nothing.
+    /// The sends that were dropped unmatched, minus the receives. If their partners turn up later, those are
+    /// dropped too, so that the pairs after them stay right.
     std::int64_t sends_given_up = 0;
   };
   struct RouteHash {
     std::size_t operator()(const Route& route) const noexcept;
   };
-  /// Those of one receiver.
+  /// The queues of one receiver.
   struct Queues {
     std::unordered_map<Route, Queue, RouteHash> by_route;
-    /// The entries of their lists, and the numbers of those and of queues at which to tidy up.
+    /// The number of entries in all queues, and the numbers of entries and of queues at which `tidy` acts.
     std::size_t unpaired = 0;
     std::size_t most_unpaired = 0;
     std::size_t most_queues = 0;

@@ -23,7 +23,7 @@ std::pair<Awaited, WaitKind> dependency_in(CallShape shape, int root, int rank) 
   if (shape == CallShape::all_to_all) return {Awaited::everyone, WaitKind::all_to_all};
   if (shape == CallShape::prefix || shape == CallShape::neighbors)
     return {Awaited::those_before_its_end, WaitKind::all_to_all};
-  // On an intercommunicator, the root's fellows take no part.
+  // On an intercommunicator, the other ranks of the root's group take no part.
   if (root == trace::kNoRank) return {Awaited::nobody, WaitKind::all_to_all};
   if (shape == CallShape::all_to_one) {
     return root == rank ? std::pair(Awaited::everyone, WaitKind::early_reduce)
@@ -142,7 +142,7 @@ void RankReplay::replay(trace::ThreadState& thread) {
   }
 }
 
-// What is still open will never end, and the other ranks must not wait for it.
+// Operations still open at the end of the events are closed, so that the other ranks' calls can be settled.
 void RankReplay::finish() {
   rank_.requests.abandon_all();
   for (Calls& calls : calls_) {
@@ -165,7 +165,7 @@ Route RankReplay::route_of(const Event& event) const {
                                          : Route{event.peer, rank_.number, event.tag, communicator};
 }
 
-// `kNoSlot` if the call was not recorded.
+// Adds a reference to the current call's entry in the ledger. Returns `kNoSlot` if the call was not recorded.
 Slot RankReplay::hold_call(const trace::Moment& at) {
   const std::uint32_t site = context_.sites[at.site].id;
   if (site == kNoSite) return kNoSlot;
@@ -178,7 +178,7 @@ Slot RankReplay::hold_call(const trace::Moment& at) {
   return calls.blocked;
 }
 
-// The time since the thread's last call, without what is no part of the run.
+// The time since the thread's last call, without MPI_Init and taushim's own work.
 Nanoseconds RankReplay::computing_before(const trace::Moment& at) {
   const Calls& calls = calls_[at.location];
   const Nanoseconds gap = at.time - std::clamp(init_end_, calls.last_left, at.time);
@@ -235,7 +235,7 @@ void RankReplay::leave(const trace::Moment& at) {
   calls.last_left = at.time;
 }
 
-// A request keeps the slot of what it began in that event's `message`.
+// Begins a send, a receive or a collective. A nonblocking one keeps its slot in the event's `message`.
 void RankReplay::begin(Event& event) {
   const bool posts = event.kind == trace::Kind::receive_posted;
   Slot slot = kNoSlot;

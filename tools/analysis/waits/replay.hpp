@@ -16,20 +16,21 @@ namespace taushim {
 /// What the replays of one process's ranks have in common.
 struct ReplayContext {
   struct Site {
-    /// By the roster's numbers. The application's timers have none.
+    /// The site's number in the roster. The application's timers have `kNoSite`.
     std::uint32_t id = kNoSite;
     CallShape shape = CallShape::local;
     bool is_blocking_probe = false;
     bool starts_or_ends = false;
     bool finalizes = false;
-    /// In a job with sessions alone, our own ranks meet after such a call, or merge before it.
+    /// In a job that uses only MPI sessions, taushim ends its roll call after the first kind of call and
+    /// merges its results before the second. That time is not the application's.
     bool may_open_job = false;
     bool may_close_job = false;
   };
   struct Communicator {
     /// The same in every process.
     std::uint64_t id = 0;
-    /// How many have events.
+    /// The number of members that have events.
     std::uint32_t members = 0;
   };
 
@@ -37,7 +38,7 @@ struct ReplayContext {
 
   const trace::Trace& share;
   const Roster& roster;
-  /// By the numbers of `share`.
+  /// Both are indexed as in `share`.
   std::vector<Site> sites;
   std::vector<Communicator> communicators;
 
@@ -59,12 +60,12 @@ class RankReplay {
   RankReplay(const RankReplay&) = delete;
   RankReplay& operator=(const RankReplay&) = delete;
 
-  /// Goes on until it is about `lead` events past `reached`, which every rank has got to.
+  /// Replays until this rank is about `lead` events past `reached`, the time of the slowest rank's replay.
   void run(trace::Nanoseconds reached, std::size_t lead);
-  /// Of the next event; `UINT64_MAX` when none is left.
+  /// The time of the next event; `UINT64_MAX` when none is left.
   [[nodiscard]] trace::Nanoseconds time() const { return turns_.empty() ? UINT64_MAX : turns_.top().first; }
 
-  /// The latest entry into a call, up to that into MPI_Finalize.
+  /// The rank's latest entry into an MPI call. Calls after MPI_Finalize do not count.
   [[nodiscard]] const Arrival& last_entry() const { return last_entry_; }
   /// One for each thread whose events ended early.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -86,7 +87,7 @@ class RankReplay {
     std::optional<trace::Nanoseconds> in_polls;
     Stall prelude;
     Slot blocked = kNoSlot;
-    /// What the call in progress began and finishes by itself.
+    /// The blocking operations of the call in progress, which end when it returns.
     std::vector<Operation> operations;
   };
   using Turn = std::pair<trace::Nanoseconds, std::uint32_t>;
@@ -115,10 +116,10 @@ class RankReplay {
   std::uint32_t first_location_;
   trace::Nanoseconds horizon_;
   trace::Nanoseconds init_end_;
-  /// What is left of the time that we took between the calls.
+  /// The time that taushim spent starting and ending, and that has yet to be subtracted from computing.
   trace::Nanoseconds own_work_;
   trace::RankState rank_;
-  /// Both by thread, which is also the `location` of its events here.
+  /// Both are indexed by thread. `advance` puts that index into each event's `location`.
   std::vector<trace::ThreadState> threads_;
   std::vector<Calls> calls_;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;

@@ -12,13 +12,13 @@ namespace taushim {
 /// The MPI sites of a trace, in order of first sight.
 std::vector<CallSite> mpi_sites_of(const trace::Trace& trace);
 
-/// What the processes of a team agree on before they begin: which has each rank, and the numbers of sites.
+/// What a team agrees on before the replay: which process replays each rank, and how sites are numbered.
 class Roster {
  public:
   /// `share` has this process's ranks, which come after those of the process before.
   Roster(const trace::Trace& share, Team& team);
 
-  /// Those with events, in order.
+  /// The ranks that have events, in order.
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
   [[nodiscard]] bool has(int rank) const {
     return static_cast<std::size_t>(rank) < processes_.size() && process_of(rank) >= 0;

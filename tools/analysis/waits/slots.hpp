@@ -10,7 +10,7 @@ namespace taushim {
 using Slot = std::uint32_t;
 constexpr Slot kNoSlot = 0;
 
-/// Values that come and go. The places of those that went serve again, and `add` invalidates references.
+/// A pool of values that reuses the slots of removed ones. `add` invalidates references.
 template <class Value>
 class Slots {
  public:

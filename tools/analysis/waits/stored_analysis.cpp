@@ -23,7 +23,7 @@ std::uint64_t crc_of(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
-// A report takes these numbers for indices.
+// Reports use the stored numbers as indices, so they must be in range.
 bool is_consistent(const StoredAnalysis& stored, const trace::Trace& trace) {
   const auto is_site = [&](std::uint32_t site) { return site < stored.analysis.sites.size(); };
   const auto is_rank = [&](int rank) { return trace.processes.contains(rank); };
@@ -43,7 +43,7 @@ bool is_consistent(const StoredAnalysis& stored, const trace::Trace& trace) {
          std::ranges::all_of(stored.analysis.critical_path, is_step);
 }
 
-// Throws what is wrong with it.
+// Throws a `FormatError` that says why the analysis cannot be used.
 StoredAnalysis decode_analysis(std::string_view bytes, const Path& run, const trace::Trace& trace) {
   if (!bytes.starts_with(kAnalysisMagic)) throw FormatError("it is damaged");
   bytes.remove_prefix(kAnalysisMagic.size());

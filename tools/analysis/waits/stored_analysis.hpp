@@ -11,19 +11,20 @@ namespace taushim {
 
 /// What `taushim-analyze` leaves in a run for `taushim report`.
 struct StoredAnalysis {
-  /// Of the trace that it was made from; see `TraceStamp`.
+  /// The fingerprint of the trace that was analysed; see `TraceStamp`.
   std::uint64_t stamp = 0;
   TraceExtent extent;
   TraceAnalysis analysis;
 };
 TAUSHIM_FIELDS(StoredAnalysis, stamp, extent, analysis)
 
-/// Tells a trace from any other, and from itself at another time. The stamps of shares add up to the whole's.
+/// A trace's fingerprint, which shows whether a stored analysis is still valid. The stamps of the processes'
+/// shares add up to that of the whole trace.
 struct TraceStamp {
-  /// Of what the ranks' data says about their journals. It outlasts a copy of the run, and the journals'
-  /// removal.
+  /// A hash of what the ranks' data says about their journals. It stays the same if the run is copied or the
+  /// journals are removed.
   std::uint64_t contents = 0;
-  /// Of the sizes and dates of the journals' files.
+  /// A hash of the sizes and dates of the journals' files.
   std::uint64_t files = 0;
 
   /// An analysis that met damage holds only until the files change, since they may have been mended.
@@ -37,8 +38,8 @@ TraceStamp stamp_of(const trace::Trace& share, const Path& run);
 
 std::string encode_analysis(const StoredAnalysis& stored);
 
-/// The run's stored analysis, if it has one that is whole and is of `trace`. If it has one that is not, then
-/// `warning` says so.
+/// The run's stored analysis, if there is one. If it is damaged or does not match `trace`, this returns
+/// nothing and `warning` says why.
 std::optional<StoredAnalysis> load_analysis(const Path& run, const trace::Trace& trace, std::string& warning);
 
 }  // namespace taushim

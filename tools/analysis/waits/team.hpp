@@ -7,24 +7,23 @@
 
 namespace taushim {
 
-/// The processes that analyse one trace together. All must make the same calls, but for `send` and `receive`.
+/// The processes that analyse one trace together. Every operation is collective, except `send` and `receive`.
 class Team {
  public:
   virtual ~Team() = default;
 
   [[nodiscard]] virtual int size() const = 0;
-  /// Of this process, from 0.
+  /// This process's number, from 0.
   [[nodiscard]] virtual int number() const = 0;
 
-  /// Takes bytes for each process, and gives those from each.
+  /// An all-to-all: takes the bytes for each process, and returns the bytes from each.
   virtual std::vector<std::string> exchange(std::vector<std::string> to_each) = 0;
   /// Gives process 0's bytes.
   virtual std::string broadcast(std::string bytes) = 0;
   virtual std::uint64_t least(std::uint64_t value) = 0;
 
   static constexpr int kLongestSingle = 256;
-  /// At most that many bytes, to another process, which must come to `receive` without further help from this
-  /// one.
+  /// Sends at most `kLongestSingle` bytes to another process. It may block until that one calls `receive`.
   virtual void send(int process, const std::string& bytes) = 0;
   /// From any process.
   virtual std::string receive() = 0;

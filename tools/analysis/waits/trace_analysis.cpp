@@ -20,7 +20,7 @@ std::deque<RankReplay> replays_of(ReplayContext& context, trace::Nanoseconds hor
   return replays;
 }
 
-// Where the last thread to do so reached MPI_Finalize.
+// The critical path ends where the last thread entered MPI_Finalize.
 PathPoint end_of_run(const std::deque<RankReplay>& replays, Team& team) {
   Arrival last;
   const auto consider = [&](const Arrival& entry) {
@@ -77,7 +77,7 @@ TraceExtent extent_of(const trace::Trace& share, Team& team) {
     extent.coverage = std::min(extent.coverage, static_cast<double>(std::max(extent.horizon, begin) - begin) /
                                                     static_cast<double>(location.end - begin));
   }
-  // Numbers that are not negative have the order of their bits.
+  // `least` takes integers, and non-negative doubles sort as their bit patterns do.
   extent.coverage = std::bit_cast<double>(team.least(std::bit_cast<std::uint64_t>(extent.coverage)));
   return extent;
 }
@@ -86,7 +86,8 @@ TraceAnalysis analyze_trace(const trace::Trace& share, trace::Nanoseconds horizo
                             std::size_t lead) {
   const Roster roster(share, team);
   if (roster.ranks().empty()) return {};
-  // Each round costs a team a meeting. A process that is alone keeps what is in flight within its cache.
+  // Every round costs a team several collectives, so its rounds are long. A single process has short rounds,
+  // so that its unmatched messages fit in the CPU's cache.
   const std::size_t in_flight = team.size() == 1 ? 1 << 11 : 1 << 15;
   if (lead == 0) lead = std::clamp<std::size_t>(in_flight / roster.ranks().size(), 128, 2048);
   TraceAnalysis all{.sites = roster.sites()};

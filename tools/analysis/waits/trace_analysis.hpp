@@ -12,27 +12,27 @@ namespace taushim {
 
 /// Who waited for whom in a trace, in a form that can be stored. It is the same for any team.
 struct TraceAnalysis {
-  /// The numbers of sites in the rest are indices into this.
+  /// The site numbers in `waits` and `critical_path` are indices into this.
   std::vector<CallSite> sites;
   /// Without their `root_rank`.
   std::vector<Wait> waits;
   std::vector<CriticalStep> critical_path;
-  /// Of journals that ended early, and of a critical path that could not be followed.
+  /// Warnings about journals that ended early, and about a critical path that could not be followed.
   std::vector<std::string> warnings;
 
-  /// Waits by rank and site, and the costliest steps first.
+  /// Sorts the waits by rank and site, and the critical path's steps by cost.
   void sort();
 };
 TAUSHIM_FIELDS(TraceAnalysis, sites, waits, critical_path, warnings)
 
-/// How far the events of all threads go. Past the point where the first were cut short, the late rank may be
-/// unknown.
+/// How much of the run the trace covers. `horizon` is the earliest time at which a thread's events were cut
+/// off. After it we cannot tell which rank was late.
 struct TraceExtent {
   trace::Nanoseconds horizon = UINT64_MAX;
   /// The least share of a rank's run that lies before the horizon.
   double coverage = 1;
 
-  /// Otherwise the profile's estimate is the better guide.
+  /// If the trace covers less, reports use the estimate from the profile.
   [[nodiscard]] bool is_enough() const { return coverage >= 0.9; }
 };
 TAUSHIM_FIELDS(TraceExtent, horizon, coverage)

@@ -25,7 +25,7 @@ constexpr int kUnknownRank = -1;
 
 /// What a rank was doing: computing between two sites, or inside a call.
 struct Activity {
-  /// `kNoSite` inside a call, and in an estimate.
+  /// The site after which the computing began. It is `kNoSite` inside a call, and in an estimate.
   std::uint32_t after = kNoSite;
   /// The site that ended the computing, or the call.
   std::uint32_t before = kNoSite;
@@ -42,14 +42,14 @@ struct Wait {
   std::uint32_t site = 0;
   /// `kUnknownRank` where an estimate cannot tell.
   int late_rank = 0;
-  /// Of the late rank, for most of the wait.
+  /// What the late rank was doing for most of the wait.
   Activity cause;
   double seconds = 0;
   /// How many times it waited; zero in an estimate.
   std::uint64_t count = 0;
   /// How long the late rank's activity lasted, in all.
   double cause_seconds = 0;
-  /// Where the late rank was itself waiting: the rank at the head of that chain. Otherwise the late rank.
+  /// If the late rank was itself waiting, the rank at the head of that chain; otherwise the late rank.
   int root_rank = kUnknownRank;
 };
 TAUSHIM_FIELDS(Wait, kind, rank, site, late_rank, cause, seconds, count, cause_seconds, root_rank)
@@ -67,7 +67,7 @@ TAUSHIM_FIELDS(CriticalStep, rank, site, in_mpi, seconds)
 struct WaitStates {
   bool is_estimate = true;
   std::vector<Wait> waits;
-  /// Of journals that ended early, and of a stored analysis that could not be used.
+  /// Warnings about journals that ended early, and about a stored analysis that could not be used.
   std::vector<std::string> read_warnings;
   /// Whether calls are missing from the middle of the trace.
   bool has_gaps = false;
@@ -81,7 +81,7 @@ struct WaitGroup {
   std::uint32_t site = 0;
   double seconds = 0;
   std::uint64_t count = 0;
-  /// Those that lose at least a quarter as much as the worst.
+  /// The ranks that lose at least a quarter as much as the worst.
   std::vector<int> ranks;
   /// The rank that is waited for most, and for how long.
   int late_rank = 0;
@@ -91,7 +91,7 @@ struct WaitGroup {
   int root_rank = kUnknownRank;
 };
 
-/// By site and kind, costliest first, without those too small to show as a share of the job.
+/// Sums waits by site and kind, costliest first. Groups that would show as 0.0% of the job are left out.
 std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits, const JobSummary& job);
 
 /// Shares each site's waiting out among its ranks, but not where a trace has measured it.

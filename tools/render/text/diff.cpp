@@ -18,7 +18,7 @@ std::string interval_text(const Change& change) {
   return fmt::format("{} to {}", percent_change(change.least()), percent_change(change.most()));
 }
 
-// What follows a change that has a margin.
+// The text after a change that has a margin: "+/- 1.2%", and a star if the change is beyond the noise.
 std::string margin_text(const Change& change, const std::string& margin) {
   return !change.margin ? "" : fmt::format("+/- {}{}", margin, change.is_within_noise() ? "" : " *");
 }

@@ -67,7 +67,7 @@ void write_waits(Output& out, const Report& report) {
   write_more(out, groups.size(), report.top);
 }
 
-// Only where it says more than the list of sites.
+// The list of callers is left out if it would only repeat the list of sites.
 void write_callers(Output& out, const JobSummary& summary, std::size_t top) {
   const std::vector<CallerTotals> callers = callers_of(summary);
   const auto shown = first_of(callers, top);
@@ -101,7 +101,7 @@ void write_files(Output& out, const Survey& survey, std::size_t top) {
   if (files.size() > rows) out.print("and {} more (--table files shows them)\n", files.size() - rows);
 }
 
-// Samples fall neither in the kernel nor on threads that come and go between two looks.
+// Sampling misses time in the kernel, and threads that start and end between two of the observer's wake-ups.
 void write_unsampled(Output& out, const Survey& survey) {
   const double cpu = survey.summary.spread_of(metrics::kCpuSeconds).sum;
   const double rest = cpu - survey.samples.tree().at(0).seconds;

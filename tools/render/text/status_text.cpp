@@ -14,7 +14,7 @@
 namespace taushim::status {
 namespace {
 
-// More lines than this that differ in peers and tags alone become one.
+// If more lines than this differ only in their peers and tags, they are merged into one.
 constexpr std::size_t kMostVariants = 8;
 constexpr std::size_t kMostStepsShown = 12;
 
@@ -63,7 +63,7 @@ std::string peers_text(const Sightings& all, std::size_t slot) {
   for (const Sighting& each : all) {
     const Wait& wait = each.thread->waits[slot];
     peers.insert(wait.world_peer.value_or(wait.peer));
-    // Counted the short way round a ring.
+    // The peer's offset from the rank, the shorter way round a ring of all ranks.
     const std::int64_t size = wait.group.key == format::kWorldKey ? std::max(wait.group_size, 1) : INT32_MAX;
     offsets.insert((std::int64_t{wait.world_peer.value_or(0)} - each.rank->rank + size + size / 2) % size -
                    size / 2);
@@ -189,7 +189,7 @@ std::string line_of(const Sightings& all, const Collectives& collectives) {
   return fmt::format("{}: {}", line, fmt::join(parts, "; "));
 }
 
-// All that threads on one line have in common, however many lines that saves.
+// Threads can share a line of the status only if they agree in all of this.
 auto outline_of(const Sighting& each) {
   const ThreadState none;
   const ThreadState& thread = each.thread != nullptr ? *each.thread : none;

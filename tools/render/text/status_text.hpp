@@ -10,7 +10,7 @@ namespace taushim::status {
 /// `MPI_COMM_WORLD`, or a name that is the same on all members; empty if the communicator is unknown.
 std::string communicator_name(std::uint64_t key);
 
-/// Why the rank has no data, or why its data may not tell of the present; empty if neither is so.
+/// Why the rank has no data, or why its data may be out of date; empty if neither is so.
 std::string trouble_text(const RankState& rank);
 
 std::string doubt_text(const Doubt& doubt);
@@ -25,7 +25,7 @@ std::vector<std::string> state_lines(const std::vector<RankState>& ranks, const 
 /// Who is waited for, mismatches and deadlocks.
 std::vector<std::string> finding_lines(const JobState& job, const Diagnosis& diagnosis);
 
-/// "writing"
+/// The operation as a word, such as "writing".
 std::string_view verb_of(format::FileOperation operation);
 
 }  // namespace taushim::status

@@ -40,7 +40,7 @@ struct ViewRow {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ViewRow, round, final, seconds, view, group, total, recent)
 
-// The whole lines of a file that grows.
+// Reads the complete lines of a file that is still being written.
 class Follower {
  public:
   explicit Follower(Path path) : path_(std::move(path)) {}
@@ -98,7 +98,7 @@ class Board {
     winsize window{};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     const std::size_t room = window.ws_row > 4 ? window.ws_row - 3U : 20;
-    // Back over the last table, and no wrapping, which would spoil the count of its lines.
+    // Erase the previous table, and turn off line wrapping, which would make `drawn_` wrong.
     if (drawn_ != 0) out.print("\x1b[{}A\x1b[J", drawn_);
     out.print("\x1b[?7l{:<14} {:>5} {:>6} {:>9} {:>9} {:>9} {:>9} {:>7}  {}\n", "last period", "group",
               "round", "min", "mean", "max", "imbalance", "slowest", "share of time");
@@ -138,7 +138,7 @@ class Board {
   bool has_changed_ = false;
 };
 
-// One rank tells, since none writes its results before every group has written its last round.
+// One rank's state is enough, since no rank writes its results before every group has written its last round.
 status::Presence presence_of_job(Run& run) {
   const int rank = run.ranks().front();
   status::JobStateBuilder job(run.world_size(), static_cast<double>(epoch_nanoseconds()) / 1e9, nullptr);
