@@ -12,7 +12,7 @@ else()
 endif()
 
 taushim_component(tools/analysis USES core/summary LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
-target_include_directories(tools_analysis SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+target_include_directories(tools_analysis SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})
 
 # TAU's records are a component of their own, since the Ttf library needs them and nothing else of the tools.
 taushim_component(tools/formats/tau_records USES core/format)

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "core/format/trace/event.hpp"
 #include "tools/analysis/waits/wait_states.hpp"
@@ -21,19 +22,6 @@ class History {
     trace::Nanoseconds end = 0;
   };
 
-  History() = default;
-  History(const History& other) : latest_(other.latest_) {
-    if (latest_ != nullptr) ++latest_->holders;
-  }
-  History(History&& other) noexcept : latest_(std::exchange(other.latest_, nullptr)) {}
-  History& operator=(History other) noexcept {
-    std::swap(latest_, other.latest_);
-    return *this;
-  }
-  ~History() {
-    if (latest_ != nullptr && --latest_->holders == 0) destroy(latest_);
-  }
-
   /// Spans must be added in order of time.
   void add(const Span& span);
   /// The span that takes the most time after `instant`.
@@ -43,18 +31,14 @@ class History {
   static History take_from(std::string_view& bytes);
 
  private:
-  // Entries have their own reference count, since every MPI call adds two and `shared_ptr`'s atomics are
-  // slow.
-  struct Entry {
+  // Every MPI call adds two entries, and the atomic counts of `shared_ptr` would be too slow for that.
+  struct Entry : boost::intrusive_ref_counter<Entry, boost::thread_unsafe_counter> {
     Span span;
-    std::uint32_t depth;
-    std::uint32_t holders;
-    Entry* earlier;
+    std::uint32_t depth = 0;
+    boost::intrusive_ptr<Entry> earlier;
   };
 
-  static void destroy(Entry* entry);
-
-  Entry* latest_ = nullptr;
+  boost::intrusive_ptr<Entry> latest_;
 };
 
 }  // namespace taushim
