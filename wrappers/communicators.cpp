@@ -32,9 +32,9 @@ struct Registry {
   bool is_tracing = false;
   std::mutex mutex;
   std::unordered_map<std::uintptr_t, Communicator> known;
-  /// By handle, where a new communicator came from, until it is first looked at.
+  /// The origin of each new communicator, by handle, until its facts are first looked up.
   std::unordered_map<std::uintptr_t, Origin> origins;
-  /// How many were assembled from each set of members.
+  /// For each set of members, how many communicators `note_assembled` has seen with it.
   std::unordered_map<std::uint64_t, std::uint64_t> assembled;
 };
 
@@ -42,14 +42,14 @@ constinit Registry* registry = nullptr;
 constinit std::atomic<std::uint64_t> generation = 1;
 constinit std::atomic<std::uintptr_t> anchor = 0;
 
-// An attribute's delete callback hears of every free, also by PMPI_Comm_free, before the handle is reused.
+// The attribute's delete callback. It runs on every free, even PMPI_Comm_free, before the handle is reused.
 int forget(MPI_Comm comm, int /*keyval*/, void* /*value*/, void* /*state*/) noexcept {
   const ErrnoScope keep_errno;
   const std::lock_guard lock(registry->mutex);
   if (anchor == key_of(comm)) anchor = 0;
   const auto entry = registry->known.extract(key_of(comm));
   if (entry && entry.mapped().record != nullptr)
-    ProcessMeasurement::instance()->recorder().free_communicator(*entry.mapped().record);
+    ProcessMeasurement::instance()->recorder().communicators().free(*entry.mapped().record);
   ++generation;
   return MPI_SUCCESS;
 }
@@ -114,7 +114,7 @@ RankMap translate(MPI_Comm comm, decltype(mpi.Comm_group) get_group, int size) {
 
 const RankMap* kept(RankMap map) {
   if (const RankMap* const shared = RankMap::shared(std::move(map))) return shared;
-  ProcessMeasurement::instance()->recorder().add_note(
+  ProcessMeasurement::instance()->recorder().annotations().add_note(
       "the job made too many different groups, so messages on the later ones have no peers",
       NoteKind::hides_calls);
   return RankMap::shared(RankMap(format::RankRun{}));
@@ -124,7 +124,7 @@ const RankMap* peers_of(MPI_Comm comm, const Communicator& facts) {
   return kept(translate(comm, facts.is_inter ? mpi.Comm_remote_group : mpi.Comm_group, facts.peer_count));
 }
 
-// Never zero or the world's key.
+// A hash step whose result is never zero or the key of MPI_COMM_WORLD.
 std::uint64_t mix(std::uint64_t key, std::int64_t number) {
   key = (key ^ key >> 31) * 0x9E3779B97F4A7C15ULL + static_cast<std::uint64_t>(number);
   key = (key ^ key >> 29) * 0xBF58476D1CE4E5B9ULL;
@@ -155,7 +155,7 @@ void add_record(MPI_Comm comm, Origin origin, Communicator& facts) {
       .rank = facts.rank,
       .size = facts.size,
       .remote_size = facts.is_inter ? facts.peer_count : 0};
-  facts.record = ProcessMeasurement::instance()->recorder().add_communicator(
+  facts.record = ProcessMeasurement::instance()->recorder().communicators().add(
       record, local.runs(), facts.is_inter ? remote.runs() : std::vector<format::RankRun>());
   facts.id = facts.record != nullptr ? facts.record->id : UINT32_MAX;
 }
@@ -174,9 +174,9 @@ Communicator shared_facts(MPI_Comm comm, bool with_ranks) {
   lock.lock();
   const auto [entry, is_new] = registry->known.emplace(key_of(comm), facts);
   if (entry->second.peers == nullptr) entry->second.peers = facts.peers;
-  // Another thread was first.
+  // If another thread registered the communicator first, free our duplicate record.
   if (facts.record != nullptr && facts.record != entry->second.record)
-    ProcessMeasurement::instance()->recorder().free_communicator(*facts.record);
+    ProcessMeasurement::instance()->recorder().communicators().free(*facts.record);
   facts = entry->second;
   lock.unlock();
   // MPI_COMM_SELF is never reused, and the order of its attributes matters at finalize.
@@ -196,7 +196,7 @@ void note_origin(MPI_Comm made, bool is_ready, Find find_origin) noexcept {
     lock.unlock();
     if (is_ready) shared_facts(made, false);
   } catch (const std::exception&) {
-    ProcessMeasurement::instance()->recorder().count_drop();
+    ProcessMeasurement::instance()->recorder().annotations().count_drop();
   }
 }
 
@@ -213,7 +213,7 @@ void note_origin(MPI_Comm made, bool is_ready, Find find_origin) noexcept {
     // Counted below.
   }
   cached = {};
-  ProcessMeasurement::instance()->recorder().count_drop();
+  ProcessMeasurement::instance()->recorder().annotations().count_drop();
 }
 
 }  // namespace
@@ -230,7 +230,7 @@ void begin(int rank, int size, bool is_tracing) {
   const RankMap* const everyone = RankMap::shared(RankMap(format::RankRun{0, 1, size}));
   auto* const made = new Registry{.is_tracing = is_tracing};
   made->origins[key_of(mpi.self)] = {mix(0, rank), 0};
-  format::Communicator* const record = ProcessMeasurement::instance()->recorder().add_communicator(
+  format::Communicator* const record = ProcessMeasurement::instance()->recorder().communicators().add(
       {.key = format::kWorldKey, .handle = key_of(mpi.world), .rank = rank, .size = size}, everyone->runs(),
       {});
   world = {.peers = everyone, .record = record, .rank = rank, .size = size, .peer_count = size};
@@ -255,7 +255,8 @@ void release() noexcept {
   if (registry->keyval != MPI_KEYVAL_INVALID) mpi.Comm_free_keyval(&registry->keyval);
   const std::lock_guard lock(registry->mutex);
   for (const auto& [handle, facts] : registry->known) {
-    if (facts.record != nullptr) ProcessMeasurement::instance()->recorder().free_communicator(*facts.record);
+    if (facts.record != nullptr)
+      ProcessMeasurement::instance()->recorder().communicators().free(*facts.record);
   }
   registry->known.clear();
   ++generation;
@@ -293,7 +294,7 @@ void note_child(MPI_Comm parent, MPI_Comm made, bool is_ready) noexcept {
 void note_assembled(MPI_Comm made) noexcept {
   note_origin(made, true, [&] {
     const Communicator facts = describe(made);
-    // A sum, so that both sides of an intercommunicator get the same.
+    // A sum, so that both sides of an intercommunicator get the same digest.
     std::uint64_t members = digest_of(translate(made, mpi.Comm_group, facts.size));
     if (facts.is_inter) members += digest_of(translate(made, mpi.Comm_remote_group, facts.peer_count));
     constexpr std::size_t kMostSets = 65536;

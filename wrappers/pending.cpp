@@ -9,7 +9,7 @@
 namespace taushim {
 namespace {
 
-// Postings whose handles serve other requests by now. Most are collected at once. The rest ended where we
+// Uncollected postings whose handles MPI has reused. Most are collected at once. The rest completed where we
 // could not see it, as in PMPI_Wait, so the older half is dropped when there are many.
 class DisplacedPostings {
  public:
@@ -17,7 +17,8 @@ class DisplacedPostings {
   void add(const Pending& entry, std::uint64_t from, std::uint64_t until) {
     constexpr std::size_t kHalf = 16384;
     if (newer_.size() >= kHalf) {
-      for (std::size_t i = 0; i < older_.size(); ++i) ProcessMeasurement::instance()->recorder().count_drop();
+      for (std::size_t i = 0; i < older_.size(); ++i)
+        ProcessMeasurement::instance()->recorder().annotations().count_drop();
       older_ = std::exchange(newer_, {});
     }
     newer_.try_emplace({entry.id, until}, entry, from);
@@ -37,7 +38,7 @@ class DisplacedPostings {
   }
 
  private:
-  /// From the entry's id and `until`, to the posting and `from`.
+  /// Maps (entry id, `until`) to (posting, `from`).
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::pair<Posting, std::uint64_t>> older_, newer_;
 };
 
@@ -56,7 +57,7 @@ void Pending::set_aside() noexcept {
   std::uint64_t from = stamp.load(std::memory_order_acquire);
   const std::uint64_t until = posting_order.stamp();
   if (from == 0) return;
-  // With no ticket in between, no call can come for it.
+  // If no call has taken a ticket since the posting, none can collect it.
   if (from == until) return deactivate();
   const ErrnoScope keep_errno;
   const std::lock_guard lock(displaced_mutex);
@@ -65,13 +66,13 @@ void Pending::set_aside() noexcept {
     displaced.load()->add(*this, from, until);
     if (!stamp.compare_exchange_strong(from, 0)) displaced.load()->remove_last(*this, until);
   } catch (const std::bad_alloc&) {
-    if (stamp.exchange(0) != 0) ProcessMeasurement::instance()->recorder().count_drop();
+    if (stamp.exchange(0) != 0) ProcessMeasurement::instance()->recorder().annotations().count_drop();
   }
 }
 
 bool Pending::collect(std::uint64_t ticket, Posting& posting) noexcept {
   if (std::uint64_t seen = stamp.load(std::memory_order_acquire); seen != 0 && seen < ticket) {
-    // The copy is whole if the stamp still stands after it.
+    // The copy is consistent if the stamp is unchanged after it.
     posting = *this;
     if (stamp.compare_exchange_strong(seen, 0)) return true;
   }
@@ -114,7 +115,7 @@ Pending* PendingTable::add(std::uintptr_t handle) noexcept {
   } catch (const std::bad_alloc&) {
     // Counted below.
   }
-  ProcessMeasurement::instance()->recorder().count_drop();
+  ProcessMeasurement::instance()->recorder().annotations().count_drop();
   return nullptr;
 }
 

@@ -29,10 +29,7 @@ class RowBuilder {
   void add_timers(const SiteData& site) {
     if (site.calls == 0) return;
     // As in TAU, a timer inside itself adds inclusive time at its outermost level only.
-    bool is_outermost = true;
-    for (const SiteData* outer = parent_of(site); outer != nullptr; outer = parent_of(*outer)) {
-      is_outermost &= outer->timer != site.timer;
-    }
+    const bool is_outermost = !rank_.is_inside_itself(site);
     const std::string name = timer_name(site);
     add_timer(name, site.group, site, is_outermost);
     const std::string path = options_.callpath_depth == 0 ? "" : path_to(site, options_.callpath_depth - 1);
@@ -104,7 +101,7 @@ class RowBuilder {
 
   Profile take() {
     for (const auto& [name, bytes] : sizes_) {
-      // A cancelled message can leave none, or fewer than none where another thread sent it.
+      // After cancellations the count may be zero, or negative if another thread sent the message.
       if (static_cast<std::int64_t>(bytes.count) <= 0) continue;
       profile_.events[name] = {static_cast<double>(bytes.count), static_cast<double>(bytes.sum),
                                static_cast<double>(bytes.sum_of_squares), static_cast<double>(bytes.least),

@@ -2,7 +2,6 @@
 
 #include "core/runtime/messages/clock_sync.hpp"
 #include "core/runtime/messages/exchange.hpp"
-#include "core/runtime/messages/patience.hpp"
 
 namespace taushim {
 namespace {
@@ -49,9 +48,7 @@ void CollectiveServices::start_views() noexcept {
 
 void CollectiveServices::end() noexcept {
   if (views_) views_->finish();
-  // This wait has no limit, since it is the program's own: MPI_Finalize would wait for the same ranks.
-  for (const Patience arrival; !network_.has_everyone_arrived() && !network_.has_failed(arrival.since());)
-    arrival.wait();
+  network_.wait_for_everyone();
   synchronize_clocks(1);
 }
 
@@ -61,7 +58,7 @@ void CollectiveServices::synchronize_clocks(std::size_t occasion) noexcept {
   const std::int64_t offset = measure_clock_offset(network_.control(), [&header] {
     return static_cast<std::int64_t>(monotonic_nanoseconds()) + header.epoch_offset_ns;
   });
-  if (!network_.has_failed()) header.clock_offsets[occasion] = {recorder_.now(), offset};
+  if (!network_.has_failed()) header.clock_offsets[occasion] = {recorder_.clock().now(), offset};
 }
 
 }  // namespace taushim

@@ -10,8 +10,8 @@
 #include "core/base/guest.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
-#include "core/runtime/job/finalizer.hpp"
-#include "core/runtime/job/left_alone.hpp"
+#include "core/runtime/job/end/results.hpp"
+#include "core/runtime/job/start/left_alone.hpp"
 #include "core/runtime/messages/exchange.hpp"
 #include "core/runtime/observe/kernel_accounts.hpp"
 #include "core/runtime/observe/process_metadata.hpp"
@@ -57,7 +57,7 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
           keep_out_of_loader, [] { allow_into_loader(false); },
           [] {
             allow_into_loader(true);
-            instance()->recorder().abandon();
+            instance()->recorder().clock().abandon();
           });
       std::atexit([] { instance()->checkpoint_for_exit(); });
       return made;
@@ -135,20 +135,18 @@ void ProcessMeasurement::before_init(Meeting meeting) noexcept {
 }
 
 void ProcessMeasurement::attach_file() {
-  const Path path = layout::rank_file(destinations_.run, rank_);
-  const std::optional<NodeGroup>& shared = rendezvous_.node().group();
-  // Programs of one rank may have met only because their launcher gave them the same id.
-  const NodeGroup* const group = shared && world_size_ > 1 ? &*shared : nullptr;
-  if (group == nullptr && files::access(path, F_OK) == 0) {
+  try {
+    rendezvous_.claim_rank(rank_);
+  } catch (const std::runtime_error&) {
     destinations_ = {};
-    throw std::runtime_error(
-        fmt::format("{} is another launch's; give each its own TAUSHIM_JOB_ID", path.native()));
+    throw;
   }
   if (!notices_.attempt("the trace is lost",
                         [&] { recorder_.journal_files().open_in(destinations_.run, rank_); }))
     recorder_.block().disown_journals();
-  live_file_ = std::make_shared<LiveFile>(recorder_, path, settings_,
-                                          static_cast<std::uint32_t>(threads_before_init_.size()), group);
+  live_file_ = std::make_shared<LiveFile>(recorder_, destinations_.run, settings_,
+                                          static_cast<std::uint32_t>(threads_before_init_.size()),
+                                          rendezvous_.node().group());
 }
 
 void ProcessMeasurement::prepare_stacks() noexcept {
@@ -156,15 +154,15 @@ void ProcessMeasurement::prepare_stacks() noexcept {
   if (!samples) find_open_site_ = nullptr;
   try {
     if (samples || settings_.callers) load_libunwind();
-    if (settings_.callers) recorder_.begin_paths();
+    if (settings_.callers) recorder_.callers().begin_paths();
   } catch (const std::exception&) {
     find_open_site_ = nullptr;
     notices_.attempt("there are no callers and no samples", [] { throw; });
   }
   try {
-    if (const auto python = PythonStack::find()) recorder_.use_python(*python);
+    if (const auto python = PythonStack::find()) recorder_.callers().use_python(*python);
   } catch (const std::exception& error) {
-    recorder_.add_note(error.what());
+    recorder_.annotations().add_note(error.what());
   }
 }
 
@@ -181,26 +179,30 @@ void ProcessMeasurement::start_observing(ThreadRecorder& thread) noexcept {
   });
 }
 
-void ProcessMeasurement::after_init(int rank, int world_size, const Metadata& mpi_metadata,
+void ProcessMeasurement::after_init(int rank, int world_size, bool has_world, const Metadata& mpi_metadata,
                                     signal_samples::FindOpenSite find_open_site) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   rank_ = rank;
   world_size_ = world_size;
   find_open_site_ = find_open_site;
-  recorder_.set_rank(rank, world_size);
+  recorder_.block().header().rank = rank;
+  recorder_.block().header().world_size = world_size;
+  recorder_.clock().stamp();
   limit_store(world_size);
   notices_.attempt("no metadata", [&] {
     const format::Header& header = recorder_.block().header();
     const Timebase time(header.first_clock, header.last_clock, header.epoch_offset_ns);
-    recorder_.add_metadata(mpi_metadata);
-    recorder_.add_metadata(collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
+    recorder_.annotations().add_metadata(mpi_metadata);
+    recorder_.annotations().add_metadata(
+        collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
   });
   if (rendezvous_.needs_own_folder(world_size)) {
     notices_.attempt(kNoFiles, [&] { rendezvous_.take_own_folder(environment_, start_folder_); });
     prepare_destinations();
   }
   prepare_stacks();
+  if (has_world) rendezvous_.take_roll(rank, world_size);
   if (!destinations_.run.empty()) notices_.attempt("a rank's live data is not saved", [&] { attach_file(); });
   if (destinations_.run.empty())
     notices_.attempt(kNoFiles, [&] { recorder_.journal_files().close("there is no folder to hold it"); });
@@ -212,7 +214,7 @@ void ProcessMeasurement::expect(Meeting meeting) noexcept {
   rendezvous_.expect(meeting);
 }
 
-bool ProcessMeasurement::meet(Meeting meeting, VerdictMessages& messages) noexcept {
+bool ProcessMeasurement::meet(Meeting meeting, RollCallMessages& messages) noexcept {
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
   const bool has_everyone = rendezvous_.meet(meeting, rank_, world_size_, messages);
@@ -247,18 +249,18 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
     // With sessions, the meeting is yet to come.
     if (rank_ == 0) complaints_.say_all();
     if (!unless_it_throws(OwnThread::is_costly_to_start).value_or(false)) store_.rest();
-    recorder_.mark_init_end(thread);
+    thread.record().in_calls_before_init_end = thread.time_in_calls();
+    recorder_.clock().mark_init_end();
     start_observing(thread);
   } else if (recorder_.block().header().finalize_begin != 0) {
-    recorder_.reopen_run();
+    recorder_.clock().reopen_run();
     start_observing(thread);
     if (!live_file_ && !destinations_.run.empty()) {
       notices_.attempt("a rank's live data is not saved", [&] {
-        // The mapped file has given way to the sealed one, and other threads may be recording.
+        // Mapping the block anew would lose what other threads record meanwhile.
         Settings settings = settings_;
         settings.live = LiveMode::snapshot;
-        live_file_ =
-            std::make_shared<LiveFile>(recorder_, layout::rank_file(destinations_.run, rank_), settings);
+        live_file_ = std::make_shared<LiveFile>(recorder_, destinations_.run, settings);
       });
     }
   }
@@ -294,13 +296,13 @@ void ProcessMeasurement::set_metadata(const std::string& key, const std::string&
   const std::size_t bytes = metadata_bytes_ + value.size() + (is_new ? key.size() + kBytesAroundAPair : 0) -
                             (is_new ? 0 : known->second.size());
   if (bytes > kMostBytes) {
-    recorder_.count_drop();
+    recorder_.annotations().count_drop();
     throw std::runtime_error("pairs past 16 MiB in all are left out");
   }
   metadata_bytes_ = bytes;
   metadata_changes_.pairs[key] = value;
   // So that a job that is killed has it, with its first value.
-  if (is_new) recorder_.add_metadata({{key, value}});
+  if (is_new) recorder_.annotations().add_metadata({{key, value}});
 }
 
 RankData ProcessMeasurement::read_back() {
@@ -345,13 +347,6 @@ void ProcessMeasurement::checkpoint_for_exit() noexcept {
   if (lock && live_file_) live_file_->bring_up_to_date_for_exit();
 }
 
-NodeFiles ProcessMeasurement::node_files() const noexcept {
-  const NodeRollCall& node = rendezvous_.node();
-  return {unless_it_throws([&] { return ranks_on_node(environment_); }).value_or(0),
-          !live_file_ || live_file_->has_own_file(),
-          node.is_signer() && node.group() ? std::optional(node.group()->id) : std::nullopt};
-}
-
 void ProcessMeasurement::finish(Ending ending) noexcept {
   // A program may open and close sessions in a loop. The live file still has all of that.
   constexpr int kMostRewrites = 8;
@@ -362,24 +357,25 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
   CollectiveServices* const services = services_.exchange(nullptr);
   std::atomic_ref(recorder_.block().header().flags) |= format::finalized;
   if (ending == Ending::provisional && services == nullptr && results_written_ >= kMostRewrites)
-    return recorder_.add_note(
+    return recorder_.annotations().add_note(
         "MPI ended more than 8 times, and TAU's files cover only the first 8 unless MPI_Finalize came later");
 
   FileCalls::of_process().stop();
   if (observer_) {
     if (const std::string notice = observer_->stop(); !notice.empty()) notices_.add(notice);
   }
-  if (!recorder_.has_trusted_clock())
-    recorder_.add_note("the kernel rejected the cycle counter while the job ran, so times may be wrong",
-                       NoteKind::hides_calls);
-  ending == Ending::final ? recorder_.stop() : static_cast<void>(recorder_.stamp_clock());
+  if (!recorder_.clock().is_trusted())
+    recorder_.annotations().add_note(
+        "the kernel rejected the cycle counter while the job ran, so times may be wrong",
+        NoteKind::hides_calls);
+  ending == Ending::final ? recorder_.set_state(RunClock::State::stopped) : recorder_.clock().stamp();
   unless_it_throws([&] { return intervals_.end_interval(); });
-  if (live_file_) {
-    notices_.attempt("a rank's live data is not saved", [&] {
-      request_files([file = live_file_] { return file->hand_over(), true; }, live_file_->longest_wait());
-    });
-    live_file_->stop_saving();
-  }
+  NodeFiles node;
+  notices_.attempt("a rank's live data is not saved", [&] {
+    node = {.ranks_on_node = ranks_on_node(environment_), .shared_file = rendezvous_.node().file_made_here()};
+    if (live_file_) node.own_file = request_files([file = live_file_] { return file->hand_over(); });
+  });
+  if (live_file_) live_file_->stop_saving();
   if (services != nullptr) services->end();
   if (services == nullptr && ending == Ending::provisional && world_size_ != 1) rendezvous_.leave();
   notices_.take(complaints_);
@@ -395,10 +391,10 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
                                                   : Writing::first;
   has_merged_ |= services != nullptr;
   SingleRankTransport single_rank;
-  write_results(block ? std::string_view(*block) : std::string_view(), metadata_changes_, settings_,
-                destinations_,
-                services != nullptr && !abort_flag_.is_raised() ? services->network().control() : single_rank,
-                notices_, writing, node_files());
+  Transport& peers =
+      services != nullptr && !abort_flag_.is_raised() ? services->network().control() : single_rank;
+  write_results({settings_, destinations_, peers, notices_}, block ? *block : std::string_view(),
+                metadata_changes_, writing, node);
   ++results_written_;
   say_notices(notices_);
   // Only now, since it also watches for a hang in the steps above. Its threads are waited for in a request,

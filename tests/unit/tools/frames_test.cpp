@@ -29,9 +29,9 @@ TEST(Frames, ANativeOneKnowsTheCallersThatItWasInlinedInto) {
 
 TEST(Frames, AnInterpretedOneKeepsItsPlaceWithoutSymbols) {
   Recorder recorder({});
-  recorder.begin_thread();
+  recorder.threads().begin_thread();
   const Frame frame = Frame::interpreted("/src/solve.py", "step", 41);
-  const format::Frame stored = recorder.add_frame(frame).value();
+  const format::Frame stored = recorder.sites().add_frame(frame).value();
   recorder.block().append(format::encode(format::Samples{.count = 3, .frames = 1}, format::bytes_of(stored)));
   EXPECT_THAT(data_of(recorder).frames(), testing::ElementsAre(frame));
   EXPECT_EQ(place_of(frame, {}).brief(), "step (solve.py:41)");
@@ -44,9 +44,9 @@ TEST(Frames, InlinedCallersSurviveSealingInOrder) {
   RankData rank = data_of(recorder);
   rank.symbols[{"app", "id", 0x10}] = {{"dot", "vec.h", 12}, {{"norm", "vec.h", 30}, {"solve", "cg.c", 88}}};
   rank.symbols[{"app", "id", 0x20}] = {{"main", "main.c", 5}};
-  const std::string sealed = seal(recorder.block().copy(), rank);
+  const std::string sealed = seal(recorder.block().copy(), rank, 0);
   EXPECT_EQ(parse_rank_data(sealed).symbols, rank.symbols);
-  EXPECT_EQ(parse_rank_data(seal(sealed, rank)).symbols, rank.symbols);
+  EXPECT_EQ(parse_rank_data(seal(sealed, rank, 0)).symbols, rank.symbols);
 }
 
 }  // namespace

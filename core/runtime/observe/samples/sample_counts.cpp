@@ -15,7 +15,7 @@ auto is_kind(CodeKind kind) {
 }  // namespace
 
 std::vector<Code> SampleCounts::unwind(const StackSample& sample, bool& is_whole) {
-  if (std::exchange(unloads_, recorder_.unloads()) != unloads_) unwinder_.forget_rules();
+  if (std::exchange(unloads_, recorder_.unloads().count()) != unloads_) unwinder_.forget_rules();
   const auto read = [&](std::uintptr_t address) -> std::optional<std::uintptr_t> {
     const std::uintptr_t at = address - sample.registers.sp;
     std::uintptr_t word = 0;
@@ -27,14 +27,15 @@ std::vector<Code> SampleCounts::unwind(const StackSample& sample, bool& is_whole
   std::size_t depth = 0;
   std::optional<Frame> unloaded;
   is_whole = unwinder_.walk(sample.registers, read, [&](const void* address) {
-    // The tables by which the stack could be followed further are gone.
+    // The module was unloaded, and its unwind tables with it, so the walk ends here.
     if (modules_.has_changed(address, sample.time_ns))
       return unloaded = modules_.earlier_meaning(address, sample.time_ns), false;
     addresses[depth++] = address;
     return depth < addresses.size();
   });
   std::vector<Code> stack = recorder_.callers().describe({addresses.data(), depth}, is_whole);
-  if (unloaded) stack.push_back({recorder_.add_frame(*unloaded).value(), kind_of_module(unloaded->module)});
+  if (unloaded)
+    stack.push_back({recorder_.sites().add_frame(*unloaded).value(), kind_of_module(unloaded->module)});
   return stack;
 }
 
@@ -51,8 +52,9 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   }
 
   const Site* const open = sample.open_site;
-  Key key{.thread = open != nullptr ? open->record->thread
-                                    : recorder_.sampled_thread(id, keeps_threads_apart_).value_or(0),
+  Key key{.thread = open != nullptr
+                        ? open->record->thread
+                        : recorder_.threads().sampled_thread(id, keeps_threads_apart_).value_or(0),
           .site = open != nullptr ? open->id : 0};
   const auto wrapper = std::find_if(stack.rbegin(), stack.rend(), is_kind(CodeKind::wrapper));
   const bool is_cut_inside_mpi =
@@ -69,7 +71,7 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   thread.yields |= is_idle && innermost != stack.begin();
   (is_in_mpi ? thread.sampled_in_mpi : is_idle ? thread.sampled_idle : thread.sampled_work) += sample.seconds;
 
-  // Periods differ, so time is counted in whole units, and the sample that completes one gets it.
+  // Sample periods vary, so time is counted in fixed units. The sample that completes a unit gets it.
   uncounted_ += sample.seconds;
   const auto count = static_cast<std::uint64_t>(uncounted_ / unit_);
   if (count == 0) return;
@@ -88,8 +90,8 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   if (Samples* const record = record_for(key)) record->count += count;
 }
 
-// Past the first limit a sample joins a near address with the same callers, and past the second it has no
-// frame.
+// Past `kExactRecords`, a sample joins the record of a nearby address with the same callers. Past
+// `kMostRecords`, it is counted without a frame.
 format::Samples* SampleCounts::record_for(Key key) {
   constexpr std::size_t kExactRecords = 4096, kMostRecords = 6144;
   constexpr std::uint64_t kNear = 1024;
