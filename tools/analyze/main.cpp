@@ -7,18 +7,19 @@
 
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
+#include "core/format/codec.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/run/run.hpp"
 #include "tools/analysis/run/run_paths.hpp"
 #include "tools/analysis/trace/run_trace.hpp"
-#include "tools/analysis/waits/packing.hpp"
 #include "tools/analysis/waits/stored_analysis.hpp"
 #include "tools/analyze/mpi_team.hpp"
 
 namespace taushim {
 namespace {
 
-// Process 0 looks, so that a mistake is told once. Empty on all processes if there is no such run.
+// Only process 0 looks for the run, so that an error is printed once. The result is empty on all processes if
+// there is no such run.
 Path agree_on_run(const std::string& typed, Team& team) {
   std::string folder;
   try {
@@ -38,15 +39,15 @@ std::vector<int> share_of(const std::vector<int>& ranks, const Team& team) {
 
 TraceStamp sum_of(const TraceStamp& own, Team& team) {
   TraceStamp sum;
-  for (const std::string& bytes : team.gather(packed(own))) {
-    const auto part = unpacked<TraceStamp>(bytes);
+  for (const std::string& bytes : team.gather(encode_value(own))) {
+    const auto part = decode_value<TraceStamp>(bytes);
     sum.contents += part.contents;
     sum.files += part.files;
   }
   return sum;
 }
 
-// Says what the busiest process needed, by which a user can choose their number.
+// Prints the input and memory of the busiest process, which helps a user choose the number of processes.
 void say_needs(const trace::Trace& share, std::size_t ranks, Team& team) {
   std::uint64_t own_bytes = 0;
   for (const trace::Location& location : share.locations) own_bytes += location.journal_bytes;
@@ -60,7 +61,7 @@ void say_needs(const trace::Trace& share, std::size_t ranks, Team& team) {
                   bytes / 1e6, kibibytes * 1024 / 1e6));
 }
 
-// Returns the same on all processes.
+// Returns whether it succeeded, which is the same on all processes.
 bool analyze_together(const Path& folder, Team& team) {
   const auto refuse = [&](std::string_view cause) {
     if (team.number() == 0) say(fmt::format("{} {}", folder.native(), cause));

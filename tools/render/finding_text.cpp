@@ -3,12 +3,13 @@
 #include "core/base/text.hpp"
 #include "tools/analysis/survey/blind_spots.hpp"
 #include "tools/render/notes.hpp"
+#include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
 namespace {
 
-// A finding, and the phrases that the words of all causes are made of.
+// A finding, with the phrases that the texts of all causes share.
 struct Subject {
   const Finding& finding;
   const JobSummary& job;
@@ -43,8 +44,7 @@ struct Subject {
   [[nodiscard]] std::string hosts() const {
     constexpr std::size_t kMostNames = 3;
     const auto& all = finding.hosts;
-    const std::string names =
-        fmt::to_string(fmt::join(std::span(all).first(std::min(all.size(), kMostNames)), ", "));
+    const std::string names = fmt::to_string(fmt::join(first_of(all, kMostNames), ", "));
     return all.size() <= kMostNames
                ? names
                : fmt::format("{} and {}", names, counted(all.size() - kMostNames, "more host"));
@@ -318,7 +318,7 @@ FindingText words_for(const causes::GrowingMemory& cause, const Subject& subject
           "heap profiler names the line."};
 }
 
-// For these, what is left after the cure depends on the program.
+// For these causes, how much of the time a fix can recover depends on the program.
 bool has_gain_at_most(const Cause& cause) {
   return std::holds_alternative<causes::Communication>(cause) ||
          std::holds_alternative<causes::Polling>(cause) || std::holds_alternative<causes::BadOrder>(cause) ||

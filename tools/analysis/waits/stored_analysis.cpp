@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/format/codec.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/waits/hashing.hpp"
-#include "tools/analysis/waits/packing.hpp"
 #include "tools/analysis/waits/roster.hpp"
 
 namespace taushim {
@@ -23,7 +23,7 @@ std::uint64_t crc_of(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
-// A report takes these numbers for indices.
+// Reports use the stored numbers as indices, so they must be in range.
 bool is_consistent(const StoredAnalysis& stored, const trace::Trace& trace) {
   const auto is_site = [&](std::uint32_t site) { return site < stored.analysis.sites.size(); };
   const auto is_rank = [&](int rank) { return trace.processes.contains(rank); };
@@ -43,7 +43,7 @@ bool is_consistent(const StoredAnalysis& stored, const trace::Trace& trace) {
          std::ranges::all_of(stored.analysis.critical_path, is_step);
 }
 
-// Throws what is wrong with it.
+// Throws a `FormatError` that says why the analysis cannot be used.
 StoredAnalysis decode_analysis(std::string_view bytes, const Path& run, const trace::Trace& trace) {
   if (!bytes.starts_with(kAnalysisMagic)) throw FormatError("it is damaged");
   bytes.remove_prefix(kAnalysisMagic.size());
@@ -51,8 +51,8 @@ StoredAnalysis decode_analysis(std::string_view bytes, const Path& run, const tr
   bytes.remove_prefix(kAnalysisVersion.size());
   std::optional<StoredAnalysis> stored;
   try {
-    if (const auto crc = unpack<std::uint64_t>(bytes); crc == crc_of(bytes))
-      stored = unpack<StoredAnalysis>(bytes);
+    if (const auto crc = take_value<std::uint64_t>(bytes); crc == crc_of(bytes))
+      stored = take_value<StoredAnalysis>(bytes);
   } catch (const protozero::exception&) {
     stored.reset();
   }
@@ -83,8 +83,8 @@ TraceStamp stamp_of(const trace::Trace& share, const Path& run) {
 }
 
 std::string encode_analysis(const StoredAnalysis& stored) {
-  const std::string body = packed(stored);
-  return fmt::format("{}{}{}{}", kAnalysisMagic, kAnalysisVersion, packed(crc_of(body)), body);
+  const std::string body = encode_value(stored);
+  return fmt::format("{}{}{}{}", kAnalysisMagic, kAnalysisVersion, encode_value(crc_of(body)), body);
 }
 
 std::optional<StoredAnalysis> load_analysis(const Path& run, const trace::Trace& trace,

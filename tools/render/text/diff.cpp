@@ -6,6 +6,7 @@
 #include "core/base/text.hpp"
 #include "tools/analysis/compare/comparison.hpp"
 #include "tools/render/list_formats.hpp"
+#include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
@@ -17,7 +18,7 @@ std::string interval_text(const Change& change) {
   return fmt::format("{} to {}", percent_change(change.least()), percent_change(change.most()));
 }
 
-// What follows a change that has a margin.
+// The text after a change that has a margin: "+/- 1.2%", and a star if the change is beyond the noise.
 std::string margin_text(const Change& change, const std::string& margin) {
   return !change.margin ? "" : fmt::format("+/- {}{}", margin, change.is_within_noise() ? "" : " *");
 }
@@ -30,8 +31,7 @@ std::string name_of(FindingChange::Fate fate) {
 std::optional<std::string> values_in_brief(const std::vector<std::string>& values) {
   constexpr std::size_t kMostValues = 3;
   if (values.empty()) return std::nullopt;
-  const std::string text =
-      fmt::to_string(fmt::join(std::span(values).first(std::min(values.size(), kMostValues)), " | "));
+  const std::string text = fmt::to_string(fmt::join(first_of(values, kMostValues), " | "));
   return values.size() <= kMostValues ? text
                                       : fmt::format("{} | and {} more", text, values.size() - kMostValues);
 }
@@ -173,7 +173,7 @@ void write_changes(Output& out, std::string_view what, const std::vector<UsageCh
   };
   TextRows rows = {
       {"A", "B", "change", "", "calls in A", "calls in B", fmt::format("{} (mean time per rank)", what)}};
-  for (const UsageChange& change : std::span(changes).first(std::min(changes.size(), top))) {
+  for (const UsageChange& change : first_of(changes, top)) {
     rows.push_back({time(change.a), time(change.b), signed_seconds(change.seconds.value),
                     margin_text(change.seconds, readable_seconds(change.seconds.margin.value_or(0))),
                     std::to_string(change.a.calls), std::to_string(change.b.calls),
@@ -198,7 +198,7 @@ void write_pair_changes(Output& out, std::string_view heading, const std::vector
                         std::size_t top) {
   if (changes.empty()) return;
   out.print("\n{}\n", heading);
-  for (const PairChange& change : std::span(changes).first(std::min(changes.size(), top))) {
+  for (const PairChange& change : first_of(changes, top)) {
     out.print("  {}: {} -> {}\n", printable(change.key),
               printable(values_in_brief(change.a).value_or("(none)")),
               printable(values_in_brief(change.b).value_or("(none)")));
@@ -280,12 +280,9 @@ Json json_of_changes(const std::vector<UsageChange>& changes) {
 
 Json json_of_changes(const std::vector<PairChange>& changes) {
   Json list = Json::array();
-  const auto json_of_values = [](const std::vector<std::string>& values) {
-    const std::optional<std::string> text = values_in_brief(values);
-    return text ? Json(*text) : Json();
-  };
   for (const auto& [key, a, b] : changes)
-    list.push_back({{"key", key}, {"a", json_of_values(a)}, {"b", json_of_values(b)}});
+    list.push_back(
+        {{"key", key}, {"a", json_or_null(values_in_brief(a))}, {"b", json_or_null(values_in_brief(b))}});
   return list;
 }
 
@@ -333,7 +330,7 @@ void write_json_diff(Output& out, const RepeatedRuns& a, const RepeatedRuns& b) 
                     {"timers", json_of_changes(comparison.timers)},
                     {"settings", json_of_changes(comparison.settings)},
                     {"metadata", json_of_changes(comparison.metadata)}};
-  out.print("{}\n", all.dump(2, ' ', true, Json::error_handler_t::replace));
+  out.print("{}\n", json_text(all, 2));
 }
 
 std::optional<std::string> regression(const RepeatedRuns& a, const RepeatedRuns& b, double tolerance) {
