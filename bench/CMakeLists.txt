@@ -5,7 +5,7 @@ target_link_libraries(parts PRIVATE core_runtime_record benchmark::benchmark_mai
 
 foreach(abi IN LISTS TAUSHIM_ABIS)
   foreach(probe callcost filecost jobcost observecost patterncost stencil threadcost)
-    taushim_mpi_program(${probe} ABI ${abi} SOURCES ${probe}.c)
+    taushim_mpi_program(${probe} ABI ${abi} SOURCES programs/${probe}.c)
   endforeach()
   target_link_libraries(callcost-${abi} PRIVATE taushim-api)
 endforeach()

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "probes.h"
+#include "programs/probes.h"
 
 enum { MAX_PAIRS = 1 << 18, STEPS_FOR_DELAY = 25, BARE = 0, TOOL = 1 };
 

@@ -91,7 +91,7 @@ def programs_for(mpi: str, build: Path, peers: list[str], calls: int, with_lammp
                 Program([str(folder / "threadcost")], usual, ("-n", "1", "-bind-to", "none")),
                 Program([str(folder / "jobcost")], usual)]
     if compiler := shutil.which(mpi_tool("mpif90", mpi)):
-        subprocess.run([compiler, "-O2", HERE / "callcost.f90", "-o", folder / "callcost-fortran"], check=True)
+        subprocess.run([compiler, "-O2", HERE / "programs" / "callcost.f90", "-o", folder / "callcost-fortran"], check=True)
         programs.append(Program([str(folder / "callcost-fortran")], usual))
     # Debian's LAMMPS is built for Open MPI.
     if with_lammps and mpi == "openmpi" and shutil.which("lmp"):

@@ -13,7 +13,21 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
-PROGRAMS = SOURCE / "tests" / "programs"
+
+
+class Programs:
+    """`PROGRAMS / "hangs.c"` is the path of that file, in whichever folder under tests/programs it lies."""
+    folder = SOURCE / "tests" / "programs"
+
+    def __truediv__(self, name):
+        if Path(name).is_absolute():
+            return Path(name)
+        paths = list(self.folder.rglob(str(name)))
+        assert len(paths) == 1, f"{len(paths)} test programs are called {name}"
+        return paths[0]
+
+
+PROGRAMS = Programs()
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", SOURCE / "build"))
 SHIM = BUILD / "lib" / "libtaushim.so"
 COMMAND = BUILD / "bin" / "taushim"
@@ -153,9 +167,9 @@ class Mpi:
         if source.suffix == ".F90" and self.abi == "standard":
             pytest.skip("no library has Fortran bindings for the standard ABI")
         compiler = compiler or self.tool({".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90"}[source.suffix])
-        words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{PROGRAMS}", source, *flags,
-                 *self.link_flags, "-pthread", "-lm"]
-        headers = sorted([*PROGRAMS.glob("*.h"), *(BUILD / "include").glob("*.*")])
+        words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{SOURCE}", f"-I{PROGRAMS.folder}", source,
+                 *flags, *self.link_flags, "-pthread", "-lm"]
+        headers = sorted([*PROGRAMS.folder.rglob("*.h"), *(BUILD / "include").glob("*.*")])
         contents = [path.read_bytes() for path in (source, *headers)] + [words]
         folder = BUILD / "programs" / self.name / hashlib.sha1(repr(contents).encode()).hexdigest()[:12]
         program = folder / (name or source.stem)

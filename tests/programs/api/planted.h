@@ -4,7 +4,7 @@
 #include <TAU.h>
 #include <time.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 /* Microseconds just inside and just outside a timer. */
 struct bounds {

@@ -1,5 +1,5 @@
 /* Collective, one-sided and file scenarios. */
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 static int out[1000];
 static int in[1000];

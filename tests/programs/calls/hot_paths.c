@@ -3,7 +3,7 @@
  */
 #include <pthread.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 enum { MANY = 600, ROUNDS = 20 };
 

@@ -1,7 +1,7 @@
 /* Scenarios with several threads in MPI. Each runs on one rank, which sends to itself. */
 #include <pthread.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 enum { REQUESTS = 1000, VARIANTS = 8 };
 

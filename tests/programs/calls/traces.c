@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 static char buffer[4096];
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <time.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 enum { STEPS = 6, USUAL_MS = 20, SLOW_MS = 100 };
 

@@ -2,7 +2,7 @@
  * stretches it little. Rank 0 or the rank that suffers prints the seconds lost, by its own clock. */
 #include <time.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 enum { STEPS = 3, USUAL_MS = 100, SLOW_MS = 300 };
 

@@ -1,7 +1,7 @@
 /* Jobs that never end, and one that is only slow. */
 #include <pthread.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 static void compute_forever(void) {
   for (;;) pause();

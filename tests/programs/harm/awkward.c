@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 #define TEN(x) x x x x x x x x x x
 

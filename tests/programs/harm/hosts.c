@@ -19,7 +19,7 @@
 #include <time.h>
 #include <wchar.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 static int log_file;
 static char block[1 << 20];

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 enum { barrier, allreduce, irecv, isend, waitall, iprobe, functions };
 enum { starting, looping, finalizing };

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 #define TIMES_10(code) code code code code code code code code code code
 

@@ -13,7 +13,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 struct worker {
   uint64_t random;

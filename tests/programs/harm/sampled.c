@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 
-#include "own_clocks.h"
-#include "scenario.h"
+#include "tests/programs/own_clocks.h"
+#include "tests/programs/scenario.h"
 
 #ifdef OWN_MALLOC
 void* __libc_malloc(size_t bytes); /* NOLINT(bugprone-reserved-identifier) */

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
-#include "scenario.h"
+#include "tests/programs/scenario.h"
 
 static volatile double sink;
 static volatile sig_atomic_t signals;

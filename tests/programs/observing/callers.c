@@ -1,8 +1,8 @@
 /* Calls that reach MPI through layer.c. */
 #include <dlfcn.h>
 
-#include "own_clocks.h"
-#include "scenario.h"
+#include "tests/programs/own_clocks.h"
+#include "tests/programs/scenario.h"
 
 int layer_reduce(double value, MPI_Op operation);
 

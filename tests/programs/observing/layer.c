@@ -2,7 +2,7 @@
  * whatever the name. */
 #include <mpi.h>
 
-#include "own_clocks.h"
+#include "tests/programs/own_clocks.h"
 
 OUTLINED static int pass_on(double* value, MPI_Op operation) {
   double result = 0;

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "own_clocks.h"
-#include "scenario.h"
+#include "tests/programs/own_clocks.h"
+#include "tests/programs/scenario.h"
 
 #define MIB (1L << 20)
 

@@ -1,7 +1,7 @@
 /* Two OpenMP threads, of which one is idle for a part of each step. It tells their true efficiency. */
 #include <mpi.h>
 
-#include "own_clocks.h"
+#include "tests/programs/own_clocks.h"
 
 OUTLINED static double work(double seconds) {
   const double begin = on_cpu();

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <string>
 
-#include "own_clocks.h"
+#include "tests/programs/own_clocks.h"
 
 int main() {
   const std::string block(1 << 20, 'x');
