@@ -43,7 +43,15 @@ BASE_ENVIRONMENT = {
     "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:verify_asan_link_order=0",
     "UCX_TLS": "self,sm",
     "UCX_LOG_LEVEL": "error",
+    # MPI asks hwloc for the machine's devices. That doubles the time of a short job, and loads any OpenCL driver into each
+    # rank. PoCL's brings threads, signal handlers and exit handlers, which hang the tests that kill a rank or call exit.
+    "HWLOC_COMPONENTS": "-linux:pci,-linux:io,-pci,-opencl,-gl",
+    "HWLOC_PLUGINS_PATH": "",
 }
+# conda-forge's UCX spins for 0.4 s in each rank while it patches mmap and its relatives. Debian's does not, and keeps its hooks.
+NO_MEMORY_HOOKS = {"UCX_MEM_EVENTS": "no"}
+# The start of a command that undoes both of these shortcuts.
+FULL_START = ["env", "-u", "HWLOC_COMPONENTS", "-u", "HWLOC_PLUGINS_PATH", "-u", "UCX_MEM_EVENTS"]
 
 
 def run_command(words, folder=None, environment=None):
@@ -212,8 +220,8 @@ MPICH = Mpi("mpich", "{}.mpich", ("-localhost", "127.0.0.1"))
 OPEN_MPI_5 = Mpi("openmpi5", os.environ.get("TEST_OPENMPI5", str(SOURCE / "build" / "openmpi5")) + "/bin/{}",
                  ("--oversubscribe", "--bind-to", "none"),
                  {"OMPI_MCA_btl": "self,sm,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_pml": "ob1",
-                  "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"},
-                 abi="openmpi")
+                  "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"}
+                 | NO_MEMORY_HOOKS, abi="openmpi")
 
 
 # scripts/matrix installs more MPIs here, and a compiler that can read their Fortran modules.
@@ -229,7 +237,7 @@ def of_mpich_family(name, folder, **environment):
                link_flags=(f"-Wl,-rpath,{folder}/lib",))
 
 
-MPICH_5 = of_mpich_family("mpich5", os.environ.get("TEST_MPICH5", SOURCE / "build" / "mpich5"))
+MPICH_5 = of_mpich_family("mpich5", os.environ.get("TEST_MPICH5", SOURCE / "build" / "mpich5"), **NO_MEMORY_HOOKS)
 MPICH_5_ABI = replace(MPICH_5, name="mpich5-abi", abi="standard")
 MVAPICH = of_mpich_family("mvapich", MATRIX / "mvapich")
 INTEL = of_mpich_family("intel", MATRIX / "intel", I_MPI_ROOT=f"{MATRIX}/intel", I_MPI_FABRICS="shm", I_MPI_PIN="off",

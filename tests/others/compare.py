@@ -32,6 +32,7 @@ class Case:
 
 def from_conda_forge(program, folder, mpi, words, *rest):
     own = replace(OPEN_MPI_5 if mpi == "openmpi" else MPICH_5, name=mpi, tools=f"{CONDA / folder}/bin/{{}}")
+    own.environment = own.environment | {"UCX_MEM_EVENTS": "yes"}  # As a user has it. The tests turn it off for speed.
     return Case(program, "conda-forge", own, [own.tool(words[0]), *words[1:]], *rest)
 
 

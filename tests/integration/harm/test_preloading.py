@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from counter import build_counter, counted
-from jobs import BUILD, PROGRAMS, SHIM, SOURCE, entries_of_shim, libraries_of, library_of, line_of, output_of
+from jobs import BUILD, FULL_START, PROGRAMS, SHIM, SOURCE, entries_of_shim, libraries_of, library_of, line_of, output_of
 
 sys.path.append(str(SOURCE / "wrappers"))
 import generate  # noqa: E402
@@ -78,6 +78,13 @@ def test_every_fortran_procedure_of_a_wrapped_call_has_an_entry(any_mpi):
 def test_a_program_without_a_launcher(mpi):
     job = mpi.launch([mpi.build("processes.c"), "hello"])
     assert [path.name for path in job.run.glob("profile.*")] == ["profile.0.0.0"] and job.notices == []
+
+
+def test_an_mpi_that_looks_for_devices_and_patches_libc(any_mpi):
+    """Other tests turn off hwloc's plugins and UCX's memory hooks."""
+    job = any_mpi.launch([*FULL_START, *any_mpi.launcher(2), any_mpi.build("awkward.c"), "bit_of_everything"], TAU_TRACE=1)
+    assert job.stdout == "sum 1560\n" and job.notices == [] and job.report["complete"]
+    assert [job.report.counts(rank)["MPI_Allreduce"] for rank in range(2)] == [40, 40]
 
 
 def test_a_rank_started_by_a_shell(mpi):
