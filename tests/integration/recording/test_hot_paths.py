@@ -1,5 +1,4 @@
-"""What the shortcuts of the hot path must not lose."""
-import itertools
+"""The hot path skips lookups and clock readings where it can. Counts, bytes and stalls must still be right."""
 from collections import Counter
 from pathlib import Path
 
@@ -52,13 +51,15 @@ def test_a_stall_among_short_calls_is_seen(openmpi, timing):
     stalled, paused = (job.report.row(0, function) for function in ("MPI_Comm_size", "MPI_Comm_rank"))
     assert stalled["calls"] == paused["calls"] == 2000000
     assert stalled["max_seconds"] > 0.299 and 0 < paused["seconds"] < float(job.stdout) - 0.299
+    assert timing == "auto" or not (stalled["estimated"] or paused["estimated"])
+
+
+def test_short_calls_are_timed_by_sampling(openmpi):
     source = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
-    if timing == "exact":
-        assert not stalled["estimated"] and not paused["estimated"]
-    elif source.exists() and source.read_text() == "tsc\n":
-        # A rank that loses its CPU inside a call times all calls for a long while.
-        jobs = itertools.chain([job], (run_layered(openmpi, "stalls") for _ in range(10)))
-        assert any(row["estimated"] for each in jobs for row in each.report["calls"])
+    if not source.exists() or source.read_text() != "tsc\n":
+        pytest.skip("the kernel's clock source is not the cycle counter")
+    row = openmpi.run(1, "hot_paths.c", "short_calls").report.row(0, "MPI_Comm_rank")
+    assert row["estimated"] and row["calls"] == 100 * 30000
 
 
 def test_a_stall_in_a_loop_of_polls_goes_to_the_poll(openmpi):

@@ -1,4 +1,4 @@
-"""Where the run begins and ends, however MPI does; and no verdict on what was not seen."""
+"""Where the run begins and ends, for each way to start and end MPI. Calls that were not recorded get no verdict."""
 import re
 from pathlib import Path
 
@@ -15,26 +15,22 @@ def shares_in(text):
 def check_arithmetic(job, least_seconds):
     text = output_of(COMMAND, "report", job.run)
     assert max(shares_in(text)) <= 100 and max(shares_in(job.stderr), default=0) <= 100 and "add up" not in text
-    # The critical path may end "computing before" such a call.
+    # The calls that start and end MPI are outside the run. Only the critical path may name one, in "computing before ...".
     assert not re.search("(?<!before )MPI_Session_(init|finalize)|MPI_T_", text + job.stderr)
     for row in job.report["ranks"]:
         assert row["seconds"] - row["mpi_seconds"] >= least_seconds
 
 
-def run_sessions(mpi, scenario, **settings):
-    if scenario == "around_world" and "more than once" in mpi.run(2, "sessions.c", scenario, shim=(), status=None).stderr:
-        pytest.skip("this MPI refuses MPI_Init while a session is open, as Intel's does")
-    if scenario in ("one_after_another", "then_world") and mpi.name != "mpich5":
-        # MPICH 4.0 cannot start again after its last session has ended, and Open MPI 5 often crashes when it does.
-        for _ in range(3):
-            if mpi.run(2, "sessions.c", scenario, shim=(), status=None).status != 0:
-                pytest.skip("this MPI cannot run the program by itself")
-        for _ in range(5):
-            job = mpi.run(2, "sessions.c", scenario, status=None, **settings)
-            assert "MPI_Comm_set_attr" not in job.stderr and "libtaushim-core" not in job.stderr
-            if job.status == 0:
-                return job
-    return mpi.run(2, "sessions.c", scenario, **settings)
+def ranks_for(mpi, scenario):
+    """Skips a scenario that the MPI cannot run even without the shim."""
+    if scenario == "around_world" and mpi.name.startswith("intel"):
+        pytest.skip("Intel MPI refuses MPI_Init while a session is open")
+    if scenario not in ("one_after_another", "then_world") or mpi.name.startswith("mpich5"):
+        return 2
+    if mpi.run(1, "sessions.c", scenario, shim=(), status=None).status != 0:
+        pytest.skip("this MPI cannot start again after its last session has ended, as MPICH 4.0 cannot")
+    # When Open MPI 5 starts again, its ranks race to connect to each other, and now and then hang or crash.
+    return 1 if mpi.abi == "openmpi" else 2
 
 
 def test_the_tools_interface_lies_outside_the_run(mpi):
@@ -45,7 +41,7 @@ def test_the_tools_interface_lies_outside_the_run(mpi):
 
 @pytest.mark.parametrize("scenario", ["one", "disconnected", "strict"])
 def test_a_job_with_a_session_alone_gets_the_merge_and_the_summary(sessions, scenario):
-    job = run_sessions(sessions, scenario, TAU_PROFILE_FORMAT="merged", TAU_TRACE=1)
+    job = sessions.run(2, "sessions.c", scenario, TAU_PROFILE_FORMAT="merged", TAU_TRACE=1)
     check_arithmetic(job, 0.02)
     assert job.notices == [] and job.stderr.count(" on 2 ranks") == 1 and job.report["complete"]
     assert [path.name for path in job.run.glob("*profile*")] == ["tauprofile.xml"]
@@ -57,20 +53,21 @@ def test_a_job_with_a_session_alone_gets_the_merge_and_the_summary(sessions, sce
 
 @pytest.mark.parametrize("scenario", ["one_after_another", "overlapping", "then_world", "around_world", "inside_world"])
 def test_every_use_of_mpi_is_in_one_run(sessions, scenario):
-    job = run_sessions(sessions, scenario)
+    ranks = ranks_for(sessions, scenario)
+    job = sessions.run(ranks, "sessions.c", scenario)
     check_arithmetic(job, 0.04)
-    assert job.report["complete"] and " on 2 ranks" in job.stderr and job.report["dropped"] == 0
+    assert job.report["complete"] and f" on {ranks} rank" in job.stderr and job.report["dropped"] == 0
     assert all("still in use after the summary" in notice for notice in job.notices)
     assert scenario == "around_world" or bool(job.notices) == (scenario in ("one_after_another", "overlapping"))
-    for rank in range(2):
+    for rank in range(ranks):
         assert job.report.counts(rank)["MPI_Barrier"] == 4
         assert Profile(job.run / f"profile.{rank}.0.0").timers["MPI_Barrier()  "].calls == 4
     assert job.report["metadata"]["shared"]["Executable"].endswith("sessions")
 
 
 def test_sessions_that_never_span_the_job_say_why_there_is_no_summary(sessions):
-    job = run_sessions(sessions, "never_together")
-    # A rank that has ended no longer keeps the others of its node from saying the same.
+    job = sessions.run(2, "sessions.c", "never_together")
+    # One rank of a node prints the notice, but if it has already ended, another prints it again.
     [notice] = set(job.notices)
     assert "no communicator of the whole job" in notice and job.report["complete"]
 

@@ -134,6 +134,12 @@ static void stalls(void) {
   printf("%f\n", MPI_Wtime() - begin);
 }
 
+#define TEN(x) x x x x x x x x x x
+
+/* A site whose first calls are preempted has all its calls timed for a long while. On a busy machine that
+ * happens to some of these hundred sites, but not to all. */
+static void short_calls(void) { TEN(TEN(for (int i = 0; i < 30000; ++i) MPI_Comm_rank(WORLD, &rank);)) }
+
 /* Three polls of a tight loop stall. The loop pauses as often between two polls. */
 static void stalled_polls(void) {
   enum { CALLS = 600000, APART = 100000 };
@@ -146,4 +152,4 @@ static void stalled_polls(void) {
 
 MAIN(SCENARIO(start_with_threads, one_handle), SCENARIO(start_with_threads, threads_drain),
      SCENARIO(start, unseen_ends), SCENARIO(start, starves), SCENARIO(start, stalls),
-     SCENARIO(start, stalled_polls))
+     SCENARIO(start, short_calls), SCENARIO(start, stalled_polls))
