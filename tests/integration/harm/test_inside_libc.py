@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from jobs import BASE_ENVIRONMENT, OPEN_MPI, RUNTIME, SHIM, line_of, preload
+from observing import Kernel
 
 MIB = 1 << 20
 ALONE = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self"}
@@ -111,7 +112,7 @@ def test_a_filter_that_kills_on_perf_event_open(run, when, sampling):
 
 
 def test_a_harmless_filter_costs_no_samples(run):
-    assert bool(run("deadly_filter", 2).report["samples"]) == bool(run("jump_out", 0).report["samples"])
+    assert bool(run("deadly_filter", 2).report["samples"]) == Kernel(denies=False).samples
 
 
 @pytest.mark.parametrize("then", [0, 1], ids=["computes", "sleeps"])

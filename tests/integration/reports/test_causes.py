@@ -3,7 +3,9 @@ import os
 import subprocess
 
 import pytest
+
 from jobs import PROGRAMS, line_of, run_command
+from observing import Kernel
 
 SOURCE = "causes.c"
 CPUS = sorted(os.sched_getaffinity(0))
@@ -11,11 +13,11 @@ SHAPES = ["blocking", "nonblocking", "collective", "one_sided"]
 # Six steps, in each of which the late rank takes 80 ms longer.
 WAITING = 0.48
 
-pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="on one CPU, sharing it is every job's first finding")
+pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="with one CPU, the first finding is always that ranks share it")
 
 
 def finding_of(job, kind):
-    """Other tests may be using the CPUs meanwhile, which is a true finding of its own."""
+    """The first finding, which must be of this kind. `cpu_contention` is passed over, since other tests may cause it."""
     report = job.report
     budget = sum(report["budget"].values())
     assert budget == pytest.approx(report["world_size"] * report["seconds"], rel=1e-6)
@@ -76,7 +78,7 @@ def test_a_busy_neighbour(openmpi):
 def test_a_slow_host(openmpi):
     if run_command(["unshare", "--uts", "true"]).returncode != 0:
         pytest.skip("ranks cannot get host names of their own here")
-    # Rank 1 is the late one, and its host has a lower clock by its own account.
+    # Rank 1 is the late one, and its /proc/cpuinfo shows a lower clock rate.
     words = []
     for host, clock in ("fast", 3000), ("slow", 1500):
         script = (f"hostname {host} && echo 'cpu MHz : {clock}' > {host}.txt && mount --bind {host}.txt /proc/cpuinfo && "
@@ -89,9 +91,7 @@ def test_a_slow_host(openmpi):
 
 @pytest.mark.parametrize("policy", ["active", "passive"])
 def test_a_serial_part(openmpi, policy):
-    job = run(openmpi, 1, "idle_threads", "collective", OMP_WAIT_POLICY=policy)
-    if job.report["budget"]["cpu_wait"] > 0.1 * job.report["seconds"] or not job.report["samples"]:
-        pytest.skip("this needs samples and two free CPUs")
+    job = Kernel(denies=False).sample(openmpi.build(SOURCE, "-fopenmp"), "idle_threads", "collective", OMP_WAIT_POLICY=policy).job
     assert finding_of(job, "idle_threads")["line"] == line_of(SOURCE, "idle_threads")
 
 
