@@ -11,10 +11,10 @@ def sampled_seconds(job, function):
 
 
 def test_cpu_time_goes_to_the_right_functions_on_every_thread(mpi):
-    job = mpi.run(1, "busy.c", "hot_spots", TAU_SAMPLING=1)
-    assert sampled_seconds(job, "heavy") == pytest.approx(0.6, abs=0.1)
-    assert sampled_seconds(job, "light") == pytest.approx(0.2, abs=0.1)
-    assert sampled_seconds(job, "worker") == pytest.approx(0.5, abs=0.1)
+    job = mpi.run(1, "busy.c", "hot_spots", TAU_SAMPLING=1, TAU_EBS_PERIOD=2000)
+    # Each function runs until its thread's CPU clock has advanced by this much.
+    burnt = {"heavy": 0.6, "light": 0.2, "worker": 0.5}
+    assert {function: sampled_seconds(job, function) for function in burnt} == pytest.approx(burnt, rel=0.15)
     line = line_of("busy.c", "heavy")
     assert any(name.startswith(".TAU application => [CONTEXT] .TAU application => [SAMPLE] heavy [{")
                and name.endswith(f"busy.c}} {{{line}}}]") for name in Profile(job.run / "profile.0.0.0").timers)
@@ -24,7 +24,7 @@ def test_cpu_time_goes_to_the_right_functions_on_every_thread(mpi):
 
 def test_samples_inside_the_loader_and_the_allocator(kernel):
     job = kernel.run("busy.c", "in_locks", TAU_SAMPLING=1, TAU_EBS_PERIOD=100, TAU_CALLSITE_DEPTH=4).job
-    # Most of its time is the kernel's.
+    # The bound is low because the program spends most of its time in the kernel.
     assert Profile(job.run / "profile.0.0.0").timers["[CONTEXT] .TAU application"].inclusive > 20000
 
 

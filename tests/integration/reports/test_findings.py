@@ -10,12 +10,12 @@ SOURCE = "faults.c"
 CPUS = sorted(os.sched_getaffinity(0))
 # The program's clock also sees the cost of measuring, which is large in a build with sanitizers.
 SHORT_CALLS = 0.6 if RUNTIME else 0.2
-pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="on one CPU, sharing it is every job's first finding")
+pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="with one CPU, the first finding is always that ranks share it")
 
 
 def first_finding(job, kind, site, ranks, tolerance=0.1, times=1):
-    """Checks it against the loss that the program measured by its own clock."""
-    # Other tests may be using the CPUs meanwhile.
+    """Checks the first finding against the loss that the program measured by its own clock."""
+    # Other tests may cause `cpu_contention`.
     finding = next(each for each in job.report["findings"] if each["kind"] != "cpu_contention")
     assert (finding["kind"], finding["line"], finding["ranks"]) == (kind, line_of(SOURCE, site), ranks), finding
     assert finding["file"].endswith(SOURCE) and f"{SOURCE}:{finding['line']}" in finding["text"]
@@ -44,20 +44,23 @@ def test_imbalance_without_a_trace(openmpi):
 
 @pytest.mark.parametrize("kind, waiting, late", [("late_sender", "wait", "send"), ("late_receiver", "ssend", "recv")])
 def test_a_late_peer(openmpi, kind, waiting, late):
-    # Rank 1 then waits as long for rank 0, which is the same cause.
+    # Rank 1 afterwards waits as long for rank 0. That has the same cause, so the finding has twice the printed loss.
     finding = first_finding(openmpi.run(2, SOURCE, kind, TAU_TRACE=1), kind, waiting, [0], times=2)
     assert finding["late_rank"] == 1 and between("before work", late) in finding["text"]
 
 
 def test_the_waits_table_has_each_kind_of_collective(openmpi):
-    run = openmpi.run(3, SOURCE, "collectives", TAU_TRACE=1).run
-    rows = list(csv.DictReader(output_of(COMMAND, "report", run, "--format", "csv", "--table", "waits").splitlines()))
+    job = openmpi.run(3, SOURCE, "collectives", TAU_TRACE=1)
+    entered = {int(rank): dict(zip(["reduce", "bcast", "ibarrier"], map(float, times)))
+               for rank, *times in map(str.split, job.stdout.splitlines())}
+    rows = list(csv.DictReader(output_of(COMMAND, "report", job.run, "--format", "csv", "--table", "waits").splitlines()))
     assert list(rows[0])[:7] == "kind rank function file line late_rank seconds".split()
     found = {(row["kind"], int(row["rank"]), int(row["line"])): float(row["seconds"]) for row in rows
              if row["late_rank"] == "2" and float(row["seconds"]) > 0.08 and row["kind"] != "late_receiver"}
     expected = [("early_reduce", 0, "reduce"), ("late_broadcast", 0, "bcast"), ("late_broadcast", 1, "bcast"),
                 ("all_to_all", 0, "ibarrier"), ("all_to_all", 1, "ibarrier")]
-    assert found == pytest.approx({(kind, rank, line_of(SOURCE, site)): 0.2 for kind, rank, site in expected}, abs=0.1)
+    assert found == pytest.approx({(kind, rank, line_of(SOURCE, site)): entered[2][site] - entered[rank][site]
+                                   for kind, rank, site in expected}, rel=0.05)
 
 
 def test_tiny_messages(openmpi):

@@ -16,7 +16,7 @@ static double now(void) { return seconds_on(CLOCK_MONOTONIC); }
 
 static void work(int milliseconds) { usleep(milliseconds * 1000); }
 
-/* The last rank is slow. It tells the others when it came, which shows what they lost. */
+/* Seconds spent waiting for the last rank, which is slow and sends the others the time of its arrival. */
 static double lost;
 
 static double arrive(void) {
@@ -69,7 +69,8 @@ static void late_receiver(void) {
   tell_loss();
 }
 
-/* Each kind of collective once, on a communicator whose ranks are reversed. */
+/* Each kind of collective once, on a communicator whose ranks are reversed. Each rank prints its number and
+ * when it entered the three calls. */
 static void collectives(void) {
   MPI_Comm reversed = MPI_COMM_NULL;
   MPI_Comm_split(WORLD, 0, -rank, &reversed);
@@ -77,16 +78,17 @@ static void collectives(void) {
   int sum = 0;
   MPI_Request request = MPI_REQUEST_NULL;
   PMPI_Barrier(WORLD);
-  arrive();
+  const double at_reduce = arrive();
   MPI_Reduce(&value, &sum, 1, MPI_INT, MPI_SUM, size - 1, reversed); /* site: reduce */
   PMPI_Barrier(WORLD);
-  arrive();
+  const double at_bcast = arrive();
   MPI_Bcast(&value, 1, MPI_INT, 0, reversed); /* site: bcast */
   PMPI_Barrier(WORLD);
-  arrive();
+  const double at_ibarrier = arrive();
   MPI_Ibarrier(reversed, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE); /* site: ibarrier */
   MPI_Comm_free(&reversed);
+  printf("%d %f %f %f\n", rank, at_reduce, at_bcast, at_ibarrier);
 }
 
 static void tiny_messages(void) {
