@@ -3,31 +3,42 @@
 
 import argparse
 import json
+import math
 import re
 import tempfile
 from pathlib import Path
 
 from mpi_jobs import HERE, LAMMPS, mpi_tool, run_in, with_shim
 
-# Valgrind slows a program so much that what depends on time would differ from run to run, so that is left out.
+# Work that taushim schedules by the clock would differ from run to run under valgrind, so it is turned off.
 STEADY = ("TAUSHIM_TIMING=exact", "TAUSHIM_CALLERS=0", "TAUSHIM_SAMPLING=off")
-# Nor is the extra work for a call of some microseconds counted, which under valgrind a short call may or may not last.
-WITHOUT_SLOW_CALLS = ("--toggle-collect=*::end_notable_call(*", "--zero-before=measure")
 # One process with no launcher and no network, which Open MPI would poll by the clock.
 ALONE = ("OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self", "OMPI_MCA_mpi_event_tick_rate=0")
 PROGRAMS = {"callcost": 2000, "patterncost": 1000}
+# Instructions that the caller of end_notable_call spends on calling it.
+AROUND_A_SLOW_CALL = 4
+
+
+def without_slow_calls(dump: str) -> int:
+    """The instructions in a file of callgrind's, less the extra work for calls that lasted some microseconds.
+
+    Under valgrind any call may last that long, depending on the machine's speed and load.
+    """
+    [total] = re.findall(r"^totals: (\d+)", dump, re.M)
+    slow = re.findall(r"^cfn=.*::end_notable_call\(.*\ncalls=(\d+).*\n\S+ (\d+)", dump, re.M)
+    return int(total) - sum(int(inside) + AROUND_A_SLOW_CALL * int(calls) for calls, inside in slow)
 
 
 def per_repeat(prefix: list[str], program: Path, calls: int) -> dict[str, float]:
-    """Instructions for one repeat of each probe."""
+    """Instructions for one repeat of each probe. Of a probe that runs several times, the least."""
     with tempfile.TemporaryDirectory() as folder:
-        output = run_in(folder, [*prefix, *ALONE, *STEADY, "valgrind", "--tool=callgrind", "--toggle-collect=measure",
-                                 *WITHOUT_SLOW_CALLS, "--dump-after=measure", "--callgrind-out-file=counts",
-                                 str(program), str(calls)])
-        counts = {}
+        output = run_in(folder, [*prefix, *ALONE, *STEADY, "valgrind", "--tool=callgrind",
+                                 "--toggle-collect=measure", "--zero-before=measure", "--dump-after=measure",
+                                 "--compress-strings=no", "--callgrind-out-file=counts", str(program), str(calls)])
+        counts: dict[str, float] = {}
         for number, (probe, repeats) in enumerate(re.findall(r"^repeats (\w+) (\d+)$", output, re.M), 1):
-            [total] = re.findall(r"^totals: (\d+)", Path(folder, f"counts.{number}").read_text(errors="replace"), re.M)
-            counts[probe] = int(total) / int(repeats)
+            steady = without_slow_calls(Path(folder, f"counts.{number}").read_text(errors="replace"))
+            counts[probe] = min(counts.get(probe, math.inf), steady / int(repeats))
     return counts
 
 

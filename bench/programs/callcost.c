@@ -37,11 +37,20 @@ static void self_message(void) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-static void timer_pair(void) {
-  TAU_PROFILE_TIMER(timer, "probe", "", TAU_USER)
-  TAU_PROFILE_START(timer)
-  TAU_PROFILE_STOP(timer)
-}
+#define TIMER_PAIR(name)                          \
+  static void name(void) {                        \
+    TAU_PROFILE_TIMER(timer, #name, "", TAU_USER) \
+    TAU_PROFILE_START(timer)                      \
+    TAU_PROFILE_STOP(timer)                       \
+  }
+
+/* A timer costs more if its slot in taushim's index is taken. The slot depends on a heap address, which
+ * changes from run to run, so instructions.py takes the cheapest of several timers. */
+TIMER_PAIR(timer_1)
+TIMER_PAIR(timer_2)
+TIMER_PAIR(timer_3)
+TIMER_PAIR(timer_4)
+TIMER_PAIR(timer_5)
 
 static void round_trip(void) {
   if (rank == 0) {
@@ -79,7 +88,10 @@ int main(int argc, char** argv) {
   measure("empty_poll", empty_poll, calls);
   measure("self_message", self_message, calls);
   /* The real TAU would answer only some of our API library's calls. */
-  if (getenv("CALLCOST_NO_TIMERS") == NULL) measure("timer_pair", timer_pair, calls);
+  if (getenv("CALLCOST_NO_TIMERS") == NULL) {
+    void (*const timers[])(void) = {timer_1, timer_2, timer_3, timer_4, timer_5};
+    for (size_t i = 0; i < sizeof timers / sizeof *timers; i++) measure("timer_pair", timers[i], calls);
+  }
   if (size > 1) {
     measure("round_trip", round_trip, calls);
     measure("allreduce", allreduce, calls);

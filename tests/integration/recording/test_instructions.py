@@ -10,11 +10,9 @@ import pytest
 from jobs import BUILD, RUNTIME, SOURCE, output_of
 
 # What `bench/instructions.py --json` prints for a release build by GCC 12 on x86-64, with Open MPI 4.1.
-STORED = {"null_send": 141, "empty_poll": 210, "self_message": 684, "timer_pair": 46, "halo": 14824, "wide_poll": 2549,
-          "wide_wait": 2903, "one_site": 141, "many_sites": 115}
-# What a site costs more if another has its first slot in the index, as that of `one_site` has. Only a timer's slot may
-# differ from run to run, since it goes by an address on the heap.
-SECOND_SLOT = 26
+# A count that falls fails the test too, so that the new one gets stored.
+STORED = {"null_send": 128, "empty_poll": 198, "self_message": 654, "timer_pair": 46, "halo": 14734, "wide_poll": 2547,
+          "wide_wait": 2897, "one_site": 141, "many_sites": 114}
 
 
 def is_built_like_the_stored():
@@ -29,6 +27,4 @@ def test_the_main_paths_cost_what_they_did(openmpi):
     if not shutil.which("valgrind") or not is_built_like_the_stored():
         pytest.skip("the stored counts need valgrind and a release build by GCC 12 on x86-64")
     added = json.loads(output_of(sys.executable, "-B", SOURCE / "bench" / "instructions.py", "--json", BUILD))
-    for probe, stored in STORED.items():
-        extras = (0, SECOND_SLOT) if probe == "timer_pair" else (0,)
-        assert added[probe] in [pytest.approx(stored + extra, rel=0.1, abs=15) for extra in extras], probe
+    assert added == pytest.approx(STORED, rel=0.01, abs=2)
