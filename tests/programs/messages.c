@@ -1,4 +1,5 @@
 /* Point-to-point scenarios. */
+#include "naps.h"
 #include "scenario.h"
 
 static int out[6400];

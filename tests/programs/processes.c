@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "naps.h"
 #include "scenario.h"
 
 static void hello(void) { barriers(1); }

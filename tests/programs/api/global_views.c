@@ -1,6 +1,7 @@
 #include <TauGlobal.h>
 
 #include "planted.h"
+#include "tests/programs/naps.h"
 
 enum { MOST_RANKS = 64 };
 

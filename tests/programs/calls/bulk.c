@@ -1,4 +1,5 @@
 /* Collective, one-sided and file scenarios. */
+#include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 
 static int out[1000];

@@ -1,4 +1,5 @@
 /* Calls that came with MPI 4.0 and 4.1. Open MPI 5 has those of 4.0, without the large counts. */
+#include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 
 static int out[100];

@@ -1,4 +1,5 @@
 /* Sessions, alone and mixed with MPI_Init. Each use of one makes two barriers and computes for 20 ms. */
+#include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 
 struct use {

@@ -1,6 +1,7 @@
 /* Jobs that never end, and one that is only slow. */
 #include <pthread.h>
 
+#include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 
 static void compute_forever(void) {

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 
 #define TEN(x) x x x x x x x x x x

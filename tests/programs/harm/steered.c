@@ -1,5 +1,6 @@
 /* It uses no file in the store. After MPI_Init it says so, and calls MPI until the file `go` is there. It
  * ends with the calls that a stray message or an unfinished collective of ours would upset. */
+#include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 
 static void steered(void) {
