@@ -8,13 +8,21 @@ target_link_libraries(unit_tests PRIVATE tests_unit_headers core_runtime_job too
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
                                               TAU_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/tau-samples")
-# Its frames must be those of optimised code.
+# This test unwinds its own stack, and must meet the frames of optimised code.
 set_source_files_properties(unit/runtime/stacks_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
-# It looks up its own lines.
+# This test looks up its own source lines.
 set_source_files_properties(unit/tools/frames_test.cpp PROPERTIES COMPILE_OPTIONS -g SKIP_UNITY_BUILD_INCLUSION ON)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit)
 
-# Those with threads, for ThreadSanitizer.
+# scripts/test gives CTest three slots for each core, and one more. A test takes two, or as many as the end of this file says.
+# scripts/sanitize gives it one for each core, so there every test takes one.
+if(TAUSHIM_SANITIZE)
+  set(slots 1)
+else()
+  set(slots 2)
+endif()
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit PROCESSORS ${slots})
+
+# The unit tests that use threads. scripts/sanitize runs them under ThreadSanitizer.
 add_executable(thread_tests EXCLUDE_FROM_ALL unit/runtime/collectives_test.cpp unit/runtime/recorder_test.cpp)
 target_link_libraries(thread_tests PRIVATE tests_unit_headers core_runtime_job GTest::gmock GTest::gtest_main)
 target_compile_options(thread_tests PRIVATE -O0)
@@ -37,11 +45,23 @@ foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   add_test(NAME ${name} COMMAND ${PYTEST} -q -rs --tb=short -p no:cacheprovider
                                 --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS integration ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS integration PROCESSORS ${slots} ENVIRONMENT "${environment}")
 endforeach()
-# It needs both CPUs to itself, or sharing them is the first finding.
+
+# Their verdicts or figures need CPUs that are not too busy.
+set(quiet_suites test_callers test_causes test_findings test_hot_paths test_inside_libc test_outside_mpi test_run_parts)
+# They mostly sleep.
+set(sleeping_suites test_stalls test_status test_good_neighbour test_shared_file_systems test_intervals)
+set(long_suites test_awkward_programs test_bad_ends test_page test_periodic_views test_refusals)
+# If another test shared its CPUs, that would be its first finding.
 set_tests_properties(test_tutorial PROPERTIES RUN_SERIAL ON)
-# The longest start first, so that none runs alone at the end.
-set_tests_properties(test_refusals test_awkward_programs test_page test_status PROPERTIES COST 100)
+# Higher costs start first. Quiet suites would otherwise find no room until the end, and long ones would then run alone.
+set_tests_properties(${quiet_suites} PROPERTIES COST 300)
+set_tests_properties(${sleeping_suites} PROPERTIES COST 200)
+set_tests_properties(${long_suites} PROPERTIES COST 100)
+if(NOT TAUSHIM_SANITIZE)
+  set_tests_properties(${quiet_suites} PROPERTIES PROCESSORS 3)
+  set_tests_properties(${sleeping_suites} PROPERTIES PROCESSORS 1)
+endif()
 
 add_subdirectory(fuzz)
