@@ -10,7 +10,7 @@ CHOSEN = {mpi.name: mpi for mpi in EVERY_MPI}[os.environ["TEST_MPI"]] if "TEST_M
 
 
 def under(*usual, unfit=()):
-    """A fixture that gives each of the `usual` MPIs, or the chosen one unless it is `unfit`."""
+    """Makes a fixture that runs a test under each of the `usual` MPIs. With TEST_MPI, under that one, unless it is `unfit`."""
     libraries = usual if CHOSEN is None else [CHOSEN] * (CHOSEN not in unfit)
     return pytest.fixture(params=libraries, ids=lambda mpi: mpi.name)
 
@@ -30,6 +30,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 @under(OPEN_MPI, MPICH, OPEN_MPI_5)
 def mpi(request):
+    return installed(request.param)
+
+
+@under(OPEN_MPI, MPICH)
+def each_family(request):
+    """For slow tests. Open MPI 5 is left out, since it has the back end of Open MPI 4."""
     return installed(request.param)
 
 

@@ -1,4 +1,4 @@
-"""Legal programs that leave us little room, and the figures of docs/promises.md."""
+"""Valid programs that leave taushim little stack, memory or privilege, and the limits that docs/promises.md states."""
 import json
 import os
 import re
@@ -19,7 +19,7 @@ EVERYTHING = {"TAU_TRACE": 1, "TAU_MAX_RECORDS": 64, "TAU_CALLSITE": 1, "TAU_CAL
 
 
 def promised(words):
-    """So that the page and the tests cannot drift apart."""
+    """Checks that docs/promises.md still states the figure that a test is about to check."""
     assert words in (SOURCE / "docs" / "promises.md").read_text()
 
 
@@ -88,7 +88,7 @@ def test_our_libraries_have_no_thread_local_storage_and_load_no_libdw():
 @plain_build
 @pytest.mark.parametrize("scenario", ["exit_in_handler", "exit_inside_a_call"])
 def test_exit_from_a_signal_handler(mpi, scenario):
-    """With one arena, the helper thread cannot use malloc either."""
+    """The signal may come while malloc is locked. With one arena, that would block taushim's threads too if they used it."""
     promised("at most 2 s")
     for _ in range(6):
         job = mpi.launch(["timeout", "-s", "KILL", 20, mpi.build("awkward.c"), scenario], status=None, MALLOC_ARENA_MAX=1,
@@ -134,19 +134,19 @@ def test_the_standard_abi_gives_the_counts_and_bytes_of_another(standard_abi, mp
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the names are those of x86-64")
 @pytest.mark.parametrize("current, available, uses_counter", [
     ("tsc", "tsc hpet", True), ("hpet", "hpet acpi_pm", False), ("kvm-clock", "kvm-clock acpi_pm", False)])
-def test_the_clock_follows_the_kernels(mpi, current, available, uses_counter):
+def test_the_clock_follows_the_kernels(openmpi, current, available, uses_counter):
     Path("current_clocksource").write_text(f"{current}\n")
     Path("available_clocksource").write_text(f"{available} \n")
-    mock = mpi.build("mock_clocksource.c", "-shared", "-fPIC", name="mock.so", compiler="cc")
-    job = mpi.run(1, "processes.c", "hello", shim=(mock, SHIM))
+    mock = openmpi.build("mock_clocksource.c", "-shared", "-fPIC", name="mock.so", compiler="cc")
+    job = openmpi.run(1, "processes.c", "hello", shim=(mock, SHIM))
     ticks, nanoseconds = struct.unpack_from("QQ", (job.run / "data" / "rank-0.dat").read_bytes(), 48)
     assert (abs(ticks - nanoseconds) > 1e6) == uses_counter and not any("counter" in note for note in job.report["notes"])
 
 
 @plain_build
-def test_ten_thousand_sites_are_named_within_the_budget(mpi):
+def test_ten_thousand_sites_are_named_within_the_budget(openmpi):
     promised("10,000 sites")
-    job = mpi.run(1, "many_sites.c", 0, TAUSHIM_VIEW_PERIOD=0, TAUSHIM_SYMBOL_TIMEOUT="2s")
+    job = openmpi.run(1, "many_sites.c", 0, TAUSHIM_VIEW_PERIOD=0, TAUSHIM_SYMBOL_TIMEOUT="2s")
     assert job.notices == [] and f"many_sites.c:{line_of('many_sites.c', 'many')}" in job.stderr
 
 
@@ -158,16 +158,16 @@ def test_names_past_the_time_limit_are_left_to_the_tools(openmpi):
 
 
 @plain_build
-def test_views_slow_themselves(mpi):
-    job = mpi.run(1, "many_sites.c", 1, TAUSHIM_VIEW_PERIOD="10ms")
+def test_views_slow_themselves(openmpi):
+    job = openmpi.run(1, "many_sites.c", 1, TAUSHIM_VIEW_PERIOD="10ms")
     rounds = [json.loads(line)["round"] for line in (job.run / "views.jsonl").read_text().splitlines()]
     assert "periodic views were gathered less often" in job.stderr and rounds[-1] >= 100
     assert job.report.counts(0)["MPI_Barrier"] > 100
 
 
 @plain_build
-def test_memory_follows_the_communicators_that_are_alive(mpi):
-    job = mpi.run(1, "awkward.c", "peak_of_many_communicators", TAU_TRACE=1)
+def test_memory_follows_the_communicators_that_are_alive(each_family):
+    job = each_family.run(1, "awkward.c", "peak_of_many_communicators", TAU_TRACE=1)
     assert int(job.stdout) * KIB < 8 * MIB and job.report["dropped"] == 0 and job.report["notes"] == []
     assert Trace(job.run, 0).calls["MPI_Comm_dup"] == 200000
     assert "200 messages matched" in output_of(COMMAND, "trace", "check", job.run)

@@ -20,9 +20,12 @@ def mpi_names(library, kind):
 
 @needs("lmp")
 def test_lammps_has_the_same_physics_and_the_counts_of_another_tool(openmpi):
+    # A quarter of the benchmark's steps still fills the trace buffer several times.
+    script = (SOURCE / "bench" / "lammps-small.in").read_text()
+    Path("short.in").write_text(script.replace("thermo 20000", "thermo 5000").replace("run 40000", "run 10000"))
+
     def run(**options):
-        job = openmpi.launch([*openmpi.launcher(2), "lmp", "-in", SOURCE / "bench" / "lammps-small.in", "-log", "none"],
-                             **options)
+        job = openmpi.launch([*openmpi.launcher(2), "lmp", "-in", "short.in", "-log", "none"], **options)
         return job, re.search(r"\n *Step .*?\n(.*?)Loop time", job.stdout, re.S)[1]
 
     library = re.search(r"liblammps\S+ => (\S+)", output_of("ldd", shutil.which("lmp")))[1]
@@ -36,7 +39,7 @@ def test_lammps_has_the_same_physics_and_the_counts_of_another_tool(openmpi):
         assert measured == physics and job.notices == []
         report = job.report
         for rank in range(2):
-            assert report.counts(rank) | {"MPI_Init": 1} == counted(rank) and counted(rank)["MPI_Send"] > 100000
+            assert report.counts(rank) | {"MPI_Init": 1} == counted(rank) and counted(rank)["MPI_Send"] > 25000
         assert sum(size for _, size in report.matrix.values()) == sum(
             row["bytes_received"] for row in report["calls"] if row["function"] in ("MPI_Irecv", "MPI_Sendrecv", "MPI_Recv"))
     sends = Trace(job.run, 0).sends

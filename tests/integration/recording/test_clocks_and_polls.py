@@ -36,15 +36,15 @@ def test_polls_are_counted_exactly_though_not_all_are_timed(mpi):
     report = job.report
     assert report.counts(0) == dict(MPI_Iprobe=1000000, MPI_Test=1000001, MPI_Irecv=1, MPI_Send=1)
     assert report.moved(0, "MPI_Irecv") == (1, 0, 4)
-    # The loop holds nothing but the polls, and our wrapper, which costs about as much as one of MPICH's.
-    # tests/unit/runtime/polls_test.cpp checks the estimate exactly.
+    # The loop's time is that of the polls and of our wrapper, which costs about as much as a poll of MPICH's. So this is only
+    # a rough check. tests/unit/runtime/polls_test.cpp checks the estimate on a made-up clock.
     assert (0.1 if RUNTIME else 0.25) < report.row(0, "MPI_Iprobe")["seconds"] / float(job.stdout) <= 1.001
 
 
 @pytest.mark.parametrize("excluded", [False, True])
-def test_a_trace_does_not_grow_with_polls(mpi, excluded):
+def test_a_trace_does_not_grow_with_polls(each_family, excluded):
     Path("select").write_text("BEGIN_EXCLUDE_LIST\n" + "MPI_Test\n" * excluded + "END_EXCLUDE_LIST\n")
-    job = mpi.run(1, "busy.c", "polls", TAU_TRACE=1, TAU_SELECT_FILE="select")
+    job = each_family.run(1, "busy.c", "polls", TAU_TRACE=1, TAU_SELECT_FILE="select")
     trace = Trace(job.run, 0)
     assert trace.calls["MPI_Iprobe"] + trace.calls["MPI_Test"] < 1000 and trace.receives == [(0, 1, 4)]
     assert job.report.counts(0).get("MPI_Test") == (None if excluded else 1000001)

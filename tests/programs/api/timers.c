@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "planted.h"
+#include "tests/programs/naps.h"
 
 static void step(void) {
   TAU_PROFILE_TIMER(timer, "step", "void (void)", TAU_IO)
