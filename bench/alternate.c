@@ -28,7 +28,8 @@ static void step(void) {
   kind = (int)((((unsigned long)pair * 0x9e3779b97f4a7c15UL * (unsigned long)(pair | 1) >> 63) ^ block) & 1);
   if (first_pair == 0) first_pair = pair;
   if (pair - first_pair < MAX_PAIRS) progress[pair - first_pair][kind]++;
-  /* A delay at every step would be too short to know its length. All ranks make it at the same steps. */
+  /* A delay at every step would be too short to time accurately, so it comes at every few steps, on all
+   * ranks alike. */
   if (++steps % STEPS_FOR_DELAY == 0 && kind == TOOL && delay_ns > 0) {
     while (now_ns() - now < delay_ns) {
     }

@@ -6,7 +6,7 @@ from mpi_jobs import run_in
 
 
 def write_water_box(folder: Path, nanometres: float, steps: int) -> None:
-    """For `gmx_mpi mdrun` in that folder."""
+    """Prepares the input for `gmx_mpi mdrun` in that folder."""
     (folder / "topol.top").write_text('#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spc.itp"\n'
                                       "[ system ]\nwater\n[ molecules ]\n")
     (folder / "grompp.mdp").write_text(f"nsteps = {steps}\ndt = 0.001\ncoulombtype = PME\n")

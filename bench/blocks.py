@@ -55,7 +55,7 @@ def pairs_of(application: Application, preload: list[str], settings: list[str]) 
 
 
 def slowdown(pairs: list[tuple[int, int]]) -> str:
-    """Each pair counts alike, so the phases of a program count by their time. The margin is a 95% interval."""
+    """Each pair of blocks has the same weight, so a program's phases count by their duration. The margin is a 95% interval."""
     shares = [(bare - tool) / (bare + tool) for bare, tool in pairs]
     mean, error = statistics.fmean(shares), statistics.stdev(shares) / math.sqrt(len(shares))
     return f"{(1 + mean) / (1 - mean) - 1:+.2%} ± {1.96 * 2 * error / (1 - mean) ** 2:.2%}"

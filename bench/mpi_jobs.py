@@ -16,7 +16,7 @@ def mpi_tool(name: str, mpi: str) -> str:
 
 
 def crowded_launcher() -> list[str]:
-    """Open MPI's, for more ranks than there are cores, over shared memory alone."""
+    """Open MPI's launcher, set up for more ranks than there are cores and for shared memory alone."""
     return [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader",
             "--mca", "pml", "ob1"]
 
@@ -26,7 +26,7 @@ def with_shim(build: Path, *settings: str) -> list[str]:
 
 
 def run_in(folder: str, command: list[str], may_fail: bool = False) -> str:
-    """Returns all that it prints."""
+    """Runs the command, and returns its standard output and standard error."""
     environment = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
                           text=True, errors="replace", timeout=900, check=False)

@@ -66,14 +66,14 @@ def journal_bytes_per_call(build: Path, folder: str) -> Figures:
     size = sum(path.stat().st_size for path in Path(folder).glob("taushim-*/data/*.journal"))
     if size == 0:
         return {}
-    # A journal's tail is in its rank's file.
+    # The last part of a journal is still in its rank's data file.
     size += sum(path.stat().st_size for path in Path(folder).glob("taushim-*/data/*.dat"))
     table = run_in(folder, [str(build / "bin" / "taushim"), "report", "--format", "csv"])
     return {"lammps_journal_bytes": size / sum(int(row["calls"]) for row in csv.DictReader(table.splitlines()))}
 
 
 def run_job(build: Path, command: list[str], is_peer: bool) -> Figures:
-    """Runs in a folder of its own, and returns the figures that the program prints. A peer that crashes keeps those so far."""
+    """Runs a job in a new folder, and returns the figures that it prints, even if another tool then crashes it."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         output = run_in(folder, command, may_fail=is_peer)

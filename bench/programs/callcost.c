@@ -64,7 +64,7 @@ static void round_trip(void) {
 
 static void allreduce(void) { MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); }
 
-/* With libc's three, its frame makes the stack of a probe six deep. */
+/* Not inlined: with libc's three frames, main and the probe, this makes the stack six deep. */
 __attribute__((noinline)) void measure(const char* name, void (*step)(void), long calls) {
   double best = 1e300;
   for (int round = 0; round < ROUNDS; round++) {
@@ -87,7 +87,8 @@ int main(int argc, char** argv) {
   measure("null_send", null_send, calls);
   measure("empty_poll", empty_poll, calls);
   measure("self_message", self_message, calls);
-  /* The real TAU would answer only some of our API library's calls. */
+  /* The real TAU implements only some of the calls in our API library, so its runs leave the timers
+   * out. */
   if (getenv("CALLCOST_NO_TIMERS") == NULL) {
     void (*const timers[])(void) = {timer_1, timer_2, timer_3, timer_4, timer_5};
     for (size_t i = 0; i < sizeof timers / sizeof *timers; i++) measure("timer_pair", timers[i], calls);

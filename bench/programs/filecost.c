@@ -1,5 +1,5 @@
-/* What a file call costs more in a rank, with as many files open as the argument says. Rounds take turns
- * between pwrite and glibc's other name for it, which the shim leaves alone. */
+/* Measures what the shim adds to a file call, with as many files open as the argument says. Rounds
+ * alternate between pwrite and glibc's other name for it, which the shim leaves alone. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>

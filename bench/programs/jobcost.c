@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
   MPI_Sendrecv_replace(&token, 1, MPI_INT, (rank + 1) % size, 0, (rank + size - 1) % size, 0, MPI_COMM_WORLD,
                        MPI_STATUS_IGNORE);
   MPI_Barrier(MPI_COMM_WORLD);
-  /* By this date every rank has started, and none is ending. */
+  /* At this moment every rank has finished MPI_Init, and none has begun MPI_Finalize. */
   struct timespec middle;
   clock_gettime(CLOCK_REALTIME, &middle);
   MPI_Barrier(MPI_COMM_WORLD);

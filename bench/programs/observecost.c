@@ -1,5 +1,4 @@
-/* A rank that only computes, and tells on what its process has spent CPU time. The argument is CPU seconds.
- */
+/* A rank that only computes, and prints where its process's CPU time went. The argument is CPU seconds. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Nanoseconds per call of a thread that calls MPI alone, and of one that does beside another. */
+/* Nanoseconds per MPI call of a thread, first alone and then beside another thread that calls MPI. */
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>

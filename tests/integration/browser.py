@@ -10,7 +10,7 @@ from jobs import COMMAND, output_of
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = webdriver.Keys
 
-# Elements that stick out of the page, or out of a box that would hide the rest; and numbers that break in two.
+# Finds elements that stick out of the page or are clipped by their box, and numbers that wrap onto two lines.
 CUT_OFF = """
 const room = document.documentElement.clientWidth;
 const faults = document.documentElement.scrollWidth > room ? ['the page'] : [];

@@ -78,7 +78,8 @@ def output_of(*words, **options):
 
 
 def preload(*libraries, ahead=()):
-    """Those `ahead` come before a sanitizer too, whose stand-ins would hide their callers."""
+    """The value of LD_PRELOAD. Libraries in `ahead` come before a sanitizer's runtime, whose interceptors would hide their
+    callers."""
     return ":".join(str(library) for library in (*ahead, RUNTIME, *libraries) if library)
 
 
@@ -89,7 +90,7 @@ def line_of(source, label):
 
 
 def entries_of_shim():
-    """The names of MPI that the shim stands in front of."""
+    """The MPI functions that the shim intercepts."""
     return set(re.findall(r"_ENTRY\((\w+),", (BUILD / "generated" / "entries.inc").read_text()))
 
 
@@ -170,7 +171,7 @@ class Mpi:
         return back_end.exists() and shutil.which(self.tool("mpirun")) is not None
 
     def build(self, source, *flags, name=None, compiler=None):
-        """Compiles once for each content and set of flags."""
+        """Compiles a test program and returns its path. Programs are cached by their source and flags."""
         source = PROGRAMS / source
         if source.suffix == ".F90" and self.abi == "standard":
             pytest.skip("no library has Fortran bindings for the standard ABI")

@@ -13,7 +13,7 @@ LIVE_MODES = ["mapped", "snapshot"]
 
 
 def eventually(look, pause=0.3):
-    """The first true value of `look()`."""
+    """Calls `look` until it returns something true, and returns that."""
     deadline = time.monotonic() + TIME_OUT
     while not (value := look()):
         assert time.monotonic() < deadline, "it never came to pass"
@@ -61,11 +61,11 @@ class LiveJob(contextlib.AbstractContextManager):
         return eventually(lambda: until(status := status_of(self.run, "--wait", 0)) and status)
 
     def lines(self, *options):
-        """Without the heading."""
+        """The lines that `taushim status` prints, without the heading."""
         return output_of(COMMAND, "status", self.run, *options).splitlines()[1:]
 
     def signal(self, number):
-        """Sends it to every rank that is still there, and returns their process ids."""
+        """Sends the signal to every rank that is still alive, and returns their process ids."""
         if not self.files("rank") + self.files("node"):
             return []
         [run] = self.folder.glob("taushim-*")

@@ -1,4 +1,4 @@
-"""Jobs of one rank that tell their own true figures, with the kernel's samples and without them."""
+"""Runs one-rank jobs that print their own measurements, with perf_event_open allowed or denied."""
 
 from functools import cached_property
 
@@ -33,7 +33,7 @@ class Observed:
 
 
 class Kernel:
-    """The machine's own, or with `denies` behind a seccomp filter."""
+    """Runs jobs on this machine's kernel. With `denies`, a seccomp filter refuses perf_event_open."""
 
     def __init__(self, denies):
         if not OPEN_MPI.is_installed:
@@ -48,5 +48,5 @@ class Kernel:
                                         OMPI_MCA_btl="self", **settings))
 
     def sample(self, program, *arguments, **settings):
-        """With default settings if those give samples, and otherwise by a signal."""
+        """Runs a job that must have samples: the kernel's if it grants them, and otherwise those of TAU_SAMPLING's signal."""
         return self.run(program, *arguments, **settings, **({} if self.samples else {"TAU_SAMPLING": 1}))

@@ -5,7 +5,7 @@ from collections import Counter, namedtuple
 Type = namedtuple("Type", "name size")
 BASIC = [Type("MPI_CHAR", 1), Type("MPI_INT", 4), Type("MPI_DOUBLE", 8)]
 INT = BASIC[1]
-# What stands where MPI ignores an argument.
+# The value passed for an argument that MPI ignores.
 NO_TYPE, NO_COUNT = "MPI_DATATYPE_NULL", 987654
 POLLS = ["Test", "Testany", "Testall", "Testsome", "Waitsome", "Improbe"]
 
@@ -50,7 +50,7 @@ class Program:
                                 f"{{ ++polls[{POLLS.index(name)}]; MPI_{name}({arguments}); }}")
 
     def step(self):
-        """Makes a communicator and a type, uses them, and frees them, so that handles come round again."""
+        """Makes a communicator and a type, uses them, and frees them, so that MPI reuses their handles."""
         kind = self.random.choice(["world", "split", "split", "inter"])
         order = self.random.sample(self.ranks, len(self.ranks))
         cut = self.random.randrange(1, len(order))

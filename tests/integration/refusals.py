@@ -26,7 +26,7 @@ MODES = {
 
 
 class Refusals:
-    """Jobs of two ranks in the current folder, of which `rank` is refused."""
+    """Runs jobs of two ranks in the current folder. The requests of `rank` are the ones that fail."""
 
     def __init__(self, mpi, mode, rank):
         (source, scenario), self.settings = MODES[mode]
@@ -45,20 +45,20 @@ class Refusals:
         Path(folder).mkdir()
         os.chdir(folder)
         try:
-            # UCX would take mmap past the refusals.
+            # UCX's memory hooks would bypass the mmap of refuse.c.
             return self.mpi.launch(["timeout", "-k", 2, 20, *words[:-1]], status=None, UCX_MEM_EVENTS="no", **self.settings)
         finally:
             os.chdir("..")
 
     def check(self, place, for_good):
-        """Returns whether the job came to the place."""
+        """Runs a job with one place refused, and returns whether the job reached that place."""
         folder = f"{place}-{for_good}"
         job = self.launch(folder, f"REFUSE={place}", *["REFUSE_FOR_GOOD=1"] * for_good)
         what = f"{self.places[place]} at {place}{' for good' * for_good} on rank {self.rank}: {job.stderr}"
         assert (job.status, job.stdout) == (0, self.bare.stdout), what
         reports = [run_command([COMMAND, "report", run, "--format", "json"]) for run in job.runs]
         readable = [json.loads(done.stdout) for done in reports if done.returncode == 0]
-        # A rank that cannot write cannot say so either.
+        # If every write fails, the rank cannot print a notice either.
         has_said = job.notices or self.places[place] == "write" and for_good
         assert readable or has_said, what
         for report in readable:
@@ -69,7 +69,7 @@ class Refusals:
         return was_reached
 
     def sample(self, count, seed):
-        """One place of each function, if there is room, and the rest drawn from all."""
+        """Picks `count` places: up to half of them with different functions, and the rest at random."""
         places = sorted(self.places)
         random.Random(seed).shuffle(places)
         one_of_each = list({self.places[place]: place for place in places}.values())

@@ -1,4 +1,4 @@
-"""The commands of docs/site.md, for a tree and a store of a test's own."""
+"""Extracts the commands of the administrator's page, with a test's own folders in place of the installation and the store."""
 import re
 import shutil
 
@@ -6,7 +6,7 @@ from jobs import BUILD, SOURCE
 
 
 def installed_tree(prefix):
-    """A copy, since taushim finds its site file by its own real path."""
+    """Copies the build to `prefix`. Links would not do, since taushim finds its site file from its own real path."""
     for folder in "bin", "lib":
         shutil.copytree(BUILD / folder, prefix / folder, symlinks=True, ignore=shutil.ignore_patterns("*.a"))
     return prefix.resolve()

@@ -16,7 +16,7 @@ from jobs import MPICH, MPICH_5, OPEN_MPI, OPEN_MPI_5, SHIM, SOURCE, Mpi, output
 HERE = Path(__file__).resolve().parent
 CONDA = SOURCE / "build" / "others"
 ROUNDS = 5
-# Naming a job's sites at its end takes a few tenths of a second, which a short job shows.
+# Looking up a job's sites at its end takes a few tenths of a second, so short jobs get an absolute allowance too.
 MOST_SLOWER, MOST_SECONDS_MORE = 1.1, 0.5
 
 
@@ -57,7 +57,7 @@ def cases():
 
 
 def run_once(case, shim):
-    """Its status and result, its seconds, and what taushim made of it."""
+    """Returns the job's status and result, its seconds, and what taushim recorded."""
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         if case.program == "mumps":

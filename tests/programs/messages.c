@@ -42,7 +42,7 @@ static void open_chain(void) {
   MPI_Sendrecv(out, 2, MPI_INT, right, 1, in, 2, MPI_INT, left, 1, WORLD, MPI_STATUS_IGNORE);
 }
 
-/* The type lays one mebibyte over itself, so no memory is needed. */
+/* The type has a stride of zero, so the message repeats one mebibyte and needs no more memory. */
 static void five_gibibytes(void) {
   static char mebibyte[1 << 20];
   MPI_Datatype type;
@@ -53,7 +53,7 @@ static void five_gibibytes(void) {
   MPI_Type_free(&type);
 }
 
-/* Only under the mock that swallows sends. */
+/* This needs swallow_sends.c, since the buffers are smaller than the messages. */
 static void huge_sends(void) {
   MPI_Datatype type;
   MPI_Type_contiguous(3 << 28, MPI_INT, &type);
@@ -124,7 +124,7 @@ static void shift_right(MPI_Comm parent, int count) {
   MPI_Comm_free(&circle);
 }
 
-/* The second circle takes the handle of the first, and runs the other way. */
+/* The second communicator reuses the handle of the first, and its ring runs the other way. */
 static void reused_communicator(void) {
   MPI_Comm reversed;
   MPI_Comm_split(WORLD, 0, -rank, &reversed);

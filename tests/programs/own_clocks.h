@@ -1,4 +1,5 @@
-/* What a test program knows of itself. A busy machine changes these figures and taushim's alike. */
+/* Clocks by which a test program measures itself. A busy machine changes these figures and taushim's
+ * alike, so tests compare the two. */
 #pragma once
 /* NOLINTBEGIN(modernize-*,bugprone-macro-parentheses): this is C, and BURN is a statement. */
 

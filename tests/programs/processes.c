@@ -1,4 +1,5 @@
-/* Scenarios about the life of a process, and about what a guest must leave alone. */
+/* Scenarios about a process's start, children and end, and about the state that taushim must leave
+ * alone. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fenv.h>

@@ -21,7 +21,7 @@ static int rank;
 static int size;
 static char** arguments;
 
-/* Under PMPI names, so that the scenarios' own calls are all that is counted. */
+/* Uses the PMPI names, so that only the scenarios' own calls are counted. */
 static inline void learn_rank(void) {
   PMPI_Comm_rank(WORLD, &rank);
   PMPI_Comm_size(WORLD, &size);

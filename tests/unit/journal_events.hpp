@@ -29,7 +29,7 @@ struct JournalEvents {
   }
 
   std::vector<trace::Event> all;
-  /// Of the entries and exits, and the other events.
+  /// The times of the entries and exits. `details` has the other events.
   std::vector<Ticks> times;
   std::vector<trace::Event> details;
   std::string damage;

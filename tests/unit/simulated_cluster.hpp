@@ -86,7 +86,7 @@ struct Faults {
   Microseconds cache_time = 0;
   /// Whether it keeps believing that a name is missing after the server has said that it exists.
   bool is_stubborn = false;
-  /// Of changes, those that report a failure. Half of them have been carried out.
+  /// The percentage of changes that report a failure. Half of those have been carried out all the same.
   int percent_failing = 0;
 };
 
@@ -229,7 +229,7 @@ class Client final : public SharedFiles {
   Handle root_;
   const Faults& faults_;
   bool is_reply_lost_ = false;
-  /// Each with the time until which it is trusted.
+  /// Cached look-ups and listings, each with the time at which it expires.
   std::map<Entry, std::pair<Microseconds, Handle>> names_;
   std::map<Handle, std::pair<Microseconds, std::set<std::string>>> listings_;
 };

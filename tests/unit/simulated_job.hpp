@@ -14,7 +14,7 @@ namespace taushim {
 /// bandwidth with noise.
 class SimulatedJob {
  public:
-  /// Through what the program reaches MPI.
+  /// What lies between the program and MPI.
   enum class Layer : std::uint8_t { none, library, python };
   enum class Doing : std::uint8_t { work, file_io, cpu_wait };
   using Seconds = std::function<double(int rank)>;
@@ -64,7 +64,8 @@ class SimulatedJob {
     }
   }
 
-  /// A call that ends when all have come. Only a collective leaves the trace a record of that.
+  /// A call that ends once all ranks have entered it. Only for MPI_Allreduce does the trace record a
+  /// collective.
   void meet(const std::string& function, std::uint32_t line, std::uint64_t bytes = 8) {
     const double last = *std::ranges::max_element(clocks_);
     const std::vector<trace::Event> details(function == "MPI_Allreduce" ? 1 : 0,
@@ -74,7 +75,7 @@ class SimulatedJob {
            details, format::Channel::bulk_sent, bytes);
   }
 
-  /// Each rank hears of all others, in rounds of messages to ever farther ranks.
+  /// Each rank waits for all others, through rounds of messages to ever more distant ranks.
   void exchange(bool is_blocking, std::uint32_t line, std::uint64_t bytes = 4096) {
     for (int step = 1; step < size(); step *= 2) {
       const std::vector<double> sent = clocks_;
@@ -116,7 +117,7 @@ class SimulatedJob {
   [[nodiscard]] double clock_of(int rank) const { return clocks_[rank]; }
   [[nodiscard]] double seconds() const { return *std::ranges::max_element(clocks_) - 1; }
 
-  /// Once, when the program has ended.
+  /// Call this once, after the program's last step.
   const std::vector<RankData>& finish() {
     for (const auto& [where, seconds] : work_)
       ranks_[where.first].samples.push_back(

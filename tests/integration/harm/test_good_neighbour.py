@@ -34,7 +34,7 @@ def test_a_snapshot_makes_no_new_file(openmpi, profiles):
 
     with LiveJob(openmpi, 2, "steered.c", "steered", TAUSHIM_LIVE="snapshot", TAU_PROFILE_FORMAT=profiles) as job:
         eventually(lambda: "started" in job.output, pause=0.05)
-        # Files that are held open cannot pass their numbers on to new ones.
+        # Holding the files open keeps a new file from reusing one of their inode numbers.
         held, first, changed = [path.open() for path, _ in files()], files(), (job.run / "data").stat().st_mtime_ns
         for _ in range(2):
             before = calls()
@@ -46,7 +46,7 @@ def test_a_snapshot_makes_no_new_file(openmpi, profiles):
 
 @pytest.mark.parametrize("name", ["snapshots", "node-snapshots"])
 def test_stored_snapshots_open_whole_and_survive_a_torn_write(name):
-    """`receive_pair` until it was killed."""
+    """The fixtures are runs of `receive_pair` in hangs.c that were killed."""
     run = Path(shutil.copytree(SOURCE / "tests" / "fixtures" / f"format-1-{name}", "run"))
     whole = [{"MPI_Barrier": 5, "MPI_Recv": 1}] * 2
     assert [Report(run).counts(rank) for rank in range(2)] == whole and "MPI_Recv" in output_of(COMMAND, "status", run)

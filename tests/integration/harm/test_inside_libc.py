@@ -1,4 +1,4 @@
-"""The program's calls to libc work as they do without us, from wherever it makes them, and their bytes all count."""
+"""The program's calls to libc behave as without taushim, even in handlers and under locks, and all their bytes are counted."""
 import os
 import shutil
 import subprocess

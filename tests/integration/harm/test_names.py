@@ -1,4 +1,4 @@
-"""A lookup, a weak reference or a call chooses with the shim what it chooses without it."""
+"""The shim does not change which definition dlsym, a weak reference or a call resolves to."""
 import re
 import shutil
 from pathlib import Path
@@ -63,7 +63,7 @@ for function in ctypes.CDLL(sys.argv[1]).MPI_Init, libc.fopen:
 
 
 def test_pages_that_the_program_has_made_writable_stay_so(openmpi):
-    """As tools do that patch the loader's tables."""
+    """Tools that patch the loader's tables make such pages writable."""
     script = """import ctypes, sys
 libc = ctypes.CDLL(None)
 def protections():
@@ -158,7 +158,7 @@ def test_a_librarys_own_functions_under_libcs_names_are_called(openmpi, has_mpi)
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 @pytest.mark.parametrize("has_mpi", [False, True], ids=["without_mpi", "disabled"])
 def test_outside_a_rank_the_shim_makes_no_system_call(openmpi, has_mpi):
-    """Beyond those with which the loader maps any library."""
+    """The loader's own calls do not count, so the shim is compared with a library that does nothing."""
     def calls(library):
         program = openmpi.build("without_mpi.c", "-Wl,--no-as-needed", compiler=None if has_mpi else "cc")
         output_of("strace", "-o", "calls", "-E", f"LD_PRELOAD={library}", "-E", f"TAUSHIM_DISABLE={int(has_mpi)}", program)

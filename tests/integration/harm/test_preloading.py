@@ -44,7 +44,7 @@ def test_every_function_of_the_library_has_an_entry_or_is_passed_on_purpose(any_
 
 
 def test_the_table_agrees_with_the_header(any_mpi):
-    """A wrong role would misread an argument, and a missing one would not be forwarded."""
+    """With a wrong role in calls.table, a wrapper would misread an argument. With a missing one, it would not forward it."""
     mpi = any_mpi
     source = "#include <mpi.h>\n#include <tuple>\n#include <type_traits>\nstruct Word;\n"
     source += """template <class... Roles, class... Real> constexpr bool agree(int (*)(Real...)) {
@@ -116,7 +116,7 @@ def test_another_tool_still_sees_its_calls(mpi, counter_first):
 
 
 def test_ranks_are_translated_once_for_each_communicator(mpich):
-    """Seen from outside, by the debugger's count of calls into the library."""
+    """gdb counts the calls into the MPI library."""
     breakpoint_hits = "break PMPI_Group_translate_ranks\nignore 1 1000\nrun\ninfo breakpoints\n"
     Path("script").write_text(f"set breakpoint pending on\nset exec-wrapper env LD_PRELOAD={SHIM}\n{breakpoint_hits}")
     if shutil.which("gdb") is None or "asan" in output_of("ldd", BUILD / "bin" / "taushim"):

@@ -1,4 +1,4 @@
-"""Random mixtures of file calls, signals, forks, dlopen and threads give their bare result. TEST_SEEDS=200 tries more."""
+"""Random programs of file calls, signals, forks, dlopen and threads are unaffected by the shim. TEST_SEEDS=200 tries more."""
 import os
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Whatever we ask for may be refused: by the kernel, the file system or MPI."""
+"""The program does not notice when the kernel, the file system or MPI refuses one of taushim's requests."""
 from pathlib import Path
 
 import pytest

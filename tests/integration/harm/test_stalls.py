@@ -1,4 +1,4 @@
-"""The program never waits for our files, or for our part of another rank, without a limit."""
+"""The program waits only a limited time for a stalled file system, or for taushim on another rank."""
 import shutil
 import signal
 import subprocess

@@ -54,7 +54,7 @@ def run_with_fault(mpi, fault, ending, live):
             pytest.skip("this user cannot mount a tmpfs")
         script = 'mount -t tmpfs -o size=1m none disk && "$@"; status=$?; cp -r disk/taushim-* .; exit $status'
         words = [*private, "sh", "-c", script, "sh", *words]
-        # A user who only seems to be root cannot share the real one's temporary folders.
+        # A user who is mapped to root cannot use the real root's temporary folders.
         settings |= {"TAUSHIM_DIR": "disk", "TMPDIR": Path.cwd()}
     job = mpi.launch(words, status=0 if ending == "finalize" else 128 + signal.SIGKILL, **settings)
     assert job.stdout.startswith("done\n")
@@ -68,7 +68,7 @@ def test_a_file_that_cannot_be_written_counts_what_it_lacks(openmpi, fault, caus
     counts = job.report.counts(0)
     assert any(cause in notice for notice in job.notices) and f" {SENDS}  MPI_Send" in job.stderr
     lacking = SENDS - counts.get("MPI_Send", 0)
-    # The rest are MPI_Pcontrol and MPI_Finalize.
+    # Up to three more calls may be dropped: those of MPI_Pcontrol and MPI_Finalize.
     assert counts["MPI_Barrier"] == 5 and 0 < lacking <= job.report["dropped"] <= lacking + 3
     for form in ["text", "csv"]:
         shown = run_command([COMMAND, "report", job.run, "--format", form])

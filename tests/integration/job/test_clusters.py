@@ -23,7 +23,8 @@ ip address add 192.0.2.1/24 dev veth0 && ip link set veth0 up && ip link set vet
 
 @pytest.fixture
 def own_tmpdir():
-    """A user who is mapped to root cannot share the real root's session folders. Sockets need a short path."""
+    """A short TMPDIR. A user who is mapped to root cannot use the real root's MPI session folders, and sockets need short
+    paths."""
     with tempfile.TemporaryDirectory() as folder:
         yield folder
 

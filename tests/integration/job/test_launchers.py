@@ -1,4 +1,4 @@
-"""Launchers that are not here, by the variables that they set. scripts/launchers has the real Slurm."""
+"""Imitates launchers that are not installed, by setting their variables. scripts/launchers tests the real Slurm."""
 import re
 
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from jobs import SHIM, Report, preload
 
 UUID = "9d260000-7c26-e807-8fb4-050000430af0"
-# A launcher's variables for two launches, and what the runs are called.
+# For each launcher: its variables in two launches, and a pattern for the names of the runs.
 LAUNCHERS = {
     "flux": ([{"FLUX_JOB_ID": job, "FLUX_TASK_RANK": 0, "SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0}
               for job in ("ƒ3ETxsR9H", "f38rBqEWT")], r"taushim-f3\w{7}-[0-9a-f]{8}"),
@@ -20,7 +20,7 @@ LAUNCHERS = {
 def test_each_launch_is_one_run(openmpi, launcher):
     launches, name = LAUNCHERS[launcher]
     for variables in launches:
-        # Without its size, taushim does not take a rank for one of Open MPI's launcher.
+        # Without OMPI_COMM_WORLD_SIZE, taushim does not see that Open MPI launched the rank.
         job = openmpi.launch([*openmpi.launcher(2), "env", "-u", "OMPI_COMM_WORLD_SIZE", f"LD_PRELOAD={preload(SHIM)}",
                               *(f"{key}={value}" for key, value in variables.items()),
                               openmpi.build("processes.c"), "hello"], shim=())

@@ -71,7 +71,7 @@ def test_groups_and_patterns(openmpi, ranks, groups, pattern, expected):
 
 @pytest.mark.parametrize("busy", [0, 1])
 def test_a_rank_that_computes_through_many_periods(mpi, busy):
-    """Each round has the values of its own instant, though the ranks could read them only afterwards."""
+    """Each round has the values as of its own instant, although the ranks could exchange them only later."""
     series = series_of(run(mpi, 2, "one_busy", busy, period="10ms").run)
     rows = list(zip(series["compute", 0], series["mpi", 0]))
     middle = [(before[0]["round"], *row) for before, row in zip(rows, rows[1:]) if 10 < row[0]["round"] <= 80]

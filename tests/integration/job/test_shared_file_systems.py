@@ -9,7 +9,7 @@ from jobs import SHIM, Report, preload, run_command
 
 @pytest.fixture
 def mounts():
-    """Two views of the folder `server`."""
+    """Two mounts of the folder `server`, each with its own cache."""
     if shutil.which("bindfs") is None:
         pytest.skip("bindfs is not installed")
     made = []
@@ -29,7 +29,7 @@ def mounts():
 
 
 def launch(mpi, mounts, late, measured=(0, 1, 2, 3), **settings):
-    """Ranks take turns at the mounts, and `late` starts 0.3 s after the others."""
+    """Even ranks use the first mount and odd ranks the second. Rank `late` starts 0.3 s after the others."""
     words = mpi.launcher(1)[:-2]
     for rank in range(4 if late is None else 2):
         own = [f"LD_PRELOAD={preload(SHIM)}"] * (rank in measured)

@@ -15,7 +15,7 @@ from jobs import COMMAND, SHIM, Report, output_of, preload, run_command
 from site_page import blocks_of_site_page, installed_tree
 
 USER = pwd.getpwuid(os.geteuid()).pw_name
-# Numbers without an account, so that no real user's files are involved.
+# User ids that have no account, so that no real user's files are involved.
 ALICE, BOB = 61001, 61002
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as two users")
 

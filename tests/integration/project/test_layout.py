@@ -12,7 +12,7 @@ from jobs import BUILD, SHIM, SOURCE, output_of, run_command
 
 
 def test_no_folders_include_each_other():
-    """CMake sees to this between its targets. This also covers the folders inside one target."""
+    """CMake enforces this between its targets. This test also covers the folders inside one target."""
     uses = defaultdict(set)
     for top in ("core", "tools"):
         for path in (SOURCE / top).rglob("*pp"):

@@ -1,4 +1,4 @@
-"""The paths by which a program comes to its MPI calls."""
+"""The call paths that lead to a program's MPI calls."""
 
 import os
 import shutil
@@ -77,7 +77,7 @@ def test_a_library_that_takes_the_address_of_an_unloaded_one(openmpi, kernel):
 
 
 def python(version):
-    """From PATH, or one that pyenv has."""
+    """The path of that version of Python, from PATH or from pyenv."""
     by_pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob(f"versions/{version}.*/bin/python{version}")
     for path in filter(None, [shutil.which(f"python{version}"), *by_pyenv]):
         done = run_command([path, "-c", "import ctypes, sys; print(sys.executable)"])

@@ -1,4 +1,4 @@
-"""A run without a trace, cut by time. The unit tests check the merging and the exact arithmetic."""
+"""The intervals into which a run without a trace is divided. The unit tests check the merging and the exact arithmetic."""
 import csv
 
 import pytest

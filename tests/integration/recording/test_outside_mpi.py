@@ -51,7 +51,7 @@ def test_descriptors_and_stdio(kernel):
     assert (run.rank["io_bytes_read"], run.rank["io_bytes_written"]) == (500, 800 * MIB + 5000)
     for name, row in files.items():
         assert row["seconds"] == pytest.approx(run.truth[name], rel=0.15)
-    # Where a wait for a CPU fell is known only to within one look at the rank.
+    # taushim samples the wait for a CPU, so it may book up to one sampling period of it to the wrong activity.
     assert run.rank["io_seconds"] == pytest.approx(run.truth["io"], rel=0.15, abs=min(0.04, run.rank["cpu_wait_seconds"]))
     assert sum(row["io_seconds"] for row in run.report["intervals"]) == pytest.approx(run.rank["io_seconds"], abs=1e-3)
     assert str(Path("plain.dat").resolve()) in output_of(COMMAND, "report")
@@ -140,7 +140,7 @@ def test_a_program_that_forks_unloads_and_samples_itself(kernel):
 
 
 def test_a_stored_run_with_all_of_this_opens_whole():
-    """The scenario `checkpoints` on 2 ranks, traced."""
+    """The fixture is a traced run of `checkpoints` in outside_mpi.c, on 2 ranks."""
     run = SOURCE / "tests" / "fixtures" / "format-1-observed"
     report = Report(run)
     assert report["complete"] and "0 messages matched" in output_of(COMMAND, "trace", "check", run)

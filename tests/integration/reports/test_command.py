@@ -118,7 +118,7 @@ def test_the_flags_of_run_are_settings(openmpi):
 
 
 def test_run_says_when_it_saw_no_job(openmpi):
-    # A copy, since a job of another test that loads the same recorder would count.
+    # The installation is copied, or jobs of other tests that load the same recorder would count.
     for folder, file in (("bin", COMMAND), ("lib", SHIM)):
         Path(folder).mkdir()
         shutil.copy(file, folder)

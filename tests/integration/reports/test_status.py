@@ -42,7 +42,7 @@ def test_a_receive_deadlock_is_told_live_in_the_log_and_after_death(openmpi, liv
         assert job.output.count("finds it") == 1 and job.launcher.poll() is None
     dead = job.status(lambda status: status["state"] == "ended early")
     assert dead["deadlock"] and timeless(job.lines())[0] == lines[0].replace(": ", ": gone; last seen: ", 1)
-    # The wait is known to have lasted, although the rank stored nothing after it began.
+    # The report includes the whole wait, although the rank stored nothing after the wait began.
     assert status["cycles"][0]["seconds"] <= Report(job.run).row(0, "MPI_Recv")["seconds"] <= time.time() - started
 
 

@@ -176,7 +176,8 @@ static void one_busy(void) {
   barriers(20);
 }
 
-/* All but one rank finalize at once. It goes on until the file shows that the others still take part. */
+/* All ranks but one finalize at once. That one goes on until the test, having seen rounds with all ranks,
+ * makes the file `go`. */
 static void one_late(void) {
   if (rank != atoi(arguments[2])) return; /* NOLINT(cert-err34-c) */
   while (access("go", F_OK) != 0) {

@@ -1,4 +1,4 @@
-/* Times that a test program plants, and the bounds that its own clock puts on them. */
+/* Runs a timer for a known time, and bounds that time from both sides by the program's own clock. */
 #pragma once
 
 #include <TAU.h>

@@ -92,7 +92,7 @@ static void early_merge(void) {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define TOOL(result, name, ...) ((result(*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, "ps_tool_" #name))
 
-/* As PerfStubs finds a tool. */
+/* Looks up the tool's functions by name, as PerfStubs does. */
 static void perfstubs(void) {
   TOOL(void, initialize, void)();
   void* timer = TOOL(void*, timer_create, const char*)("solve [{a.c} {7}]");
@@ -141,7 +141,7 @@ static void perfstubs(void) {
   TOOL(void, finalize, void)();
 }
 
-/* Of the whole API, and with no check of what it measured. */
+/* Calls each function of the API once, and does not check what was measured. */
 static void one_of_each(void) {
   const char *names[] = {"step"}, **metrics, **listed;
   double **exclusive, **inclusive;

@@ -27,7 +27,8 @@ static void* heap_copy(const void* items, size_t bytes) {
   return memcpy(copy, items, bytes);
 }
 
-/* The arrays have two entries and no more, for a sanitizer to guard. */
+/* The arrays are on the heap and have exactly two entries, so a sanitizer notices if taushim reads past
+ * them. */
 static void neighbours(void) {
   MPI_Comm line;
   const int periodic = strcmp(arguments[2], "ring") == 0;

@@ -10,7 +10,7 @@ enum { MANY = 600, ROUNDS = 20 };
 static const int out[4];
 static void (*next_action)(void);
 
-/* For inside_calls.c. */
+/* inside_calls.c calls this from within an MPI call. */
 void inside_call(void) {
   void (*const action)(void) = next_action;
   next_action = NULL;
@@ -104,8 +104,8 @@ static void unseen_ends(void) {
   }
 }
 
-/* Tags below 300 arrive, and then the even ones up to 318. The first of the array is posted anew on the way.
- */
+/* Waits for ever. Tags below 300 arrive, and then the even ones up to 318. Meanwhile the first request is
+ * posted again, with tag 1000. */
 static void starves(void) {
   static int buffers[MANY];
   static MPI_Request requests[MANY];

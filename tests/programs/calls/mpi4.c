@@ -59,7 +59,7 @@ static void sessions_only(void) {
 }
 
 #if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
-/* Whether the call that `how` names finds both requests complete, if it is "all", or for the others the
+/* Polls with MPI_Request_get_status_<how>. "all" asks about both requests, and "any" and "some" about the
  * first. */
 static int has_arrived(const char* how, MPI_Request* requests) {
   int flag = 0;
@@ -71,7 +71,8 @@ static int has_arrived(const char* how, MPI_Request* requests) {
   return flag == 1;
 }
 
-/* The first request is freed unseen by the shim, so only a look can have counted its message. */
+/* The first request is freed through PMPI, so only MPI_Request_get_status_* can have counted its
+ * message. */
 static void look_at_requests(void) {
   MPI_Request requests[2];
   for (int tag = 0; tag < 2; ++tag)

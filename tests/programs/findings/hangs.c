@@ -72,8 +72,8 @@ static void* send_when_released(void* unused) {
   return unused;
 }
 
-/* Two seeming cycles, which end once the file `release` exists: one through a wildcard, and one through a
- * thread that has not called MPI yet. */
+/* Two cycles of waits that are not deadlocks, and end once the file `release` exists. One has a wildcard
+ * receive, and the other a thread that has not called MPI yet. */
 static void slow(void) {
   pthread_t sender = 0;
   if (rank == 0) receive_from(MPI_ANY_SOURCE, 0, WORLD);

@@ -1,4 +1,5 @@
-/* Legal programs that leave us little stack, memory or privilege, or end in a signal handler. */
+/* Valid programs that leave taushim little stack, memory or privilege, or that exit in a signal
+ * handler. */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -72,7 +73,8 @@ static void* only_start(void* unused) {
   return unused;
 }
 
-/* Every slow path of a call: new sites, a new communicator, full trace buffers and rounds of views. */
+/* Takes every slow path of a call: new sites, a new communicator, full trace buffers and rounds of
+ * views. */
 static void* only_calls(void* unused) {
   MPI_Comm copy;
   MPI_Request request;
@@ -165,7 +167,7 @@ static void peak_of_many_communicators(void) {
   printf("%ld\n", kilobytes_of("VmHWM:") - before);
 }
 
-/* What a library's exit handler does. Without us it takes no lock. */
+/* Libraries make this call in their exit handlers. Without taushim it takes no lock. */
 static void ask_whether_finalized(void) {
   int flag = 0;
   MPI_Finalized(&flag);
@@ -193,7 +195,7 @@ static void exit_in_handler(void) {
   }
 }
 
-/* The same, but the signal comes while taushim is making sites and writing its trace. */
+/* Like exit_in_handler, but the signal comes while taushim is making sites and writing its trace. */
 static void exit_inside_a_call(void) {
   start();
   barriers(1);
@@ -221,7 +223,8 @@ static void tools_interface(void) {
   MPI_Finalize();
 }
 
-/* The plugin finds the library's names before any others. The host starts MPI, and may communicate too. */
+/* With RTLD_DEEPBIND, the plugin looks in its own MPI library before any preloaded one. The host starts
+ * MPI, and makes as many barriers as its third argument says. */
 static void deep_plugin(void) {
   void* plugin = dlopen(arguments[2], RTLD_NOW | RTLD_DEEPBIND);
   CHECK(plugin != NULL);
@@ -236,7 +239,8 @@ static void* send_from_thread(void* unused) {
   return unused;
 }
 
-/* A little of everything that makes us ask for something. Its output depends on every message. */
+/* Uses each feature for which taushim needs memory, files or messages. The printed sum depends on every
+ * message. */
 static void bit_of_everything(void) {
   int sum = 0;
   MPI_Comm half;

@@ -41,7 +41,7 @@ static int create(const char* name) { return open(name, O_WRONLY | O_CREAT | O_T
 
 static void put(int file, const char* text) { CHECK(write(file, text, strlen(text)) >= 0); }
 
-/* MPI's threads take none of the scenarios' signals. */
+/* Starts MPI with the scenarios' signals blocked, so that MPI's threads never receive them. */
 static void start_quietly(void) {
   sigset_t ours;
   sigemptyset(&ours);
@@ -77,7 +77,7 @@ static void closed_stderr(void) {
   fclose(result);
 }
 
-/* Nobody reads the pipe that is its standard error, and the program never writes to it. */
+/* Standard error is a full pipe that nobody reads. The program itself never writes to it. */
 static void full_stderr(void) {
   fcntl(2, F_SETFL, O_NONBLOCK);
   while (write(2, block, 4096) > 0) continue;
@@ -97,8 +97,8 @@ static void* compute_a_little(void* unused) {
   return unused;
 }
 
-/* The filter comes before MPI_Init, or with 1 after it, for all threads. With 2 it is for a call that nobody
- * makes. */
+/* A seccomp filter kills the caller of perf_event_open. With argument 0 it is installed before MPI_Init,
+ * and with 1 after it, for all threads. With 2 it kills on a call that nobody makes. */
 static void deadly_filter(void) {
   if (number() != 1) deny(number() == 0 ? SYS_perf_event_open : SYS_reboot, SECCOMP_RET_KILL_PROCESS, 0);
   start_quietly();
@@ -287,7 +287,8 @@ __attribute__((noinline)) static void by_other_path(int depth, unsigned turns) {
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* The child runs no fork handlers. It writes a file, and asks MPI the time from a new place. */
+/* A child made by a raw clone runs no fork handlers. It writes a file, and calls MPI_Wtime from a new
+ * site. */
 static void raw_fork(void) {
   if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
     log_file = create("child.dat");
@@ -322,7 +323,7 @@ static void cancelled_read(void) {
 static sigjmp_buf timed_out;
 static void jump(__attribute__((unused)) int signal) { siglongjmp(timed_out, 1); }
 
-/* A read times out after 10 ms. Then the rank computes, or with 1 sleeps. */
+/* A read times out after 10 ms. Then the rank computes, or sleeps if the argument is 1. */
 static void jump_out(void) {
   CHECK(mkfifo("steer", 0600) == 0);
   log_file = open("steer", O_RDWR);
@@ -334,7 +335,7 @@ static void jump_out(void) {
   number() == 0 ? compute(1) : (void)sleep(1);
 }
 
-/* Each file gets 1 MiB under a descriptor that another has had. */
+/* Writes 1 MiB to each of several files, which reuse each other's descriptor numbers. */
 static void reopen(void) {
   FILE* file = fopen("step0.dat", "w");
   for (char name[] = "step0.dat"; name[4] < '5'; ++name[4]) {
@@ -395,7 +396,7 @@ static void every_way(void) {
   for (file = fopen("putc", "r"); fgetc(file) != EOF;) continue;
 }
 
-/* Nothing here is a file. */
+/* Moves bytes through sockets, pipes and devices, none of which counts as a file. */
 static void sockets_and_pipes(void) {
   int ends[4];
   CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pipe(ends + 2) == 0);
@@ -407,7 +408,8 @@ static void sockets_and_pipes(void) {
   }
 }
 
-/* Only rank 0 works, and its work is reading: by seeks in a stream, or with 1 past every stand-in. */
+/* Only rank 0 works, and it only reads: with fseek and fread, or, if the argument is 1, with raw system
+ * calls that the shim cannot see. */
 static void one_rank_reads(void) {
   FILE* file = rank == 0 ? fopen("table.dat", "w+") : NULL;
   for (int i = 0; file != NULL && i < 8; ++i)
@@ -435,7 +437,8 @@ static void brief_pipes(void) {
   }
 }
 
-/* Its descriptor is closed and opened again past the stand-ins, and a link leads to no file. */
+/* Two descriptors whose recorded paths mislead. One is closed and reused without the shim seeing it, and
+ * the other is a link to /dev/null. */
 static void mistaken_names(void) {
   CHECK(syscall(SYS_close, open("/usr", O_RDONLY)) == 0 && symlink("/dev/null", "link") == 0);
   const int files[] = {mkstemp((char[]){"tmpXXXXXX"}), open("link", O_WRONLY)};

@@ -12,7 +12,7 @@ enum { barrier, allreduce, irecv, isend, waitall, iprobe, functions };
 enum { starting, looping, finalizing };
 enum { most_moments = 4000 };
 
-/* The program's own account, in a mapped file. kills.py reads it. */
+/* The program's own count of its calls, in a mapped file that survives a kill. kills.py reads it. */
 static volatile struct ledger {
   int64_t pid, phase, moments;
   int64_t begun[functions], done[functions];

@@ -1,4 +1,5 @@
-/* Programs that make life hard for their profiler. Each prints "done" if it got to its end. */
+/* Programs that use up the disk, the descriptors or the memory that taushim needs. Each prints "done" if
+ * it got to its end. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -9,7 +10,7 @@
 
 #define TIMES_10(code) code code code code code code code code code code
 
-/* Each call of this makes 1000 sends, and the first one 1000 sites. */
+/* Makes 1000 sends, each from a site of its own. */
 static void send_from_many_sites(void) { /* NOLINT(readability-function-size) */
   TIMES_10(TIMES_10(TIMES_10(MPI_Send(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);)))
 }

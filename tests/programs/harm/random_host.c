@@ -42,7 +42,7 @@ static void note(struct worker* worker, long value) {
   worker->digest = (worker->digest ^ (uint64_t)value) * 0x100000001b3;
 }
 
-/* The timer's come at any moment, so what this writes is not part of the result. */
+/* The timer's signals come at any moment, so what this handler writes is not part of the result. */
 static void on_signal(int number) {
   const int saved = errno;
   if (number == SIGUSR1) ++raised;

@@ -38,7 +38,7 @@ static int visit_module(UNUSED struct dl_phdr_info* module, UNUSED size_t bytes,
 }
 
 static void* walk_modules(void* unused) {
-  /* The pause lets others have the loader's lock, which is not fair. */
+  /* The loader's lock is not fair, so without the pause no other thread would get it. */
   while (!is_done) dl_iterate_phdr(visit_module, NULL), usleep(1);
   return unused;
 }
@@ -67,7 +67,8 @@ static void coroutine(void) {
   swapcontext(&caller, &callee);
 }
 
-/* MPI has lost its descriptors too, so it cannot be ended. */
+/* Closes every descriptor and opens its own files under the same numbers. That closes MPI's too, so it
+ * cannot call MPI_Finalize. */
 static void closed_descriptors(void) {
   int files[30];
   descend(1, 0.05, 1);
@@ -81,7 +82,8 @@ static void closed_descriptors(void) {
   _exit(0);
 }
 
-/* The reader of its output waits for the end of that. */
+/* Closes its standard output and waits for the end of the pipe, which never comes if a thread of taushim
+ * holds it open. */
 static void closed_output(void) {
   int ends[2];
   char letter = 0;
@@ -98,7 +100,8 @@ static void load_and_unload(void) {
   CHECK(library != NULL && dlclose(library) == 0);
 }
 
-/* It samples itself, while its children use the loader, whose lock must be free in them. */
+/* The program takes its own perf samples. Its children use the loader, so they must not inherit the
+ * loader's lock while taushim holds it. */
 static void own_tools(void) {
   struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
                                   .size = sizeof event,

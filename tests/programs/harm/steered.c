@@ -1,5 +1,6 @@
-/* It uses no file in the store. After MPI_Init it says so, and calls MPI until the file `go` is there. It
- * ends with the calls that a stray message or an unfinished collective of ours would upset. */
+/* A job whose end the test controls. It prints "started" after MPI_Init, and calls MPI until the file `go`
+ * exists. Its last calls would go wrong if taushim had left a stray message or an unfinished collective. It
+ * uses no file in taushim's store. */
 #include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 

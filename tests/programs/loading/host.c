@@ -1,5 +1,5 @@
-/* Links no MPI. It opens a library in a local scope, and calls its `whole_job`, or failing that its own
- * MPI_Init. */
+/* A program that links no MPI. It opens a library in a local scope and calls its `whole_job`. With a
+ * second argument it looks up MPI_Init through the library's handle and calls that instead. */
 #include <dlfcn.h>
 #include <stddef.h>
 #include <stdio.h>

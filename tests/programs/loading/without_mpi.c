@@ -1,4 +1,5 @@
-/* It needs nothing but libc, of whichever kind and age, and tells what it finds by weak references. */
+/* A program that needs only libc, of any kind and age. It prints how many of its weak references were
+ * resolved. */
 #include <stdio.h>
 #include <stdlib.h>
 

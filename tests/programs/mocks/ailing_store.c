@@ -1,5 +1,5 @@
-/* Preloaded into a rank, it spoils what follows MPI_Init. With AILMENT `broken` the run's folder fails for
- * good, and with `late` the rank takes 12 s to go on. */
+/* Preloaded into a rank, it causes a fault just after MPI_Init. With AILMENT=broken every use of the run's
+ * folder fails from then on. With AILMENT=late the rank sleeps for 12 s. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdbool.h>
@@ -9,7 +9,7 @@
 
 static bool is_broken;
 
-/* It passes for the library's own function, so the shim calls it. */
+/* The shim takes this for the MPI library's own function, and calls it. */
 int PMPI_Init(int* argc, char*** argv) {
   const int result = ((int (*)(int*, char***))dlsym(RTLD_NEXT, "PMPI_Init"))(argc, argv);
   const char* ailment = getenv("AILMENT");

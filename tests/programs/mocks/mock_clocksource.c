@@ -1,4 +1,5 @@
-/* Preloaded, it has the files in /sys that tell the kernel's clock source read from the current folder. */
+/* When preloaded, it redirects the files in /sys that name the kernel's clock source to the current
+ * folder. */
 #undef _FORTIFY_SOURCE
 #include <fcntl.h>
 #include <stdarg.h>

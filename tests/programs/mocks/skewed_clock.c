@@ -1,5 +1,5 @@
-/* Preloaded, it makes the clocks 5 s late and 1% fast, for taushim alone: the MPI library waits for instants
- * that the kernel must agree on. */
+/* When preloaded, it makes taushim's clocks 5 s late and 1% fast. The MPI library keeps the true ones,
+ * since it passes deadlines to the kernel. */
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/syscall.h>

@@ -88,7 +88,7 @@ static void polls(void) {
   CHECK(found && got == 7);
 }
 
-/* For a while, so that a clock's drift tells. */
+/* Lasts long enough for a clock's drift to show. */
 static void ping_pong(void) {
   for (int i = 0, ball = 0; i < 100; ++i) {
     if (rank != 0 || i != 0)

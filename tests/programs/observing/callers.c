@@ -15,7 +15,8 @@ static void last(void* seconds, UNUSED void* result, UNUSED int* count, UNUSED M
   while ((lasted = wall() - begin) < *(double*)seconds) continue;
 }
 
-/* A call's time lies between that of its operation and that seen by its caller. */
+/* The true time of a call is at least that of its reduction operation, and at most what its caller
+ * measures. */
 struct bounds {
   double least, most;
 };

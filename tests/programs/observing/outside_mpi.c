@@ -1,4 +1,4 @@
-/* Time and memory outside MPI, of which the program tells the true figures. */
+/* Programs that spend time and memory outside MPI, and print what they measured of that themselves. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -62,7 +62,7 @@ static void files(void) {
   light();
 }
 
-/* The run that ../fixtures/format-1-observed keeps. */
+/* The scenario from which tests/fixtures/format-1-observed was recorded. */
 static void checkpoints(void) {
   static char block[1000];
   for (int step = 0; step < 3; ++step) {
@@ -84,7 +84,7 @@ static void burn_inside_mpi(UNUSED void* in, UNUSED void* out, UNUSED int* count
   BURN(0.15);
 }
 
-/* A rival takes half of its CPU, also during an MPI call. Then it sleeps. */
+/* A child takes half of the rank's CPU, also during an MPI call. Then the rank sleeps. */
 static void shared_cpu(void) {
   const double began = wall(), waited = cpu_wait(), used = on_cpu();
   cpu_set_t one;

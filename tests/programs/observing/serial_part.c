@@ -1,4 +1,4 @@
-/* Two OpenMP threads, of which one is idle for a part of each step. It tells their true efficiency. */
+/* Two OpenMP threads, of which one is idle for a part of each step. It prints their true efficiency. */
 #include <mpi.h>
 
 #include "tests/programs/own_clocks.h"

@@ -26,7 +26,7 @@ TEST(DataFile, AnyChangedByteOfASealedFileIsRefused) {
   }
 }
 
-// A live file has no checksum to stop bad lengths and ids before they are used.
+// A live file has no checksum, so the reader must check each length and id itself.
 TEST(DataFile, RandomDamageToALiveFileIsRefusedOrRead) {
   Recorder recorder({.journal_buffer = 256});
   ThreadRecorder& thread = *recorder.begin_thread();

@@ -43,7 +43,7 @@ TEST(TraceExport, RanksPastTausFieldAreRefusedNotWrapped) {
   EXPECT_THAT(warnings_of(65536), testing::ElementsAre(testing::HasSubstr("write none")));
   EXPECT_FALSE(std::filesystem::exists(folder.path() / "tautrace.65536.0.0.trc"));
   EXPECT_THAT(warnings_of(65535), testing::ElementsAre(testing::HasSubstr("left out")));
-  // The frame, the root and the call; no message.
+  // The file has its opening and closing records, the root timer and the call, but no message.
   EXPECT_EQ(std::filesystem::file_size(folder.path() / "tautrace.65535.0.0.trc"), 8U * 24);
 }
 

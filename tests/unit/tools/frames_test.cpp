@@ -35,7 +35,7 @@ TEST(Frames, AnInterpretedOneKeepsItsPlaceWithoutSymbols) {
   recorder.block().append(format::encode(format::Samples{.count = 3, .frames = 1}, format::bytes_of(stored)));
   EXPECT_THAT(data_of(recorder).frames(), testing::ElementsAre(frame));
   EXPECT_EQ(place_of(frame, {}).brief(), "step (solve.py:41)");
-  // For readers that know only native frames.
+  // A reader that knows only native frames gets the script's line too.
   EXPECT_EQ(resolve_frames({frame}).at(frame).source, (SourceLine{"step", "/src/solve.py", 41}));
 }
 

@@ -80,8 +80,8 @@ class Planting {
     job.meet(shape_ == 2 ? "MPI_Allreduce" : "MPI_Win_fence", line);
   }
 
-  // `seconds` more on the ranks that `is_late` picks. Mending shares work out, and does away with anything
-  // else.
+  // Adds `seconds` on the ranks that `is_late` picks. In the mended program, extra work is shared among all
+  // ranks, and any other delay is gone.
   template <class IsLate>
   void delay(IsLate is_late, double seconds, Doing doing, std::uint32_t line) {
     const double mended = doing == Doing::work && line == extra_work ? seconds / job.size() : 0;
