@@ -15,8 +15,8 @@ STEADY = ("TAUSHIM_TIMING=exact", "TAUSHIM_CALLERS=0", "TAUSHIM_SAMPLING=off")
 # One process with no launcher and no network, which Open MPI would poll by the clock.
 ALONE = ("OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self", "OMPI_MCA_mpi_event_tick_rate=0")
 PROGRAMS = {"callcost": 2000, "patterncost": 1000}
-# Instructions that the caller of end_notable_call spends on calling it.
-AROUND_A_SLOW_CALL = 4
+# Instructions that the caller of end_notable_call spends on calling it. It is 7 to 9, depending on the caller.
+AROUND_A_SLOW_CALL = 8
 
 
 def without_slow_calls(dump: str) -> int:
