@@ -1,5 +1,7 @@
 """Jobs that are killed or crash, and faults of our own."""
+import csv
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -115,7 +117,10 @@ def test_a_table_that_overflows_counts_what_it_drops(openmpi):
     # Under a limit on the address space the tables have 48 MiB.
     job = openmpi.launch(["prlimit", f"--as={64 << 30}", openmpi.build("no_room.c"), "many_stacks", 17], TAU_PROFILE=0,
                          TAU_CALLSITE_DEPTH=20)
-    recorded, dropped = job.report.counts(0)["MPI_Barrier"], job.report["dropped"]
+    # The JSON report of so many stacks has 130 MB.
+    table = run_command([COMMAND, "report", job.run, "--format", "csv"])
+    [recorded] = [int(row["calls"]) for row in csv.DictReader(table.stdout.splitlines()) if row["function"] == "MPI_Barrier"]
+    dropped = int(re.search(r"(\d+) calls, messages or requests could not be recorded", table.stderr)[1])
     assert job.stdout == "done\n" and 0 < recorded < 2**17 + 1 <= recorded + dropped
     assert f"{dropped} calls" in job.stderr
 
