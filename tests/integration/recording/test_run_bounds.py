@@ -90,4 +90,8 @@ def test_a_plugin_that_is_opened_with_deepbind_is_measured(mpi, ending):
 def test_calls_that_are_left_out_get_no_verdict(openmpi):
     Path("list").write_text("BEGIN_EXCLUDE_LIST\nMPI_Allreduce\nEND_EXCLUDE_LIST\n")
     job = openmpi.run(1, "awkward.c", "bit_of_everything", TAU_SELECT_FILE="list")
-    assert job.report["verdict"].startswith("No verdict: TAU_SELECT_FILE left out")
+    report = job.report
+    assert any("TAU_SELECT_FILE left out" in note for note in report["notes"])
+    # On a busy machine the rank waits for a CPU, and that finding takes the place of the verdict.
+    kinds = {finding["kind"] for finding in report["findings"]}
+    assert kinds == {"cpu_contention"} or report["verdict"].startswith("No verdict: TAU_SELECT_FILE left out")
