@@ -135,10 +135,12 @@ static void stalls(void) {
 }
 
 #define TEN(x) x x x x x x x x x x
+#define LOOP_AT_A_NEW_SITE \
+  for (int i = 0; i < 30000; ++i) MPI_Comm_rank(WORLD, &rank);
 
 /* A site whose first calls are preempted has all its calls timed for a long while. On a busy machine that
  * happens to some of these hundred sites, but not to all. */
-static void short_calls(void) { TEN(TEN(for (int i = 0; i < 30000; ++i) MPI_Comm_rank(WORLD, &rank);)) }
+static void short_calls(void) { TEN(TEN(LOOP_AT_A_NEW_SITE)) }
 
 /* Three polls of a tight loop stall. The loop pauses as often between two polls. */
 static void stalled_polls(void) {
