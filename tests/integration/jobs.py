@@ -13,7 +13,21 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
-PROGRAMS = SOURCE / "tests" / "programs"
+
+
+class Programs:
+    """`PROGRAMS / "hangs.c"` is the path of that file, in whichever folder under tests/programs it lies."""
+    folder = SOURCE / "tests" / "programs"
+
+    def __truediv__(self, name):
+        if Path(name).is_absolute():
+            return Path(name)
+        paths = list(self.folder.rglob(str(name)))
+        assert len(paths) == 1, f"{len(paths)} test programs are called {name}"
+        return paths[0]
+
+
+PROGRAMS = Programs()
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", SOURCE / "build"))
 SHIM = BUILD / "lib" / "libtaushim.so"
 COMMAND = BUILD / "bin" / "taushim"
@@ -29,7 +43,15 @@ BASE_ENVIRONMENT = {
     "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:verify_asan_link_order=0",
     "UCX_TLS": "self,sm",
     "UCX_LOG_LEVEL": "error",
+    # MPI asks hwloc for the machine's devices. That doubles the time of a short job, and loads any OpenCL driver into each
+    # rank. PoCL's brings threads, signal handlers and exit handlers, which hang the tests that kill a rank or call exit.
+    "HWLOC_COMPONENTS": "-linux:pci,-linux:io,-pci,-opencl,-gl",
+    "HWLOC_PLUGINS_PATH": "",
 }
+# conda-forge's UCX spins for 0.4 s in each rank while it patches mmap and its relatives. Debian's does not, and keeps its hooks.
+NO_MEMORY_HOOKS = {"UCX_MEM_EVENTS": "no"}
+# The start of a command that undoes both of these shortcuts.
+FULL_START = ["env", "-u", "HWLOC_COMPONENTS", "-u", "HWLOC_PLUGINS_PATH", "-u", "UCX_MEM_EVENTS"]
 
 
 def run_command(words, folder=None, environment=None):
@@ -56,7 +78,8 @@ def output_of(*words, **options):
 
 
 def preload(*libraries, ahead=()):
-    """Those `ahead` come before a sanitizer too, whose stand-ins would hide their callers."""
+    """The value of LD_PRELOAD. Libraries in `ahead` come before a sanitizer's runtime, whose interceptors would hide their
+    callers."""
     return ":".join(str(library) for library in (*ahead, RUNTIME, *libraries) if library)
 
 
@@ -67,7 +90,7 @@ def line_of(source, label):
 
 
 def entries_of_shim():
-    """The names of MPI that the shim stands in front of."""
+    """The MPI functions that the shim intercepts."""
     return set(re.findall(r"_ENTRY\((\w+),", (BUILD / "generated" / "entries.inc").read_text()))
 
 
@@ -148,14 +171,14 @@ class Mpi:
         return back_end.exists() and shutil.which(self.tool("mpirun")) is not None
 
     def build(self, source, *flags, name=None, compiler=None):
-        """Compiles once for each content and set of flags."""
+        """Compiles a test program and returns its path. Programs are cached by their source and flags."""
         source = PROGRAMS / source
         if source.suffix == ".F90" and self.abi == "standard":
             pytest.skip("no library has Fortran bindings for the standard ABI")
         compiler = compiler or self.tool({".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90"}[source.suffix])
-        words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{PROGRAMS}", source, *flags,
-                 *self.link_flags, "-pthread", "-lm"]
-        headers = sorted([*PROGRAMS.glob("*.h"), *(BUILD / "include").glob("*.*")])
+        words = [compiler, "-g", "-O1", "-D_GNU_SOURCE", "-DOMPI_SKIP_MPICXX", f"-I{SOURCE}", f"-I{PROGRAMS.folder}", source,
+                 *flags, *self.link_flags, "-pthread", "-lm"]
+        headers = sorted([*PROGRAMS.folder.rglob("*.h"), *(BUILD / "include").glob("*.*")])
         contents = [path.read_bytes() for path in (source, *headers)] + [words]
         folder = BUILD / "programs" / self.name / hashlib.sha1(repr(contents).encode()).hexdigest()[:12]
         program = folder / (name or source.stem)
@@ -198,8 +221,8 @@ MPICH = Mpi("mpich", "{}.mpich", ("-localhost", "127.0.0.1"))
 OPEN_MPI_5 = Mpi("openmpi5", os.environ.get("TEST_OPENMPI5", str(SOURCE / "build" / "openmpi5")) + "/bin/{}",
                  ("--oversubscribe", "--bind-to", "none"),
                  {"OMPI_MCA_btl": "self,sm,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_pml": "ob1",
-                  "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"},
-                 abi="openmpi")
+                  "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran"}
+                 | NO_MEMORY_HOOKS, abi="openmpi")
 
 
 # scripts/matrix installs more MPIs here, and a compiler that can read their Fortran modules.
@@ -215,7 +238,7 @@ def of_mpich_family(name, folder, **environment):
                link_flags=(f"-Wl,-rpath,{folder}/lib",))
 
 
-MPICH_5 = of_mpich_family("mpich5", os.environ.get("TEST_MPICH5", SOURCE / "build" / "mpich5"))
+MPICH_5 = of_mpich_family("mpich5", os.environ.get("TEST_MPICH5", SOURCE / "build" / "mpich5"), **NO_MEMORY_HOOKS)
 MPICH_5_ABI = replace(MPICH_5, name="mpich5-abi", abi="standard")
 MVAPICH = of_mpich_family("mvapich", MATRIX / "mvapich")
 INTEL = of_mpich_family("intel", MATRIX / "intel", I_MPI_ROOT=f"{MATRIX}/intel", I_MPI_FABRICS="shm", I_MPI_PIN="off",

@@ -1,4 +1,4 @@
-"""The program's calls to libc work as they do without us, from wherever it makes them, and their bytes all count."""
+"""The program's calls to libc behave as without taushim, even in handlers and under locks, and all their bytes are counted."""
 import os
 import shutil
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from jobs import BASE_ENVIRONMENT, OPEN_MPI, RUNTIME, SHIM, line_of, preload
+from observing import Kernel
 
 MIB = 1 << 20
 ALONE = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self"}
@@ -111,7 +112,7 @@ def test_a_filter_that_kills_on_perf_event_open(run, when, sampling):
 
 
 def test_a_harmless_filter_costs_no_samples(run):
-    assert bool(run("deadly_filter", 2).report["samples"]) == bool(run("jump_out", 0).report["samples"])
+    assert bool(run("deadly_filter", 2).report["samples"]) == Kernel(denies=False).samples
 
 
 @pytest.mark.parametrize("then", [0, 1], ids=["computes", "sleeps"])

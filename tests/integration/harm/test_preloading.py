@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from counter import build_counter, counted
-from jobs import BUILD, PROGRAMS, SHIM, SOURCE, entries_of_shim, libraries_of, library_of, line_of, output_of
+from jobs import BUILD, FULL_START, PROGRAMS, SHIM, SOURCE, entries_of_shim, libraries_of, library_of, line_of, output_of
 
 sys.path.append(str(SOURCE / "wrappers"))
 import generate  # noqa: E402
@@ -44,7 +44,7 @@ def test_every_function_of_the_library_has_an_entry_or_is_passed_on_purpose(any_
 
 
 def test_the_table_agrees_with_the_header(any_mpi):
-    """A wrong role would misread an argument, and a missing one would not be forwarded."""
+    """With a wrong role in calls.table, a wrapper would misread an argument. With a missing one, it would not forward it."""
     mpi = any_mpi
     source = "#include <mpi.h>\n#include <tuple>\n#include <type_traits>\nstruct Word;\n"
     source += """template <class... Roles, class... Real> constexpr bool agree(int (*)(Real...)) {
@@ -80,6 +80,13 @@ def test_a_program_without_a_launcher(mpi):
     assert [path.name for path in job.run.glob("profile.*")] == ["profile.0.0.0"] and job.notices == []
 
 
+def test_an_mpi_that_looks_for_devices_and_patches_libc(any_mpi):
+    """Other tests turn off hwloc's plugins and UCX's memory hooks."""
+    job = any_mpi.launch([*FULL_START, *any_mpi.launcher(2), any_mpi.build("awkward.c"), "bit_of_everything"], TAU_TRACE=1)
+    assert job.stdout == "sum 1560\n" and job.notices == [] and job.report["complete"]
+    assert [job.report.counts(rank)["MPI_Allreduce"] for rank in range(2)] == [40, 40]
+
+
 def test_a_rank_started_by_a_shell(mpi):
     words = [*mpi.launcher(2), "sh", "-c", f"{mpi.build('processes.c')} hello; true"]
     assert mpi.launch(words).report["complete"]
@@ -109,7 +116,7 @@ def test_another_tool_still_sees_its_calls(mpi, counter_first):
 
 
 def test_ranks_are_translated_once_for_each_communicator(mpich):
-    """Seen from outside, by the debugger's count of calls into the library."""
+    """gdb counts the calls into the MPI library."""
     breakpoint_hits = "break PMPI_Group_translate_ranks\nignore 1 1000\nrun\ninfo breakpoints\n"
     Path("script").write_text(f"set breakpoint pending on\nset exec-wrapper env LD_PRELOAD={SHIM}\n{breakpoint_hits}")
     if shutil.which("gdb") is None or "asan" in output_of("ldd", BUILD / "bin" / "taushim"):

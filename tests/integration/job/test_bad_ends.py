@@ -1,5 +1,7 @@
 """Jobs that are killed or crash, and faults of our own."""
+import csv
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -54,7 +56,7 @@ def run_with_fault(mpi, fault, ending, live):
             pytest.skip("this user cannot mount a tmpfs")
         script = 'mount -t tmpfs -o size=1m none disk && "$@"; status=$?; cp -r disk/taushim-* .; exit $status'
         words = [*private, "sh", "-c", script, "sh", *words]
-        # A user who only seems to be root cannot share the real one's temporary folders.
+        # A user who is mapped to root cannot use the real root's temporary folders.
         settings |= {"TAUSHIM_DIR": "disk", "TMPDIR": Path.cwd()}
     job = mpi.launch(words, status=0 if ending == "finalize" else 128 + signal.SIGKILL, **settings)
     assert job.stdout.startswith("done\n")
@@ -68,7 +70,7 @@ def test_a_file_that_cannot_be_written_counts_what_it_lacks(openmpi, fault, caus
     counts = job.report.counts(0)
     assert any(cause in notice for notice in job.notices) and f" {SENDS}  MPI_Send" in job.stderr
     lacking = SENDS - counts.get("MPI_Send", 0)
-    # The rest are MPI_Pcontrol and MPI_Finalize.
+    # Up to three more calls may be dropped: those of MPI_Pcontrol and MPI_Finalize.
     assert counts["MPI_Barrier"] == 5 and 0 < lacking <= job.report["dropped"] <= lacking + 3
     for form in ["text", "csv"]:
         shown = run_command([COMMAND, "report", job.run, "--format", form])
@@ -115,7 +117,10 @@ def test_a_table_that_overflows_counts_what_it_drops(openmpi):
     # Under a limit on the address space the tables have 48 MiB.
     job = openmpi.launch(["prlimit", f"--as={64 << 30}", openmpi.build("no_room.c"), "many_stacks", 17], TAU_PROFILE=0,
                          TAU_CALLSITE_DEPTH=20)
-    recorded, dropped = job.report.counts(0)["MPI_Barrier"], job.report["dropped"]
+    # The JSON report of so many stacks has 130 MB.
+    table = run_command([COMMAND, "report", job.run, "--format", "csv"])
+    [recorded] = [int(row["calls"]) for row in csv.DictReader(table.stdout.splitlines()) if row["function"] == "MPI_Barrier"]
+    dropped = int(re.search(r"(\d+) calls, messages or requests could not be recorded", table.stderr)[1])
     assert job.stdout == "done\n" and 0 < recorded < 2**17 + 1 <= recorded + dropped
     assert f"{dropped} calls" in job.stderr
 
