@@ -71,6 +71,8 @@ FileRequestRunner*& FileRequestRunner::of_process() noexcept {
   return runner;
 }
 
+bool is_absent(const Path& path) noexcept { return files::access(path, F_OK) != 0 && errno == ENOENT; }
+
 int files::access(const Path& path, int mode) noexcept {
   return request_for_path(path, [mode](const char* name) { return ::access(name, mode); });
 }

@@ -26,6 +26,9 @@ int unlink(const Path& path) noexcept;
 int rename(const Path& from, const Path& to) noexcept;
 }  // namespace files
 
+/// False if the path exists, and also if a fault leaves that unknown.
+bool is_absent(const Path& path) noexcept;
+
 /// An open file. Every failure throws an error that names the path and the cause.
 class File {
  public:

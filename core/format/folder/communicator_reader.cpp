@@ -31,7 +31,7 @@ void for_each_communicator(const RankData& rank, const Path& run,
                            const std::function<void(const CommunicatorData&)>& visit) {
   for (const auto& [id, communicator] : rank.communicators) visit(communicator);
   const Path path = layout::communicators_file(run, rank.rank);
-  if (files::access(path, F_OK) != 0 && errno == ENOENT) return;
+  if (is_absent(path)) return;
   const std::string bytes = read_file(path);
   try {
     for (std::string_view rest = bytes; rest.size() >= sizeof(format::Communicator);) {

@@ -1,7 +1,5 @@
 #include "core/format/folder/rank_files.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <functional>
 #include <optional>
@@ -33,8 +31,6 @@ std::optional<Range> ranks_in_name(std::string_view name) {
   const auto first = integer_in(parts[1]), last = integer_in(parts.back());
   return first && last && *last - *first < kLongestRange ? std::optional(Range{*first, *last}) : std::nullopt;
 }
-
-bool is_gone(const Path& path) { return files::access(path, F_OK) != 0 && errno == ENOENT; }
 
 // A mapped block changes while we read it, so a traced one is read twice. A journal's tail from the first
 // read is valid if no flush followed, and the second read has all the sites that the tail names.
@@ -84,7 +80,7 @@ RankFiles::Places RankFiles::find_places() const {
         end.offset = block.offset + block.header.used;
       }
     } catch (const std::runtime_error&) {
-      if (is_live && !is_gone(*file)) throw;
+      if (is_live && !is_absent(*file)) throw;
       // The job has replaced this live file with other files since we listed the folder.
       for (const std::string& other : is_live ? names_in(folder) : std::set<std::string>()) {
         if (seen.insert(other).second) names.push_back(other);
@@ -107,9 +103,10 @@ RankData RankFiles::read(int rank, Details details) const {
   try {
     return read_at(places_.at(rank), rank, details);
   } catch (const std::system_error&) {
-    if (!is_gone(path_of(rank))) throw;
+    if (!is_absent(path_of(rank))) throw;
     std::unique_lock lock(later_places_mutex_);
-    if (!later_places_.contains(rank) || is_gone(*later_places_.at(rank).file)) later_places_ = find_places();
+    if (!later_places_.contains(rank) || is_absent(*later_places_.at(rank).file))
+      later_places_ = find_places();
     if (!later_places_.contains(rank)) throw;
     const Place place = later_places_.at(rank);
     lock.unlock();

@@ -1,7 +1,6 @@
 #include "core/runtime/job/live_file.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -24,8 +23,6 @@ std::uint32_t count_threads_but_ours() {
   const std::uint32_t all = status::count_threads();
   return all - std::min(all, OwnThread::count());
 }
-
-bool is_absent(const Path& path) { return files::access(path, F_OK) != 0 && errno == ENOENT; }
 
 }  // namespace
 
@@ -50,7 +47,8 @@ LiveFile::LiveFile(Recorder& recorder, Path run, const Settings& settings, std::
     path_ = shared->path;
   }
   const bool should_map = shared ? shared->index.is_mapped() : should_map_in(run_, settings.live);
-  if (!should_map || !map(shared)) write_snapshot();
+  // Under a limit on file sizes, a later slot may be out of reach while a file of one slot is not.
+  if (!should_map || !((shared && map(*shared)) || map_own_file())) write_snapshot();
   if (settings.verbose) {
     say(fmt::format("rank {} records to {} ({})", recorder.block().header().rank, path_.native(),
                     snapshots_ ? "snapshots" : "mapped"));
@@ -59,16 +57,15 @@ LiveFile::LiveFile(Recorder& recorder, Path run, const Settings& settings, std::
 }
 
 // If mapping fails, a snapshot may still fit, since it needs less disk space.
-bool LiveFile::map(const std::optional<NodeSlot>& shared) {
-  try {
-    const NodeSlot slot = shared ? *shared : make_own_file(true);
-    path_ = slot.path;
-    is_own_file_ = !shared;
-    recorder_.block().map_to(slot);
-    return true;
-  } catch (const std::system_error&) {
-    return false;
-  }
+bool LiveFile::map(const NodeSlot& slot) {
+  path_ = slot.path;
+  return unless_it_throws([&] { return recorder_.block().map_to(slot), true; }).has_value();
+}
+
+bool LiveFile::map_own_file() {
+  const std::optional<NodeSlot> slot = unless_it_throws([&] { return make_own_file(true); });
+  is_own_file_ = slot.has_value();
+  return slot && map(*slot);
 }
 
 void LiveFile::start_helper(const Settings& settings) {

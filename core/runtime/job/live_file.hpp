@@ -41,7 +41,8 @@ class LiveFile {
   void stop_saving() noexcept { is_handed_over_ = true; }
 
  private:
-  bool map(const std::optional<NodeSlot>& shared);
+  bool map(const NodeSlot& slot);
+  bool map_own_file();
   void start_helper(const Settings& settings);
   [[nodiscard]] std::chrono::milliseconds beat() const;
   void note_process();

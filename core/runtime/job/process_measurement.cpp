@@ -349,7 +349,7 @@ void ProcessMeasurement::checkpoint_for_exit() noexcept {
 
 void ProcessMeasurement::finish(Ending ending) noexcept {
   // A program may open and close sessions in a loop. Past this limit, only the live file is kept current.
-  constexpr int kMostRewrites = 8;
+  constexpr int kMostRewrites = 8;  // The note below repeats this number.
   if (getpid() != process_) return;
   const GuestScope guest;
   const std::lock_guard lock(mutex_);
@@ -393,8 +393,9 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
   SingleRankTransport single_rank;
   Transport& peers =
       services != nullptr && !abort_flag_.is_raised() ? services->network().control() : single_rank;
-  write_results({settings_, destinations_, peers, notices_}, block ? *block : std::string_view(),
-                metadata_changes_, writing, node);
+  RankData identity{.rank = rank_, .world_size = world_size_, .run_id = recorder_.block().header().run_id};
+  write_results({settings_, destinations_, peers, notices_, std::move(identity)},
+                block ? *block : std::string_view(), metadata_changes_, writing, node);
   ++results_written_;
   say_notices(notices_);
   // The live file is destroyed last, since it also watches for a hang in the steps above. Joining its threads

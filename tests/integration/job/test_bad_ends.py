@@ -45,19 +45,24 @@ def test_the_programs_handler_runs_once(openmpi, when):
     assert job.stdout.count("handled") == 1 and job.report.counts(0) == {"MPI_Barrier": 5}
 
 
+def on_a_disk_of(size, words):
+    """A command, and the settings for it, that keeps the run on a small file system and then copies it out."""
+    private = ["unshare", "--mount", *(["--map-root-user"] if os.getuid() else [])]
+    Path("disk").mkdir()
+    if run_command([*private, "mount", "-t", "tmpfs", "none", "disk"]).returncode != 0:
+        pytest.skip("this user cannot mount a tmpfs")
+    script = f'mount -t tmpfs -o size={size} none disk && "$@"; status=$?; cp -r disk/taushim-* .; exit $status'
+    # A user who is mapped to root cannot use the real root's temporary folders.
+    return [*private, "sh", "-c", script, "sh", *words], {"TAUSHIM_DIR": "disk", "TMPDIR": Path.cwd()}
+
+
 def run_with_fault(mpi, fault, ending, live):
     """One rank that makes 5 barriers, meets the fault, and makes SENDS sends."""
     words = [*mpi.launcher(1), mpi.build("no_room.c"), "fault", fault, ending]
     settings = {"TAUSHIM_LIVE": live, "TAU_TRACE": 1, "TAU_MAX_RECORDS": 1000, "TAU_CALLSITE": 1}
     if fault == "full_disk":
-        private = ["unshare", "--mount", *(["--map-root-user"] if os.getuid() else [])]
-        Path("disk").mkdir()
-        if run_command([*private, "mount", "-t", "tmpfs", "none", "disk"]).returncode != 0:
-            pytest.skip("this user cannot mount a tmpfs")
-        script = 'mount -t tmpfs -o size=1m none disk && "$@"; status=$?; cp -r disk/taushim-* .; exit $status'
-        words = [*private, "sh", "-c", script, "sh", *words]
-        # A user who is mapped to root cannot use the real root's temporary folders.
-        settings |= {"TAUSHIM_DIR": "disk", "TMPDIR": Path.cwd()}
+        words, on_disk = on_a_disk_of("1m", words)
+        settings |= on_disk
     job = mpi.launch(words, status=0 if ending == "finalize" else 128 + signal.SIGKILL, **settings)
     assert job.stdout.startswith("done\n")
     return job
@@ -102,6 +107,18 @@ def test_a_removed_folder_is_made_again(openmpi, ending, live):
     assert job.report["complete"] == (ending == "finalize")
     assert any("trace" in note and "ends early" in note for note in job.report["notes"])
     assert converted_trace(job.run).calls["MPI_Send"] == 0
+
+
+def test_a_disk_too_small_for_the_trace_buffers_still_takes_the_results(openmpi):
+    words, settings = on_a_disk_of("400k", [*openmpi.launcher(2), openmpi.build("messages.c"), "ring"])
+    job = openmpi.launch(words, TAU_TRACE=1, **settings)
+    assert job.report["complete"] and job.report.matrix == {(0, 1): (10, 4000), (1, 0): (10, 8000)}
+
+
+def test_ranks_whose_slots_lie_past_a_limit_on_file_sizes_map_files_of_their_own(openmpi):
+    job = openmpi.run(3, "no_room.c", "small_files_from_the_start", 300000, OMPI_MCA_btl="self,tcp", TAUSHIM_LIVE="mapped",
+                      TAU_VERBOSE=1)
+    assert job.stderr.count("(mapped)") == 3 and job.report["complete"] and not list(job.run.glob("data/node-*"))
 
 
 def test_a_limit_too_small_for_a_mapping_leaves_snapshots(mpich):

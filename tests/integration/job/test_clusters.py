@@ -134,6 +134,13 @@ def test_on_the_users_word_ranks_merge_without_a_shared_folder(mpi):
     assert Report("first")["complete"] and Report("second")["missing_ranks"] == [0]
 
 
+def test_a_journal_in_another_folder_is_a_note_and_no_error(openmpi):
+    with_environments(openmpi, ["TAUSHIM_DIR=first"], ["TAUSHIM_DIR=second"], TAUSHIM_ALL_RANKS="yes", TAU_TRACE=1,
+                      TAU_MAX_RECORDS=16)
+    assert Report("first").counts(1) == Report("second").counts(1) != {}
+    assert any("trace" in note and "ends early" in note for note in Report("first")["notes"])
+
+
 def test_on_the_users_word_a_name_used_before_gets_a_new_folder(mpi):
     for name in ("taushim-same", "taushim-same-2"):
         job = mpi.run(2, "messages.c", "ring", TAUSHIM_ALL_RANKS="yes", TAUSHIM_JOB_ID="same")

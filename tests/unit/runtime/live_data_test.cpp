@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/format/folder/run_layout.hpp"
+#include "core/runtime/job/end/results.hpp"
 #include "core/runtime/job/live_file.hpp"
 #include "tests/unit/journal_events.hpp"
 #include "tests/unit/support.hpp"
@@ -179,6 +180,25 @@ TEST(LiveData, AReaderFollowsARankToItsFinalFile) {
   EXPECT_TRUE(RankFiles(folder.path()).read(0).sealed);
   std::filesystem::remove(slot.path);
   EXPECT_TRUE(files.read(0).sealed);
+}
+
+// A block without a thread cannot be turned into results, just as when memory runs out at that step.
+TEST(LiveData, ARankThatLosesItsResultsKeepsItsLiveFile) {
+  const ScratchFolder folder;
+  const NodeSlot slot = folder.mapped_slot();
+  Recorder recorder({});
+  recorder.block().header().rank = 1;
+  recorder.block().header().world_size = 2;
+  recorder.block().map_to(slot);
+  const Settings settings;
+  const Destinations destinations{.run = folder.path()};
+  SingleRankTransport alone;
+  Notices notices;
+  write_results({settings, destinations, alone, notices, {.rank = 1, .world_size = 2}},
+                recorder.block().copy(), {}, Writing::first, {.own_file = slot.path});
+  const RankFiles files(folder.path());
+  EXPECT_EQ(files.ranks(), std::vector{1});
+  EXPECT_EQ(files.path_of(1), slot.path);
 }
 
 }  // namespace

@@ -139,10 +139,10 @@ class Board {
 };
 
 // One rank's state is enough, since no rank writes its results before every group has written its last round.
-status::Presence presence_of_job(Run& run) {
+status::Presence presence_of_job(const Run& run, const RankFiles& files) {
   const int rank = run.ranks().front();
   status::JobStateBuilder job(run.world_size(), static_cast<double>(epoch_nanoseconds()) / 1e9, nullptr);
-  job.add(RankFiles(run.folder()).read(rank));
+  job.add(files.read(rank));
   return job.finish().ranks.at(static_cast<std::size_t>(rank)).presence;
 }
 
@@ -154,9 +154,12 @@ void watch_views(Run& run, bool once) {
   Follower follower(layout::views_file(run.folder()));
   StandardOutput out;
   Board board;
+  const RankFiles files(run.folder());
   Presence presence = Presence::running;
   for (int look = 0;; ++look) {
-    if (look % 5 == 0) presence = presence_of_job(run);
+    if (look % 5 == 0) presence = presence_of_job(run, files);
+    // The rank may only have moved to another file. Finding the files anew reads every rank's header.
+    if (presence == Presence::gone) presence = presence_of_job(run, RankFiles(run.folder()));
     follower.for_each_new_row([&](const ViewRow& row) {
       if (is_terminal) return board.add(row);
       out.print("round {}{} at {}, group {}, {}: {}; in total {}\n", row.round, row.final ? " (last)" : "",

@@ -4,6 +4,7 @@
 #include "core/format/folder/run_layout.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/runtime/messages/rank_range.hpp"
+#include "core/runtime/record/block/live_copy.hpp"
 
 namespace taushim {
 namespace {
@@ -63,7 +64,11 @@ void FinalFiles::write_rank_zero(const std::optional<MetadataMerge>& merge) noex
 bool FinalFiles::write_range() noexcept {
   RankRange range(job_.peers, range_length_);
   if (range.size() == 1) return false;
-  const auto own_part = [&] { return seal(live_block_, job_.data, root_run_id_); };
+  const auto own_part = [&] {
+    if (shares_root_folder_ || live_block_.empty()) return seal(live_block_, job_.data, root_run_id_);
+    // This rank's journals are in another folder, so the copy in rank 0's must not refer to them.
+    return seal(copy_live_records(live_block_.data(), live_block_.size(), false), job_.data, root_run_id_);
+  };
   bool is_written = false;
   if (range.rank() == 0) {
     SequentialGather parts(range);

@@ -44,7 +44,9 @@ void publish_summary(const JobEnd& job, std::optional<JobSummary> summary, bool 
 void write_results(JobEnd job, std::string_view live_block, const MetadataChanges& changes, Writing writing,
                    const NodeFiles& node) noexcept {
   const Settings& settings = job.settings;
-  job.notices.attempt("a rank's results are lost", [&] { job.data = data_in(live_block, changes); });
+  // A block that cannot be read must not be sealed either, or the rank's live file would be removed.
+  if (!job.notices.attempt("a rank's results are lost", [&] { job.data = data_in(live_block, changes); }))
+    live_block = {};
   if (writing == Writing::first && job.is_root() && job.has_whole_job())
     job.notices.attempt("earlier files stay",
                         [&] { job.destinations.set_earlier_files_aside(settings, job.notices); });

@@ -19,7 +19,8 @@ enum class Writing : std::uint8_t {
   after_merge,  ///< The ranks have merged before. A rank that is now alone leaves the joint files unchanged.
 };
 
-/// Turns a rank's finished live block into all of its results. It fills in `job.data` and `job.symbols`.
+/// Turns a rank's finished live block into all of its results. `job.data` must hold the rank, the size
+/// of the job and the run id; this fills in the rest, and `job.symbols`.
 void write_results(JobEnd job, std::string_view live_block, const MetadataChanges& changes, Writing writing,
                    const NodeFiles& node) noexcept;
 

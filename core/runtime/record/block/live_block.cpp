@@ -25,11 +25,24 @@ namespace {
 // A multiple of every page size that Linux uses on our processors.
 constexpr std::size_t kStep = std::size_t{64} * 1024;
 
+// With the disk blocks reserved, a full disk is an error here and not a SIGBUS later. A failure gives them
+// all back, so that a snapshot, which is smaller, can use them.
+void reserve(const NodeSlot& slot, std::size_t from, std::size_t to) {
+  const File file(slot.path, O_RDWR);
+  int error = 0;
+  slot.index.for_each_piece(slot.number, from, to, [&](off_t place, auto, off_t size) {
+    if (error == 0) error = posix_fallocate(file.descriptor(), place, size);
+  });
+  if (error == 0) return;
+  slot.index.for_each_piece(slot.number, from, to, [&](off_t place, auto, off_t size) {
+    fallocate(file.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, place, size);
+  });
+  errno = error;
+  throw_file_error("write", slot.path);
+}
+
 void* map_piece(const Path& path, std::uint64_t place, std::size_t size) {
   const File file(path, O_RDWR);
-  // With the disk blocks reserved, a full disk is an error here and not a SIGBUS later.
-  errno = posix_fallocate(file.descriptor(), static_cast<off_t>(place), static_cast<off_t>(size));
-  if (errno != 0) throw_file_error("write", path);
   void* const piece =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), static_cast<off_t>(place));
   if (piece == MAP_FAILED) throw_file_error("map", path);
@@ -82,6 +95,7 @@ bool LiveBlock::grow_to(std::size_t size) {
   if (slot_) {
     const GuestScope guest;
     try {
+      request_files([slot = *slot_, from = accessible_, end] { return reserve(slot, from, end), true; });
       map_part(*slot_, accessible_, end);
       accessible_ = end;
       return true;
@@ -111,6 +125,7 @@ void LiveBlock::map_part(const NodeSlot& slot, std::size_t from, std::size_t to)
 
 void LiveBlock::map_to(const NodeSlot& slot) {
   const std::lock_guard lock(mutex_);
+  request_files([slot, end = accessible_] { return reserve(slot, 0, end), true; });
   slot.write({base_, used_});
   map_part(slot, 0, accessible_);
   slot_ = slot;
