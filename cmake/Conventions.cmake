@@ -12,7 +12,9 @@ set(TAUSHIM_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
 # Most of the compile time goes to the headers of fmt and the standard library.
 option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 36 CACHE STRING "Sources in a batch: more for a quick full build, fewer for quick rebuilds")
+# A static library then compiles without waiting for those that it uses.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 option(TAUSHIM_WERROR "Treat compiler warnings as errors" OFF)
 
