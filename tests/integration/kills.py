@@ -8,10 +8,12 @@ import os
 import random
 import signal
 import struct
+import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from jobs import COMMAND, MPICH, OPEN_MPI, Report, output_of
@@ -23,7 +25,7 @@ LOOPING, FINALIZING = 1, 2
 
 
 class Ledger:
-    """As tests/programs/killed.c keeps it."""
+    """As killed.c keeps it."""
 
     def __init__(self, path):
         data = path.read_bytes()
@@ -41,6 +43,13 @@ def phase_in(path):
         return struct.unpack("2q", ledger.read(16).ljust(16, b"\0"))[1]
 
 
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
 def kill_at_random(mpi, live, at_finalize, seed, folder):
     """Returns what the kill hit, or None if the job ended first, and the seconds of calls that it lost.
 
@@ -53,7 +62,8 @@ def kill_at_random(mpi, live, at_finalize, seed, folder):
     victims = chance.choice([[0], [1], [0, 1]])
     how = chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV])
     ledgers = [folder / f"ledger-{rank}" for rank in range(2)]
-    settings = {"TAUSHIM_LIVE": live, "TAU_TRACE": int(chance.random() < 0.7), "TAU_MAX_RECORDS": chance.choice([64, 1000, 65536]),
+    settings = {"TAUSHIM_LIVE": live, "TAU_TRACE": int(chance.random() < 0.7),
+                "TAU_MAX_RECORDS": chance.choice([64, 1000, 65536]),
                 "TAU_PROFILE_FORMAT": chance.choice(["auto", "auto", "merged", "none"])}
     with LiveJob(mpi, 2, "killed.c", "counted_loop", rounds, pause, folder=folder, **settings) as job:
         for phase in [LOOPING, FINALIZING][:1 + at_finalize]:
@@ -65,7 +75,14 @@ def kill_at_random(mpi, live, at_finalize, seed, folder):
                 os.kill(pid, how)
             except ProcessLookupError:
                 pass  # It finished first.
-        was_hit = job.wait() != 0
+        eventually(lambda: not any(is_running(Ledger(path).pid) for path in ledgers))
+        try:
+            was_hit = job.launcher.wait(10) != 0
+        except subprocess.TimeoutExpired:
+            # Open MPI 4's launcher now and then hangs after a rank has died in MPI_Finalize.
+            print(f"seed {seed}: the launcher hangs although its ranks have ended")
+            job.launcher.kill()
+            was_hit = job.wait() != 0
     job.status(lambda status: status["state"] != "running")
     hit, lost = check_remains(job.run, live, settings["TAU_TRACE"], [Ledger(path) for path in ledgers])
     return hit if was_hit else None, lost
@@ -100,19 +117,22 @@ def check_remains(run, live, is_traced, ledgers):
 
 
 def main(kills, modes):
-    hits, most_lost = Counter(), 0
-    seeds = itertools.count()
-    while hits.total() < kills:
-        seed = next(seeds)
+    def attempt(seed):
         mpi, live = [OPEN_MPI, MPICH][seed % 2], modes[seed // 6 % len(modes)]
         with tempfile.TemporaryDirectory() as folder:
             try:
-                hit, lost = kill_at_random(mpi, live, seed % 3 == 0, seed, Path(folder))
-            except AssertionError as error:
+                return live, *kill_at_random(mpi, live, seed % 3 == 0, seed, Path(folder))
+            except Exception as error:
                 raise AssertionError(f"seed {seed}") from error
-        if hit:
-            hits[live, hit] += 1
-        most_lost = max(most_lost, lost)
+
+    hits, most_lost = Counter(), 0
+    seeds = itertools.count()
+    with ThreadPoolExecutor(3) as pool:
+        while hits.total() < kills:
+            for live, hit, lost in pool.map(attempt, itertools.islice(seeds, kills - hits.total())):
+                hits[live, hit] += hit is not None
+                most_lost = max(most_lost, lost)
+    hits = +hits
     for (live, hit), count in sorted(hits.items()):
         print(f"{count:4} kills, {live}, in {hit}")
     print(f"Every folder opened and every count was right. A snapshot lacked at most {math.ceil(most_lost * 10) / 10} s.")

@@ -216,6 +216,8 @@ def test_an_endless_file_in_a_run_is_named(make, cause, name, commands):
     run = stored_run()
     (run / "data" / name).unlink(missing_ok=True)
     make(run / "data" / name)
+    if (make, name) == (make_sparse, "rank-1.dat"):
+        cause = "not a taushim data file"  # Its header is read first, and the rest never.
     for command in commands:
         done = limited(*command.split(), run)
         assert done.returncode in (0, 1) and name in done.stdout + done.stderr and cause in done.stdout + done.stderr, command

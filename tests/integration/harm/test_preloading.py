@@ -156,7 +156,8 @@ def test_mpi4py(openmpi):
 def test_verbose_says_what_became_of_the_process(mpi):
     job = mpi.run(1, "processes.c", "hello", TAU_VERBOSE=1)
     [notice] = job.notices
-    assert re.fullmatch(rf"taushim: rank 0 records to {re.escape(str(job.run))}/data/node-\w+\.dat \((mapped|snapshots)\)", notice)
+    data = re.escape(str(job.run / "data"))
+    assert re.fullmatch(rf"taushim: rank 0 records to {data}/node-\w+\.dat \((mapped|snapshots)\)", notice)
     idle = mpi.run(1, "processes.c", "no_mpi", TAU_VERBOSE=1)
     assert idle.notices == ["taushim: no MPI calls seen in processes"] and idle.runs == []
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import SHIM, Report, output_of, preload, run_command
+from jobs import SHIM, Report, preload, run_command
 from tau_files import Profile, Trace
 
 # Like ssh, it starts the command with next to no environment, under another host name.

@@ -71,7 +71,8 @@ def test_status_goes_on_whichever_ranks_of_a_node_stop(openmpi, live):
     assert [Report(job.run).counts(rank)["MPI_Barrier"] for rank in range(2)] == [5, 5]
 
 
-@pytest.mark.parametrize("finished, killed", [("ranges", "node"), ("by-node", "by-node-mapped"), ("by-node", "by-node-snapshots")])
+@pytest.mark.parametrize("finished, killed",
+                         [("ranges", "node"), ("by-node", "by-node-mapped"), ("by-node", "by-node-snapshots")])
 def test_stored_runs_with_files_by_node_open_whole(finished, killed):
     """The ring on two nodes, and `receive_pair` on one until it was killed."""
     finished, killed = (SOURCE / "tests" / "fixtures" / f"format-1-{name}" for name in (finished, killed))
