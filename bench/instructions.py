@@ -15,17 +15,17 @@ STEADY = ("TAUSHIM_TIMING=exact", "TAUSHIM_CALLERS=0", "TAUSHIM_SAMPLING=off")
 # One process with no launcher and no network, which Open MPI would poll by the clock.
 ALONE = ("OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self", "OMPI_MCA_mpi_event_tick_rate=0")
 PROGRAMS = {"callcost": 2000, "patterncost": 1000}
-# Instructions that the caller of end_notable_call spends on calling it. It is 7 to 9, depending on the caller.
+# Instructions that the caller of such work spends on calling it. It is 7 to 9, depending on the caller.
 AROUND_A_SLOW_CALL = 8
 
 
 def without_slow_calls(dump: str) -> int:
-    """The instructions in a file of callgrind's, less the extra work for calls that lasted some microseconds.
+    """The instructions in a file of callgrind's, less the extra work for calls and stretches that lasted long.
 
     Under valgrind any call may last that long, depending on the machine's speed and load.
     """
     [total] = re.findall(r"^totals: (\d+)", dump, re.M)
-    slow = re.findall(r"^cfn=.*::end_notable_call\(.*\ncalls=(\d+).*\n\S+ (\d+)", dump, re.M)
+    slow = re.findall(r"^cfn=.*::(?:end_notable_call|look_up_stretch)\(.*\ncalls=(\d+).*\n\S+ (\d+)", dump, re.M)
     return int(total) - sum(int(inside) + AROUND_A_SLOW_CALL * int(calls) for calls, inside in slow)
 
 

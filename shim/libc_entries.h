@@ -11,9 +11,14 @@
   X(preadv, 23) X(pwritev, 24) X(preadv64, 25) X(pwritev64, 26) X(__read_chk, 27) X(dlclose, 28) \
   X(pipe, 29) X(pipe2, 30) X(socketpair, 31) X(socket, 32) X(accept, 33) X(accept4, 34) X(closedir, 35) \
   X(aio_read, 36) X(aio_write, 37) X(aio_read64, 38) X(aio_write64, 39) X(dladdr, 40) \
-  X(_IO_file_read, 41) X(_IO_file_write, 42) X(_IO_file_seek, 43) X(_IO_file_close, 44)
+  X(stat, 41) X(stat64, 42) X(lstat, 43) X(lstat64, 44) X(__xstat, 45) X(__xstat64, 46) X(__lxstat, 47) \
+  X(__lxstat64, 48) X(fstatat, 49) X(fstatat64, 50) X(__fxstatat, 51) X(__fxstatat64, 52) X(statx, 53) X(access, 54) \
+  X(faccessat, 55) X(mkdir, 56) X(mkdirat, 57) X(rmdir, 58) X(unlink, 59) X(unlinkat, 60) X(remove, 61) X(rename, 62) \
+  X(renameat, 63) X(link, 64) X(symlink, 65) X(readlink, 66) X(opendir, 67) X(chmod, 68) X(truncate, 69) \
+  X(truncate64, 70) \
+  X(_IO_file_read, 71) X(_IO_file_write, 72) X(_IO_file_seek, 73) X(_IO_file_close, 74)
 /* clang-format on */
 
-#define TAUSHIM_LIBC_ENTRIES 45
+#define TAUSHIM_LIBC_ENTRIES 75
 #define TAUSHIM_DLADDR_ENTRY 40
-#define TAUSHIM_FIRST_STREAM_ENTRY 41
+#define TAUSHIM_FIRST_STREAM_ENTRY 71

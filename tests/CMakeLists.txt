@@ -49,7 +49,8 @@ foreach(suite IN LISTS suites)
 endforeach()
 
 # Their verdicts or figures need CPUs that are not too busy.
-set(quiet_suites test_callers test_causes test_findings test_hot_paths test_inside_libc test_outside_mpi test_run_parts)
+set(quiet_suites test_callers test_causes test_every_second test_findings test_hot_paths test_inside_libc test_outside_mpi test_run_parts
+                 test_surroundings)
 # They mostly sleep.
 set(sleeping_suites test_stalls test_status test_good_neighbour test_shared_file_systems test_intervals)
 set(long_suites test_awkward_programs test_bad_ends test_page test_periodic_views test_refusals)

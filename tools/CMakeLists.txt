@@ -12,6 +12,13 @@ else()
 endif()
 
 taushim_component(tools/analysis USES core/summary LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
+pkg_check_modules(CAPSTONE IMPORTED_TARGET GLOBAL capstone>=4)
+if(CAPSTONE_FOUND)
+  target_link_libraries(tools_analysis PRIVATE PkgConfig::CAPSTONE)
+  target_compile_definitions(tools_analysis PRIVATE TAUSHIM_CAPSTONE)
+else()
+  taushim_leave_out("the kinds of sampled instructions" "pkg-config finds no capstone of version 4 or later")
+endif()
 target_include_directories(tools_analysis SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})
 
 # TAU's records are a component of their own, since the Ttf library needs them and nothing else of the tools.

@@ -28,8 +28,9 @@ struct Operation {
   /// A receive as posted, in the communicator's ranks.
   int source = 0;
   int source_tag = 0;
-  /// Which of its communicator's collectives this is.
+  /// Which of its communicator's collectives this is, and the key that all members have for the communicator.
   std::uint32_t number = 0;
+  std::uint64_t communicator_key = 0;
   const RankMap* peers = nullptr;
   std::uint64_t sent = 0;
   std::uint64_t received = 0;

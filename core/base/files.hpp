@@ -37,6 +37,8 @@ class File {
   File(Path path, int flags);
   /// Takes over a descriptor, or throws if it is negative. `name` is for errors.
   static File adopt(int descriptor, const char* name);
+  /// Takes over a valid descriptor.
+  File(int descriptor, Path name) : path_(std::move(name)), descriptor_(descriptor) {}
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -54,8 +56,6 @@ class File {
   void close();
 
  private:
-  File(int descriptor, Path name) : path_(std::move(name)), descriptor_(descriptor) {}
-
   template <class Call>
   auto call(Call on_descriptor, std::size_t bytes = 0) const noexcept;
 

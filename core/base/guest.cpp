@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstring>
@@ -82,13 +83,19 @@ SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &mask_, nullptr
 int kernel_thread_id() noexcept { return static_cast<int>(syscall(SYS_gettid)); }
 
 // Uses raw system calls, or libraries that track the application's descriptors would see them as closed.
+namespace {
+constinit std::atomic<bool> descriptors_are_shared = false;
+}  // namespace
+
+bool has_private_descriptors() noexcept { return !descriptors_are_shared; }
+
 void use_private_descriptors() noexcept {
   constexpr long kCloseRange = 436, kUnshare = 2;  // Older headers lack them.
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   if (syscall(kCloseRange, 0, ~0U, kUnshare) != 0) {
     // Before Linux 5.9: unshare, then close the copies, or the application's pipes would stay open.
-    if (syscall(SYS_unshare, CLONE_FILES) != 0) return;
+    if (syscall(SYS_unshare, CLONE_FILES) != 0) return descriptors_are_shared.store(true);
     const auto open = unless_it_throws([] { return names_in("/proc/thread-self/fd"); });
     for (const std::string& name : open.value_or(std::set<std::string>()))
       syscall(SYS_close, std::strtol(name.c_str(), nullptr, 10));

@@ -59,6 +59,8 @@ class SignalsBlocked {
 /// close or reuse our descriptors. The table keeps no copy of the application's, so a pipe or socket that the
 /// application closes really does close. If the kernel refuses, the table stays shared.
 void use_private_descriptors() noexcept;
+/// Whether that has worked. Only then may a thread of ours hold a descriptor for long.
+bool has_private_descriptors() noexcept;
 
 /// glibc has `gettid` only from 2.30 on.
 int kernel_thread_id() noexcept;

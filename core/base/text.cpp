@@ -151,6 +151,17 @@ std::string number_ranges(const std::vector<int>& sorted) {
   return text;
 }
 
+int count_in_ranges(std::string_view ranges) {
+  int count = 0;
+  for (const std::string_view range : split(trim(ranges), ',')) {
+    const std::vector<std::string_view> ends = split(range, '-');
+    const auto first = integer_in(ends.front()), last = integer_in(ends.back());
+    if (!first || !last || *last < *first || *last > (1 << 20)) return 0;
+    count += *last - *first + 1;
+  }
+  return count;
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -31,6 +31,8 @@ std::string readable_bytes(std::uint64_t bytes);
 std::string readable_seconds(double seconds);
 /// "0-3,7" for sorted numbers.
 std::string number_ranges(const std::vector<int>& sorted);
+/// How many numbers such a text lists. Zero for any other text.
+int count_in_ranges(std::string_view ranges);
 /// "1 rank", "2 ranks"
 std::string counted(std::uint64_t count, std::string_view noun);
 

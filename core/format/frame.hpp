@@ -46,10 +46,12 @@ struct Symbol {
   SourceLine source;
   /// The calls through which the compiler inlined that code, innermost first.
   std::vector<SourceLine> inlined_callers;
+  format::InstructionKind instruction = format::InstructionKind::unknown;
+  format::Build build = format::Build::unknown;
 
   bool operator==(const Symbol&) const = default;
 };
-TAUSHIM_FIELDS(Symbol, source, inlined_callers)
+TAUSHIM_FIELDS(Symbol, source, inlined_callers, instruction, build)
 
 using SymbolTable = std::map<Frame, Symbol>;
 

@@ -1,6 +1,7 @@
 #include "core/format/metrics.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "core/format/rank_data.hpp"
@@ -26,6 +27,19 @@ MetricValues metrics_of(const RankData& rank) {
   derive(metrics::kThreads, rank.threads.size());
   derive(metrics::kFinalized, rank.finalized ? 1 : 0);
   derive(metrics::kDropped, rank.dropped);
+  if (const double before = value_of(values, metrics::kBeforeInit.seconds); before >= 0) {
+    const auto known = [&](const Metric& metric) { return std::fmax(value_of(values, metric), 0); };
+    const auto since = [&](Ticks start) {
+      return rank.time.seconds(rank.last_known - std::min(start, rank.last_known));
+    };
+    // A rank records only the part of MPI_Finalize that follows its last known time.
+    const double late_part = known(metrics::kFinalizeSeconds);
+    if (rank.finalize_begin != 0) derive(metrics::kFinalizeSeconds, since(rank.finalize_begin) + late_part);
+    derive(metrics::kUntilRunSeconds, before + known(metrics::kInit.seconds));
+    derive(
+        metrics::kFromRunSeconds,
+        rank.init_end == 0 ? 0 : since(rank.init_end) + late_part + known(metrics::kAfterFinalize.seconds));
+  }
   return values;
 }
 

@@ -43,7 +43,7 @@ struct Metric {
 
 namespace metrics {
 
-/// Columns come in this order, so a new metric goes at the end. `Recorder::set_metric` records its value.
+/// Columns come in this order, so a new metric goes at the end. `Annotations::set_metric` records its value.
 inline constexpr auto kAll = std::to_array<Metric>({
     {"seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
     {"mpi_seconds", Unit::seconds, Combine::sum, true, Shown::as_column},
@@ -66,6 +66,28 @@ inline constexpr auto kAll = std::to_array<Metric>({
     {"thread_cpu_wait_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
     {"host_cpus", Unit::count, Combine::largest, false, Shown::nowhere},
     {"memory_limit_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
+    {"before_init_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"system_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"page_faults", Unit::count, Combine::sum, false, Shown::as_column},
+    {"instructions", Unit::count, Combine::sum, false, Shown::as_column},
+    {"cycles", Unit::count, Combine::sum, false, Shown::as_column},
+    {"before_init_cpu_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"before_init_io_bytes", Unit::bytes, Combine::sum, false, Shown::as_column},
+    {"init_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"init_cpu_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"init_io_bytes", Unit::bytes, Combine::sum, false, Shown::as_column},
+    {"finalize_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"after_finalize_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"after_finalize_cpu_seconds", Unit::seconds, Combine::sum, false, Shown::as_column},
+    {"after_finalize_io_bytes", Unit::bytes, Combine::sum, false, Shown::as_column},
+    {"file_opens", Unit::count, Combine::sum, false, Shown::as_column},
+    {"files_opened", Unit::count, Combine::sum, false, Shown::as_column},
+    {"name_calls", Unit::count, Combine::sum, false, Shown::as_column},
+    {"tcp_bytes_sent", Unit::bytes, Combine::sum, false, Shown::as_column},
+    {"until_run_seconds", Unit::seconds, Combine::largest, false, Shown::nowhere},
+    {"from_run_seconds", Unit::seconds, Combine::largest, false, Shown::nowhere},
+    {"main_busy_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
+    {"launcher_cpu_seconds", Unit::seconds, Combine::largest, false, Shown::nowhere},
 });
 
 /// Returns null for a metric that only a later taushim knows.
@@ -109,6 +131,37 @@ inline constexpr const Metric& kComputeThreads = named("compute_threads");
 inline constexpr const Metric& kThreadWorkSeconds = named("thread_work_seconds");
 inline constexpr const Metric& kThreadCpuWaitSeconds = named("thread_cpu_wait_seconds");
 inline constexpr const Metric& kHostCpus = named("host_cpus");
+/// The process's CPU time in the kernel, and its page faults, during the run.
+inline constexpr const Metric& kSystemSeconds = named("system_seconds");
+inline constexpr const Metric& kPageFaults = named("page_faults");
+/// The main thread's, in user mode, including those inside MPI.
+inline constexpr const Metric& kInstructions = named("instructions");
+inline constexpr const Metric& kCycles = named("cycles");
+/// Opens of files, an estimate of how many different paths those had, and calls such as stat and rename.
+inline constexpr const Metric& kFileOpens = named("file_opens");
+inline constexpr const Metric& kFilesOpened = named("files_opened");
+inline constexpr const Metric& kNameCalls = named("name_calls");
+inline constexpr const Metric& kTcpBytesSent = named("tcp_bytes_sent");
+/// How long the main thread computed or did file I/O itself, or waited for a CPU to do so.
+inline constexpr const Metric& kMainBusySeconds = named("main_busy_seconds");
+/// The CPU time of the launcher's processes that started this rank.
+inline constexpr const Metric& kLauncherCpuSeconds = named("launcher_cpu_seconds");
+
+/// A part of the process's life outside the run: its length, its CPU time, and the bytes read and written.
+struct Stage {
+  const Metric& seconds;
+  const Metric& cpu_seconds;
+  const Metric& io_bytes;
+};
+inline constexpr Stage kBeforeInit{named("before_init_seconds"), named("before_init_cpu_seconds"),
+                                   named("before_init_io_bytes")};
+inline constexpr Stage kInit{named("init_seconds"), named("init_cpu_seconds"), named("init_io_bytes")};
+inline constexpr Stage kAfterFinalize{named("after_finalize_seconds"), named("after_finalize_cpu_seconds"),
+                                      named("after_finalize_io_bytes")};
+inline constexpr const Metric& kFinalizeSeconds = named("finalize_seconds");
+/// The process's life before the run began, and from then on.
+inline constexpr const Metric& kUntilRunSeconds = named("until_run_seconds");
+inline constexpr const Metric& kFromRunSeconds = named("from_run_seconds");
 
 /// A metric that only a later taushim knows is shown everywhere, since its record describes it.
 constexpr Shown shown(std::string_view name) {

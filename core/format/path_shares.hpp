@@ -9,6 +9,7 @@ namespace taushim {
 
 /// Divides a site's calls and ticks among its recorded paths. Each path keeps its exact tally, and gets a
 /// share of the remainder in proportion to its sampled tally.
-std::vector<PathData> share_among_paths(std::span<const format::Path> records, format::Path::Tally whole);
+std::vector<PathData> share_among_paths(std::span<const format::Path> records, format::Path::Tally whole,
+                                        Ticks stretches = 0);
 
 }  // namespace taushim

@@ -40,6 +40,12 @@ std::string CallSite::where() const {
   return fmt::format("{} {} {}", function, place.line == 0 ? "in" : "at", place.where());
 }
 
+std::string note_on_changed_file(const std::string& path) {
+  return fmt::format(
+      "the code of {} has no names, since that file has been rebuilt or removed, or cannot be read",
+      Path(path).filename().native());
+}
+
 Place place_of(const Frame& address, const SymbolTable& symbols) {
   const SourceLine location = source_of(address, symbols);
   const std::string module = Path(address.module).filename();

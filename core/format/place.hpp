@@ -43,6 +43,9 @@ TAUSHIM_FIELDS(CallSite, function, place)
 
 std::string_view without_parameters(std::string_view function);
 
+/// The note for a program or library whose names cannot be looked up, since its file is no longer the same.
+std::string note_on_changed_file(const std::string& path);
+
 Place place_of(const Frame& address, const SymbolTable& symbols);
 
 /// The place of the site's innermost frame.

@@ -34,20 +34,26 @@ bool RankData::is_outermost_mpi(const SiteData& site) const {
   return site.communicates();
 }
 
-Ticks RankData::time_in_mpi() const {
+std::vector<Ticks> RankData::time_in_mpi_by_thread() const {
   std::vector<Ticks> inside(threads.size()), outside(threads.size());
   for (const auto& [id, site] : sites) {
     if (is_outermost_mpi(site) && site.timer != "MPI_Finalize")
       (is_in_run(site) ? inside : outside)[site.thread] += site.inclusive;
   }
-  Ticks most = 0;
   for (std::size_t thread = 0; thread < threads.size(); ++thread) {
     // Subtract time before the run that was spent at sites which the run then used again.
     const Ticks before = threads[thread].in_calls_before_init_end;
     const Ticks early_part = before - std::min(before, outside[thread]);
-    most = std::max(most, inside[thread] - std::min(inside[thread], early_part));
+    inside[thread] = std::min(inside[thread] - std::min(inside[thread], early_part), measured);
   }
-  return std::min(most, measured);
+  return inside;
+}
+
+Ticks RankData::time_in_mpi() const {
+  Ticks most = 0;
+  for (std::size_t thread = 0; const Ticks ticks : time_in_mpi_by_thread())
+    most = threads[thread++].is_listener ? most : std::max(most, ticks);
+  return most;
 }
 
 std::string_view RankData::mpi_call_of(const SampleData& sample) const {

@@ -41,6 +41,8 @@ struct PathData {
   std::uint64_t calls = 0;
   Ticks ticks = 0;
   bool is_estimate = false;
+  /// The path's part of `SiteData::stretches`.
+  Ticks stretches = 0;
 };
 
 /// Calls that took from `least` to twice as long.
@@ -81,6 +83,8 @@ struct SiteData {
   std::vector<DurationClass> durations;
   /// Time in slow calls that waited for sends alone.
   Ticks waiting_for_sends = 0;
+  /// The time that led up to the calls; see `format::Stretches`. Nothing unless they may wait.
+  std::optional<Ticks> stretches;
 
   /// Includes TAUg's timers, since a rank that waits for others there is not computing either.
   [[nodiscard]] bool communicates() const { return is_mpi || group == kGlobalViewGroup; }
@@ -145,8 +149,29 @@ struct FileData {
   double seconds = 0;
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;
+  std::uint64_t opens = 0;
+
+  /// Adds all but the path.
+  void add(const FileData& other) {
+    *this = {path, seconds + other.seconds, bytes_read + other.bytes_read,
+             bytes_written + other.bytes_written, opens + other.opens};
+  }
 };
-TAUSHIM_FIELDS(FileData, path, seconds, bytes_read, bytes_written)
+TAUSHIM_FIELDS(FileData, path, seconds, bytes_read, bytes_written, opens)
+
+struct KernelTimeData {
+  /// An id in `RankData::callers`, or zero.
+  std::uint32_t callers = 0;
+  format::KernelCause cause = format::KernelCause::sleep;
+  std::string system_call;
+  double seconds = 0;
+
+  [[nodiscard]] std::string_view name() const {
+    return cause == format::KernelCause::page_faults ? "page faults"
+           : system_call.empty()                     ? "system calls"
+                                                     : std::string_view(system_call);
+  }
+};
 
 struct FileCallData {
   std::uint32_t thread = 0;
@@ -173,6 +198,8 @@ struct ThreadData {
   Ticks in_calls_before_init_end = 0;
   JournalTail journal;
   WaitingData waiting;
+  /// The thread stays in MPI while the main thread works, so its time there is no loss to the rank.
+  bool is_listener = false;
 };
 
 struct RankData {
@@ -195,6 +222,8 @@ struct RankData {
   /// between that start or end MPI.
   Ticks measured = 0;
   Ticks paused = 0;
+  /// The part of `paused` in which the whole process stood still.
+  Ticks suspended = 0;
   std::vector<ThreadData> threads;
   std::map<std::uint32_t, SiteData> sites;
   /// Keyed by the id that the journal uses.
@@ -211,6 +240,9 @@ struct RankData {
   /// The call paths of the main thread's file calls, with sampled times.
   std::vector<PathData> file_paths;
   std::optional<FileCallData> file_call;
+  std::vector<KernelTimeData> kernel_times;
+  /// In the order of communicator and number.
+  std::vector<format::Instances::Entry> instances;
   /// The CPUs that the compute threads may use, as `0-3,8`; empty if not recorded.
   std::string cpus;
   /// `metrics_of` adds the derived metrics to these.
@@ -227,7 +259,9 @@ struct RankData {
   [[nodiscard]] bool is_in_run(const SiteData& site) const;
   /// Whether `site` communicates and is not nested in another site that does.
   [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
-  /// The MPI time during the run of the thread that has the most.
+  /// Each thread's MPI time during the run.
+  [[nodiscard]] std::vector<Ticks> time_in_mpi_by_thread() const;
+  /// That of the thread that has the most, other than a listener.
   [[nodiscard]] Ticks time_in_mpi() const;
   /// The MPI function in which a sample was taken; empty if it was taken outside MPI.
   [[nodiscard]] std::string_view mpi_call_of(const SampleData& sample) const;

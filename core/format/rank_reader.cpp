@@ -61,7 +61,9 @@ bool is_wanted(Kind kind, Details details) {
     case Kind::durations: return details.has(Details::durations);
     case Kind::path: return details.has(Details::paths);
     case Kind::samples: return details.has(Details::samples);
-    case Kind::caller: return details.has(Details::paths | Details::samples);
+    case Kind::caller:
+    case Kind::kernel_time: return details.has(Details::paths | Details::samples);
+    case Kind::instances: return details.has(Details::instances);
     case Kind::interval: return details.has(Details::intervals);
     case Kind::metadata: return details.has(Details::metadata);
     default: return true;
@@ -100,8 +102,12 @@ class Parser {
       case Kind::file: return files_.push_back(take<format::File>(record));
       case Kind::file_call: return add(take<format::FileCall>(record));
       case Kind::cpus: return add(take<format::Cpus>(record));
-      // Intervals are parsed last, since one that was overwritten may name sites that come later in the file.
+      case Kind::kernel_time: return add_kernel_time(record);
+      case Kind::stretches: return add(take<format::Stretches>(record));
+      case Kind::suspension: return add(take<format::Suspension>(record));
+      // These two are parsed last, since they are overwritten and may name sites that come later in the file.
       case Kind::interval: return intervals_.push_back(record);
+      case Kind::instances: return instances_.push_back(record);
       default: return;
     }
   }
@@ -126,14 +132,21 @@ class Parser {
     data_.finalize_begin = header_.finalize_begin;
     data_.sample_seconds = static_cast<double>(header_.sample_period_ns) / 1e9;
     const Ticks end = header_.finalize_begin != 0 ? header_.finalize_begin : last_known_;
+    data_.paused = header_.paused + data_.suspended;
     data_.measured =
         header_.init_end == 0
             ? 0
-            : since(header_.paused, since(header_.starting_and_ending, since(header_.init_end, end)));
-    data_.paused = header_.paused;
+            : since(data_.paused, since(header_.starting_and_ending, since(header_.init_end, end)));
     data_.run_id = header_.run_id;
     for (ThreadData& thread : data_.threads)
       thread.end = std::max(thread.start, thread.end != 0 ? thread.end : last_known_);
+    for (auto& [id, ticks] : suspended_at_) {
+      // What the site's total cannot cover belongs to a call that is still open.
+      SiteData& site = defined_site(id);
+      const bool is_open_call = site.open_since != 0 && site.longest < ticks;
+      is_open_call ? site.open_since += ticks : site.inclusive = since(ticks, site.inclusive);
+      site.longest = std::min(site.longest, site.inclusive);
+    }
     add_paths();
     add_files();
     for (auto& [id, site] : data_.sites) {
@@ -145,6 +158,8 @@ class Parser {
       parent.child_calls += site.calls;
     }
     for (const std::string_view record : intervals_) add_interval(record);
+    add_instances();
+    find_listeners();
     return std::move(data_);
   }
 
@@ -159,6 +174,18 @@ class Parser {
     ++site.calls;
     // A call's callers are looked up only when it returns, so an open call has an unknown path.
     if (!site.paths.empty()) site.paths.push_back({0, 1, so_far});
+  }
+
+  // Over half of a listener's time in MPI is certain to overlap the main thread's work.
+  void find_listeners() {
+    const double busy = value_of(data_.recorded_metrics, metrics::kMainBusySeconds);
+    if (data_.threads.size() == 1 || !(busy > 0)) return;
+    const double idle = data_.time.seconds(data_.measured) - busy;
+    const std::vector<Ticks> in_mpi = data_.time_in_mpi_by_thread();
+    for (std::size_t id = 1; id < in_mpi.size(); ++id) {
+      const double seconds = data_.time.seconds(in_mpi[id]);
+      data_.threads[id].is_listener = seconds > 2 * idle && seconds > busy / 2;
+    }
   }
 
   ThreadData& thread(std::uint32_t id) {
@@ -185,8 +212,7 @@ class Parser {
 
   void add(const format::Thread& record) {
     if (record.id != data_.threads.size()) throw_damaged("threads are out of order");
-    data_.threads.push_back(
-        {record.kernel_id, record.start, record.end, record.in_calls_before_init_end, {}, {}});
+    data_.threads.push_back({record.kernel_id, record.start, record.end, record.in_calls_before_init_end});
     last_known_ = std::max({last_known_, record.start, record.end});
   }
 
@@ -236,7 +262,12 @@ class Parser {
   void add_symbol(std::string_view record) {
     const auto fixed = take<format::Symbol>(record);
     auto [function, file] = take_texts(fixed, record);
-    data_.symbols[frame_of(fixed.frame)] = {{std::move(function), std::move(file), fixed.line}};
+    data_.symbols[frame_of(fixed.frame)] = {
+        {std::move(function), std::move(file), fixed.line},
+        {},
+        fixed.instruction <= format::InstructionKind::other ? fixed.instruction
+                                                            : format::InstructionKind::unknown,
+        fixed.build <= format::Build::run_time_checks ? fixed.build : format::Build::unknown};
   }
 
   void add_inlined_caller(std::string_view record) {
@@ -353,12 +384,47 @@ class Parser {
       rest = rest.subspan(records.size());
       if (id != 0) {
         SiteData& site = defined_site(id);
-        site.paths = share_among_paths(records, {site.calls, site.inclusive});
+        site.paths = share_among_paths(records, {site.calls, site.inclusive}, site.stretches.value_or(0));
         continue;
       }
       for (const format::Path& record : records)
         data_.file_paths.push_back({record.callers, record.sampled.calls, record.sampled.ticks, true});
     }
+  }
+
+  void add(const format::Stretches& record) { defined_site(record.site).stretches = record.total; }
+
+  void add(const format::Suspension& record) {
+    data_.suspended += record.ticks;
+    if (record.site != 0) suspended_at_[record.site] += record.ticks;
+  }
+
+  void add_kernel_time(std::string_view record) {
+    const auto fixed = take<format::KernelTime>(record);
+    if (fixed.cause > format::KernelCause::system_call || !(fixed.seconds > 0 && fixed.seconds < 1e12))
+      return;
+    data_.kernel_times.push_back(
+        {defined_caller(fixed.callers), fixed.cause, take_texts(fixed, record).first, fixed.seconds});
+  }
+
+  // A rank that was killed while it thinned the entries has some twice, and some beyond the limit.
+  void add_instances() {
+    using format::Instances;
+    for (std::string_view record : instances_) {
+      take<format::RecordHeader>(record);
+      const auto [limit, count] = take<std::array<std::uint64_t, 2>>(record);
+      for (std::uint64_t i = 0; i < count; ++i) {
+        const auto entry = take<Instances::Entry>(record);
+        if (entry.site != 0 && entry.site <= sites_by_id_.size() &&
+            Instances::hash_of(entry.communicator, entry.number) <= limit)
+          data_.instances.push_back(entry);
+      }
+    }
+    const auto name = [](const Instances::Entry& entry) {
+      return std::pair(entry.communicator, entry.number);
+    };
+    std::ranges::sort(data_.instances, {}, name);
+    data_.instances.erase(std::ranges::unique(data_.instances, {}, name).begin(), data_.instances.end());
   }
 
   void add(const format::Durations& record) {
@@ -380,17 +446,17 @@ class Parser {
   void add_files() {
     std::map<std::string, FileData> by_path;
     for (const format::File& record : files_) {
-      if ((record.ticks | record.bytes_read | record.bytes_written) == 0) continue;
-      FileData& file = by_path[text_of(record.path)];
-      file = {text_of(record.path), file.seconds + data_.time.seconds(record.ticks),
-              file.bytes_read + record.bytes_read, file.bytes_written + record.bytes_written};
+      if ((record.ticks | record.bytes_read | record.bytes_written | record.opens) == 0) continue;
+      by_path.try_emplace(text_of(record.path), FileData{text_of(record.path)})
+          .first->second.add(
+              {"", data_.time.seconds(record.ticks), record.bytes_read, record.bytes_written, record.opens});
     }
     for (auto& [path, file] : by_path) data_.files.push_back(std::move(file));
     std::ranges::stable_sort(data_.files, std::greater(), &FileData::seconds);
   }
 
   void add(const format::FileCall& record) {
-    if (record.since == 0 || record.operation > format::FileOperation::closing) return;
+    if (record.since == 0 || record.operation > format::FileOperation::looking_up) return;
     data_.file_call = {record.thread, record.operation, record.since, text_of(record.path)};
   }
 
@@ -409,6 +475,8 @@ class Parser {
   Texts modules_;
   std::map<std::uint32_t, std::pair<std::string, MetricValue>> metrics_;
   std::vector<std::string_view> intervals_;
+  std::vector<std::string_view> instances_;
+  std::map<std::uint32_t, Ticks> suspended_at_;
   std::vector<format::Path> paths_;
   std::vector<format::File> files_;
   RankData data_;

@@ -94,6 +94,10 @@ enum class Kind : std::uint32_t {
   file,
   file_call,
   cpus,
+  kernel_time,
+  stretches,
+  instances,
+  suspension,
 };
 
 struct RecordHeader {
@@ -256,6 +260,18 @@ struct Metadata {
 };
 static_assert(sizeof(Metadata) == 20);
 
+/// What a sampled instruction does.
+enum class InstructionKind : std::uint8_t { unknown, scalar, vector, memory, other };
+/// How code was compiled. `looks_unoptimised` is judged by its instructions, and the rest by its flags.
+enum class Build : std::uint8_t {
+  unknown,
+  optimised,
+  unoptimised,
+  looks_unoptimised,
+  sanitizer,
+  run_time_checks
+};
+
 /// A frame's place in the source. Followed by two texts: the function and the source file.
 struct Symbol {
   static constexpr Kind kKind = Kind::symbol;
@@ -263,7 +279,9 @@ struct Symbol {
   Frame frame;
   std::uint32_t line;
   std::array<std::uint32_t, 2> lengths;
-  std::uint32_t reserved;
+  InstructionKind instruction;
+  Build build;
+  std::uint16_t reserved;
 };
 static_assert(sizeof(Symbol) == 40);
 
@@ -399,6 +417,7 @@ struct Samples {
     in_mpi = 2,   ///< In an MPI call whose site is not known.
     idle = 4,     ///< Waiting in the OpenMP runtime.
     cut_off = 8,  ///< The outermost callers are missing.
+    in_file_call = 16,
   };
 
   static constexpr Kind kKind = Kind::samples;
@@ -443,8 +462,74 @@ struct Path {
   Tally exact;
   /// Weights from a sample of the other calls, by which readers divide the rest of the site's totals.
   Tally sampled;
+  /// A weight from a sample of the site's stretches, by which readers divide their time.
+  Ticks sampled_stretches;
 };
-static_assert(sizeof(Path) == 48);
+static_assert(sizeof(Path) == 56);
+
+/// A stretch is the time from the end of a thread's last call that may wait to the start of the next. This
+/// has the sum of those that led up to one site.
+struct Stretches {
+  static constexpr Kind kKind = Kind::stretches;
+  RecordHeader header;
+  std::uint32_t site;
+  std::uint32_t reserved;
+  Ticks total;
+};
+static_assert(sizeof(Stretches) == 24);
+
+/// A sample of one thread's blocking collectives: those whose `hash_of` is at most `limit`. All members of a
+/// communicator number its collectives alike, so they keep the same ones without communicating.
+struct Instances {
+  struct Entry {
+    /// `Communicator::key`
+    std::uint64_t communicator;
+    std::uint32_t number;
+    std::uint32_t site;
+    Ticks duration;
+    /// The stretch that led up to the call.
+    Ticks stretch;
+  };
+
+  static constexpr std::uint64_t hash_of(std::uint64_t communicator, std::uint32_t number) {
+    const std::uint64_t spread = (communicator + number) * 0x9E3779B97F4A7C15ULL;
+    return (spread ^ spread >> 32) * 0xBF58476D1CE4E5B9ULL;
+  }
+
+  static constexpr Kind kKind = Kind::instances;
+  RecordHeader header;
+  /// Halves each time that `entries` is full.
+  std::uint64_t limit;
+  std::uint64_t count;
+  std::array<Entry, 255> entries;
+};
+static_assert(sizeof(Instances) == 8184);
+
+enum class KernelCause : std::uint32_t { sleep, page_faults, system_call };
+
+/// Time that the main thread spent in the kernel under one caller, outside MPI and file calls. Followed by
+/// two texts: the system call if it is known, and nothing.
+struct KernelTime {
+  static constexpr Kind kKind = Kind::kernel_time;
+  RecordHeader header;
+  /// Zero if the place is unknown.
+  std::uint32_t callers;
+  KernelCause cause;
+  double seconds;
+  std::array<std::uint32_t, 2> lengths;
+};
+static_assert(sizeof(KernelTime) == 32);
+
+/// Time in which the whole process stood still, as after SIGSTOP. It is no part of the run.
+struct Suspension {
+  static constexpr Kind kKind = Kind::suspension;
+  RecordHeader header;
+  /// The site whose total includes the time, or zero if the main thread was outside MPI.
+  std::uint32_t site;
+  std::uint32_t reserved;
+  Ticks ticks;
+};
+static_assert(sizeof(Suspension) == 24);
 
 /// A histogram of a site's call durations, without those below 2^`shift` ticks.
 struct Durations {
@@ -479,10 +564,15 @@ struct File {
   std::uint64_t bytes_read;
   std::uint64_t bytes_written;
   PathText path;
+  std::uint64_t opens;
 };
-static_assert(sizeof(File) == 496);
+static_assert(sizeof(File) == 504);
 
-enum class FileOperation : std::uint32_t { opening, reading, writing, syncing, closing };
+/// These stand in place of a path. A standard stream that is redirected to a file has that file's path.
+constexpr std::string_view kCallsOnNames = "(calls on names)";
+constexpr std::array<std::string_view, 2> kStandardStreams = {"(standard output)", "(standard error)"};
+
+enum class FileOperation : std::uint32_t { opening, reading, writing, syncing, closing, looking_up };
 
 /// The file call that the main thread is in, or keeps repeating.
 struct FileCall {

@@ -57,16 +57,22 @@ std::string seal(std::string_view live_block, const RankData& data, std::uint64_
     if (kind == Kind::journal) {
       block += without_spare_capacity(record);
     } else if (kind != Kind::metadata && kind != Kind::symbol && kind != Kind::inlined_caller &&
-               kind != Kind::padding) {
+               kind != Kind::note && kind != Kind::padding) {
       block += record;
     }
   });
   for (const auto& [key, value] : data.metadata) {
     block += format::encode(format::Metadata{.shared = data.shared_keys.contains(key) ? 1U : 0U}, key, value);
   }
+  for (const auto& [sentence, kind] : data.notes)
+    block +=
+        format::encode(format::Note{.hides_calls = kind == NoteKind::hides_calls ? 1U : 0U}, sentence, "");
   for (const auto& [frame, symbol] : data.symbols) {
     const format::Frame stored{modules.find_or_append(frame, block), frame.kind, frame.offset};
-    block += format::encode(format::Symbol{.frame = stored, .line = symbol.source.line},
+    block += format::encode(format::Symbol{.frame = stored,
+                                           .line = symbol.source.line,
+                                           .instruction = symbol.instruction,
+                                           .build = symbol.build},
                             symbol.source.function, symbol.source.file);
     for (const auto& [function, file, line] : symbol.inlined_callers)
       block += format::encode(format::InlinedCaller{.frame = stored, .line = line}, function, file);

@@ -25,8 +25,10 @@ struct SamplingRequest {
 struct NamesRequest {
   static constexpr std::string_view kWord = "names";
   std::set<Frame> frames;
+  /// A path to the running program that still leads to it if its file has been replaced.
+  std::string program;
 };
-TAUSHIM_FIELDS(NamesRequest, frames)
+TAUSHIM_FIELDS(NamesRequest, frames, program)
 
 /// The answer is the summary that is printed at the end of the job.
 struct SummaryRequest {

@@ -124,6 +124,7 @@ void JobSummary::merge(const JobSummary& other) {
   merge_each(events, other.events);
   for (const auto& [site, detail] : other.details) {
     details[site].timing.merge(detail.timing);
+    details[site].listening_seconds += detail.listening_seconds;
     merge_each(details[site].paths, detail.paths);
   }
   merge_each(file_paths, other.file_paths);
@@ -143,6 +144,13 @@ const std::pair<const int, RankDetail>* JobSummary::worst_by(RankDetail::Measure
   const auto worst = std::ranges::max_element(
       worst_ranks, {}, [&](const auto& entry) { return entry.second.scores[measure]; });
   return worst == worst_ranks.end() ? nullptr : &*worst;
+}
+
+// Ranks leave MPI_Init together, so this needs no common clock.
+std::optional<double> JobSummary::wall_seconds() const {
+  const Spread until_run = spread_of(metrics::kUntilRunSeconds);
+  return until_run.ranks == 0 ? std::nullopt
+                              : std::optional(until_run.most + spread_of(metrics::kFromRunSeconds).most);
 }
 
 bool JobSummary::knows_places() const {

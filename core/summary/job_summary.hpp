@@ -94,13 +94,21 @@ struct PathTotals {
 using Paths = std::map<CallPath, PathTotals>;
 
 constexpr const char* kLostThreadNote = "incomplete: the figures lack threads whose files cannot be read";
+constexpr const char* kSuspendedNote =
+    "processes of the job were suspended for a while, as by SIGSTOP; that time is left out of their run";
 
 /// What a verdict needs to know of a site, beside its totals.
 struct SiteDetail {
   SiteTiming timing;
   Paths paths;
+  /// The site's time on threads that only listen; see `ThreadData::is_listener`.
+  double listening_seconds = 0;
+
+  [[nodiscard]] bool listens(const CallTotals& totals) const {
+    return listening_seconds > totals.seconds.sum / 2;
+  }
 };
-TAUSHIM_FIELDS(SiteDetail, timing, paths)
+TAUSHIM_FIELDS(SiteDetail, timing, paths, listening_seconds)
 
 /// A job's totals, which can be reduced over a tree. Of its parts only `facts` and `texts` grow with the
 /// number of ranks.
@@ -149,6 +157,8 @@ struct JobSummary {
   [[nodiscard]] Spread mpi() const { return spread_of(metrics::kMpiSeconds); }
   /// All time outside MPI.
   [[nodiscard]] Spread compute() const { return spread_of(metrics::kOutsideMpiSeconds); }
+  /// From the start of the first process to the end of the last. Nothing unless the run measured that.
+  [[nodiscard]] std::optional<double> wall_seconds() const;
   /// Null if no rank has data.
   [[nodiscard]] const std::pair<const int, RankDetail>* worst_by(RankDetail::Measure measure) const;
   [[nodiscard]] std::uint64_t dropped() const { return whole_number(spread_of(metrics::kDropped).sum); }

@@ -67,7 +67,7 @@ CallPath PathIndex::path_to(std::uint32_t node) const {
 }
 
 std::vector<PathData> paths_of(const SiteData& site) {
-  if (site.paths.empty()) return {{0, site.calls, site.exclusive}};
+  if (site.paths.empty()) return {{0, site.calls, site.exclusive, false, site.stretches.value_or(0)}};
   std::vector<PathData> paths = site.paths;
   if (site.exclusive == site.inclusive || site.inclusive == 0) return paths;
   for (PathData& path : paths) {

@@ -49,6 +49,7 @@ std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& ra
        .events = events_of(rank),
        .series = TimeSeries::of(rank)});
   job_.merge(check_shares(rank));
+  if (rank.suspended != 0) job_.notes.emplace(kSuspendedNote, NoteKind::remark);
   paths_.begin_rank(rank, symbols);
   add_calls(rank, symbols);
   add_facts(rank, values);
@@ -91,6 +92,7 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
     if (!rank.is_in_run(site)) continue;
     if (tally.rank.seconds.ranks == 0) rank_sites_.push_back({id, {}});
     tally.rank.add(rank, site);
+    if (rank.threads[site.thread].is_listener) tally.listening_seconds += rank.time.seconds(site.exclusive);
     functions_[tally.function].rank.add(rank, site);
     if (site.calls != 0) called.emplace_back(id, &site);
   }
@@ -98,9 +100,11 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
   for (const auto& [id, site] : called) {
     SiteTally& tally = sites_[id];
     tally.timing.merge(SiteTiming::of(rank, *site, tally.kind.completes_others() ? completed : 0));
-    for (const PathData& path : paths_of(*site))
+    for (const PathData& path : paths_of(*site)) {
+      if (path.calls == 0 && path.ticks == 0 && path.stretches != 0) continue;
       tally.paths[paths_.node_of(*site, path)].merge(
           {rank.time.seconds(path.ticks), path.calls, path.is_estimate || site->time_is_estimated});
+    }
   }
   for (auto& [id, totals] : rank_sites_) {
     totals = std::exchange(sites_[id].rank, {});
@@ -184,7 +188,8 @@ JobSummary SummaryBuilder::summary() const {
   for (std::uint32_t id = 0; id < sites_.size(); ++id) {
     if (sites_[id].job.calls == 0) continue;
     summary.sites[index_.site(id)] = sites_[id].job;
-    summary.details[index_.site(id)] = {sites_[id].timing, spelt_out(sites_[id].paths)};
+    summary.details[index_.site(id)] = {sites_[id].timing, spelt_out(sites_[id].paths),
+                                        sites_[id].listening_seconds};
     summary.calls[index_.site(id).function] = functions_[sites_[id].function].job;
   }
   return summary;

@@ -37,6 +37,7 @@ class SummaryBuilder {
     std::uint32_t key = 0;
     CallKind kind;
     SiteTiming timing;
+    double listening_seconds = 0;
     /// Keyed by the node in `paths_`.
     std::map<std::uint32_t, PathTotals> paths;
   };

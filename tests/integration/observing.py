@@ -1,12 +1,25 @@
 """Runs one-rank jobs that print their own measurements, with perf_event_open allowed or denied."""
 
+import os
+import shutil
 from functools import cached_property
+from pathlib import Path
 
 import pytest
 
-from jobs import OPEN_MPI, run_command
+from jobs import OPEN_MPI, SOURCE, run_command
 
 REFUSAL = "the kernel refuses perf_event_open"
+
+
+def python(version):
+    """The path of that version of Python, from PATH, from pyenv or from those that scripts/setup installs."""
+    by_pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob(f"versions/{version}.*/bin/python{version}")
+    for path in filter(None, [shutil.which(f"python{version}"), *by_pyenv, *SOURCE.glob(f"build/*/bin/python{version}")]):
+        done = run_command([path, "-c", "import ctypes, sys; print(sys.executable)"])
+        if done.returncode == 0:
+            return done.stdout.strip()
+    pytest.skip(f"Python {version} is not installed")
 
 
 class Observed:

@@ -18,7 +18,7 @@ namespace taushim {
 namespace {
 
 void answer(Output& out, const NamesRequest& request) {
-  out.write(encode_value(resolve_frames(request.frames)));
+  out.write(encode_value(resolve_in_job(request.frames, request.program)));
 }
 
 void answer(Output& out, const SummaryRequest& request) {

@@ -31,6 +31,17 @@ std::string_view what_fills(std::string_view table, bool is_taus) {
        kOnlyOurs},
       {"files", "it lists the files that ranks read or wrote outside MPI, and none was seen", kOnlyOurs},
       {"intervals", "the release that recorded this run kept no intervals; run the job again", kOnlyOurs},
+      {"sleeps",
+       "it lists where ranks sleep outside MPI, and none was seen to; it needs TAUSHIM_CALLERS, which is on "
+       "by default",
+       kOnlyOurs},
+      {"kernel", "it lists the kernel's time outside MPI and file calls, and none was seen", kOnlyOurs},
+      {"stretches",
+       "it lists the time before each call that may wait, which this release records for a whole run",
+       kOnlyOurs},
+      {"instances",
+       "it lists a sample of the blocking collectives, which this release records for a whole run",
+       kOnlyOurs},
       {"critical_path", "it needs a trace of every rank, from `taushim run --trace`", kOnlyOurs},
   });
   for (const Advice& advice : kAdvice) {

@@ -230,8 +230,26 @@ FindingText words_for(const causes::MovingImbalance& cause, const Subject& subje
 FindingText words_for(const causes::FileIo& cause, const Subject& subject) {
   const bool writes = cause.bytes_written >= cause.bytes_read;
   const double bytes = cause.bytes_read + cause.bytes_written;
-  const std::string files =
-      cause.files.empty() || cause.files[0].path.empty() ? "files" : cause.files[0].path;
+  const std::string_view first = cause.files.empty() ? std::string_view() : cause.files[0].path;
+  // A name in parentheses is a standard stream.
+  const std::string files(first.empty() || first == format::kCallsOnNames ? "files"
+                          : first.starts_with('(')                        ? first.substr(1, first.size() - 2)
+                                                                          : first);
+  // Below this, a call's fixed cost outweighs that of its bytes.
+  constexpr double kSmallBytes = 64 << 10;
+  const double calls = cause.opens + cause.name_calls;
+  if (calls >= 1000 && bytes < calls * kSmallBytes) {
+    const Place& there = subject.finding.site.place;
+    return {"file_io",
+            fmt::format("{} time on opening and looking up files{}{}. {}", subject.ranks_that("spend"),
+                        there.caller.empty() ? "" : " in " + name_and_line(there), subject.others_wait(),
+                        subject.cost()),
+            fmt::format(
+                "{}. There are {} opens of about {} files, and {} calls such as stat, mkdir and rename.",
+                subject.amount(cause.own_seconds, "in file calls outside MPI"), readable_count(cause.opens),
+                readable_count(cause.files_opened), readable_count(cause.name_calls)),
+            "Use fewer and larger files, keep them open, and look each name up only once."};
+  }
   const bool has_others =
       files != "files" && cause.file_count > 1 && cause.files[0].seconds < 0.9 * cause.own_seconds;
   const Place& place = subject.finding.site.place;
@@ -274,6 +292,15 @@ FindingText words_for(const causes::SharedCores& cause, const Subject& subject) 
 }
 
 FindingText words_for(const causes::CpuContention& cause, const Subject& subject) {
+  if (cause.launcher_seconds > 0) {
+    return {"cpu_contention",
+            fmt::format("{} for a CPU{} that the job's own launcher is using. {}", subject.ranks_that("wait"),
+                        subject.on_hosts(), subject.cost()),
+            fmt::format("{}. The launcher, which forwards the ranks' output, ran for {}.",
+                        subject.amount(cause.own_seconds, "ready to run without a CPU"),
+                        readable_seconds(cause.launcher_seconds)),
+            "Print less, or let each rank write its output to a file."};
+  }
   return {"cpu_contention",
           fmt::format("{} for a CPU{} that something outside the job is using. {}",
                       subject.ranks_that("wait"), subject.on_hosts(), subject.cost()),

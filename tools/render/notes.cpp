@@ -15,6 +15,7 @@ std::optional<std::string> why_not_traced(const TraceUse& use) {
     case TraceUse::Outcome::some_ranks_untraced: return "some ranks were not traced";
     case TraceUse::Outcome::too_short:
       return fmt::format("the trace covers only {} of the run", readable_share(use.coverage));
+    case TraceUse::Outcome::suspended: return "the trace includes the time in which the job was suspended";
     case TraceUse::Outcome::unreadable: return "the trace cannot be read: " + use.read_error;
     default: return std::nullopt;
   }
@@ -80,6 +81,7 @@ std::vector<std::string> notes_of(const Report& report) {
         name_ranks(survey.unfinished_ranks)));
   }
   for (std::string& loss : losses_of(survey.summary)) all.push_back(std::move(loss));
+  for (const std::string& path : report.run.rebuilt_files()) all.push_back(note_on_changed_file(path));
   for (std::string& caveat : report.run.caveats()) all.push_back(std::move(caveat));
   if (const auto reason = why_not_traced(report.trace_use))
     all.push_back("waits are estimated from the profile, since " + *reason);

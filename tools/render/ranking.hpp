@@ -12,6 +12,7 @@ inline double percent(double part, double whole) { return whole > 0 ? 100 * part
 
 inline double weight_of(double value) { return value; }
 inline double weight_of(const FileData& file) { return file.seconds; }
+inline double weight_of(const PathTotals& totals) { return totals.seconds; }
 inline double weight_of(const CallTotals& totals) { return totals.seconds.sum; }
 inline double weight_of(const TimerTotals& totals) { return totals.exclusive.sum; }
 inline double weight_of(const EventTotals& totals) { return static_cast<double>(totals.count); }

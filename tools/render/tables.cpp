@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "core/base/text.hpp"
+#include "tools/render/place_tables.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
@@ -240,16 +241,24 @@ RankRows sample_rows(Report& report) {
   if (report.survey.samples.empty()) return {};
   SiteIndex& index = report.survey.index;
   return [&report, &index](const RankData& rank, const RowSink& sink) {
-    std::map<std::pair<Place, std::string_view>, std::uint64_t> counts;
+    std::map<std::tuple<Place, std::string_view, std::string_view, std::string_view, std::string_view>,
+             std::uint64_t>
+        counts;
     for (const SampleData& sample : rank.samples) {
       const std::uint32_t place =
           index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], report.run.symbols());
-      counts[{index.place(place), rank.mpi_call_of(sample)}] += sample.count;
+      // The frame of a sample inside MPI is the call's, and says nothing of the code that ran.
+      const std::string_view call = rank.mpi_call_of(sample);
+      const SampledCode code = call.empty() ? SampledCode::of(sample, report.run.symbols()) : SampledCode();
+      counts[{index.place(place), call, name_of(code.instruction), code.library, name_of(code.build)}] +=
+          sample.count;
     }
+    const auto if_known = [](std::string_view text) { return text.empty() ? Cell() : text; };
     for (const auto& [key, count] : counts) {
-      const auto& [place, call] = key;
+      const auto& [place, call, instruction, library, build] = key;
       sink({number(rank.rank), place.caller, place.file, number(place.line), count,
-            Seconds{static_cast<double>(count) * rank.sample_seconds}, call, place.address});
+            Seconds{static_cast<double>(count) * rank.sample_seconds}, call, place.address,
+            if_known(instruction), if_known(library), if_known(build)});
     }
   };
 }
@@ -278,9 +287,10 @@ RankRows path_rows(Report& report) {
 RankRows file_rows(Report& report) {
   if (report.survey.files.by_path.empty()) return {};
   return [](const RankData& rank, const RowSink& sink) {
+    const bool counts_opens = rank.recorded_metrics.contains(metrics::kFileOpens.name);
     for (const FileData& file : rank.files)
       sink({number(rank.rank), name_of_file(file.path), Seconds{file.seconds}, flag(false), file.bytes_read,
-            file.bytes_written});
+            file.bytes_written, counts_opens ? Cell(file.opens) : Cell()});
   };
 }
 
@@ -306,11 +316,31 @@ constexpr auto kTables = std::to_array<Table>({
      wait_rows},
     {"timers", "rank,timer,calls,seconds,inclusive_seconds,owner", timer_rows},
     {"events", "rank,event,count,sum,min,mean,max", event_rows},
-    {"samples", "rank,function,file,line,samples,seconds,mpi_call,address", sample_rows, {Details::samples}},
+    {"samples",
+     "rank,function,file,line,samples,seconds,mpi_call,address,instruction_kind,library,build",
+     sample_rows,
+     {Details::samples}},
     {"paths", "rank,function,path,calls,seconds,estimated", path_rows, {Details::paths | Details::metadata}},
     {"intervals", "rank,start,end", interval_rows, {Details::intervals}, interval_metrics},
-    {"files", "rank,path,seconds,estimated,bytes_read,bytes_written", file_rows},
+    {"files", "rank,path,seconds,estimated,bytes_read,bytes_written,opens", file_rows},
     {"critical_path", "rank,activity,function,file,line,seconds", nullptr, {}, nullptr, critical_path_rows},
+    {"sleeps",
+     "rank,function,file,line,system_call,seconds,path",
+     sleep_rows,
+     {Details::paths | Details::metadata}},
+    {"kernel",
+     "rank,function,file,line,cause,seconds,path",
+     kernel_rows,
+     {Details::paths | Details::metadata}},
+    {"stretches",
+     "rank,function,caller,file,line,count,seconds,path",
+     stretch_rows,
+     {Details::paths | Details::metadata}},
+    {"instances",
+     "rank,communicator,number,function,caller,file,line,seconds,stretch_seconds",
+     instance_rows,
+     {Details::instances}},
+    {"tree", "part,what,function,file,line,seconds,path", nullptr, {}, nullptr, tree_rows},
 });
 
 }  // namespace

@@ -16,7 +16,10 @@ int query(const Call& call, auto next) { return call.sample(next, Moment::any); 
 int blocking(const Call& call, auto next, auto rule, auto targets) {
   const int result = call.wait(targets, next);
   if (result == MPI_SUCCESS) [[likely]] {
-    record_start(call.site(), rule(), 0);
+    const Operation operation = rule();
+    record_start(call.site(), operation, 0);
+    if (operation.has(Operation::collective))
+      call.thread().add_instance(call.site(), operation.communicator_key, operation.number);
   }
   return result;
 }

@@ -224,6 +224,7 @@ void after_finalize(ThreadRecorder& thread, bool succeeded) noexcept {
   const Locked locked;
   state.has_left_finalize |= succeeded;
   if (succeeded) after_ending(thread);
+  measurement().life().note_end_of_mpi();
 }
 
 void before_session_init() noexcept {
@@ -266,6 +267,7 @@ void before_session_finalize(const SessionHandle* handle) noexcept {
 void after_session_finalize(ThreadRecorder& thread) noexcept {
   const Locked locked;
   after_ending(thread);
+  measurement().life().note_end_of_mpi();
 }
 
 bool before_comm_from_group(MPI_Group group, const char* tag) noexcept {

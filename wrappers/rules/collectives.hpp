@@ -49,7 +49,10 @@ Blocks(Counts, Types) -> Blocks<Counts, Types>;
 inline bool is_in_place(const void* buffer) { return buffer == MPI_IN_PLACE; }
 
 inline Operation collective_on(const Communicator& facts) {
-  return {.parts = Operation::collective, .communicator = facts.id, .number = facts.count_collective()};
+  return {.parts = Operation::collective,
+          .communicator = facts.id,
+          .number = facts.count_collective(),
+          .communicator_key = facts.record != nullptr ? facts.record->key : 0};
 }
 
 /// A rank's role in a rooted collective. In an intercommunicator the root does not count as a member, and the

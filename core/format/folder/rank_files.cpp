@@ -52,6 +52,7 @@ RankData parse_live_block(const std::function<std::string()>& read_block, Detail
 
 RankFiles::RankFiles(const Path& run) : run_(run), places_(find_places()) {
   if (const LaunchFile launch = LaunchFile::of(run); !launch.launch_id.empty()) run_id_ = launch.run_id;
+  if (run_id_) exits_ = read_exits(run, *run_id_);
 }
 
 RankFiles::Places RankFiles::find_places() const {
@@ -120,6 +121,7 @@ RankData RankFiles::read_at(const Place& place, int rank, Details details) const
     RankData data = parse_live_block([&] { return file.read_latest(rank, place.block); }, details);
     if (data.run_id != run_id_.value_or(data.run_id) && place.file->filename() != kFileOfOtherRanks)
       throw FormatError("it belongs to another run; move it out of this one");
+    if (const auto exit = exits_.find(rank); exit != exits_.end()) exit->second.add_to(data.recorded_metrics);
     return data;
   } catch (const FormatError& error) {
     const bool has_one_rank = place.file->filename().native().starts_with("rank-");

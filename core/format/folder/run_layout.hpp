@@ -42,6 +42,12 @@ inline Path final_file(const Path& run, int first, int last) {
   return data_folder(run) / fmt::format("ranks-{}-{}{}", first, last, kDataSuffix);
 }
 
+/// What the processes of a host did after MPI_Finalize; see `ExitEntry`.
+constexpr std::string_view kExitsPrefix = "exits-";
+inline Path exits_file(const Path& run, std::string_view host_digest) {
+  return data_folder(run) / fmt::format("{}{}", kExitsPrefix, host_digest);
+}
+
 inline Path journal_file(const Path& run, int rank, std::uint32_t thread) {
   return data_folder(run) / fmt::format("rank-{}.thread-{}.journal", rank, thread);
 }

@@ -57,6 +57,8 @@ class TimedCall {
     calls().add_transfer(caller_, operation, descriptor, bytes);
   }
 
+  [[nodiscard]] Caller caller() const { return caller_; }
+
   static FileCalls& calls() { return FileCalls::of_process(); }
 
  private:
@@ -64,8 +66,9 @@ class TimedCall {
   Ticks start_;
 };
 
-void note_change(int descriptor, int folder = 0, const char* path = nullptr) {
-  if (!is_own_work()) FileCalls::of_process().note_change(descriptor, folder, path);
+void note_change(int descriptor, int folder = 0, const char* path = nullptr,
+                 Caller opener = Caller::not_the_program) {
+  if (!is_own_work()) FileCalls::of_process().note_change(descriptor, folder, path, opener);
 }
 
 // `Rest` are the arguments after the descriptor or the stream.
@@ -93,8 +96,8 @@ template <class Result, class Real>
 [[gnu::always_inline]] inline Result open_file(int folder, const char* path, Real real) {
   const TimedCall call(Operation::opening, folder, path);
   const Result file = real();
-  note_change(descriptor_of(file), folder, path);
-  call.end(descriptor_of(file));
+  note_change(descriptor_of(file), folder, path, call.caller());
+  call.end(descriptor_of(file) < 0 ? FileCalls::kOnName : descriptor_of(file));
   return file;
 }
 
@@ -106,6 +109,19 @@ Result open_path(const char* path, Rest... rest) {
 template <Entry kEntry>
 int open_in_folder(int folder, const char* path, int flags, mode_t mode) {
   return open_file<int>(folder, path, [&] { return call_real<int>(kEntry, folder, path, flags, mode); });
+}
+
+// No call on a name has more than five arguments. The path is number `kPath` of them, from 0, and follows its
+// folder's descriptor if it has one.
+template <Entry kEntry, std::size_t kPath, bool kHasFolder = false>
+std::intptr_t use_name(const char* first, const char* second, const char* third, void* fourth, void* fifth) {
+  const std::array<const char*, 4> leading = {nullptr, first, second, third};
+  const int folder =
+      kHasFolder ? static_cast<int>(reinterpret_cast<std::intptr_t>(leading[kPath])) : AT_FDCWD;
+  const TimedCall call(Operation::looking_up, folder, leading[kPath + 1]);
+  const auto result = call_real<std::intptr_t>(kEntry, first, second, third, fourth, fifth);
+  call.end(FileCalls::kOnName);
+  return result;
 }
 
 template <Entry kEntry, class... Rest>
@@ -223,6 +239,36 @@ void install_libc_stand_ins(const taushim_host& host, Recorder& recorder) noexce
   install(entry_aio_read64, &start_transfer<entry_aio_read64, Operation::reading>);
   install(entry_aio_write, &start_transfer<entry_aio_write, Operation::writing>);
   install(entry_aio_write64, &start_transfer<entry_aio_write64, Operation::writing>);
+  install(entry_stat, &use_name<entry_stat, 0>);
+  install(entry_stat64, &use_name<entry_stat64, 0>);
+  install(entry_lstat, &use_name<entry_lstat, 0>);
+  install(entry_lstat64, &use_name<entry_lstat64, 0>);
+  install(entry___xstat, &use_name<entry___xstat, 1>);
+  install(entry___xstat64, &use_name<entry___xstat64, 1>);
+  install(entry___lxstat, &use_name<entry___lxstat, 1>);
+  install(entry___lxstat64, &use_name<entry___lxstat64, 1>);
+  install(entry_fstatat, &use_name<entry_fstatat, 1, true>);
+  install(entry_fstatat64, &use_name<entry_fstatat64, 1, true>);
+  install(entry___fxstatat, &use_name<entry___fxstatat, 2, true>);
+  install(entry___fxstatat64, &use_name<entry___fxstatat64, 2, true>);
+  install(entry_statx, &use_name<entry_statx, 1, true>);
+  install(entry_access, &use_name<entry_access, 0>);
+  install(entry_faccessat, &use_name<entry_faccessat, 1, true>);
+  install(entry_mkdir, &use_name<entry_mkdir, 0>);
+  install(entry_mkdirat, &use_name<entry_mkdirat, 1, true>);
+  install(entry_rmdir, &use_name<entry_rmdir, 0>);
+  install(entry_unlink, &use_name<entry_unlink, 0>);
+  install(entry_unlinkat, &use_name<entry_unlinkat, 1, true>);
+  install(entry_remove, &use_name<entry_remove, 0>);
+  install(entry_rename, &use_name<entry_rename, 0>);
+  install(entry_renameat, &use_name<entry_renameat, 1, true>);
+  install(entry_link, &use_name<entry_link, 0>);
+  install(entry_symlink, &use_name<entry_symlink, 1>);
+  install(entry_readlink, &use_name<entry_readlink, 0>);
+  install(entry_opendir, &use_name<entry_opendir, 0>);
+  install(entry_chmod, &use_name<entry_chmod, 0>);
+  install(entry_truncate, &use_name<entry_truncate, 0>);
+  install(entry_truncate64, &use_name<entry_truncate64, 0>);
   install(entry_dlclose, &close_library);
 }
 

@@ -42,9 +42,11 @@ void HelperThread::work() noexcept {
     }
     const auto due = std::min_element(due_.begin(), due_.end());
     if (wake_.wait_until(*due)) continue;
-    // A late wake-up means that the process was suspended. Let its threads run first, or they look stuck.
-    if (from_now(-kLate) > *due && wake_.wait_until(from_now(kLate))) continue;
-    perform(static_cast<std::size_t>(due - due_.begin()));
+    const auto chore = static_cast<std::size_t>(due - due_.begin());
+    // A late wake-up means that the process was suspended.
+    if (chores_[chore].waits_after_suspension && from_now(-kLate) > *due && wake_.wait_until(from_now(kLate)))
+      continue;
+    perform(chore);
   }
 }
 

@@ -22,6 +22,9 @@ class HelperThread {
     std::function<Seconds()> perform;
     /// The delay to use if `perform` throws.
     Seconds after_failure = first_after;
+    /// Whether to let the program's threads run first after the process was suspended, so they do not look
+    /// stuck.
+    bool waits_after_suspension = true;
   };
 
   /// Throws if no thread can be started.

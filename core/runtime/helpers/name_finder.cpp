@@ -1,5 +1,8 @@
 #include "core/runtime/helpers/name_finder.hpp"
 
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include <stdexcept>
 
 #include "core/base/guest.hpp"
@@ -16,7 +19,8 @@ SymbolTable NameFinder::find(const std::set<Frame>& addresses) {
   const auto deadline = steady_clock::now() + left_;
   try {
     const std::string answer =
-        ask_helper(NamesRequest{addresses}, std::chrono::ceil<std::chrono::milliseconds>(left_));
+        ask_helper(NamesRequest{addresses, fmt::format("/proc/{}/task/{}/exe", getpid(), kernel_thread_id())},
+                   std::chrono::ceil<std::chrono::milliseconds>(left_));
     left_ = deadline - steady_clock::now();
     return decode_value<SymbolTable>(answer);
   } catch (const std::runtime_error&) {

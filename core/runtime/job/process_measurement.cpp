@@ -1,6 +1,7 @@
 #include "core/runtime/job/process_measurement.hpp"
 
 #include <pthread.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,8 +14,9 @@
 #include "core/runtime/job/end/results.hpp"
 #include "core/runtime/job/start/left_alone.hpp"
 #include "core/runtime/messages/exchange.hpp"
-#include "core/runtime/observe/kernel_accounts.hpp"
-#include "core/runtime/observe/process_metadata.hpp"
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
+#include "core/runtime/observe/surroundings/process_metadata.hpp"
+#include "core/runtime/observe/surroundings/transport.hpp"
 #include "core/settings/sources.hpp"
 
 namespace taushim {
@@ -25,6 +27,13 @@ constexpr std::string_view kNoFiles = "no results will be saved";
 Path working_folder() {
   std::error_code ignored;
   return std::filesystem::current_path(ignored);
+}
+
+// Empty without a run's folder.
+Path exits_file_in(const Path& run) {
+  utsname system{};
+  uname(&system);
+  return run.empty() ? Path() : layout::exits_file(run, digest(system.nodename));
 }
 
 Settings read_settings(const Environment& environment, Notices& complaints) {
@@ -59,7 +68,12 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
             allow_into_loader(true);
             instance()->recorder().clock().abandon();
           });
-      std::atexit([] { instance()->checkpoint_for_exit(); });
+      std::atexit([] {
+        instance()->checkpoint_for_exit();
+        if (instance()->is_in_forked_child()) return;
+        const GuestScope scope;
+        instance()->life().note_exit();
+      });
       return made;
     } catch (const LeftAlone&) {
       // The program runs unmeasured, as the settings ask.
@@ -128,6 +142,7 @@ void ProcessMeasurement::prepare_destinations() noexcept {
 
 void ProcessMeasurement::before_init(Meeting meeting) noexcept {
   const GuestScope guest;
+  life_.note_start_of_init();
   unless_it_throws([&] { return threads_before_init_ = kernel::threads(); });
   std::erase_if(threads_before_init_, OwnThread::is_ours);
   notices_.attempt(kNoFiles, [&] { rendezvous_.begin(environment_, start_folder_, meeting); });
@@ -194,6 +209,7 @@ void ProcessMeasurement::after_init(int rank, int world_size, bool has_world, co
     const format::Header& header = recorder_.block().header();
     const Timebase time(header.first_clock, header.last_clock, header.epoch_offset_ns);
     recorder_.annotations().add_metadata(mpi_metadata);
+    recorder_.annotations().add_metadata(mpi_channels());
     recorder_.annotations().add_metadata(
         collect_metadata(environment_, settings_, time.epoch_microseconds(0)));
   });
@@ -250,6 +266,8 @@ void ProcessMeasurement::start_run(ThreadRecorder& thread) noexcept {
     if (rank_ == 0) complaints_.say_all();
     if (!unless_it_throws(OwnThread::is_costly_to_start).value_or(false)) store_.rest();
     thread.record().in_calls_before_init_end = thread.time_in_calls();
+    tcp_bytes_before_ = unless_it_throws(tcp_bytes_sent);
+    life_.note_end_of_init();
     recorder_.clock().mark_init_end();
     start_observing(thread);
   } else if (recorder_.block().header().finalize_begin != 0) {
@@ -368,7 +386,10 @@ void ProcessMeasurement::finish(Ending ending) noexcept {
     recorder_.annotations().add_note(
         "the kernel rejected the cycle counter while the job ran, so times may be wrong",
         NoteKind::hides_calls);
+  if (const auto bytes = tcp_bytes_before_ ? unless_it_throws(tcp_bytes_sent) : std::nullopt)
+    recorder_.annotations().set_metric(metrics::kTcpBytesSent, std::max(0.0, *bytes - *tcp_bytes_before_));
   ending == Ending::final ? recorder_.set_state(RunClock::State::stopped) : recorder_.clock().stamp();
+  life_.note_results(unless_it_throws([&] { return exits_file_in(destinations_.run); }).value_or(Path()));
   unless_it_throws([&] { return intervals_.end_interval(); });
   NodeFiles node;
   notices_.attempt("a rank's live data is not saved", [&] {

@@ -11,6 +11,7 @@
 #include "core/runtime/job/end/destinations.hpp"
 #include "core/runtime/job/end/results.hpp"
 #include "core/runtime/job/live_file.hpp"
+#include "core/runtime/job/process_life.hpp"
 #include "core/runtime/job/start/rendezvous.hpp"
 #include "core/runtime/messages/abort_flag.hpp"
 #include "core/runtime/messages/notices.hpp"
@@ -27,6 +28,7 @@ class ProcessMeasurement {
   static ProcessMeasurement* instance() noexcept;
 
   Recorder& recorder() { return recorder_; }
+  ProcessLife& life() { return life_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
   /// Call this before the first call that starts MPI. It chooses the run's folder and signs the roll.
@@ -95,6 +97,7 @@ class ProcessMeasurement {
   const Settings settings_;
   Recorder recorder_;
   IntervalRecorder intervals_{recorder_};
+  ProcessLife life_{recorder_};
 
   std::mutex mutex_;
   Rendezvous rendezvous_{settings_, notices_, store_};
@@ -116,6 +119,8 @@ class ProcessMeasurement {
   bool has_merged_ = false;
   /// Empty if they are unknown.
   std::set<pid_t> threads_before_init_;
+  /// What the process had sent by TCP when the run began.
+  std::optional<double> tcp_bytes_before_;
   int rank_ = 0;
   int world_size_ = 0;
 };

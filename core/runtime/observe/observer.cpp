@@ -1,5 +1,6 @@
 #include "core/runtime/observe/observer.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -7,7 +8,7 @@
 #include "core/base/guest.hpp"
 #include "core/base/text.hpp"
 #include "core/format/record_bytes.hpp"
-#include "core/runtime/observe/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
 
 namespace taushim {
 namespace {
@@ -18,6 +19,8 @@ constexpr double kUsualPause = 0.08;
 // The shorter pause between polls while threads are starting and ending.
 constexpr double kWatchfulPause = 0.005;
 constexpr double kWatchfulSeconds = 0.25;
+
+double longest_pause(double now) { return kUsualPause * (now < 64 ? 1 : now < 1024 ? 2 : 8); }
 
 bool may_openmp_spin() {
   const char* const policy = std::getenv("OMP_WAIT_POLICY");
@@ -40,11 +43,12 @@ Observer::Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& i
       host_cpus_(static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN))),
       start_ns_(monotonic_nanoseconds()),
       first_clock_(recorder.block().header().first_clock),
-
       sites_(main.id()),
       threads_(foreign_threads),
+      kernel_before_(kernel::kernel_use(RUSAGE_SELF)),
       next_interval_(IntervalRecorder::kFirstLength.count()) {
-  if (find_open_site != nullptr) sampler_.emplace(recorder, sites_, settings, find_open_site);
+  if (find_open_site != nullptr || recorder.callers().records_paths())
+    places_.emplace(recorder, sites_, threads_, files_, settings, find_open_site);
   recorder_.block().update(sites_);
   last_reading_ = read_main_thread(recorder_.clock().now(), false);
 }
@@ -52,14 +56,12 @@ Observer::Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& i
 void Observer::start() {
   if (thread_) return;
   is_stopping_ = false;
-  bool is_first = true;
-  const auto look_soon = [this, is_first]() mutable {
-    const Seconds pause = look();
-    // Poll again soon after the first time, which may have changed the sampling method.
-    return std::exchange(is_first, false) ? Seconds(kWatchfulPause) : pause;
-  };
-  thread_.emplace(std::vector<HelperThread::Chore>{{Seconds(0), look_soon, Seconds(kUsualPause)}},
-                  "taushim-observe");
+  next_look_ = 0;
+  wake_at_ = HUGE_VAL;
+  own_cpu_wait_ = 0;
+  thread_.emplace(
+      std::vector<HelperThread::Chore>{{Seconds(0), [this] { return wake(); }, Seconds(kUsualPause), false}},
+      "taushim-observe");
 }
 
 std::string Observer::stop() noexcept {
@@ -68,33 +70,81 @@ std::string Observer::stop() noexcept {
   // A thread that is stuck, for example on the loader's lock, is abandoned.
   if (!thread_->hurry(std::chrono::seconds(2))) return {};
   thread_.reset();
-  if (!sampler_) return {};
-  return unless_it_throws([&] { return sampler_->stop(), sampler_->notice(); }).value_or(std::string());
+  if (sampler() == nullptr) return {};
+  return unless_it_throws([&] { return sampler()->stop(), sampler()->notice(); }).value_or(std::string());
 }
 
-Observer::Seconds Observer::look() {
-  const double now = static_cast<double>(monotonic_nanoseconds() - start_ns_) / 1e9;
+double Observer::seconds_so_far() const {
+  return static_cast<double>(monotonic_nanoseconds() - start_ns_) / 1e9;
+}
+
+Observer::Seconds Observer::wake() {
+  // While it listens for samples, the thread cannot be woken to stop.
+  constexpr double kLongestListening = 0.02;
+  const double planned = std::exchange(wake_at_, HUGE_VAL);
+  const auto listens = [&] { return sampler() != nullptr && sampler()->listens() && !is_stopping_; };
+  if (listens())
+    sampler()->listen(threads_, Seconds(std::min(planned - seconds_so_far(), kLongestListening)));
   const bool is_last = is_stopping_;
+  const double now = seconds_so_far();
+  notice_suspension(now - planned);
+  const struct Rest {
+    Observer& observer;
+    bool is_last;
+    ~Rest() {
+      if (observer.places_) observer.places_->rest(is_last);
+      if (is_last) observer.counters_.reset();
+    }
+  } rest{*this, is_last};
+
+  // The first poll has no time to look back on, and may change the method of sampling.
+  const bool is_first = next_look_ == 0;
+  const bool looks = is_last || now >= next_look_;
+  if (places_ && !is_last && !is_first && (looks || now >= places_->next_glance())) places_->glance(now);
+  if (looks) {
+    const double pause = look(now, is_last).count();
+    next_look_ = seconds_so_far() + (is_first ? kWatchfulPause : pause);
+  }
+  if (is_last) return Seconds(kUsualPause);
+  wake_at_ = std::min(next_look_, places_ ? places_->next_glance() : HUGE_VAL);
+  return Seconds(listens() ? 0 : wake_at_ - seconds_so_far());
+}
+
+// If this thread wakes far too late, and not for lack of a CPU, the whole process has stood still.
+void Observer::notice_suspension(double late) {
+  constexpr double kLeastSeconds = 0.4;
+  if (late < kLeastSeconds) return;
+  // The wait since the last such reading may be older than this sleep, which errs towards no suspension.
+  const double waited = kernel::cpu_wait_seconds(kernel_thread_id()).value_or(0);
+  late -= waited - std::exchange(own_cpu_wait_, waited);
+  if (late >= kLeastSeconds) overslept_ += late;
+}
+
+Observer::Seconds Observer::look(double now, bool is_last) {
   recorder_.block().update(sites_);
-  if (sampler_) sampler_->drain(threads_);
+  if (sampler() != nullptr) sampler()->drain(threads_);
 
   const bool can_afford_more = static_cast<double>(thread_cpu_nanoseconds()) / 1e9 < 0.02 + now / 100;
-  if (threads_.look(now) && can_afford_more && sampler_ && sampler_->is_working())
-    watchful_until_ = now + kWatchfulSeconds;
-  if (sampler_ && !is_last) sampler_->follow(threads_, now, now < watchful_until_);
+  if (threads_.look(now) && can_afford_more && has_samples()) watchful_until_ = now + kWatchfulSeconds;
+  if (sampler() != nullptr && !is_last) sampler()->follow(threads_, now, now < watchful_until_);
+  // Counts that began later, as after a first session, would not cover the run.
+  if (!std::exchange(has_looked_, true)) {
+    launcher_.emplace();
+    if (sampler() != nullptr && sampler()->uses_kernel() && has_private_descriptors())
+      counters_.emplace(threads_.main_id(), HardwareCounters::instructions_and_cycles());
+  }
 
   // A poll may come a little early, so treat what is nearly due as due.
   const double soon = now + kUsualPause / 2;
   const bool ends_interval = soon >= next_interval_;
   const bool publishes = is_last || ends_interval || soon >= next_publication_;
-  const Ticks instant = recorder_.clock().now();
-  if (publishes || soon >= next_split_) {
-    split_time(instant, is_last);
+  if (publishes || soon >= next_split_ || overslept_ > 0) {
+    split_time(now, is_last);
     // Reading each site takes time, so a program with thousands gets longer windows.
     next_split_ = now + kUsualPause * (1 + static_cast<double>(sites_.size()) / 1000);
   }
   if (publishes) {
-    publish();
+    publish(now);
     next_publication_ = now + 1;
   }
   if (ends_interval && !is_last) {
@@ -108,20 +158,16 @@ Observer::Seconds Observer::look() {
 
 // All ranks wake at the same multiples of the wall clock, so that they delay a collective once, and not each
 // in turn.
-Observer::Seconds Observer::pause_after(double now) const {
-  const double for_samples =
-      sampler_ && sampler_->is_working() ? kSamplesPerLook * sampler_->period_at(now).count() : HUGE_VAL;
-  const double longest = now < watchful_until_ ? kWatchfulPause
-                         : now < 64            ? kUsualPause
-                         : now < 1024          ? 2 * kUsualPause
-                                               : 8 * kUsualPause;
+Observer::Seconds Observer::pause_after(double now) {
+  const double for_samples = has_samples() ? kSamplesPerLook * sampler()->period_at(now).count() : HUGE_VAL;
+  const double longest = now < watchful_until_ ? kWatchfulPause : longest_pause(now);
   const auto pause = static_cast<std::int64_t>(std::min(for_samples, longest) * 1e9);
   return std::chrono::nanoseconds(pause - epoch_nanoseconds() % pause);
 }
 
 Observer::Reading Observer::read_main_thread(Ticks now, bool is_last) {
-  const LiveSites::MpiTime mpi = sites_.time_in_mpi(now);
-  const std::optional<kernel::ThreadState> state = kernel::state_of(threads_.main_id());
+  const LiveSites::MpiTime& mpi = mpi_ = sites_.time_in_mpi(now);
+  const std::optional<kernel::ThreadState>& state = main_state_ = kernel::state_of(threads_.main_id());
   const auto cpu_wait = kernel::cpu_wait_seconds(threads_.main_id());
   const FileAccounts::Totals files = files_.update(
       {now, mpi.ticks, mpi.is_in_call, state, cpu_wait.value_or(last_reading_.cpu_wait), is_last});
@@ -142,29 +188,38 @@ Observer::Reading Observer::read_main_thread(Ticks now, bool is_last) {
           .others_in_file_calls = static_cast<double>(files.others)};
 }
 
-void Observer::split_time(Ticks now, bool is_last) {
-  const Reading after = read_main_thread(now, is_last);
+void Observer::split_time(double now, bool is_last) {
+  const Reading after = read_main_thread(recorder_.clock().now(), is_last);
   const Reading before = std::exchange(last_reading_, after);
+  const double overslept = std::exchange(overslept_, 0);
   if (!recorder_.is_recording()) return;
   const double tick = Timebase(first_clock_, recorder_.clock().read_both_clocks(), 0).seconds(1);
-  const TimeSplit::Window window{(after.elapsed - before.elapsed) * tick,
-                                 (after.in_mpi - before.in_mpi) * tick,
-                                 (after.in_file_calls - before.in_file_calls) * tick,
-                                 after.on_cpu - before.on_cpu,
-                                 after.cpu_wait - before.cpu_wait,
-                                 after.others_on_cpu - before.others_on_cpu,
-                                 (after.others_in_file_calls - before.others_in_file_calls) * tick};
+  TimeSplit::Window window{(after.elapsed - before.elapsed) * tick,
+                           (after.in_mpi - before.in_mpi) * tick,
+                           (after.in_file_calls - before.in_file_calls) * tick,
+                           after.on_cpu - before.on_cpu,
+                           after.cpu_wait - before.cpu_wait,
+                           after.others_on_cpu - before.others_on_cpu,
+                           (after.others_in_file_calls - before.others_in_file_calls) * tick};
+  // The suspension began at some time while this thread slept, and the main thread's counts say when.
+  const double suspended =
+      std::min(window.elapsed - window.on_cpu - window.cpu_wait, overslept + longest_pause(now));
+  if (overslept > 0 && suspended > overslept / 2 && recorder_.block().header().finalize_begin == 0) {
+    const bool is_in_mpi = static_cast<double>(mpi_.its_gain) * tick >= 0.9 * suspended;
+    recorder_.block().add(format::Suspension{.site = is_in_mpi ? mpi_.busiest_site : 0,
+                                             .ticks = static_cast<Ticks>(suspended / tick)});
+    window.elapsed -= suspended;
+    window.in_mpi -= is_in_mpi ? suspended : 0;
+  }
   split_.add(window);
   outside_mpi_ += window.elapsed - window.in_mpi;
   all_cpu_wait_ += window.cpu_wait;
+  if (places_ && main_state_) places_->settle(now, window, split_.totals(), *main_state_, is_last);
 }
 
-void Observer::publish() {
-  const FileAccounts::Totals& files = files_.totals();
+void Observer::publish(double now) {
   recorder_.annotations().set_metric(metrics::kCpuSeconds, threads_.cpu());
   recorder_.annotations().set_metric(metrics::kIoSeconds, split_.totals().io);
-  recorder_.annotations().set_metric(metrics::kIoBytesRead, static_cast<double>(files.bytes_read));
-  recorder_.annotations().set_metric(metrics::kIoBytesWritten, static_cast<double>(files.bytes_written));
   if (knows_cpu_wait_) {
     recorder_.annotations().set_metric(metrics::kCpuWaitSeconds, split_.totals().cpu_wait);
     recorder_.annotations().set_metric(metrics::kBlockedSeconds, split_.totals().blocked);
@@ -175,14 +230,39 @@ void Observer::publish() {
     recorder_.annotations().set_metric(metrics::kPeakMemoryBytes, memory->peak);
   }
   files_.publish();
-  publish_threads();
+  publish_threads(now);
+  publish_kernel_use();
+  if (const auto seconds = launcher_ ? launcher_->seconds() : std::nullopt)
+    recorder_.annotations().set_metric(metrics::kLauncherCpuSeconds, *seconds);
+  recorder_.annotations().add_metadata(libraries_.find_new());
+  own_cpu_wait_ = kernel::cpu_wait_seconds(kernel_thread_id()).value_or(0);
 }
 
-void Observer::publish_threads() {
+void Observer::publish_kernel_use() {
+  Annotations& annotations = recorder_.annotations();
+  const kernel::KernelUse all = kernel::kernel_use(RUSAGE_SELF), own = kernel::kernel_use(RUSAGE_THREAD);
+  annotations.set_metric(metrics::kSystemSeconds,
+                         std::max(0.0, all.seconds - kernel_before_.seconds - own.seconds));
+  annotations.set_metric(metrics::kPageFaults,
+                         std::max(0.0, all.page_faults - kernel_before_.page_faults - own.page_faults));
+  const auto counts = counters_ ? counters_->read() : std::nullopt;
+  if (!counts && !std::exchange(has_counts_, false)) return;
+  has_counts_ = counts.has_value();
+  annotations.set_metric(metrics::kInstructions, counts ? (*counts)[0] : NAN);
+  annotations.set_metric(metrics::kCycles, counts ? (*counts)[1] : NAN);
+}
+
+void Observer::publish_threads(double now) {
   if (cpus_ == nullptr) {
-    recorder_.annotations().set_metric(metrics::kMemoryLimitBytes, kernel::memory_limit());
+    recorder_.annotations().set_metric(metrics::kMemoryLimitBytes,
+                                       std::min(kernel::memory_of_host(), kernel::memory_of_control_group()));
     recorder_.annotations().set_metric(metrics::kHostCpus, host_cpus_);
     cpus_ = static_cast<format::Cpus*>(recorder_.block().append(format::encode(format::Cpus{})));
+  }
+  const double tick = Timebase(first_clock_, recorder_.clock().read_both_clocks(), 0).seconds(1);
+  for (const auto& [id, ticks] : sites_.others_time_in_mpi(recorder_.clock().now())) {
+    if (const auto thread = threads_.all().find(static_cast<pid_t>(id)); thread != threads_.all().end())
+      thread->second.listens = static_cast<double>(ticks) * tick > 0.9 * (now - thread->second.first_seen);
   }
   format::Cpus allowed{};
   const ThreadAccounts::Totals totals = threads_.sum_up(split_.totals().on_cpu, outside_mpi_, allowed);
@@ -193,10 +273,12 @@ void Observer::publish_threads() {
   }
   recorder_.annotations().set_metric(metrics::kComputeThreads, totals.threads);
   if (knows_cpu_wait_) recorder_.annotations().set_metric(metrics::kThreadCpuWaitSeconds, totals.cpu_wait);
+  recorder_.annotations().set_metric(
+      metrics::kMainBusySeconds,
+      totals.main_work + split_.totals().on_cpu_in_file_calls + split_.totals().cpu_wait);
 
   const double work = totals.work + split_.totals().io;
-  const bool hides_spinning =
-      totals.threads > 1 && may_spin_ && !(sampler_ && sampler_->is_working()) && has_openmp();
+  const bool hides_spinning = totals.threads > 1 && may_spin_ && !has_samples() && has_openmp();
   if (hides_spinning)
     recorder_.annotations().add_note(
         "without samples, OpenMP threads that spin while they wait look busy; OMP_WAIT_POLICY=passive shows "

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/runtime/helpers/helper_thread.hpp"
-#include "core/runtime/observe/files/file_accounts.hpp"
+#include "core/runtime/observe/code_places.hpp"
 #include "core/runtime/observe/interval_recorder.hpp"
-#include "core/runtime/observe/samples/sampler.hpp"
-#include "core/runtime/observe/time_split.hpp"
+#include "core/runtime/observe/kernel/hardware_counters.hpp"
+#include "core/runtime/observe/surroundings/launcher_cpu.hpp"
+#include "core/runtime/observe/surroundings/libraries.hpp"
 
 namespace taushim {
 
@@ -13,7 +16,7 @@ namespace taushim {
 class Observer {
  public:
   /// Call this on the main thread when the run begins. `foreign_threads` are the threads that MPI started. If
-  /// `find_open_site` is given it also samples stacks, for which libunwind must be loaded.
+  /// `find_open_site` is given it also samples stacks. For that and for callers, libunwind must be loaded.
   Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& intervals, const Settings& settings,
            const std::set<pid_t>& foreign_threads, signal_samples::FindOpenSite find_open_site);
 
@@ -28,12 +31,18 @@ class Observer {
   /// Running totals. Those measured by our own clock are in ticks, not seconds.
   using Reading = TimeSplit::Window;
 
-  Seconds look();
+  Seconds wake();
+  void notice_suspension(double late);
+  Seconds look(double now, bool is_last);
   [[nodiscard]] Reading read_main_thread(Ticks now, bool is_last);
-  void split_time(Ticks now, bool is_last);
-  void publish();
-  void publish_threads();
-  [[nodiscard]] Seconds pause_after(double now) const;
+  void split_time(double now, bool is_last);
+  void publish(double now);
+  void publish_threads(double now);
+  void publish_kernel_use();
+  [[nodiscard]] Seconds pause_after(double now);
+  [[nodiscard]] double seconds_so_far() const;
+  Sampler* sampler() { return places_ ? places_->sampler() : nullptr; }
+  [[nodiscard]] bool has_samples() const { return places_ && places_->has_samples(); }
 
   Recorder& recorder_;
   FileAccounts files_;
@@ -46,15 +55,29 @@ class Observer {
 
   LiveSites sites_;
   ThreadAccounts threads_;
-  std::optional<Sampler> sampler_;
+  std::optional<CodePlaces> places_;
+  std::optional<HardwareCounters> counters_;
+  std::optional<LauncherCpu> launcher_;
+  NumericalLibraries libraries_;
+  /// The process's use of the kernel when the run began.
+  const kernel::KernelUse kernel_before_;
   TimeSplit split_;
   Reading last_reading_;
+  std::optional<kernel::ThreadState> main_state_;
+  LiveSites::MpiTime mpi_;
+  /// How much later than planned the thread has woken, beyond its wait for a CPU; and that wait so far.
+  double overslept_ = 0;
+  double own_cpu_wait_ = 0;
+  bool has_looked_ = false;
+  bool has_counts_ = false;
   bool knows_cpu_wait_ = true;
   double outside_mpi_ = 0;
   double all_cpu_wait_ = 0;
   format::Cpus* cpus_ = nullptr;
 
   /// Deadlines, in seconds into the run.
+  double wake_at_ = HUGE_VAL;
+  double next_look_ = 0;
   double watchful_until_ = 0;
   double next_split_ = 0;
   double next_publication_ = 0;

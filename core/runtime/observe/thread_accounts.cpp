@@ -8,7 +8,7 @@
 
 #include "core/base/guest.hpp"
 #include "core/format/process.hpp"
-#include "core/runtime/observe/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
 #include "core/runtime/stacks/own_thread.hpp"
 
 namespace taushim {
@@ -64,7 +64,7 @@ bool ThreadAccounts::look(double now) {
     ThreadAccount& thread = entry->second;
     const auto clock = kernel::cpu_seconds(kernel::cpu_clock_of(entry->first));
     if (!clock) {
-      if (thread.owner == ThreadOwner::application) {
+      if (thread.owner == ThreadOwner::application && !thread.listens) {
         ended_work_ += work_in(thread, thread.cpu);
         ended_cpu_wait_ += thread.cpu_wait;
       }
@@ -91,7 +91,8 @@ bool ThreadAccounts::look(double now) {
 
 bool ThreadAccounts::computes(const ThreadAccount& thread) const {
   const double least = std::max(0.005, now_ / 100);
-  return thread.owner == ThreadOwner::application && (thread.is_from_openmp || thread.settled_cpu >= least);
+  return thread.owner == ThreadOwner::application &&
+         (thread.is_from_openmp || (thread.settled_cpu >= least && !thread.listens));
 }
 
 ThreadAccounts::Totals ThreadAccounts::sum_up(double main_on_cpu, double outside_mpi, format::Cpus& cpus) {
@@ -102,7 +103,9 @@ ThreadAccounts::Totals ThreadAccounts::sum_up(double main_on_cpu, double outside
     if (const auto waited = kernel::cpu_wait_seconds(id)) thread.cpu_wait = *waited - thread.cpu_wait_before;
     kernel::add_allowed_cpus(id, cpus);
     totals.cpu_wait += thread.cpu_wait;
-    totals.work += work_in(thread, thread.owner == ThreadOwner::main ? main_on_cpu : thread.cpu);
+    const double work = work_in(thread, thread.owner == ThreadOwner::main ? main_on_cpu : thread.cpu);
+    totals.work += work;
+    if (thread.owner == ThreadOwner::main) totals.main_work = work;
     workers += thread.owner == ThreadOwner::main ? 0 : 1;
   }
   most_workers_ = std::max(most_workers_, workers);

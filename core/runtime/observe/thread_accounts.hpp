@@ -33,6 +33,8 @@ struct ThreadAccount {
   /// Whether the thread waits by yielding. That time is mostly in the kernel, which is not sampled.
   bool yields = false;
   bool is_from_openmp = false;
+  /// The thread is nearly always in MPI. It spins there, but does not compute.
+  bool listens = false;
 };
 
 /// Follows the threads of the process, and tells which of them compute.
@@ -43,6 +45,8 @@ class ThreadAccounts {
     /// Outside MPI and without spinning, as far as samples tell.
     double work = 0;
     double cpu_wait = 0;
+    /// The main thread's part of `work`.
+    double main_work = 0;
   };
 
   /// The calling thread is the main one. `foreign` are those that MPI has started.

@@ -53,6 +53,8 @@ void TimeSplit::add(const Window& window) {
   totals_.cpu_wait += waiting[in_file_call] + waiting[elsewhere];
   totals_.blocked += std::max(0.0, asleep[elsewhere] - others_io - others_work);
   totals_.on_cpu += left[elsewhere] - waiting[elsewhere];
+  totals_.on_cpu_in_mpi += left[in_mpi] - waiting[in_mpi];
+  totals_.on_cpu_in_file_calls += left[in_file_call] - waiting[in_file_call];
 }
 
 }  // namespace taushim

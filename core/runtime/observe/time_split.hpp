@@ -33,6 +33,9 @@ class TimeSplit {
     double blocked = 0;
     /// The main thread's CPU time, without file calls.
     double on_cpu = 0;
+    /// Its CPU time in the other two places.
+    double on_cpu_in_mpi = 0;
+    double on_cpu_in_file_calls = 0;
   };
 
   void note_look(Place place, bool is_asleep);

@@ -1,4 +1,5 @@
-// What a thread records of only some calls: how long they took, and through which callers they came.
+// What a thread records of only some calls: how long they took, what led up to them, and through which
+// callers they came.
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -65,16 +66,62 @@ void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noex
     site.looked_at += weight;
   }
 
+  // Without a path the call still counts at its site, and is shared out among the paths that are known.
+  format::Path* const path = path_to(site);
+  if (path == nullptr) return;
+  format::Path::Tally& tally = weight == 0 ? path->exact : path->sampled;
+  tally.ticks += weight == 0 ? spent : weight;
+  // Sampled calls are counted in sixteenths, since a call may be nearly as long as the gap.
+  tally.calls += weight == 0 ? 1 : 16 * weight / std::max<Ticks>(spent, 1);
+}
+
+// Stretches are sampled in the same way, once for about each millisecond. A late rank's call is quick, so
+// only this finds the callers that it came through. bench/instructions.py leaves this out of its counts by
+// name.
+[[gnu::noinline]] void ThreadRecorder::look_up_stretch(Site& site) noexcept {
+  const Ticks gap = recorder_.clock().ticks_per_millisecond();
+  const Ticks gaps_skipped = (site.stretches->total - site.next_stretch_look) / gap;
+  Ticks weight = gaps_skipped * gap;
+  for (site.next_stretch_look += weight; site.next_stretch_look < site.stretches->total; weight += gap)
+    site.next_stretch_look += around(gap);
+  if (!recorder_.callers().records_paths() || site.frames.empty()) return;
+  if (format::Path* const path = path_to(site)) path->sampled_stretches += weight;
+}
+
+format::Path* ThreadRecorder::path_to(Site& site) noexcept {
   const ErrnoScope keep_errno;
   forget_addresses_if_unloaded();
-  try {
-    format::Path& path = paths().path_to(site.id, site.script_line ? nullptr : site.frames.front());
-    format::Path::Tally& tally = weight == 0 ? path.exact : path.sampled;
-    tally.ticks += weight == 0 ? spent : weight;
-    // Sampled calls are counted in sixteenths, since a call may be nearly as long as the gap.
-    tally.calls += weight == 0 ? 1 : 16 * weight / std::max<Ticks>(spent, 1);
-  } catch (const std::exception&) {
-    // The call still counts at its site, and is shared out among the paths that are known.
+  return unless_it_throws(
+             [&] { return &paths().path_to(site.id, site.script_line ? nullptr : site.frames.front()); })
+      .value_or(nullptr);
+}
+
+void ThreadRecorder::keep_instance(const Site& site, std::uint64_t communicator,
+                                   std::uint32_t number) noexcept {
+  using format::Instances;
+  if (site.stretches == nullptr || communicator == 0) return;
+  if (instances_ == nullptr) {
+    // The record is too large to build on the application's stack.
+    struct {
+      format::RecordHeader header{Instances::kKind};
+      std::uint64_t limit = UINT64_MAX;
+    } start;
+    const ErrnoScope keep_errno;
+    instances_ = static_cast<Instances*>(
+        recorder_.block().append(format::bytes_of(start), sizeof(Instances) - sizeof start));
+    if (instances_ == nullptr) instance_limit_ = 0;
+    if (instances_ == nullptr) return;
+  }
+  auto& [header, limit, count, entries] = *instances_;
+  entries[count] = {communicator, number, site.id,
+                    site.record->left - std::min(site.record->left, last_wait_start_), last_stretch_};
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  for (++count; count == entries.size();) {
+    limit = instance_limit_ /= 2;
+    const auto is_beyond = [&](const Instances::Entry& entry) {
+      return instance_limit_ == 0 || Instances::hash_of(entry.communicator, entry.number) > instance_limit_;
+    };
+    count -= std::ranges::remove_if(entries, is_beyond).size();
   }
 }
 

@@ -34,6 +34,7 @@ format::Path& PathRecorder::path_to(std::uint32_t site, const void* caller) {
 format::Path* PathRecorder::path_to_file_call(const Registers& registers, const OwnMemory& memory,
                                               std::uintptr_t python_thread,
                                               const std::function<bool()>& holds_still) {
+  memory.forget();
   const std::string copy = memory.copy(registers.sp, std::size_t{16} << 10);
   const bool has_held_still = holds_still();
   ReadableMemory live(memory);

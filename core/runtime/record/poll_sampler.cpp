@@ -18,10 +18,10 @@ Ticks PollSampler::note(Site& site, Ticks start, Ticks end, bool failed, Ticks t
   const bool has_stalled = start == 0 && has_ticked && elapsed > long_window;
   if (start == 0) start = has_stalled ? last_end_ + estimate : end - std::min(elapsed, eight_polls_ / 8);
   start = std::clamp(start, last_end_, end);
+  last_skipped_ = {skipped, std::min(estimate, start - last_end_)};
   if (skipped != 0) {
-    const Ticks spent = std::min(estimate, start - last_end_);
-    last_site_->record->total += spent;
-    last_site_->until_look -= static_cast<std::int64_t>(spent);
+    last_site_->record->total += last_skipped_.ticks;
+    last_site_->until_look -= static_cast<std::int64_t>(last_skipped_.ticks);
   }
 
   const bool is_tight = failed && &site == last_site_ && elapsed <= (skipped + 1) * tight_poll;

@@ -28,6 +28,13 @@ class PollSampler {
   /// ends the window, adds the window's estimated time to its site, and returns the poll's own start.
   Ticks note(Site& site, Ticks start, Ticks end, bool failed, Ticks ticks_per_millisecond);
 
+  /// The untimed polls of the window that `note` last ended, and the time that it gave them.
+  struct Skipped {
+    std::uint32_t polls = 0;
+    Ticks ticks = 0;
+  };
+  [[nodiscard]] Skipped last_skipped() const { return last_skipped_; }
+
   /// Whether polls could go untimed once `use_clock` is called.
   [[nodiscard]] bool wants_clock() const { return streak_ == kWarmUp && !was_given_clock_; }
   void use_clock(CoarseClock clock);
@@ -43,6 +50,7 @@ class PollSampler {
   std::uint64_t tick_ = 0;
   std::uint32_t skipped_ = 0;
   std::uint32_t streak_ = 0;
+  Skipped last_skipped_;
   Site* last_site_ = nullptr;
   Ticks last_end_ = 0;
   /// A running mean of the timed polls, times eight.

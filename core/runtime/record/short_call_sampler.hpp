@@ -29,6 +29,9 @@ class ShortCallSampler {
   }
   /// When the last timed call ended. An untimed one began after that, and less than a tick after.
   [[nodiscard]] Ticks last_reading() const { return last_reading_; }
+  [[nodiscard]] bool has_seen_no_call_since(Ticks end) const {
+    return last_reading_ == end && unsettled_ == nullptr;
+  }
 
   [[gnu::always_inline]] void count_skipped(Site& site) {
     ++site.record->calls;

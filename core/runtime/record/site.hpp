@@ -50,6 +50,10 @@ struct alignas(format::kRecordAlignment) Site {
   /// Calls shorter than this many ticks are left out of the histogram of durations.
   Ticks brief = UINT64_MAX;
   format::Peer* last_peer = nullptr;
+  /// Null unless the site's calls may wait.
+  format::Stretches* stretches = nullptr;
+  /// The total of the stretches at which their callers are next looked up.
+  Ticks next_stretch_look = 0;
   /// This member and the next three belong to `ShortCallSampler`.
   Site* next_unsettled = nullptr;
   std::uint32_t short_mean = 0;
@@ -71,6 +75,11 @@ struct alignas(format::kRecordAlignment) Site {
   std::uint32_t unloads = 0;
 
   [[nodiscard]] bool is_timed() const { return mode <= Mode::detailed; }
+  [[nodiscard]] bool is_inside_mpi() const {
+    const Site* outer = parent;
+    while (outer != nullptr && !outer->timer.is_mpi()) outer = outer->parent;
+    return outer != nullptr;
+  }
 };
 
 }  // namespace taushim

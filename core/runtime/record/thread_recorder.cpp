@@ -36,7 +36,7 @@ std::uint64_t meaning_of(const std::vector<Frame>& frames) {
 }  // namespace
 
 ThreadRecorder::ThreadRecorder(Recorder& recorder, format::Thread& record, format::Journal* journal)
-    : recorder_(recorder), record_(record) {
+    : stretch_start_(record.start), recorder_(recorder), record_(record) {
   if (journal != nullptr) journal_ = JournalWriter(*journal, recorder.journal_files(), record.start);
   if (auto* const waiting = recorder.block().add(format::Waiting{.thread = record.id})) waiting_ = waiting;
   muted_site_.thread = this;
@@ -49,6 +49,7 @@ Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
   // The flag is cleared before we look, so that a change which we miss here sets it again.
   if (takes_slow_path_) takes_slow_path_ = false;
   if (!recorder_.is_recording()) return force_slow_path(), muted_site_;
+  stretch_start_ = std::max(stretch_start_, recorder_.clock().resumed_at());
   journal_open_call();
   forget_addresses_if_unloaded();
   if (python_binding_.contains(caller)) return site_in_script(timer, caller);
@@ -179,10 +180,7 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
                .script_line = script_line ? std::make_unique<Frame>(located.at(0)) : nullptr,
                .meaning = meaning_of(located),
                .unloads = unloads_});
-      if (timer.is_mpi()) {
-        site.until_look = -1;
-        site.brief = std::bit_floor(std::max<Ticks>(recorder_.clock().ticks_per_millisecond() / 200, 1));
-      }
+      if (timer.is_mpi()) prepare_mpi_site(site);
       sites_.insert(key, context, &site);
       return site;
     }
@@ -191,6 +189,17 @@ Site& ThreadRecorder::find_or_add_site(const Timer& timer, std::span<const void*
   }
   recorder_.annotations().count_drop();
   return muted_site_;
+}
+
+void ThreadRecorder::prepare_mpi_site(Site& site) {
+  site.until_look = -1;
+  site.brief = std::bit_floor(std::max<Ticks>(recorder_.clock().ticks_per_millisecond() / 200, 1));
+  const CallMode mode = kind_of_call(site.timer.name).mode;
+  const bool may_wait =
+      mode == CallMode::blocks || mode == CallMode::polls || site.timer.name == "MPI_Finalize";
+  if (!may_wait || !site.is_timed() || site.is_inside_mpi()) return;
+  site.stretches = recorder_.block().add(format::Stretches{.site = site.id});
+  site.next_stretch_look = around(recorder_.clock().ticks_per_millisecond());
 }
 
 Ticks ThreadRecorder::enter_slowly(Site& site, Moment moment) noexcept {
@@ -237,6 +246,8 @@ void ThreadRecorder::sample_short_call(Site& site, Ticks start) noexcept {
 // bench/instructions.py leaves this out of its counts by name.
 [[gnu::noinline]] void ThreadRecorder::end_notable_call(Site& site, Ticks spent) noexcept {
   if (spent >= site.brief) short_calls_.note_slow(site, spent, recorder_.clock().ticks_per_millisecond());
+  // Only slow calls are taken out of a stretch, which spares the hot path.
+  if (spent >= site.brief && site.stretches == nullptr && !site.is_inside_mpi()) stretch_start_ += spent;
   look_closer(site, spent);
 }
 
@@ -249,8 +260,19 @@ void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
     site.polls = recorder_.block().add(format::Polls{.site = site.id});
   }
   const Ticks millisecond = recorder_.clock().ticks_per_millisecond();
-  if (site.polls != nullptr && !tracing() && !recorder_.options().times_every_call)
+  PollSampler::Skipped skipped;
+  if (site.polls != nullptr && !tracing() && !recorder_.options().times_every_call) {
     start = poll_sampler_.note(site, start, end, failed, millisecond);
+    skipped = poll_sampler_.last_skipped();
+  }
+  stretch_start_ += skipped.ticks;
+  // A loop that only polls is one wait, so its own instructions and our wrapper's belong to the polls. The
+  // journal's writer lengthens each round.
+  const Ticks bare_round = millisecond / (tracing() ? 7'000 : 10'000);
+  const Ticks gap = start - failed_poll_end_ - skipped.ticks;
+  if (short_calls_.has_seen_no_call_since(failed_poll_end_) && gap <= (skipped.polls + 1) * bare_round)
+    start -= gap;
+  failed_poll_end_ = failed ? end : 0;
   if (failed && tracing() && !site.enter_journalled) {
     count_call(site, start, end);
     journal_.failed_poll(site.id, start, end, millisecond);
@@ -410,9 +432,7 @@ format::Peer& ThreadRecorder::add_peer(Site& site, int peer) noexcept {
 Ticks ThreadRecorder::time_in_calls() const {
   Ticks total = 0;
   for (const Site& site : site_storage_) {
-    const Site* outer = site.parent;
-    while (outer != nullptr && !outer->timer.is_mpi()) outer = outer->parent;
-    if (site.timer.is_mpi() && outer == nullptr) total += site.record->total;
+    if (site.timer.is_mpi() && !site.is_inside_mpi()) total += site.record->total;
   }
   return total;
 }

@@ -152,6 +152,14 @@ class ThreadRecorder {
     }
   }
 
+  /// Call this after the blocking collective at `site`, which was the `number`th of its communicator.
+  [[gnu::always_inline]] void add_instance(const Site& site, std::uint64_t communicator,
+                                           std::uint32_t number) {
+    if (format::Instances::hash_of(communicator, number) <= instance_limit_) [[unlikely]] {
+      keep_instance(site, communicator, number);
+    }
+  }
+
   void retract_message(Site& site, int peer, std::uint64_t bytes) noexcept;
 
   /// A value of one of the application's events; with `has_context`, also under the open site.
@@ -224,9 +232,19 @@ class ThreadRecorder {
     ++record.calls;
     open_ = site.parent;
     short_calls_.note_timed(start, end);
+    if (site.stretches != nullptr) end_stretch(site, start, end);
     site.until_look -= static_cast<std::int64_t>(spent);
     if (site.until_look < 0 || spent >= site.brief) [[unlikely]] {
       end_notable_call(site, spent);
+    }
+  }
+
+  [[gnu::always_inline]] void end_stretch(Site& site, Ticks start, Ticks end) {
+    last_wait_start_ = start;
+    last_stretch_ = start - std::min(start, stretch_start_);
+    stretch_start_ = end;
+    if ((site.stretches->total += last_stretch_) > site.next_stretch_look) [[unlikely]] {
+      look_up_stretch(site);
     }
   }
 
@@ -264,6 +282,7 @@ class ThreadRecorder {
   void sample_short_call(Site& site, Ticks start) noexcept;
   void end_notable_call(Site& site, Ticks spent) noexcept;
   void end_call(Site& site, Ticks start, Ticks end);
+  void prepare_mpi_site(Site& site);
   Site& site_of_stack(const Timer& timer, const void* caller) noexcept;
   Site& counterpart_of(Site& other) noexcept;
   Site& site_in_script(const Timer& timer, const void* caller) noexcept;
@@ -279,6 +298,9 @@ class ThreadRecorder {
   void look_closer(Site& site, Ticks spent) noexcept;
   void count_duration(Site& site, Ticks spent, bool is_slow) noexcept;
   void look_up_callers(Site& site, Ticks spent, bool is_slow) noexcept;
+  void look_up_stretch(Site& site) noexcept;
+  format::Path* path_to(Site& site) noexcept;
+  void keep_instance(const Site& site, std::uint64_t communicator, std::uint32_t number) noexcept;
   Ticks around(Ticks mean);
 
   format::Sizes& add_sizes(Site& site, format::Channel channel) noexcept;
@@ -288,6 +310,11 @@ class ThreadRecorder {
   std::atomic<bool> takes_slow_path_ = true;
   std::array<std::atomic<Ticks>, 2> alarms_{kNever, kNever};
   format::Waiting* waiting_ = &discarded_waiting_;
+  /// When the current stretch began, the length of the last one, and when the call after that one began.
+  Ticks stretch_start_ = 0;
+  Ticks last_stretch_ = 0;
+  Ticks last_wait_start_ = 0;
+  std::uint64_t instance_limit_ = UINT64_MAX;
   /// The subset of `sites_` that `known_site` can return without the slow path.
   PairIndex<Site> usual_sites_;
   ShortCallSampler short_calls_;
@@ -306,6 +333,9 @@ class ThreadRecorder {
   /// The count of unloads when this thread last cleared its caches of addresses.
   std::uint32_t unloads_ = 0;
   std::uint64_t random_ = 1;
+  format::Instances* instances_ = nullptr;
+  /// When the last timed poll ended, if it found nothing.
+  Ticks failed_poll_end_ = 0;
 
   // Where unrecorded updates land, so that the hot path needs no branch for them.
   Site muted_site_;

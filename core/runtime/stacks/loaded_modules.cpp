@@ -139,7 +139,8 @@ std::string build_id_of(const dl_phdr_info& module) {
   return {};
 }
 
-// The kernel knows the true path even after a chdir, and of a program started through the loader.
+// The kernel knows the true path even after a chdir, and of a program started through the loader. Once the
+// first thread has ended, /proc/self shows nothing.
 std::string path_of(const dl_phdr_info& module) {
   if (module.dlpi_name[0] == '/') return module.dlpi_name;
   const auto segments = segments_of(module);
@@ -147,7 +148,7 @@ std::string path_of(const dl_phdr_info& module) {
       std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_LOAD; });
   const std::string start =
       fmt::format("\n{:08x}-", (module.dlpi_addr + first->p_vaddr) & ~std::uintptr_t{0xfff});
-  const std::string maps = "\n" + try_read_file("/proc/self/maps").value_or("");
+  const std::string maps = "\n" + try_read_file("/proc/thread-self/maps").value_or("");
   const std::size_t line = maps.find(start);
   if (line == std::string::npos) return module.dlpi_name;
   const std::size_t end = maps.find('\n', line + 1);

@@ -1,5 +1,4 @@
 #include "core/runtime/stacks/python_stack.hpp"
-#include "core/base/pair_index.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -7,6 +6,8 @@
 
 #include <algorithm>
 #include <stdexcept>
+
+#include "core/base/pair_index.hpp"
 
 namespace taushim {
 
@@ -28,18 +29,35 @@ struct PythonStack::Layout {
 namespace {
 
 constexpr auto kLayouts = std::to_array<PythonStack::Layout>({
+    {"3.9.", 24, {}, 24, 32, 104, 0, 40, 104, 112, 120, 0, 48, 72},
     {"3.10.", 24, {}, 24, 32, 96, 0, 40, 104, 112, 120, 0, 48, 72},
     {"3.11.", 56, 8, 48, 32, 56, 69, 72, 112, 120, 136, 184, 48, 72},
     {"3.12.", 56, 0, 8, 0, 56, 70, 68, 112, 120, 136, 192, 40, 56},
     {"3.13.", 72, {}, 8, 0, 56, 70, 68, 112, 120, 136, 200, 40, 56},
+    {"3.14.", 72, {}, 8, 0, 56, 74, 68, 112, 120, 136, 208, 40, 56},
 });
 
 // These offsets are the same in every version.
 constexpr std::uintptr_t kTypeOffset = 8, kLength = 16, kBytes = 32, kStateOfString = 32;
-constexpr std::uint8_t kOwnedByCStack = 3;
+// A frame with this owner, or a later one, only marks a call from C.
+constexpr std::uint8_t kFirstInnerOwner = 3;
+// From 3.14 on, the low bits of a frame's reference to its code are flags.
+constexpr std::uintptr_t kReferenceFlags = 3;
 
 std::uintptr_t field(ReadableMemory& memory, std::uintptr_t object, std::uintptr_t offset) {
   return memory.read(object + offset).value_or(0);
+}
+
+// Mixes in the size of a string or of a bytes object, and up to 32 of its last bytes, which begin at `start`.
+std::uint64_t mixed_with_contents(std::uint64_t key, ReadableMemory& memory, std::uintptr_t object,
+                                  std::uintptr_t start) {
+  const std::uintptr_t size = field(memory, object, kLength);
+  key = mixed(mixed(key, object), size);
+  for (std::uintptr_t at = (size - std::min<std::uintptr_t>(size, 25)) / 8 * 8; at < size; at += 8) {
+    const std::uintptr_t word = field(memory, object, start + at);
+    key = mixed(key, size - at < 8 ? word << 8 * (8 - (size - at)) : word);
+  }
+  return key;
 }
 
 std::string text_of(ReadableMemory& memory, std::uintptr_t string, const PythonStack::Layout& layout) {
@@ -66,6 +84,14 @@ class LineTable {
       : memory_(memory),
         at_(bytes + kBytes),
         end_(at_ + std::min<std::uintptr_t>(field(memory, bytes, kLength), 1 << 22)) {}
+
+  /// Python 3.9: pairs of the bytes until the next step, and that step. Its frames count in bytes too.
+  int by_steps(std::intptr_t byte) {
+    int moved = 0;
+    for (std::intptr_t reached = 0; at_ < end_ && (reached += next()) <= byte;)
+      moved += static_cast<std::int8_t>(next());
+    return moved;
+  }
 
   /// Python 3.10: pairs of a length in bytes and a signed step. Objects/lnotab_notes.txt describes it.
   int by_pairs(std::intptr_t instruction) {
@@ -120,6 +146,7 @@ std::optional<PythonStack> PythonStack::find() {
   stack.state_of_this_thread_ =
       reinterpret_cast<void* (*)()>(dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState"));
   stack.code_type_ = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_DEFAULT, "PyCode_Type"));
+  const void* const evaluate = dlsym(RTLD_DEFAULT, "_PyEval_EvalFrameDefault");
   dlerror();  // The application must not find our failed look-ups.
   if (version_of == nullptr) return std::nullopt;
 
@@ -134,6 +161,10 @@ std::optional<PythonStack> PythonStack::find() {
                     is_free_threaded ? "free-threaded " : "", version.substr(0, version.find(' '))));
   }
   stack.layout_ = layout;
+  Dl_info place{};
+  void* symbol = nullptr;
+  if (evaluate != nullptr && dladdr1(evaluate, &place, &symbol, RTLD_DL_SYMENT) != 0 && symbol != nullptr)
+    stack.main_loop_ = {reinterpret_cast<std::uintptr_t>(evaluate), static_cast<ElfW(Sym)*>(symbol)->st_size};
   stack.interpreter_ = extent_of_module(reinterpret_cast<const void*>(version_of));
   return stack;
 }
@@ -146,8 +177,8 @@ std::size_t PythonStack::read(ReadableMemory& memory, std::uintptr_t thread,
   std::size_t count = 0;
   for (std::size_t seen = 0; frame != 0 && count < frames.size() && seen < 4 * frames.size();
        ++seen, frame = field(memory, frame, layout.previous)) {
-    if (layout.owner != 0 && memory.read<std::uint8_t>(frame + layout.owner) == kOwnedByCStack) continue;
-    const std::uintptr_t code = field(memory, frame, layout.code);
+    if (layout.owner != 0 && memory.read<std::uint8_t>(frame + layout.owner) >= kFirstInnerOwner) continue;
+    const std::uintptr_t code = field(memory, frame, layout.code) & ~kReferenceFlags;
     if (field(memory, code, kTypeOffset) != code_type_) break;
     const std::intptr_t instruction =
         layout.instructions == 0 ? memory.read<std::int32_t>(frame + layout.instruction).value_or(0)
@@ -156,8 +187,10 @@ std::size_t PythonStack::read(ReadableMemory& memory, std::uintptr_t thread,
                                        2;
     auto identity = static_cast<std::uint64_t>(instruction) << 32 |
                     memory.read<std::uint32_t>(code + layout.first_line).value_or(0);
-    for (const std::uint8_t part : {layout.file, layout.name, layout.line_table})
-      identity = mixed(identity, field(memory, code, part));
+    // Generated code is freed, and other code may then get the same addresses, so contents count too.
+    identity = mixed_with_contents(identity, memory, field(memory, code, layout.line_table), kBytes);
+    identity = mixed_with_contents(identity, memory, field(memory, code, layout.file), layout.ascii_text);
+    identity = mixed(identity, field(memory, code, layout.name));
     frames[count++] = {code, instruction, identity};
   }
   return count;
@@ -166,8 +199,9 @@ std::size_t PythonStack::read(ReadableMemory& memory, std::uintptr_t thread,
 Frame PythonStack::describe(ReadableMemory& memory, const PythonFrame& frame) const {
   const Layout& layout = *layout_;
   LineTable table(memory, field(memory, frame.code, layout.line_table));
-  const int moved =
-      layout.instructions == 0 ? table.by_pairs(frame.instruction) : table.by_locations(frame.instruction);
+  const int moved = layout.instructions != 0     ? table.by_locations(frame.instruction)
+                    : &layout == kLayouts.data() ? table.by_steps(frame.instruction)
+                                                 : table.by_pairs(frame.instruction);
   const std::uint32_t first_line = memory.read<std::uint32_t>(frame.code + layout.first_line).value_or(0);
   return Frame::interpreted(text_of(memory, field(memory, frame.code, layout.file), layout),
                             text_of(memory, field(memory, frame.code, layout.name), layout),

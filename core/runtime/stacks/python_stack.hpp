@@ -17,8 +17,9 @@ struct PythonFrame {
   std::uint64_t identity = 0;
 };
 
-/// Reads a thread's frames in CPython, by the layout of its version. The thread is inside a call from the
-/// interpreter, so its frames cannot change, and the GIL is not needed.
+/// Reads a thread's frames in CPython, by the layout of its version, and without the GIL. The frames of a
+/// thread that is inside a call from the interpreter hold still. Those of a running one may change meanwhile,
+/// which at worst ends the stack early or gives a line that it ran a moment ago.
 class PythonStack {
  public:
   struct Layout;
@@ -27,6 +28,8 @@ class PythonStack {
   static std::optional<PythonStack> find();
 
   [[nodiscard]] bool is_interpreter(const void* address) const { return interpreter_.contains(address); }
+  /// Whether `address` lies in the function that runs Python's instructions.
+  [[nodiscard]] bool is_main_loop(const void* address) const { return main_loop_.contains(address); }
   /// The calling thread's PyThreadState, or zero.
   [[nodiscard]] std::uintptr_t this_thread() const {
     return reinterpret_cast<std::uintptr_t>(state_of_this_thread_());
@@ -43,6 +46,7 @@ class PythonStack {
   void* (*state_of_this_thread_)() = nullptr;
   std::uintptr_t code_type_ = 0;
   AddressRange interpreter_;
+  AddressRange main_loop_;
 };
 
 }  // namespace taushim

@@ -19,7 +19,7 @@ bool is_page_readable(std::uintptr_t address) noexcept {
 
 OwnMemory::OwnMemory() {
   try {
-    file_.emplace("/proc/self/mem", O_RDONLY);
+    file_.emplace("/proc/thread-self/mem", O_RDONLY);
   } catch (const std::system_error&) {
     // A process that has dropped its privileges may not open it.
   }
@@ -33,8 +33,21 @@ std::string OwnMemory::copy(std::uintptr_t address, std::size_t size) const {
 }
 
 bool OwnMemory::read(std::uintptr_t address, void* value, std::size_t size) const {
-  return file_ &&
-         pread(file_->descriptor(), value, size, static_cast<off_t>(address)) == static_cast<ssize_t>(size);
+  const std::uintptr_t start = address / kBlockBytes * kBlockBytes;
+  if (!file_ || address + size > start + kBlockBytes) return false;
+  Block& block = blocks_[address / kBlockBytes % blocks_.size()];
+  if (block.start != start) {
+    const bool is_read =
+        pread(file_->descriptor(), block.bytes.data(), kBlockBytes, static_cast<off_t>(start)) == kBlockBytes;
+    block.start = is_read ? start : kNoBlock;
+    if (!is_read) return false;
+  }
+  std::memcpy(value, &block.bytes[address - start], size);
+  return true;
+}
+
+void OwnMemory::forget() const {
+  for (Block& block : blocks_) block.start = kNoBlock;
 }
 
 }  // namespace taushim

@@ -22,9 +22,19 @@ class OwnMemory {
   OwnMemory();
   /// As many of the bytes as can be read.
   [[nodiscard]] std::string copy(std::uintptr_t address, std::size_t size) const;
+  /// Reads an aligned value. Its neighbours are kept for later calls, until `forget`.
   [[nodiscard]] bool read(std::uintptr_t address, void* value, std::size_t size) const;
+  void forget() const;
 
  private:
+  static constexpr std::ptrdiff_t kBlockBytes = 512;
+  static constexpr std::uintptr_t kNoBlock = 1;
+  struct Block {
+    std::uintptr_t start = kNoBlock;
+    std::array<char, kBlockBytes> bytes{};
+  };
+
+  mutable std::array<Block, 13> blocks_;
   /// Empty if the kernel refuses to open the file.
   std::optional<File> file_;
 };

@@ -212,4 +212,14 @@ StepRule find_step_rule(std::uintptr_t address) {
   return rule;
 }
 
+std::uintptr_t find_function_start(std::uintptr_t address) {
+  unw_proc_info_t function{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  visit_module_holding(reinterpret_cast<const void*>(address), [&](const dl_phdr_info& module) {
+    Probe probe{module, address};
+    if (find_procedure(libunwind.load()->space, address, &function, 0, &probe) < 0) function = {};
+  });
+  return function.start_ip;
+}
+
 }  // namespace taushim

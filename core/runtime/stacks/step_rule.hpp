@@ -26,6 +26,8 @@ struct StepRule {
   std::uint8_t load_count = 0;
   /// Whether the function has no caller, like a thread's start routine.
   bool is_outermost = false;
+
+  [[nodiscard]] bool needs_frame_pointer() const { return sp.source == frame_pointer; }
 };
 
 /// Throws, with the cause, if libunwind cannot be used. Only the first call that succeeds does anything.
@@ -33,5 +35,7 @@ void load_libunwind();
 
 /// From the unwind table of the loaded file that holds `address`. The terms are unknown where there is none.
 StepRule find_step_rule(std::uintptr_t address);
+/// The first address of the function that holds `address`, from the same table. Zero if it has none.
+std::uintptr_t find_function_start(std::uintptr_t address);
 
 }  // namespace taushim

@@ -31,8 +31,15 @@ class Unwinder {
   /// the stack, or nothing. Returns whether the outermost frame was reached.
   template <class Read, class Visit>
   bool walk(Registers at, Read read, Visit visit) {
+    return walk(at, read, visit, [](const Registers& /*at*/) -> std::uintptr_t { return 0; });
+  }
+
+  /// For a walk that begins without the frame pointer. `find_frame` gives it once a function needs it.
+  template <class Read, class Visit, class FindFrame>
+  bool walk(Registers at, Read read, Visit visit, FindFrame find_frame) {
     while (visit(reinterpret_cast<const void*>(at.ip))) {  // NOLINT(performance-no-int-to-ptr)
       const StepRule& rule = rule_for(at.ip);
+      if (at.fp == 0 && rule.needs_frame_pointer()) at.fp = find_frame(at);
       if (!step(rule, at, read)) return rule.is_outermost;
     }
     return false;

@@ -1,7 +1,7 @@
 #include "core/base/text.hpp"
 #include "core/runtime/job/start/run_folder.hpp"
 #include "core/runtime/job/start/store_folder.hpp"
-#include "core/runtime/observe/secrets.hpp"
+#include "core/runtime/observe/surroundings/secrets.hpp"
 #include "core/settings/sources.hpp"
 #include "tests/unit/support.hpp"
 

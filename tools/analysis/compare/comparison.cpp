@@ -297,6 +297,10 @@ Comparison compare_runs(const RepeatedRuns& a, const RepeatedRuns& b) {
       .findings = compare_findings(a, b),
       .calls = compare_by_name(a, b, list_calls),
       .timers = compare_by_name(a, b, list_timers)};
+  if (all_runs([](const RunFigures& run) { return run.summary.wall_seconds().has_value(); })) {
+    const auto wall = [](const RunFigures& run) { return run.summary.wall_seconds().value_or(0); };
+    comparison.wall_seconds = {"wall_seconds", repeats_of(a, wall), repeats_of(b, wall)};
+  }
   for (FigureChange& part : comparison.budget) {
     divide_by_ranks(part.a, a);
     divide_by_ranks(part.b, b);

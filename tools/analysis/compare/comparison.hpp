@@ -69,6 +69,8 @@ struct Scaling {
 /// Lists have the largest change first.
 struct Comparison {
   FigureChange seconds;
+  /// Nothing unless every run measured it.
+  std::optional<FigureChange> wall_seconds;
   /// The budget is in seconds per rank, and efficiencies are shares. Both have only what every run has.
   std::vector<FigureChange> budget;
   std::vector<FigureChange> efficiency;

@@ -31,6 +31,7 @@ RunEntry entry_of(const Path& folder, const std::function<RunFigures(const Path&
     entry.program = run.summary.program;
     entry.ranks = run.summary.world_size;
     entry.seconds = run.seconds();
+    entry.wall_seconds = run.summary.wall_seconds();
     const std::map<std::string, double> factors(run.efficiency.begin(), run.efficiency.end());
     entry.efficiency = factors.at(factors.contains("overall") ? "overall" : "parallel");
     entry.core_hours = run.cores() * run.seconds() / 3600;

@@ -24,6 +24,7 @@ struct RunEntry {
   std::string program;
   int ranks = 0;
   double seconds = 0;
+  std::optional<double> wall_seconds;
   /// Parallel efficiency, times thread efficiency if the run measured that.
   double efficiency = 0;
   double core_hours = 0;

@@ -62,6 +62,8 @@ struct CpuContention {
   double own_seconds = 0;
   int worst_rank = 0;
   std::string cpu_list;
+  /// The CPU time of the job's own launcher on a host, if that explains most of the wait; else zero.
+  double launcher_seconds = 0;
 };
 
 /// File calls outside MPI.
@@ -75,6 +77,9 @@ struct FileIo {
   std::size_t file_count = 0;
   double bytes_read = 0;
   double bytes_written = 0;
+  double opens = 0;
+  double files_opened = 0;
+  double name_calls = 0;
 };
 
 /// Time in MPI's file calls.

@@ -159,7 +159,9 @@ void causes::CpuContention::find(FindingSearch& search) {
   std::optional<Finding> finding = search.take_outside_mpi(own, seconds_of_turns(job, own));
   if (!finding) return;
   const RankFacts& worst = job.facts[index_of_most(own)];
-  finding->cause = CpuContention{sum_of(own), worst.rank, job.texts.at(worst.cpus)};
+  const double launcher = job.spread_of(metrics::kLauncherCpuSeconds).most;
+  finding->cause = CpuContention{sum_of(own), worst.rank, job.texts.at(worst.cpus),
+                                 launcher > own[index_of_most(own)] / 2 ? launcher : 0};
   finding->began = onset_of_starving(search, *finding, own);
   search.findings.push_back(std::move(*finding));
 }

@@ -20,7 +20,10 @@ void causes::FileIo::find(FindingSearch& search) {
                           detail.files,
                           detail.file_count,
                           job.spread_of(metrics::kIoBytesRead).sum,
-                          job.spread_of(metrics::kIoBytesWritten).sum};
+                          job.spread_of(metrics::kIoBytesWritten).sum,
+                          job.spread_of(metrics::kFileOpens).sum,
+                          job.spread_of(metrics::kFilesOpened).sum,
+                          job.spread_of(metrics::kNameCalls).sum};
   search.locate(*finding, "", job.file_paths);
   finding->began = search.onset_of(&TimeSeries::Bin::io);
   search.findings.push_back(std::move(*finding));

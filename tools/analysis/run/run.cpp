@@ -188,9 +188,16 @@ void Run::learn_symbols(const RankData& data) {
       const auto frames = unless_it_throws([&] { return source_->read(rank, {}).value().frames(); });
       if (frames) unknown.insert(frames->begin(), frames->end());
     }
+    std::erase_if(unknown, [&](const Frame& frame) { return symbols_.contains(frame); });
   }
   // A job that did not finish stored no names, but its executable may still be on this machine.
-  symbols_.merge(resolve_missing(unknown, symbols_));
+  SymbolTable found = resolve_frames(unknown);
+  for (const Frame& frame : unknown) {
+    if (std::error_code ignored;
+        found.try_emplace(frame).second && !data.sealed && is_regular_file(Path(frame.module), ignored))
+      rebuilt_files_.insert(frame.module);
+  }
+  symbols_.merge(found);
   known_addresses_.insert(unknown.begin(), unknown.end());
 }
 

@@ -63,6 +63,8 @@ class Run {
   void for_each_rank(const std::function<void(const RankData&)>& visit, Details details = {});
 
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+  /// The files that an unfinished job ran, and whose names are lost since they have changed.
+  [[nodiscard]] const std::set<std::string>& rebuilt_files() const { return rebuilt_files_; }
 
  private:
   void read_first_rank();
@@ -77,6 +79,7 @@ class Run {
   int world_size_ = 0;
   std::optional<RankData> rank_zero_;
   SymbolTable symbols_;
+  std::set<std::string> rebuilt_files_;
   /// The keys of `symbols_`, for a quick look-up.
   std::unordered_set<Frame, FrameHash> known_addresses_;
   int ranks_with_unknown_names_ = 0;

@@ -162,12 +162,22 @@ void cut_files(RankData& part, const RankData& whole) {
   const double share = ratio > 0 ? std::min(ratio, 1.0) : 0;
   for (FileData& file : part.files)
     file = {file.path, file.seconds * share, part_of_count(file.bytes_read, share),
-            part_of_count(file.bytes_written, share)};
+            part_of_count(file.bytes_written, share), part_of_count(file.opens, share)};
   for (PathData& path : part.file_paths)
     path = {path.callers, part_of_count(path.calls, share), part_of_count(path.ticks, share), true};
   if (share > 0) return;
   part.files.clear();
   part.file_paths.clear();
+}
+
+// Intervals do not say where a rank slept or was in the kernel, nor when its stretches and collectives were.
+void drop_undated(RankData& part) {
+  part.kernel_times.clear();
+  part.instances.clear();
+  for (auto& [id, site] : part.sites) {
+    site.stretches.reset();
+    for (PathData& path : site.paths) path.stretches = 0;
+  }
 }
 
 RankData cut_rank(const RankData& whole, const TimeCut& cut) {
@@ -185,6 +195,7 @@ RankData cut_rank(const RankData& whole, const TimeCut& cut) {
   }
   for (ThreadData& thread : part.threads) thread.in_calls_before_init_end = 0;
   part.events.clear();
+  drop_undated(part);
   cut_samples(part, shares);
   cut_intervals(part, whole, whole.init_end + ticks_in(cut.edges[0]),
                 whole.init_end + ticks_in(cut.edges[1]));
@@ -252,7 +263,7 @@ class PartSource final : public RankSource {
                                 cut_->is_rounded ? ", rounded to the run's intervals" : ""));
       all.emplace_back(
           "intervals hold the times of the costliest sites and functions, so a part's other times, calls and "
-          "bytes are estimates, and it has no timers or events");
+          "bytes are estimates, and it has no timers, events, sleeps or stretches");
     }
     if (has_rank_) {
       const std::vector<int> chosen = ranks();

@@ -131,6 +131,7 @@ TimeAccount account_for_time(const JobSummary& job, const TracedWaiting* traced)
   TimeAccount account;
   double at_sites = 0;
   for (const auto& [site, totals] : job.sites) {
+    if (job.details.at(site).listens(totals)) continue;
     account.sites.push_back({&site, &totals, &job.details.at(site), kind_of_call(site.function)});
     at_sites += totals.seconds.sum;
   }

@@ -4,6 +4,33 @@
 
 namespace taushim {
 
+format::Build CodeTraits::build() const {
+  return static_cast<format::Build>(std::ranges::max_element(builds) - builds.begin());
+}
+
+std::string_view name_of(format::InstructionKind kind) {
+  return std::array<std::string_view, 5>{"", "scalar", "vector", "memory", "other"}.at(
+      static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(format::Build build) {
+  return std::array<std::string_view, 6>{"",          "optimised",      "unoptimised", "looks_unoptimised",
+                                         "sanitizer", "run_time_checks"}
+      .at(static_cast<std::size_t>(build));
+}
+
+SampledCode SampledCode::of(const SampleData& sample, const SymbolTable& symbols) {
+  if (sample.frames.empty()) return {};
+  const Frame& frame = sample.frames[0];
+  // TAU's profiles have frames of this kind for any language.
+  if (frame.kind == FrameKind::interpreted)
+    return {frame.module.ends_with(".py") || frame.module.starts_with('<') ? "Python" : ""};
+  const std::string_view library = std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
+  const auto symbol = symbols.find(frame);
+  return symbol == symbols.end() ? SampledCode{library}
+                                 : SampledCode{library, symbol->second.instruction, symbol->second.build};
+}
+
 // A stripped library names only its exports, so unnamed code gets the name of its nearest named caller.
 std::uint32_t SampleProfile::name_at(std::uint32_t path, const PathIndex& paths) {
   const auto [entry, is_new] = name_by_path_.try_emplace(path);
@@ -54,6 +81,11 @@ void SampleProfile::add(const RankData& rank, const SymbolTable& symbols, SiteIn
 
     const std::uint32_t place = index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], symbols);
     seconds_by_name_[name_at(path, paths)] += seconds;
+    const SampledCode code = SampledCode::of(sample, symbols);
+    CodeTraits& traits = traits_by_name_[name_at(path, paths)];
+    if (traits.library.empty()) traits.library = code.library;
+    traits.instructions.at(static_cast<std::size_t>(code.instruction)) += seconds;
+    traits.builds.at(static_cast<std::size_t>(code.build)) += seconds;
     seconds_by_place_[place] += seconds;
     seconds_outside_mpi += seconds;
     if (sample.is(format::Samples::idle)) idle_seconds += seconds;
@@ -64,6 +96,12 @@ std::map<std::string, double> SampleProfile::functions() const {
   std::map<std::string, double> sums;
   for (const auto& [name, seconds] : seconds_by_name_) sums[names_[name]] = seconds;
   return sums;
+}
+
+std::map<std::string, CodeTraits> SampleProfile::traits() const {
+  std::map<std::string, CodeTraits> by_function;
+  for (const auto& [name, traits] : traits_by_name_) by_function[names_[name]] = traits;
+  return by_function;
 }
 
 std::map<Place, double> SampleProfile::lines(const SiteIndex& index) const {

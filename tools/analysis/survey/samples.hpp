@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -10,6 +11,30 @@
 #include "core/summary/site_index.hpp"
 
 namespace taushim {
+
+/// What the samples in one function say of its code. The arrays have seconds.
+struct CodeTraits {
+  /// The file that holds it, or `Python` for a script's lines.
+  std::string library;
+  /// By `format::InstructionKind` and by `format::Build`.
+  std::array<double, 5> instructions{};
+  std::array<double, 6> builds{};
+
+  /// That of most of its samples.
+  [[nodiscard]] format::Build build() const;
+};
+
+/// Empty for what is unknown.
+std::string_view name_of(format::InstructionKind kind);
+std::string_view name_of(format::Build build);
+/// What is known of a sample's innermost frame.
+struct SampledCode {
+  std::string_view library;
+  format::InstructionKind instruction{};
+  format::Build build{};
+
+  static SampledCode of(const SampleData& sample, const SymbolTable& symbols);
+};
 
 /// Where the CPU time of some ranks went, in seconds, by their stack samples.
 class SampleProfile {
@@ -29,6 +54,8 @@ class SampleProfile {
   [[nodiscard]] bool empty() const { return samples == 0; }
   /// Time outside MPI, by the innermost frame.
   [[nodiscard]] std::map<std::string, double> functions() const;
+  /// Has the same keys as `functions`.
+  [[nodiscard]] std::map<std::string, CodeTraits> traits() const;
   [[nodiscard]] std::map<Place, double> lines(const SiteIndex& index) const;
   [[nodiscard]] const std::vector<Node>& tree() const { return tree_; }
   [[nodiscard]] const std::string& name_of(const Node& node) const { return names_[node.name]; }
@@ -47,6 +74,7 @@ class SampleProfile {
   Numbering<std::string> names_;
   std::map<std::uint32_t, std::uint32_t> name_by_path_;
   std::map<std::uint32_t, double> seconds_by_name_;
+  std::map<std::uint32_t, CodeTraits> traits_by_name_;
   std::map<std::uint32_t, double> seconds_by_place_;
   std::vector<Node> tree_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> children_;

@@ -25,26 +25,26 @@ void add_sites(Survey& survey, SummaryBuilder& builder, const RankData& rank, co
 
 void FileTotals::add(const FileData& file) {
   constexpr std::size_t kMostFiles = 10'000;
-  FileData& sum = by_path[by_path.size() < kMostFiles || by_path.contains(file.path) ? file.path : ""];
-  sum.seconds += file.seconds;
-  sum.bytes_read += file.bytes_read;
-  sum.bytes_written += file.bytes_written;
+  by_path[by_path.size() < kMostFiles || by_path.contains(file.path) ? file.path : ""].add(file);
 }
 
 Survey survey_of(Run& run, std::size_t top_links) {
   Survey survey(run.world_size(), top_links);
   SummaryBuilder builder;
-  run.for_each_rank([&](const RankData& rank) {
-    add_sites(survey, builder, rank, run.symbols());
-    survey.ranks.push_back(
-        {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi())});
-    survey.metadata.add(rank);
-    survey.traffic.add(rank);
-    survey.samples.add(rank, run.symbols(), builder.index(), builder.paths());
-    for (const FileData& file : rank.files) survey.files.add(file);
-    if (trace::is_traced(rank)) ++survey.traced_ranks;
-    if (!rank.finalized) survey.unfinished_ranks.push_back(rank.rank);
-  });
+  run.for_each_rank(
+      [&](const RankData& rank) {
+        add_sites(survey, builder, rank, run.symbols());
+        survey.ranks.push_back(
+            {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi())});
+        survey.metadata.add(rank);
+        survey.traffic.add(rank);
+        survey.samples.add(rank, run.symbols(), builder.index(), builder.paths());
+        survey.tree.add(rank, builder.paths());
+        for (const FileData& file : rank.files) survey.files.add(file);
+        if (trace::is_traced(rank)) ++survey.traced_ranks;
+        if (!rank.finalized) survey.unfinished_ranks.push_back(rank.rank);
+      },
+      {~0U & ~Details::instances});
   survey.summary = builder.summary();
   survey.index = std::move(builder.index());
   survey.missing_ranks = run.missing_ranks();
@@ -57,6 +57,7 @@ Survey survey_of(Run& run, std::size_t top_links) {
     slowest.add(rank, run.symbols(), survey.index, builder.paths());
     survey.slowest_rank_samples = contrast(slowest, survey.samples);
   }
+  survey.paths = std::move(builder.paths());
   return survey;
 }
 

@@ -8,6 +8,7 @@
 #include "core/summary/site_index.hpp"
 #include "tools/analysis/survey/metadata_view.hpp"
 #include "tools/analysis/survey/samples.hpp"
+#include "tools/analysis/survey/time_tree.hpp"
 #include "tools/analysis/survey/traffic.hpp"
 
 namespace taushim {
@@ -60,8 +61,13 @@ struct Survey {
   int traced_ranks = 0;
   SampleProfile samples;
   FileTotals files;
+  TimeTree tree;
+  /// The nodes of `tree`.
+  PathIndex paths;
   /// For the rank with the most time outside MPI.
   std::vector<SampleContrast> slowest_rank_samples;
+
+  [[nodiscard]] std::vector<TimeLeaf> time_leaves() const { return tree.leaves(paths, summary); }
 };
 
 class Run;

@@ -14,6 +14,7 @@
 #include <optional>
 
 #include "core/base/files.hpp"
+#include "tools/analysis/symbols/instructions.hpp"
 
 namespace taushim {
 namespace {
@@ -194,6 +195,36 @@ void describe_from_dwarf(Dwfl_Module* module, Locations& locations) {
         dwarf_cu_info(unit->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
         type == DW_UT_skeleton && split.cu != nullptr;
     name_from_scopes(is_split ? split : *unit, bias, locations);
+    const char* const producer = text_attribute(is_split ? split : *unit, DW_AT_producer);
+    const format::Build build = build_by_producer(producer != nullptr ? producer : "");
+    for_each_inside(*unit, bias, locations, [&](Dwarf_Addr, Symbol& symbol) {
+      symbol.build = build != format::Build::unknown ? build : symbol.build;
+    });
+  }
+}
+
+void describe_instructions(Elf* file, Dwarf_Addr bias, Locations& locations) {
+  GElf_Ehdr header{};
+  std::size_t size = 0;
+  const char* const bytes = elf_rawfile(file, &size);
+  if (bytes == nullptr || gelf_getehdr(file, &header) == nullptr) return;
+  const InstructionReader reader(header.e_machine);
+  for (int index = 0; index < header.e_phnum; ++index) {
+    GElf_Phdr segment{};
+    if (gelf_getphdr(file, index, &segment) == nullptr || segment.p_type != PT_LOAD ||
+        (segment.p_flags & PF_X) == 0 || segment.p_offset > size)
+      continue;
+    const std::string_view code = std::string_view(bytes, size).substr(segment.p_offset, segment.p_filesz);
+    for (auto place = locations.lower_bound(segment.p_vaddr + bias); place != locations.end(); ++place) {
+      const std::size_t at = place->first - bias - segment.p_vaddr,
+                        before = std::min(at, InstructionReader::kReach);
+      if (at >= code.size()) break;
+      const auto [kind, is_in_frame] =
+          reader.read(code.substr(at - before, before + InstructionReader::kReach), before);
+      Symbol& symbol = place->second;
+      symbol.instruction = kind;
+      if (is_in_frame) symbol.build = format::Build::looks_unoptimised;
+    }
   }
 }
 
@@ -205,7 +236,9 @@ bool resolve_in_module(const std::string& path, const std::string& build_id, Loc
       session ? dwfl_report_elf(session.get(), path.c_str(), path.c_str(), -1, 0, true) : nullptr;
   if (module == nullptr || dwfl_report_end(session.get(), nullptr, nullptr) != 0) return false;
   Dwarf_Addr bias = 0;
-  if (dwfl_module_getelf(module, &bias) == nullptr || build_id_of(module) != build_id) return false;
+  Elf* const file = dwfl_module_getelf(module, &bias);
+  if (file == nullptr || build_id_of(module) != build_id) return false;
+  describe_instructions(file, bias, locations);
   name_from_symbols(module, locations);
   describe_from_dwarf(module, locations);
   return true;
@@ -213,7 +246,9 @@ bool resolve_in_module(const std::string& path, const std::string& build_id, Loc
 
 }  // namespace
 
-SymbolTable resolve_frames(const std::set<Frame>& frames) {
+SymbolTable resolve_frames(const std::set<Frame>& frames) { return resolve_in_job(frames, ""); }
+
+SymbolTable resolve_in_job(const std::set<Frame>& frames, const std::string& program) {
   std::map<std::pair<std::string, std::string>, Locations> by_module;
   SymbolTable symbols;
   for (const Frame& frame : frames) {
@@ -224,7 +259,10 @@ SymbolTable resolve_frames(const std::set<Frame>& frames) {
     }
   }
   for (auto& [module, locations] : by_module) {
-    if (!resolve_in_module(module.first, module.second, locations)) continue;
+    const auto& [path, build_id] = module;
+    if (!resolve_in_module(path, build_id, locations) &&
+        (build_id.empty() || !resolve_in_module(program, build_id, locations)))
+      continue;
     for (auto& [address, location] : locations)
       symbols[{module.first, module.second, address + 1}] = std::move(location);
   }

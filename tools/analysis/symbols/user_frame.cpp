@@ -1,6 +1,8 @@
 #include "tools/analysis/symbols/user_frame.hpp"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <optional>
 
 namespace taushim {
@@ -61,6 +63,28 @@ std::vector<CallerTotals> costliest_first(const std::map<CallSite, CallerTotals>
 }
 
 }  // namespace
+
+std::size_t own_step(const CallPath& path) {
+  // The libraries of languages and of the system, whose functions do what a caller asks of them.
+  const auto is_runtime = [](const PathStep& step) {
+    const auto starts = [&](const char* start) { return step.place.address.starts_with(start); };
+    return step.place.line != 0 || step.origin == Origin::script ||
+           std::ranges::any_of(
+               std::array{"libc.", "libc-", "libm.", "libm-", "libmvec", "libpthread", "ld-", "libstdc++",
+                          "libc++", "libgcc", "libgfortran", "libquadmath", "libifcore", "libgomp", "libomp",
+                          "libiomp", "libpython", "python", "linux-vdso"},
+               starts);
+  };
+  const std::array<std::function<bool(const PathStep&)>, 4> by_preference = {
+      has_own_source, [](const PathStep& step) { return step.origin == Origin::script; },
+      [&](const PathStep& step) { return is_named(step) && !is_runtime(step); },
+      [&](const PathStep& step) { return !is_runtime(step); }};
+  for (const auto& fits : by_preference) {
+    const auto found = std::find_if(path.rbegin(), path.rend(), fits);
+    if (found != path.rend()) return static_cast<std::size_t>(path.rend() - found) - 1;
+  }
+  return path.size() - 1;
+}
 
 UserFrames::UserFrames(const JobSummary& job) : functions_(job.functions) {
   for (const auto& [name, totals] : functions_) work_ += totals.seconds;

@@ -14,6 +14,10 @@ std::optional<WaitStates> waits_from_trace(Run& run, Survey& survey, TraceUse& u
     use.outcome = survey.traced_ranks == 0 ? Outcome::no_trace : Outcome::some_ranks_untraced;
     return std::nullopt;
   }
+  if (survey.summary.notes.contains(kSuspendedNote)) {
+    use.outcome = Outcome::suspended;
+    return std::nullopt;
+  }
   try {
     const trace::Trace trace = trace::trace_of(run);
     std::string warning;

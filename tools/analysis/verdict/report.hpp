@@ -11,7 +11,7 @@ namespace taushim {
 
 /// Whether the waits come from a trace, and if not, why.
 struct TraceUse {
-  enum class Outcome : std::uint8_t { no_trace, used, some_ranks_untraced, too_short, unreadable };
+  enum class Outcome : std::uint8_t { no_trace, used, some_ranks_untraced, too_short, suspended, unreadable };
 
   Outcome outcome = Outcome::no_trace;
   /// The share of the run that the trace covers.

@@ -64,6 +64,7 @@ class ThreadConverter {
     for (const auto& [name, row] : profile_.timers) {
       if (name.starts_with("[CALLSITE] ") && name.find("=>") == std::string::npos) add_call_site(name, row);
     }
+    for (const auto& [name, row] : profile_.timers) move_samples_into_mpi(name, row);
     for (const auto& [name, values] : profile_.events) add_event(name, values);
     for (const auto& [peer, sizes] : unplaced_messages_) {
       if (static_cast<std::int64_t>(sizes.count) > 0) add_site("", true).sent_to[peer] = sizes;
@@ -175,6 +176,7 @@ class ThreadConverter {
   }
 
   void add_samples(std::string_view name, const TimerRow& row) {
+    flat_samples_[std::string(trim(name))] = data_.samples.size();
     name.remove_prefix(name.find(' ') + 1);
     const std::size_t location = std::min(name.rfind(" [{"), name.size());
     data_.samples.push_back(
@@ -182,6 +184,25 @@ class ThreadConverter {
     sampled_seconds_ += row.exclusive_microseconds / 1e6;
     samples_ += row.calls;
     data_.sample_seconds = sampled_seconds_ / static_cast<double>(samples_);
+  }
+
+  // A row such as `MPI_Wait() => [CONTEXT] MPI_Wait() => [SAMPLE] poll` repeats a part of its sample's flat
+  // row.
+  void move_samples_into_mpi(std::string_view name, const TimerRow& row) {
+    constexpr std::string_view kContext = "[CONTEXT] ";
+    const std::size_t context = name.rfind(kContext), leaf = name.rfind("=> [SAMPLE] ");
+    if (context == std::string_view::npos || leaf == std::string_view::npos || leaf < context) return;
+    const std::string function = mpi_function_in(name.substr(context + kContext.size()));
+    const auto flat = flat_samples_.find(std::string(trim(name.substr(leaf + 2))));
+    const auto site = std::ranges::find_if(data_.sites, [&](const auto& each) {
+      return each.second.thread == thread_ && each.second.is_mpi && each.second.timer == function;
+    });
+    if (function.empty() || flat == flat_samples_.end() || site == data_.sites.end()) return;
+    SampleData inside = data_.samples[flat->second];
+    inside.site = site->first;
+    inside.count = std::min(inside.count, row.calls);
+    data_.samples[flat->second].count -= inside.count;
+    data_.samples.push_back(std::move(inside));
   }
 
   void add_call_site(std::string_view name, const TimerRow& row) {
@@ -253,6 +274,8 @@ class ThreadConverter {
   double sampled_seconds_ = 0;
   std::uint64_t samples_ = 0;
   std::map<std::string, SiteData*> functions_;
+  /// The index in `RankData::samples` of each flat row of samples.
+  std::map<std::string, std::size_t> flat_samples_;
   /// The messages for which no sending call is known, by receiver.
   std::map<int, format::Moments> unplaced_messages_;
 };
@@ -262,6 +285,7 @@ class ThreadConverter {
 RankData rank_data_of(const RankProfile& profile, int rank, int world_size) {
   RankData data{.rank = rank, .world_size = world_size};
   for (const auto& [id, thread] : profile) ThreadConverter(thread, data).convert();
+  std::erase_if(data.samples, [](const SampleData& sample) { return sample.count == 0; });
   double calls = 0, ticks = 0;
   for (const auto& [id, site] : data.sites) {
     calls += static_cast<double>(site.calls);

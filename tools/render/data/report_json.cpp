@@ -1,6 +1,7 @@
 #include "tools/render/data/report_json.hpp"
 
 #include "core/base/text.hpp"
+#include "tools/analysis/survey/allocation.hpp"
 #include "tools/render/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/tables.hpp"
@@ -73,6 +74,13 @@ Json facts_of(const Report& report) {
                      {"transfer", budget.transfer},
                      {"cpu_wait", if_measured(metrics::kCpuWaitSeconds, budget.cpu_wait)},
                      {"blocked", if_measured(metrics::kBlockedSeconds, budget.blocked)}};
+  facts["wall_seconds"] = json_or_null(survey.summary.wall_seconds());
+  const Allocation given = Allocation::of(survey.metadata);
+  facts["allocation"] = {{"cpus", json_or_null(given.cpus)},
+                         {"memory_bytes", json_or_null(given.memory_bytes)},
+                         {"gpus", json_or_null(given.gpus)},
+                         {"seconds", json_or_null(given.seconds)},
+                         {"account", json_or_null(given.account)}};
   for (const auto& [name, totals] : metrics_shown_everywhere(survey.summary))
     facts["metrics"][name] = totals.total();
   return facts;

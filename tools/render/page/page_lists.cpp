@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "tools/render/text/places_text.hpp"
+
 namespace taushim {
 namespace {
 
@@ -184,35 +186,39 @@ Json page_ranks(const JobSummary& summary, const std::vector<TimeParts>& parts, 
   return page;
 }
 
-Json page_callers(const JobSummary& summary, const SiteRows& rows) {
-  std::vector<std::pair<const Paths::value_type*, int>> all;
-  bool has_callers = false;
-  for (const auto& [site, detail] : summary.details) {
-    for (const auto& path : detail.paths) {
-      all.emplace_back(&path, rows.of(site));
-      has_callers |= path.first.size() > 1;
-    }
-  }
-  if (!has_callers) all.clear();
-  std::stable_sort(all.begin(), all.end(),
-                   [](auto& a, auto& b) { return a.first->second.seconds > b.first->second.seconds; });
+Json page_callers(const Survey& survey, const SiteRows& rows) {
+  std::vector<TimeLeaf> leaves = survey.time_leaves();
+  if (std::ranges::none_of(
+          leaves, [](const TimeLeaf& leaf) { return leaf.path.size() > (leaf.site != nullptr ? 1 : 0); }))
+    leaves.clear();
   Numbering<std::string> steps;
-  Json paths = Json::array(), names = Json::array();
-  for (const auto& [entry, row] : first_of(all, kMostPageRows)) {
-    const auto& [path, totals] = *entry;
-    Json ids = Json::array();
-    // A step with no line is named by its function. Only the last keeps its address, to tell sites apart.
-    for (const PathStep& step : path)
-      ids.push_back(steps.id_of(step.place.line != 0 || &step == &path.back() ? step.place.brief()
-                                                                              : step.place.function()));
-    paths.push_back({{"siteRow", row},
-                     {"steps", ids},
-                     {"seconds", totals.seconds},
-                     {"calls", totals.calls},
-                     {"estimated", totals.is_estimate}});
+  std::map<std::tuple<std::vector<std::uint32_t>, TimePart, int>, PathTotals> merged;
+  double seconds = 0;
+  for (const TimeLeaf& leaf : leaves) {
+    seconds += leaf.seconds;
+    std::vector<std::uint32_t> ids;
+    for (const PathStep& step : leaf.path) {
+      // A step with no line is named by its function. Only an MPI call's keeps its address, to tell sites
+      // apart.
+      const bool is_site = leaf.site != nullptr && &step == &leaf.path.back();
+      ids.push_back(
+          steps.id_of(step.place.line != 0 || is_site ? step.place.brief() : step.place.function()));
+    }
+    if (const std::string label = label_of(leaf); !label.empty()) ids.push_back(steps.id_of(label));
+    merged[{std::move(ids), leaf.part, leaf.site != nullptr ? rows.of(*leaf.site) : -1}].merge(
+        {leaf.seconds, leaf.totals.calls, leaf.totals.is_estimate});
   }
-  for (std::uint32_t id = 0; id < steps.size(); ++id) names.push_back(steps[id]);
-  return {{"names", names}, {"paths", paths}, {"total", all.size()}};
+  Numbering<std::uint32_t> used;
+  Json list = page_list(merged, [&](const auto& key, const PathTotals& totals) {
+    Json ids = Json::array();
+    for (const std::uint32_t id : std::get<0>(key)) ids.push_back(used.id_of(id));
+    return Json{{"siteRow", std::get<2>(key)}, {"part", std::get<1>(key)}, {"steps", ids},
+                {"seconds", totals.seconds},   {"calls", totals.calls},    {"estimated", totals.is_estimate}};
+  });
+  Json names = Json::array();
+  for (std::uint32_t id = 0; id < used.size(); ++id) names.push_back(steps[used[id]]);
+  return {
+      {"names", names}, {"paths", std::move(list["rows"])}, {"total", merged.size()}, {"seconds", seconds}};
 }
 
 Json page_samples(const Survey& survey, const TimeMap& map) {

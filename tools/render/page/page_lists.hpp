@@ -46,7 +46,7 @@ Json over_time(const ByColumn& seconds);
 Json page_timeline(const TimeMap& map, const TraceDetail& detail);
 Json page_zooms(const TraceDetail& detail, const SiteIndex& index, const SiteRows& rows);
 Json page_ranks(const JobSummary& summary, const std::vector<TimeParts>& parts, const SiteRows& rows);
-Json page_callers(const JobSummary& summary, const SiteRows& rows);
+Json page_callers(const Survey& survey, const SiteRows& rows);
 Json page_samples(const Survey& survey, const TimeMap& map);
 
 }  // namespace taushim

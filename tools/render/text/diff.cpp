@@ -61,11 +61,22 @@ void write_heading(Output& out, std::string_view label, const RepeatedRuns& runs
   }
 }
 
+// The run's time misleads if work has only moved across MPI_Init or MPI_Finalize. The verdict then goes by
+// the wall time.
+const FigureChange& figure_to_judge(const Comparison& comparison) {
+  if (!comparison.wall_seconds) return comparison.seconds;
+  const auto change = [](const FigureChange& figure) { return figure.b.mean() - figure.a.mean(); };
+  const double outside_run = std::abs(change(*comparison.wall_seconds) - change(comparison.seconds));
+  return outside_run > std::max(0.5, 0.05 * comparison.wall_seconds->a.mean()) ? *comparison.wall_seconds
+                                                                               : comparison.seconds;
+}
+
 void write_verdict(Output& out, const FigureChange& seconds) {
   const std::optional<Change> change = relative_difference(seconds.a, seconds.b);
   if (!change) return;
   const std::string size =
-      fmt::format("{:.1f}% {} time", 100 * std::abs(change->value), change->value < 0 ? "less" : "more");
+      fmt::format("{:.1f}% {} {}", 100 * std::abs(change->value), change->value < 0 ? "less" : "more",
+                  seconds.name == "seconds" ? "time" : "wall time");
   if (!change->margin) {
     out.print(
         "\nB took {} than A. Single runs cannot tell that from noise; --before and --after take repeats.\n",
@@ -95,6 +106,8 @@ std::string indented_factor(const std::string& name) {
 void write_totals(Output& out, const RepeatedRuns& a, const RepeatedRuns& b, const Comparison& comparison) {
   TextRows rows = {{"", "A", "B", "change"},
                    total_row("run time", comparison.seconds.a, comparison.seconds.b)};
+  if (const auto& wall = comparison.wall_seconds)
+    rows.insert(rows.begin() + 1, total_row("wall time", wall->a, wall->b));
   const auto add_mean = [&](const std::string& name, Spread (JobSummary::*part)() const) {
     const auto mean = [&](const RunFigures& run) { return (run.summary.*part)().mean_of(run.summary.ranks); };
     rows.push_back(total_row(name, repeats_of(a, mean), repeats_of(b, mean)));
@@ -246,6 +259,9 @@ Json json_of_changes(const std::vector<FindingChange>& changes) {
 Json json_of_side(const RepeatedRuns& runs) {
   Json side = Json::parse(runs.front().facts);
   side["seconds"] = repeats_of(runs, &RunFigures::seconds).mean();
+  if (std::ranges::all_of(runs, [](const RunFigures& run) { return run.summary.wall_seconds().has_value(); }))
+    side["wall_seconds"] =
+        repeats_of(runs, [](const RunFigures& run) { return run.summary.wall_seconds().value_or(0); }).mean();
   for (const RunFigures& run : runs) {
     side["runs"].push_back({{"run", run.folder.native()}, {"seconds", run.seconds()}});
     if (!run.summary.complete()) side["complete"] = false;
@@ -292,7 +308,7 @@ void write_text_diff(Output& out, const RepeatedRuns& a, const RepeatedRuns& b, 
   const Comparison comparison = compare_runs(a, b);
   write_heading(out, "A", a);
   write_heading(out, "B", b);
-  write_verdict(out, comparison.seconds);
+  write_verdict(out, figure_to_judge(comparison));
   write_totals(out, a, b, comparison);
   if (comparison.scaling) write_scaling(out, *comparison.scaling);
   write_finding_changes(out, comparison);

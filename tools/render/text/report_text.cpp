@@ -6,6 +6,7 @@
 #include "tools/render/notes.hpp"
 #include "tools/render/ranking.hpp"
 #include "tools/render/tables.hpp"
+#include "tools/render/text/places_text.hpp"
 #include "tools/render/text/summary_text.hpp"
 #include "tools/render/wording.hpp"
 
@@ -99,6 +100,12 @@ void write_files(Output& out, const Survey& survey, std::size_t top) {
               readable_bytes(file.bytes_written), printable(name_of_file(path)));
   }
   if (files.size() > rows) out.print("and {} more (--table files shows them)\n", files.size() - rows);
+  const auto count = [&](const Metric& metric) { return survey.summary.spread_of(metric).sum; };
+  if (count(metrics::kFileOpens) + count(metrics::kNameCalls) >= 100) {
+    out.print("Summed over ranks: {} opens of about {} files, and {} calls on names\n",
+              readable_count(count(metrics::kFileOpens)), readable_count(count(metrics::kFilesOpened)),
+              readable_count(count(metrics::kNameCalls)));
+  }
 }
 
 // Sampling misses time in the kernel, and threads that start and end between two of the observer's wake-ups.
@@ -131,6 +138,7 @@ void write_samples(Output& out, const Survey& survey, std::size_t top) {
   write_unsampled(out, survey);
   write_list("function", samples.functions(), [](const std::string& function) { return function; });
   write_list("line", samples.lines(survey.index), [](const Place& place) { return place.brief(); });
+  write_code_traits(out, samples, top);
 
   constexpr std::size_t kMostContrasts = 5;
   const auto& contrasts = survey.slowest_rank_samples;
@@ -180,9 +188,11 @@ void write_text_report(Output& out, const Report& report) {
   const JobSummary& summary = survey.summary;
   write_overview(out, summary, report.diagnosis);
   write_resources(out, summary);
+  write_surroundings(out, survey);
   out.print("Run: {}\n", printable(report.run.folder().native()));
   for (const std::string& note : notes_of(report)) out.print("Note: {}\n", printable(note));
   write_findings(out, report);
+  write_places(out, survey, report.top);
   write_waits(out, report);
   write_critical_path(out, report);
 

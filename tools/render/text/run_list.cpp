@@ -27,26 +27,27 @@ std::string date_of(double seconds, bool is_local) {
 std::string hours_text(double hours) { return fmt::format("{:.{}f}", hours, hours < 1 ? 4 : 1); }
 
 void write_text_run_list(Output& out, std::span<const RunEntry> runs) {
-  TextRows rows = {
-      {"run", "date", "program", "ranks", "time", "efficiency", "core-hours lost", "ended", "top finding"}};
+  TextRows rows = {{"run", "date", "program", "ranks", "time", "wall", "efficiency", "core-hours lost",
+                    "ended", "top finding"}};
   double used = 0;
   double lost = 0;
   for (const RunEntry& run : runs) {
     const std::string date = run.start > 0 ? date_of(run.start, true) : "-";
     if (run.ending == RunEntry::Ending::damaged) {
-      rows.push_back({run.folder, date, "-", "-", "-", "-", "-", word_for(run.ending), run.error});
+      rows.push_back({run.folder, date, "-", "-", "-", "-", "-", "-", word_for(run.ending), run.error});
       continue;
     }
     std::string finding = run.top_finding ? run.top_finding->kind : "-";
     if (run.top_finding && !run.top_finding->site.place.caller.empty())
       finding += " at " + run.top_finding->site.place.where();
     rows.push_back({run.folder, date, run.program, std::to_string(run.ranks), readable_seconds(run.seconds),
+                    run.wall_seconds ? readable_seconds(*run.wall_seconds) : "-",
                     readable_share(run.efficiency), hours_text(run.core_hours_lost()), word_for(run.ending),
                     finding});
     used += run.core_hours;
     lost += run.core_hours_lost();
   }
-  write_columns(out, rows, "<<<>>>><<");
+  write_columns(out, rows, "<<<>>>>><<");
   out.print("\n{} used {} core-hours, and lost {} of them.\n", counted(runs.size(), "run"), hours_text(used),
             hours_text(lost));
 }
@@ -66,7 +67,8 @@ Json json_of_entry(const RunEntry& run) {
           {"finding", run.top_finding ? Json(run.top_finding->kind) : Json()},
           {"finding_text", run.top_finding ? Json(run.top_finding->text) : Json()},
           {"run", run.folder.native()},
-          {"error", is_known ? Json() : Json(run.error)}};
+          {"error", is_known ? Json() : Json(run.error)},
+          {"wall_seconds", json_or_null(run.wall_seconds)}};
 }
 
 }  // namespace

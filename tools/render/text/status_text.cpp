@@ -252,7 +252,8 @@ std::string cycle_text(const JobState& job, const Cycle& cycle) {
 }  // namespace
 
 std::string_view verb_of(format::FileOperation operation) {
-  constexpr std::array<std::string_view, 5> kVerbs = {"opening", "reading", "writing", "syncing", "closing"};
+  constexpr std::array<std::string_view, 6> kVerbs = {"opening", "reading", "writing",
+                                                      "syncing", "closing", "looking up"};
   return kVerbs.at(static_cast<std::size_t>(operation));
 }
 

@@ -28,6 +28,20 @@ std::string time_columns(const JobSummary& summary, const CallTotals& totals) {
   return time_columns(summary, totals.seconds, totals.calls, totals.time_is_estimated);
 }
 
+// Names the part of the job that lies outside the run, if it is large.
+std::string wall_text(const JobSummary& summary) {
+  const std::optional<double> wall = summary.wall_seconds();
+  if (!wall) return {};
+  std::string text = "; wall time " + readable_seconds(*wall);
+  for (const auto& [when, stage] :
+       {std::pair("before MPI_Init", &metrics::kBeforeInit), std::pair("in MPI_Init", &metrics::kInit),
+        std::pair("after MPI_Finalize", &metrics::kAfterFinalize)}) {
+    if (const double seconds = summary.spread_of(stage->seconds).most; seconds >= std::max(0.5, *wall / 10))
+      text += fmt::format(", {} {}", readable_seconds(seconds), when);
+  }
+  return text;
+}
+
 std::string bytes_column(std::uint64_t bytes) { return bytes == 0 ? "-" : readable_bytes(bytes); }
 
 // Shares `lines` out among lists of the given lengths, each of which needs a heading unless it is empty.
@@ -59,10 +73,11 @@ void write_overview(Output& out, const JobSummary& summary, const Diagnosis& dia
   const std::string ranks = summary.ranks == summary.world_size
                                 ? counted(static_cast<std::uint64_t>(summary.ranks), "rank")
                                 : fmt::format("{} of {} ranks", summary.ranks, summary.world_size);
-  out.print("taushim: {} ran {} on {}, from MPI_Init to {}\n",
+  out.print("taushim: {} ran {} on {}, from MPI_Init to {}{}\n",
             summary.program.empty() ? "the job" : printable(summary.program),
             readable_seconds(summary.measured().most), ranks,
-            summary.finalized_ranks() == summary.ranks ? "MPI_Finalize" : "the last known time");
+            summary.finalized_ranks() == summary.ranks ? "MPI_Finalize" : "the last known time",
+            wall_text(summary));
   out.print("Time in MPI: {:.1f}% of the run; per rank min {}, mean {}, max {} (rank {})\n",
             percent(summary.mpi().sum, summary.measured().sum), readable_seconds(summary.mpi().least),
             readable_seconds(summary.mpi().mean_of(summary.ranks)), readable_seconds(summary.mpi().most),

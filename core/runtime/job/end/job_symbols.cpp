@@ -1,5 +1,6 @@
 #include "core/runtime/job/end/job_symbols.hpp"
 
+#include "core/format/place.hpp"
 #include "core/runtime/helpers/name_finder.hpp"
 #include "core/runtime/messages/exchange.hpp"
 
@@ -23,12 +24,14 @@ TAUSHIM_FIELDS(WantedNames, sites, all)
 
 // Adds an empty entry for each address in `asked` that has no name, although this rank has loaded its file.
 // No other node's copy of that file would have a name either, so no rank needs to look again.
-SymbolTable with_own_files_settled(const JobEnd& job, SymbolTable found, const std::set<Frame>& asked) {
+SymbolTable with_own_files_settled(JobEnd& job, SymbolTable found, const std::set<Frame>& asked) {
   std::set<std::pair<std::string, std::string>> loaded;
   for (const Frame& own : job.data.frames()) loaded.emplace(own.module, own.build_id);
   for (const Frame& address : asked) {
-    if (!found.contains(address) && loaded.contains({address.module, address.build_id}))
-      found.try_emplace(address);
+    if (found.contains(address) || !loaded.contains({address.module, address.build_id})) continue;
+    found.try_emplace(address);
+    if (address.module.starts_with('/'))
+      job.data.notes.emplace(note_on_changed_file(address.module), NoteKind::remark);
   }
   return found;
 }

@@ -8,6 +8,7 @@
 #include "core/runtime/job/end/job_trace.hpp"
 #include "core/runtime/job/end/tau_profiles.hpp"
 #include "core/runtime/messages/exchange.hpp"
+#include "core/runtime/observe/surroundings/transport.hpp"
 #include "core/summary/job_requests.hpp"
 
 namespace taushim {
@@ -23,6 +24,7 @@ struct JobPlan {
 RankData data_in(std::string_view live_block, const MetadataChanges& changes) {
   RankData data = parse_rank_data(live_block);
   for (const auto& [key, value] : changes.pairs) data.metadata[key] = value;
+  data.metadata.merge(mpi_transport(data));
   data.metadata.emplace("Ending Timestamp",
                         std::to_string(data.time.epoch_microseconds(data.threads.at(0).end)));
   return data;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -19,7 +20,7 @@ void add_counts(FileCounts& sum, const FileCounts& part) {
   for (const auto figure : kFileFigures) sum.*figure += part.*figure;
 }
 
-// Empty if there is no such link. /proc/self shows the program's descriptors, not this thread's.
+// Empty if there is no such link.
 std::string target_of_link(const std::string& link) {
   std::error_code ignored;
   std::string target = std::filesystem::read_symlink(link, ignored).native();
@@ -30,12 +31,6 @@ std::string target_of_link(const std::string& link) {
 
 }  // namespace
 
-bool DescriptorAccounts::is_file(std::string_view path) {
-  if (path.starts_with("/dev/shm/")) return true;
-  const auto starts = [&](std::string_view start) { return path.starts_with(start); };
-  return starts("/") && std::ranges::none_of(std::array{"/dev/", "/proc/", "/sys/", "/memfd:"}, starts);
-}
-
 void DescriptorAccounts::update(bool is_last) {
   // A look-up takes a few microseconds.
   look_ups_left_ = is_last ? FileCalls::kDescriptors : 128;
@@ -45,12 +40,15 @@ void DescriptorAccounts::update(bool is_last) {
   if (has_lost_changes) next_change_ = changes - FileCalls::kKeptChanges;
   if (const std::uint32_t moves = calls_.folder_changes();
       moves != folders_[1].first || folders_[1].second.empty()) {
-    std::string folder = target_of_link("/proc/self/cwd");
+    std::string folder = target_of_link(thread_folder_ + "cwd");
     if (moves == calls_.folder_changes()) folders_ = {std::move(folders_[1]), {moves, std::move(folder)}};
   }
   for (; next_change_ != changes; ++next_change_) {
     if (const auto change = calls_.change(next_change_)) apply(*change);
   }
+
+  if (on_names_.file == nullptr) set_path(on_names_, std::string(format::kCallsOnNames));
+  book(on_names_, calls_.on_names());
 
   accounts_.resize(static_cast<std::size_t>(calls_.descriptors_in_use()));
   of_everything_ = calls_.not_programs();
@@ -72,6 +70,7 @@ void DescriptorAccounts::apply(const FileCalls::Change& change) {
   account.is_behind = false;
   set_path(account, whole_path(change.folder, change.path.data(), change.folder_changes));
   account.was_seen_opened = account.kind != Kind::unknown;
+  if (change.is_open && account.file != nullptr) ++account.file->second.opens;
 }
 
 void DescriptorAccounts::sweep(int descriptor, bool may_wait) {
@@ -96,14 +95,18 @@ void DescriptorAccounts::sweep(int descriptor, bool may_wait) {
 bool DescriptorAccounts::look_up(int descriptor) {
   Account& account = accounts_[descriptor];
   if (descriptor == FileCalls::kDescriptors - 1) return true;
-  const std::string target = target_of_link(fmt::format("/proc/self/fd/{}", descriptor));
+  std::string target = target_of_link(fmt::format("{}fd/{}", thread_folder_, descriptor));
+  // The launcher forwards these two through a pipe or a terminal, and a rank that prints much waits for it.
+  if ((descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO) && !target.empty() &&
+      !FileCalls::is_file(target))
+    target = format::kStandardStreams.at(static_cast<std::size_t>(descriptor - STDOUT_FILENO));
   if (calls_.generation_of(descriptor) != account.generation) return false;
   // The program's path may differ from the kernel's by a link to a folder.
   if (target.empty() ||
       (account.file != nullptr && Path(account.file->first).filename() == Path(target).filename()))
     return true;
   // The descriptor now names another file. Its latest counts may belong to either, so neither gets them.
-  if (account.file != nullptr && is_file(target)) {
+  if (account.file != nullptr && FileCalls::is_file(target)) {
     set_path(account, "");
     book(account, calls_.counts_of(descriptor));
   }
@@ -127,6 +130,14 @@ FileNames::Named* DescriptorAccounts::file_of(int descriptor) {
   return look_up(descriptor) ? account.file : nullptr;
 }
 
+bool DescriptorAccounts::is_no_file(int descriptor) const {
+  if (descriptor < 0 || descriptor >= std::ssize(accounts_)) return true;
+  if (calls_.generation_of(descriptor) == accounts_[descriptor].generation)
+    return accounts_[descriptor].kind == Kind::no_file;
+  const std::string target = target_of_link(fmt::format("{}fd/{}", thread_folder_, descriptor));
+  return !target.empty() && !FileCalls::is_file(target);
+}
+
 std::string DescriptorAccounts::whole_path(int folder, std::string_view typed, std::uint32_t folder_changes) {
   if (typed.empty()) return {};
   std::string_view start = typed.starts_with('/') ? "/" : "";
@@ -142,7 +153,7 @@ std::string DescriptorAccounts::whole_path(int folder, std::string_view typed, s
 
 // An empty path means that the file is unknown.
 void DescriptorAccounts::set_path(Account& account, const std::string& path) {
-  FileNames::Named* const file = is_file(path) ? &names_.hold(path) : nullptr;
+  FileNames::Named* const file = FileCalls::is_file(path) ? &names_.hold(path) : nullptr;
   if (account.file != nullptr) names_.release(*account.file);
   account.file = file;
   account.kind = path.empty() ? Kind::unknown : file != nullptr ? Kind::file : Kind::no_file;

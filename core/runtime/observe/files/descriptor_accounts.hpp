@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <string>
 #include <vector>
 
+#include "core/base/guest.hpp"
 #include "core/runtime/observe/files/file_names.hpp"
 
 namespace taushim {
@@ -13,8 +16,12 @@ class DescriptorAccounts {
  public:
   using Counts = FileCalls::Counts;
 
+  /// Call this on the main thread.
   DescriptorAccounts(const FileCalls& calls, FileNames& names, const Recorder& recorder)
-      : calls_(calls), names_(names), recorder_(recorder) {}
+      : calls_(calls),
+        names_(names),
+        recorder_(recorder),
+        thread_folder_(fmt::format("/proc/self/task/{}/", kernel_thread_id())) {}
 
   /// Adds the counts since the last call to their files. With `is_last`, nothing is deferred.
   void update(bool is_last);
@@ -26,14 +33,13 @@ class DescriptorAccounts {
 
   /// Null unless the descriptor is known to be a file.
   FileNames::Named* file_of(int descriptor);
+  /// Whether the descriptor is known to be something else.
+  [[nodiscard]] bool is_no_file(int descriptor) const;
   /// Resolves a path that the program gave to an absolute one. Empty if that is not possible.
   [[nodiscard]] std::string whole_path(int folder, std::string_view typed, std::uint32_t folder_changes);
 
   /// An upper bound on the time for this many calls and bytes, if none of them blocks.
   [[nodiscard]] Ticks most_ticks_for(std::uint64_t transfers, std::uint64_t bytes) const;
-
-  /// Decides by the path alone, since fstat makes some network file systems flush the file.
-  static bool is_file(std::string_view path);
 
  private:
   enum class Kind : std::uint8_t { unknown, file, no_file };
@@ -59,7 +65,10 @@ class DescriptorAccounts {
   const FileCalls& calls_;
   FileNames& names_;
   const Recorder& recorder_;
+  /// The main thread's folder in /proc, which shows the program's descriptors and not the observer's.
+  const std::string thread_folder_;
   std::vector<Account> accounts_;
+  Account on_names_;
   std::uint64_t next_change_ = 0;
   int look_ups_left_ = 0;
   int checks_left_ = 0;

@@ -35,7 +35,7 @@ FileAccounts::Totals FileAccounts::update(const Look& look) {
   const FileCalls::Counts& seen = descriptors_.of_files();
   follow_main_call(look, ticks_after(seen.main_ticks, seen_before));
   if (io) add_unseen(look, *io, ticks_after(seen.main_ticks + in_progress_, seen_before));
-  if (!look.is_last) look_up_callers(seen.main_ticks + in_progress_);
+  give_to_callers(seen.main_ticks + in_progress_);
   last_look_ = look;
   return totals_ = {seen.main_ticks + in_progress_ + unseen_ticks_, seen.other_ticks,
                     seen.bytes_read + unless_negative(sure_unseen_.bytes_read),
@@ -94,7 +94,7 @@ bool FileAccounts::has_left(const FileCalls::MainCall& call, const Look& look) c
       return true;
   }
   const auto waiting = look.thread->is_asleep ? kernel::system_call_of(main_id_) : std::nullopt;
-  if (!waiting) return false;
+  if (!waiting || waiting->number < 0 || call.operation == FileCalls::Operation::looking_up) return false;
   return call.operation == FileCalls::Operation::opening
              ? waiting->number != SYS_openat
              : static_cast<int>(waiting->first_argument) != call.descriptor;
@@ -107,14 +107,14 @@ void FileAccounts::follow_main_call(const Look& look, Ticks seen_in_window) {
   const bool keeps_busy = last_look_.now != 0 && 4 * seen_in_window >= look.now - last_look_.now;
 
   std::string path;
-  if (call.operation == FileCalls::Operation::opening) {
+  if (call.operation == FileCalls::Operation::opening || call.operation == FileCalls::Operation::looking_up) {
     if (is_in_call) {
       const std::string typed =
           OwnMemory().copy(reinterpret_cast<std::uintptr_t>(call.path), sizeof(format::PathText));
       path = descriptors_.whole_path(call.descriptor, typed.substr(0, typed.find('\0')),
                                      calls_.folder_changes());
     }
-    if (calls_.main_call().since != call.since || !DescriptorAccounts::is_file(path)) path.clear();
+    if (calls_.main_call().since != call.since || !FileCalls::is_file(path)) path.clear();
   } else if (const auto* file = is_in_call || keeps_busy ? descriptors_.file_of(call.descriptor) : nullptr) {
     path = file->first;
   }
@@ -130,38 +130,54 @@ void FileAccounts::follow_main_call(const Look& look, Ticks seen_in_window) {
   busy_with_.operation = call.operation;
 }
 
-// Samples the main thread's stack inside a file call, and gives that path all file time since the last
-// sample. Polls are independent of the calls, so a call's chance of a sample grows with its length.
-void FileAccounts::look_up_callers(Ticks seen) {
-  const Ticks due = ticks_after(seen, with_callers_);
-  if (due < recorder_.clock().ticks_per_millisecond() / 2 || !recorder_.callers().records_paths()) return;
+// Not a call on a pipe or a socket, in which the thread merely sleeps.
+bool FileAccounts::is_on_file(const FileCalls::MainCall& call) {
+  if (call.path != nullptr) return true;
+  // A file that was opened since the last update is not known yet.
+  return descriptors_.file_of(call.descriptor) != nullptr || !descriptors_.is_no_file(call.descriptor);
+}
+
+// Glances are independent of the calls, so a call's chance of being seen grows with its length.
+bool FileAccounts::glance(double seconds, const OwnMemory& memory) {
+  const FileCalls::MainCall call = calls_.main_call();
+  if (call.since == 0 || call.since == abandoned_) return false;
   if (std::exchange(unloads_, recorder_.unloads().count()) != unloads_) paths_.forget_addresses();
-  std::optional<OwnMemory> memory;
-  const Ticks patience = recorder_.clock().ticks_per_millisecond() / 50;
-  for (const Ticks start = recorder_.clock().now(); recorder_.clock().now() - start < patience;) {
-    const FileCalls::MainCall call = calls_.main_call();
-    if (call.since == 0 || call.since == abandoned_) continue;
-    if (!memory) {
-      memory.emplace();
-      continue;
-    }
-    format::Path* const path = paths_.path_to_file_call(
-        call.registers, *memory, python_thread_, [&] { return calls_.main_call().since == call.since; });
-    if (path == nullptr) continue;
-    path->sampled.ticks += due;
+  // The stack comes first, since the call may end at any moment.
+  format::Path* const path = paths_.path_to_file_call(call.registers, memory, python_thread_,
+                                                      [&] { return calls_.main_call().since == call.since; });
+  if (!is_on_file(call)) return false;
+  if (path != nullptr) seen_[path] += seconds;
+  return true;
+}
+
+// Divides the file time since the last paths were seen among those that have been seen since.
+void FileAccounts::give_to_callers(Ticks seen) {
+  double sum = 0;
+  for (const auto& [path, weight] : seen_) sum += weight;
+  if (sum <= 0) return;
+  const auto due = static_cast<double>(ticks_after(seen, std::exchange(with_callers_, seen)));
+  for (const auto& [path, weight] : std::exchange(seen_, {})) {
+    path->sampled.ticks += static_cast<Ticks>(due * weight / sum);
     ++path->sampled.calls;
-    with_callers_ = seen;
-    return;
   }
 }
 
 void FileAccounts::publish() {
+  Annotations& annotations = recorder_.annotations();
+  annotations.set_metric(metrics::kIoBytesRead, static_cast<double>(totals_.bytes_read));
+  annotations.set_metric(metrics::kIoBytesWritten, static_cast<double>(totals_.bytes_written));
+  annotations.set_metric(metrics::kNameCalls, static_cast<double>(calls_.name_calls()));
+  if (std::exchange(published_opens_, calls_.opens()) != published_opens_) {
+    annotations.set_metric(metrics::kFileOpens, static_cast<double>(calls_.opens()));
+    annotations.set_metric(metrics::kFilesOpened, calls_.paths_opened());
+  }
+
   // Include the call in progress, since the rank may be killed inside it.
   FileNames::Named* const file = in_progress_ != 0 ? &names_.hold(busy_with_.path.data()) : nullptr;
   if (file != nullptr) file->second.ticks += in_progress_;
   unless_it_throws([&] {
-    names_.publish(recorder_.block(),
-                   {totals_.main + totals_.others, totals_.bytes_read, totals_.bytes_written});
+    names_.publish(recorder_.block(), {totals_.main + totals_.others, totals_.bytes_read,
+                                       totals_.bytes_written, calls_.opens()});
     return true;
   });
   if (file != nullptr) {

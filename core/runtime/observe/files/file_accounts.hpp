@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/runtime/observe/files/descriptor_accounts.hpp"
-#include "core/runtime/observe/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
 #include "core/runtime/record/path_recorder.hpp"
 
 namespace taushim {
@@ -36,6 +36,9 @@ class FileAccounts {
   FileAccounts(Recorder& recorder, const ThreadRecorder& main);
 
   Totals update(const Look& look);
+  /// Returns whether the main thread is in a file call now. If so its callers get the weight `seconds`, the
+  /// time between glances.
+  bool glance(double seconds, const OwnMemory& memory);
   /// Brings the live block up to date.
   void publish();
   [[nodiscard]] const Totals& totals() const { return totals_; }
@@ -51,7 +54,8 @@ class FileAccounts {
   void add_unseen(const Look& look, const kernel::Io& io, Ticks seen_in_window);
   [[nodiscard]] bool has_left(const FileCalls::MainCall& call, const Look& look) const;
   void follow_main_call(const Look& look, Ticks seen_in_window);
-  void look_up_callers(Ticks seen);
+  bool is_on_file(const FileCalls::MainCall& call);
+  void give_to_callers(Ticks seen);
 
   Recorder& recorder_;
   const FileCalls& calls_ = FileCalls::of_process();
@@ -64,6 +68,7 @@ class FileAccounts {
   std::uint32_t unloads_ = 0;
   Look last_look_;
   Totals totals_;
+  std::optional<std::uint64_t> published_opens_;
 
   std::optional<Unseen> last_unseen_;
   /// The total since the start, without pauses; and the part of it that two polls in a row have confirmed.
@@ -76,6 +81,8 @@ class FileAccounts {
   Ticks in_progress_ = 0;
   /// The main thread's file time that has already been attributed to call paths.
   Ticks with_callers_ = 0;
+  /// The weights of the paths that glances have found since then.
+  std::map<format::Path*, double> seen_;
   /// The file that the main thread is busy with. `since` is zero if there is none.
   format::FileCall busy_with_{};
   format::FileCall* busy_record_ = nullptr;

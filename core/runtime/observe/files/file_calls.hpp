@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <climits>
 #include <cstdint>
 #include <optional>
 
@@ -38,6 +39,8 @@ class FileCalls {
     std::uint32_t folder_changes = 0;
     /// As the program gave it. Empty if it gave none, or one that does not fit.
     format::PathText path{};
+    /// Whether the program has opened a file.
+    bool is_open = false;
   };
 
   /// The main thread's latest call.
@@ -45,9 +48,9 @@ class FileCalls {
     /// Zero once it has returned.
     Ticks since = 0;
     Operation operation = Operation::opening;
-    /// For an open, the descriptor of the folder that `path` is relative to.
+    /// With a `path`, the descriptor of the folder that it is relative to.
     int descriptor = 0;
-    /// Only for an open. The program may have freed it.
+    /// Only for an open or a call on a name. The program may have freed it.
     const char* path = nullptr;
     /// The caller's registers, as they will be when the call returns.
     Registers registers;
@@ -55,6 +58,10 @@ class FileCalls {
 
   /// Higher descriptors all share the last entry's counters.
   static constexpr int kDescriptors = 1 << 15;
+
+  /// Whether an absolute path, or a name in parentheses, has a row among the files. It goes by the path
+  /// alone, since fstat makes some network file systems flush the file.
+  static bool is_file(std::string_view path);
 
   /// The single instance. Its pages take no memory until they are touched.
   static FileCalls& of_process() { return instance_; }
@@ -92,14 +99,18 @@ class FileCalls {
     return now;
   }
 
-  /// `descriptor` is negative if the call had none, or failed to open one.
+  /// Stands for a descriptor in a call on a name, such as stat, rename or an open that fails.
+  static constexpr int kOnName = INT_MIN;
+
+  /// Otherwise `descriptor` is negative if the call had none.
   void end(Caller caller, int descriptor, Ticks start) {
     if (caller == Caller::not_the_program) return;
     const Ticks now = recorder_->clock().now();
     const Ticks spent = now - std::min(now, start);
     if (caller == Caller::main_thread) main_call_.since.store(0, kRelaxed);
-    if (descriptor < 0) return;
-    Counters& counters = counters_of(descriptor);
+    if (descriptor < 0 && descriptor != kOnName) return;
+    Counters& counters = descriptor == kOnName ? on_names_ : counters_of(descriptor);
+    if (descriptor == kOnName) name_calls_.fetch_add(1, kRelaxed);
     if (caller == Caller::main_thread) {
       add_alone(counters.main_ticks, spent);
     } else {
@@ -119,7 +130,8 @@ class FileCalls {
   }
 
   /// Call this after `descriptor` was opened or closed. The kernel has read `path`, so it is safe to copy.
-  void note_change(int descriptor, int folder = 0, const char* path = nullptr) noexcept;
+  void note_change(int descriptor, int folder = 0, const char* path = nullptr,
+                   Caller opener = Caller::not_the_program) noexcept;
   void note_change_of_folder() { folder_changes_.fetch_add(1); }
 
   /// The remaining functions are for the observer's thread.
@@ -130,6 +142,11 @@ class FileCalls {
   }
   /// I/O by MPI, by taushim, and by the program while measurement is paused. The kernel counts it too.
   [[nodiscard]] Counts not_programs() const { return not_programs_.load(); }
+  [[nodiscard]] Counts on_names() const { return on_names_.load(); }
+  [[nodiscard]] std::uint64_t name_calls() const { return name_calls_; }
+  [[nodiscard]] std::uint64_t opens() const { return opens_; }
+  /// An estimate of how many different paths were opened, within about 2%.
+  [[nodiscard]] double paths_opened() const;
   [[nodiscard]] std::uint32_t folder_changes() const { return folder_changes_; }
   [[nodiscard]] MainCall main_call() const;
 
@@ -168,6 +185,8 @@ class FileCalls {
     return by_descriptor_[index];
   }
 
+  void count_open(int folder, const char* path) noexcept;
+
   static FileCalls instance_;
 
   const Recorder* recorder_ = nullptr;
@@ -181,6 +200,11 @@ class FileCalls {
     std::atomic<std::uintptr_t> ip, sp, fp;
   } main_call_;
   Counters not_programs_;
+  Counters on_names_;
+  Count name_calls_;
+  Count opens_;
+  /// The registers of a HyperLogLog sketch of the paths.
+  std::array<std::atomic<std::uint8_t>, 4096> sketch_;
   std::atomic<std::uint32_t> folder_changes_;
   Count changes_;
   struct KeptChange {

@@ -20,6 +20,7 @@ void store_totals(format::File& record, const FileNames::Totals& totals) {
   record.ticks = totals.ticks;
   record.bytes_read = totals.bytes_read;
   record.bytes_written = totals.bytes_written;
+  record.opens = totals.opens;
 }
 
 bool is_costlier(const FileNames::Named* one, const FileNames::Named* other) {
@@ -75,9 +76,10 @@ void FileNames::publish(LiveBlock& block, const Totals& all) {
     }
     store_totals(*file.record, file);
     others = {others.ticks - std::min(others.ticks, file.ticks), others.bytes_read - file.bytes_read,
-              others.bytes_written - file.bytes_written};
+              others.bytes_written - file.bytes_written, others.opens - std::min(others.opens, file.opens)};
   }
-  if (other_files_ == nullptr && (others.ticks | others.bytes_read | others.bytes_written) != 0)
+  if (other_files_ == nullptr &&
+      (others.ticks | others.bytes_read | others.bytes_written | others.opens) != 0)
     other_files_ = add_file_record(block);
   if (other_files_ != nullptr) store_totals(*other_files_, others);
 }

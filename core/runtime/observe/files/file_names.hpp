@@ -15,6 +15,7 @@ class FileNames {
     Ticks ticks = 0;
     std::uint64_t bytes_read = 0;
     std::uint64_t bytes_written = 0;
+    std::uint64_t opens = 0;
   };
 
   struct Entry : Totals {

@@ -12,7 +12,7 @@
 #include "core/base/guest.hpp"
 #include "core/format/record_walk.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
-#include "core/runtime/observe/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
 #include "core/runtime/observe/samples/sample_source.hpp"
 #include "core/summary/job_requests.hpp"
 
@@ -34,17 +34,6 @@ Registers take_registers(std::string_view& record) {
 }
 #endif
 
-// A seccomp filter may kill the caller of perf_event_open, and filters cannot be inspected. So a helper
-// process, which inherits the filters, tries the call first.
-void throw_if_call_may_kill() {
-  static constinit std::atomic<int> harmless_filters = 0;
-  const int filters = kernel::system_call_filters();
-  if (filters == harmless_filters) return;
-  if (!unless_it_throws([] { return ask_helper(SamplingRequest::kWord, "", std::chrono::seconds(1)); }))
-    throw std::system_error(EPERM, std::generic_category());
-  harmless_filters = filters;
-}
-
 class KernelSamples final : public SampleSource {
  public:
   explicit KernelSamples(const Options& options)
@@ -54,8 +43,10 @@ class KernelSamples final : public SampleSource {
     perf_event_attr event{};
     event.type = PERF_TYPE_SOFTWARE;
     event.size = PERF_ATTR_SIZE_VER3;
-    event.config = PERF_COUNT_SW_TASK_CLOCK;
-    event.sample_period = static_cast<std::uint64_t>(options.period.count());
+    event.config = options.page_faults != 0 ? PERF_COUNT_SW_PAGE_FAULTS : PERF_COUNT_SW_TASK_CLOCK;
+    event.sample_period =
+        options.page_faults != 0 ? options.page_faults : static_cast<std::uint64_t>(options.period.count());
+    event.wakeup_events = options.wakes ? 1 : 0;
     event.use_clockid = 1;
     event.clockid = CLOCK_MONOTONIC;
     event.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -63,16 +54,20 @@ class KernelSamples final : public SampleSource {
     event.sample_stack_user = static_cast<std::uint32_t>(options.stack_bytes);
     event.exclude_kernel = event.exclude_hv = 1;
     // The event lasts as long as the mapping, which a forked child does not get.
-    const File file = File::adopt(
-        static_cast<int>(syscall(SYS_perf_event_open, &event, options.thread, -1, -1, PERF_FLAG_FD_CLOEXEC)),
-        "an event");
-    mapping_ = mmap(nullptr, page_ + ring_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+    const auto opened =
+        static_cast<int>(syscall(SYS_perf_event_open, &event, options.thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
+    if (opened < 0) throw std::system_error(errno, std::generic_category());
+    file_.emplace(opened, Path());
+    mapping_ = mmap(nullptr, page_ + ring_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, opened, 0);
+    if (!options.wakes) file_.reset();
     // mmap reports the limit on locked memory as EPERM, which callers must not take for a refusal.
     if (mapping_ == MAP_FAILED) throw std::system_error(ENOMEM, std::generic_category());
   }
   KernelSamples(const KernelSamples&) = delete;
   KernelSamples& operator=(const KernelSamples&) = delete;
   ~KernelSamples() override { munmap(mapping_, page_ + ring_bytes_); }
+
+  [[nodiscard]] int descriptor() const override { return file_ ? file_->descriptor() : -1; }
 
   double drain(const std::function<void(const StackSample&)>& visit) override {
     std::uint64_t lost = 0;
@@ -123,14 +118,26 @@ class KernelSamples final : public SampleSource {
   std::size_t page_;
   std::size_t ring_bytes_;
   void* mapping_ = nullptr;
+  std::optional<File> file_;
   /// A contiguous copy of a record that wraps round the end of the ring.
   std::string wrapped_;
 };
 
 }  // namespace
 
+// A seccomp filter may kill the caller of perf_event_open, and filters cannot be inspected. So a helper
+// process, which inherits the filters, tries the call first.
+void throw_if_perf_may_kill() {
+  static constinit std::atomic<int> harmless_filters = 0;
+  const int filters = kernel::system_call_filters();
+  if (filters == harmless_filters) return;
+  if (!unless_it_throws([] { return ask_helper(SamplingRequest::kWord, "", std::chrono::seconds(1)); }))
+    throw std::system_error(EPERM, std::generic_category());
+  harmless_filters = filters;
+}
+
 std::unique_ptr<SampleSource> open_kernel_samples(const SampleSource::Options& options) {
-  throw_if_call_may_kill();
+  throw_if_perf_may_kill();
   return std::make_unique<KernelSamples>(options);
 }
 

@@ -2,14 +2,12 @@
 
 #include <map>
 
-#include "core/runtime/observe/samples/module_changes.hpp"
-#include "core/runtime/observe/samples/sample_source.hpp"
+#include "core/runtime/observe/samples/stack_reader.hpp"
 #include "core/runtime/observe/thread_accounts.hpp"
-#include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
 
-/// Unwinds samples, and counts them in the live block.
+/// Counts samples in the live block.
 class SampleCounts {
  public:
   /// `unit` is the seconds that a count stands for. With `keeps_threads_apart`, a thread that never calls MPI
@@ -17,10 +15,8 @@ class SampleCounts {
   SampleCounts(Recorder& recorder, const LiveSites& sites, double unit, bool keeps_threads_apart)
       : recorder_(recorder), sites_(sites), unit_(unit), keeps_threads_apart_(keeps_threads_apart) {}
 
-  /// Call this before adding each batch of samples.
-  void begin_batch() { modules_.update(recorder_); }
   /// Also updates `thread` with what the sample shows about it.
-  void add(pid_t id, ThreadAccount& thread, const StackSample& sample);
+  void add(pid_t id, ThreadAccount& thread, const StackSample& sample, const StackReader::Stack& stack);
 
  private:
   /// Ordered so that nearby addresses with the same callers are neighbours.
@@ -31,21 +27,18 @@ class SampleCounts {
     std::uint16_t callers = 0;
     /// UINT32_MAX for a sample without a frame.
     std::uint32_t module = UINT32_MAX;
+    FrameKind kind = FrameKind::native;
     std::uint64_t offset = 0;
 
     auto operator<=>(const Key&) const = default;  // NOLINT(readability-implicit-bool-conversion)
   };
 
-  std::vector<Code> unwind(const StackSample& sample, bool& is_whole);
   format::Samples* record_for(Key key);
 
   Recorder& recorder_;
   const LiveSites& sites_;
   const double unit_;
   const bool keeps_threads_apart_;
-  Unwinder unwinder_;
-  std::uint32_t unloads_ = 0;
-  ModuleChanges modules_;
   /// CPU time that does not yet add up to a whole unit.
   double uncounted_ = 0;
   std::map<Key, format::Samples*> records_;

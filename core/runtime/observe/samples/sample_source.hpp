@@ -33,13 +33,22 @@ class SampleSource {
     std::chrono::nanoseconds period;
     /// Bytes of stack in a sample: a power of two, or zero. The source buffers 15 samples.
     std::size_t stack_bytes;
+    /// If not zero, a sample is taken after this many page faults instead, and `period` is what it stands
+    /// for.
+    std::uint64_t page_faults = 0;
+    /// Whether to offer `descriptor`.
+    bool wakes = false;
   };
 
   virtual ~SampleSource() = default;
   /// Visits the samples since the last call. Returns the seconds of those lost to a full buffer.
   virtual double drain(const std::function<void(const StackSample&)>& visit) = 0;
+  /// Polls as readable after each sample. Negative if the source has none.
+  [[nodiscard]] virtual int descriptor() const { return -1; }
 };
 
+/// Throws std::system_error if a seccomp filter might kill the caller of perf_event_open.
+void throw_if_perf_may_kill();
 /// Samples with perf_event_open, with no signal, and only in user mode. Throws std::system_error.
 std::unique_ptr<SampleSource> open_kernel_samples(const SampleSource::Options& options);
 

@@ -1,8 +1,11 @@
 #include "core/runtime/observe/samples/sampler.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,10 +13,13 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
-#include "core/runtime/observe/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/system_calls.hpp"
 
 namespace taushim {
 namespace {
+
+constexpr std::size_t kFaultStackBytes = 8 << 10;
 
 // Ring buffers are locked memory. The kernel grants each user 512 KiB of that for each CPU, and charges the
 // rest to RLIMIT_MEMLOCK, which the network's buffers need.
@@ -34,10 +40,13 @@ bool is_shortage(const std::system_error& error) {
 
 }  // namespace
 
-Sampler::Sampler(Recorder& recorder, const LiveSites& sites, const Settings& settings,
-                 signal_samples::FindOpenSite find_open_site)
+Sampler::Sampler(Recorder& recorder, const LiveSites& sites, StackReader& stacks, KernelWork& kernel_work,
+                 const Settings& settings, signal_samples::FindOpenSite find_open_site)
     : recorder_(recorder),
       sites_(sites),
+      stacks_(stacks),
+      kernel_work_(kernel_work),
+      main_id_(kernel_thread_id()),
       first_period_(settings.sample_period),
       is_asked_for_(settings.sampling),
       find_open_site_(find_open_site),
@@ -59,21 +68,105 @@ Sampler::Seconds Sampler::period_at(double now) const {
 }
 
 void Sampler::drain(ThreadAccounts& threads) {
-  if (!sources_.empty()) counts_.begin_batch();
-  for (auto& entry : sources_) {
-    const pid_t id = entry.first;
-    Source& source = entry.second;
-    const auto thread = threads.all().find(id);
-    if (thread == threads.all().end()) continue;
-    std::optional<double> cpu;
-    const double lost = source.samples->drain([&](StackSample sample) {
-      // Read the clock after the samples were taken, so that it covers them. An ended thread has no cap.
-      if (!cpu) cpu = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(HUGE_VAL);
-      sample.seconds = source.weights.weigh(sample.seconds, *cpu);
-      if (recorder_.is_recording()) counts_.add(id, thread->second, sample);
-    });
-    source.weights.owe(lost);
+  if (!sources_.empty()) stacks_.begin_batch();
+  for (auto& [id, source] : sources_) {
+    if (const auto thread = threads.all().find(id); thread != threads.all().end())
+      drain(id, thread->second, source);
   }
+  drain_faults();
+}
+
+void Sampler::drain(pid_t id, ThreadAccount& thread, Source& source) {
+  std::optional<double> cpu;
+  std::vector<Code> lines;
+  const double lost = source.samples->drain([&](StackSample sample) {
+    if (!cpu) {
+      if (source.samples->descriptor() >= 0) lines = stacks_.python_lines();
+      // Read the clock after the samples were taken, so that it covers them. An ended thread has no cap.
+      cpu = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(HUGE_VAL);
+    }
+    sample.seconds = source.weights.weigh(sample.seconds, *cpu);
+    if (!recorder_.is_recording()) return;
+    const StackReader::Stack stack = stacks_.of_sample(sample, lines);
+    counts_.add(id, thread, sample, stack);
+    if (id != main_id_ || stack.is_in_mpi || stack.is_in_file_call || stack.is_idle) return;
+    // A timer that fires while the kernel is leaving a system call interrupts the next instruction.
+    if (const auto call = kernel::system_call_before(sample.registers.ip - 1, stacks_.memory()))
+      kernel_work_.add_return(stacks_.callers_outside_libc(stack), *call, sample.seconds);
+  });
+  source.weights.owe(lost);
+}
+
+void Sampler::drain_faults() {
+  if (!faults_) return;
+  std::optional<std::vector<Code>> lines;
+  faults_->drain([&](const StackSample& sample) {
+    if (!lines) lines = faults_->descriptor() >= 0 ? stacks_.python_lines() : std::vector<Code>();
+    const StackReader::Stack stack = stacks_.of_sample(sample, *lines);
+    if (recorder_.is_recording() && !stack.is_in_mpi && !stack.is_in_file_call)
+      kernel_work_.add_faults(stacks_.callers_outside_libc(stack), static_cast<double>(faults_per_sample_));
+  });
+}
+
+bool Sampler::wakes() const { return stacks_.has_python() && has_private_descriptors(); }
+
+bool Sampler::listens() const {
+  const auto main = sources_.find(main_id_);
+  return main != sources_.end() && main->second.samples->descriptor() >= 0;
+}
+
+void Sampler::listen(ThreadAccounts& threads, Seconds patience) {
+  Source& source = sources_.at(main_id_);
+  std::array<pollfd, 2> events = {
+      {{source.samples->descriptor(), POLLIN}, {faults_ ? faults_->descriptor() : -1, POLLIN}}};
+  const auto nanoseconds = static_cast<long>(std::max(patience.count(), 0.0) * 1e9);
+  timespec time{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
+  // libc's ppoll may be that of a library that changes the time.
+  syscall(SYS_ppoll, events.data(), events.size(), &time, nullptr, 0);
+  const auto thread = threads.all().find(main_id_);
+  if ((events[0].revents & POLLIN) != 0 && thread != threads.all().end())
+    drain(main_id_, thread->second, source);
+  if ((events[1].revents & POLLIN) != 0) drain_faults();
+  // The thread has ended, and its events would now be readable for ever.
+  if (((events[0].revents | events[1].revents) & ~POLLIN) != 0) close_descriptors();
+}
+
+void Sampler::close_descriptors() {
+  faults_.reset();
+  if (listens()) sources_.erase(main_id_);
+}
+
+void Sampler::sample_python(ThreadAccounts& threads, bool is_in_mpi, bool is_in_file_call) {
+  const std::vector<Code> lines = stacks_.python_lines();
+  const std::optional<double> cpu = kernel::cpu_seconds(kernel::cpu_clock_of(main_id_));
+  const std::optional<double> before = std::exchange(python_cpu_, cpu);
+  const auto thread = threads.all().find(main_id_);
+  if (!cpu || !before || lines.empty() || thread == threads.all().end() || !recorder_.is_recording()) return;
+  recorder_.block().header().sample_period_ns =
+      static_cast<std::uint64_t>(std::llround(first_period_.count() * 1e9));
+  counts_.add(main_id_, thread->second, {.seconds = *cpu - *before},
+              {.codes = lines, .is_whole = true, .is_in_mpi = is_in_mpi, .is_in_file_call = is_in_file_call});
+}
+
+void Sampler::follow_faults(double faults) {
+  constexpr double kSamplesPerLook = 6;
+  // An odd number, so that it does not keep in step with arrays whose sizes are powers of two.
+  const std::uint64_t wanted = static_cast<std::uint64_t>(faults / kSamplesPerLook) | 1;
+  if (!uses_kernel() || faults < kSamplesPerLook ||
+      (faults_ && wanted <= 2 * faults_per_sample_ && 4 * wanted >= faults_per_sample_))
+    return;
+  faults_.reset();
+  if (stack_bytes_taken() + kFaultStackBytes > room_) return;
+  faults_per_sample_ = wanted;
+  faults_ = unless_it_throws([&] {
+              return open_kernel_samples({main_id_, {}, kFaultStackBytes, wanted, wakes()});
+            }).value_or(nullptr);
+}
+
+std::size_t Sampler::stack_bytes_taken() const {
+  std::size_t taken = 0;
+  for (const auto& [id, source] : sources_) taken += source.stack_bytes;
+  return taken;
 }
 
 bool Sampler::try_signals() {
@@ -102,11 +195,12 @@ void Sampler::give_up_on_kernel(const std::system_error& error) {
   means_ = Means::none;
   sources_.clear();
   if (try_signals()) return;
-  recorder_.annotations().add_note(
-      fmt::format("hot functions are missing, since the kernel refuses perf_event_open ({}): set "
-                  "kernel.perf_event_paranoid to 2 or "
-                  "less and allow the call in containers, or sample by a signal with TAU_SAMPLING=1",
-                  error.code().message()));
+  recorder_.annotations().add_note(fmt::format(
+      "{}, since the kernel refuses perf_event_open ({}): set "
+      "kernel.perf_event_paranoid to 2 or "
+      "less and allow the call in containers, or sample by a signal with TAU_SAMPLING=1",
+      stacks_.has_python() ? "samples show Python's lines but no native code" : "hot functions are missing",
+      error.code().message()));
 }
 
 void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
@@ -116,12 +210,14 @@ void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
                                               : sources_.size() < 8                      ? 8U
                                                                                          : 4U}
                                   << 10;
-  std::size_t taken = stack_bytes;
-  for (const auto& [other, source] : sources_) taken += source.stack_bytes;
+  const std::size_t taken = stack_bytes + stack_bytes_taken();
+  // Samples of a thread matter more than those of page faults.
+  if (taken + kFaultStackBytes > room_) faults_.reset();
   // A round period could stay in phase with a periodic application, and bias the samples.
   constexpr double kOffBeat = 0.927;
-  const SampleSource::Options options{
-      id, std::chrono::duration_cast<std::chrono::nanoseconds>(period * kOffBeat), stack_bytes};
+  const SampleSource::Options options{id,
+                                      std::chrono::duration_cast<std::chrono::nanoseconds>(period * kOffBeat),
+                                      stack_bytes, 0, id == main_id_ && wakes()};
   try {
     if (taken > room_) throw std::system_error(ENOMEM, std::generic_category());
     const double cpu = kernel::cpu_seconds(kernel::cpu_clock_of(id)).value_or(0);
@@ -165,6 +261,7 @@ void Sampler::follow(ThreadAccounts& threads, double now, bool is_watchful) {
 void Sampler::stop() {
   choose_means();
   sources_.clear();
+  python_cpu_.reset();
   if (means_ == Means::signal) {
     signal_samples::end();
     means_ = Means::kernel;

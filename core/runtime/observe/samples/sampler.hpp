@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/runtime/observe/kernel/kernel_work.hpp"
 #include "core/runtime/observe/samples/sample_counts.hpp"
 #include "core/runtime/observe/samples/sample_source.hpp"
 #include "core/runtime/observe/samples/sample_weights.hpp"
@@ -17,12 +18,24 @@ class Sampler {
   using Seconds = std::chrono::duration<double>;
 
   /// Call this on the thread that started MPI.
-  Sampler(Recorder& recorder, const LiveSites& sites, const Settings& settings,
-          signal_samples::FindOpenSite find_open_site);
+  Sampler(Recorder& recorder, const LiveSites& sites, StackReader& stacks, KernelWork& kernel_work,
+          const Settings& settings, signal_samples::FindOpenSite find_open_site);
 
   /// CPU time between samples, `now` seconds into the run. It grows, unless TAU_SAMPLING is set.
   [[nodiscard]] Seconds period_at(double now) const;
   void drain(ThreadAccounts& threads);
+  /// Python's frames are not in a sample, so they must be read as soon as it is taken. If `listens`, this
+  /// waits up to `patience` for a sample of the main thread, and counts it.
+  void listen(ThreadAccounts& threads, Seconds patience);
+  [[nodiscard]] bool listens() const;
+  /// If the kernel refuses to sample, Python's lines can still be read. This counts the line that the main
+  /// thread is in for its CPU time since the last call.
+  void sample_python(ThreadAccounts& threads, bool is_in_mpi, bool is_in_file_call);
+  [[nodiscard]] bool samples_only_python() const { return means_ == Means::none && stacks_.has_python(); }
+  /// Samples the main thread's page faults, at a rate that suits the `faults` since the last poll.
+  void follow_faults(double faults);
+  /// Closes the descriptors that the observer's thread holds, before that thread ends.
+  void close_descriptors();
   /// Begins and ends sampling as threads come and go. With `is_watchful`, `drain` comes every few
   /// milliseconds, so new threads can be sampled more often, and get samples even if they live briefly.
   void follow(ThreadAccounts& threads, double now, bool is_watchful);
@@ -30,6 +43,7 @@ class Sampler {
   void stop();
 
   [[nodiscard]] bool is_working() const { return means_ != Means::none; }
+  [[nodiscard]] bool uses_kernel() const { return means_ == Means::kernel && !sources_.empty(); }
   /// What the user should be told about TAU_SAMPLING, if anything.
   [[nodiscard]] const std::string& notice() const { return notice_; }
 
@@ -43,6 +57,10 @@ class Sampler {
     SampleWeights weights;
   };
 
+  void drain(pid_t id, ThreadAccount& thread, Source& source);
+  void drain_faults();
+  [[nodiscard]] bool wakes() const;
+  [[nodiscard]] std::size_t stack_bytes_taken() const;
   void choose_means();
   bool try_signals();
   void open(pid_t id, const ThreadAccount& thread, Seconds period);
@@ -50,6 +68,9 @@ class Sampler {
 
   Recorder& recorder_;
   const LiveSites& sites_;
+  StackReader& stacks_;
+  KernelWork& kernel_work_;
+  const pid_t main_id_;
   const Seconds first_period_;
   const bool is_asked_for_;
   const signal_samples::FindOpenSite find_open_site_;
@@ -59,6 +80,10 @@ class Sampler {
   bool has_tried_signals_ = false;
   std::string notice_;
   std::map<pid_t, Source> sources_;
+  std::unique_ptr<SampleSource> faults_;
+  std::uint64_t faults_per_sample_ = 0;
+  /// The main thread's CPU clock at the last `sample_python`.
+  std::optional<double> python_cpu_;
   SampleCounts counts_;
 };
 

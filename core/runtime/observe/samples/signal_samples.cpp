@@ -7,7 +7,7 @@
 #include <ctime>
 #include <system_error>
 
-#include "core/runtime/observe/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
 #include "core/runtime/observe/samples/sample_source.hpp"
 
 namespace taushim::signal_samples {

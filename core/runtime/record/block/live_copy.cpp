@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 #include <deque>
+#include <utility>
 
 #include "core/base/pair_index.hpp"
 #include "core/format/record_bytes.hpp"
@@ -52,6 +53,10 @@ format::Header live_header(const char* block) {
   auto header = live_record<format::Header>(block);
   header.last_clock = live_clock(block + offsetof(format::Header, last_clock));
   return header;
+}
+
+Ticks total_until(Ticks now, const format::Site& site) {
+  return site.total + (site.entered == 0 ? 0 : now - std::min(now, site.entered));
 }
 
 void append_live(std::string& copy, const char* record, std::size_t size) {
@@ -120,6 +125,11 @@ std::string copy_live_times(const char* block, std::size_t used) {
     if (record.kind == format::Kind::thread || record.kind == format::Kind::timer ||
         record.kind == format::Kind::metric)
       append_live(copy, block + at, record.size);
+    if (record.kind == format::Kind::suspension) {
+      auto suspension = live_record<format::Suspension>(block + at);
+      suspension.site = new_ids[suspension.site];
+      copy += format::encode(suspension);
+    }
     if (record.kind == format::Kind::site) {
       const auto site = live_record<format::Site>(block + at);
       const std::uint32_t parent = new_ids[site.parent];
@@ -138,6 +148,7 @@ std::string copy_live_times(const char* block, std::size_t used) {
       sum->left = std::max(sum->left, site.left);
       sum->calls += site.calls;
       sum->total += site.total;
+      sum->longest = std::max(sum->longest, site.longest);
     }
     at += record.size;
   }
@@ -154,9 +165,12 @@ LiveCosts read_live_costs(const char* block, std::size_t used, Ticks now) {
     if (record.kind == format::Kind::site) {
       const auto site = live_record<format::Site>(block + at);
       const bool is_mpi = site.timer < format::kFirstApplicationTimer;
-      const Ticks open = site.entered == 0 ? 0 : now - std::min(now, site.entered);
-      costs.ticks_by_site.push_back(is_mpi && !is_in_mpi[site.parent] ? site.total + open : 0);
+      costs.ticks_by_site.push_back(is_mpi && !is_in_mpi[site.parent] ? total_until(now, site) : 0);
       is_in_mpi.push_back(is_mpi || is_in_mpi[site.parent]);
+    } else if (record.kind == format::Kind::suspension) {
+      const auto suspension = live_record<format::Suspension>(block + at);
+      Ticks& ticks = costs.ticks_by_site[suspension.site];
+      ticks -= std::min(ticks, suspension.ticks);
     } else if (record.kind == format::Kind::samples) {
       const auto samples = live_record<format::Samples>(block + at);
       if (samples.frames != 0 && !is_in_mpi[samples.site] &&
@@ -174,6 +188,8 @@ void LiveSites::update(const char* block, std::size_t used) {
   for (format::RecordHeader record{}; reached_ < used; reached_ += record.size) {
     const char* const place = block + reached_;
     record = live_record<format::RecordHeader>(place);
+    if (record.kind == format::Kind::thread)
+      kernel_ids_.push_back(live_record<format::Thread>(place).kernel_id);
     if (record.kind != format::Kind::site) continue;
     const auto site = live_record<format::Site>(place);
     const bool is_mpi = site.timer < format::kFirstApplicationTimer;
@@ -183,18 +199,40 @@ void LiveSites::update(const char* block, std::size_t used) {
     if (!is_mpi || is_in_mpi_[site.parent] || site.frames == 0) continue;
     const auto frame = live_record<format::Frame>(place + sizeof site);
     by_frame_.try_emplace({site.thread, frame.module, frame.offset}, site.id);
-    if (site.thread == thread_) outermost_.push_back(place);
+    if (site.thread == thread_) {
+      outermost_.emplace_back(place, 0);
+    } else {
+      of_others_.push_back(place);
+    }
   }
 }
 
-LiveSites::MpiTime LiveSites::time_in_mpi(Ticks now) const {
+LiveSites::MpiTime LiveSites::time_in_mpi(Ticks now) {
   MpiTime time;
-  for (const char* const place : outermost_) {
+  for (auto& [place, ticks] : outermost_) {
     const auto site = live_record<format::Site>(place);
-    time.ticks += site.total + (site.entered == 0 ? 0 : now - std::min(now, site.entered));
+    const Ticks before = std::exchange(ticks, total_until(now, site));
+    time.ticks += ticks;
     time.is_in_call |= site.entered != 0;
+    if (ticks > before + time.its_gain)
+      std::tie(time.busiest_site, time.its_gain) = std::pair(site.id, ticks - before);
   }
   return time;
+}
+
+bool LiveSites::is_in_call() const {
+  return std::ranges::any_of(outermost_, [](const auto& site) {
+    return live_word(site.first + offsetof(format::Site, entered)) != 0;
+  });
+}
+
+std::map<std::uint32_t, Ticks> LiveSites::others_time_in_mpi(Ticks now) const {
+  std::map<std::uint32_t, Ticks> totals;
+  for (const char* const place : of_others_) {
+    const auto site = live_record<format::Site>(place);
+    totals[kernel_ids_.at(site.thread)] += total_until(now, site);
+  }
+  return totals;
 }
 
 std::uint32_t LiveSites::site_at(std::uint32_t thread, const format::Frame& frame) const {

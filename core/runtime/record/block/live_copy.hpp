@@ -43,6 +43,9 @@ class LiveSites {
   struct MpiTime {
     Ticks ticks = 0;
     bool is_in_call = false;
+    /// The site that has gained the most time since the last reading, and how much.
+    std::uint32_t busiest_site = 0;
+    Ticks its_gain = 0;
   };
 
   /// `thread` is the thread whose time `time_in_mpi` reports.
@@ -51,7 +54,10 @@ class LiveSites {
   /// Reads the records that have been added since the last update.
   void update(const char* block, std::size_t used);
   /// Includes a call that is in progress, up to `now`.
-  [[nodiscard]] MpiTime time_in_mpi(Ticks now) const;
+  MpiTime time_in_mpi(Ticks now);
+  [[nodiscard]] bool is_in_call() const;
+  /// The same total for each of the other threads, by the kernel's id.
+  [[nodiscard]] std::map<std::uint32_t, Ticks> others_time_in_mpi(Ticks now) const;
   /// An MPI site of `thread` whose call returns to `frame`, or zero.
   [[nodiscard]] std::uint32_t site_at(std::uint32_t thread, const format::Frame& frame) const;
   [[nodiscard]] bool has_timers() const { return has_timers_; }
@@ -62,7 +68,11 @@ class LiveSites {
   std::size_t reached_ = sizeof(format::Header);
   /// By site id.
   std::vector<bool> is_in_mpi_ = {false};
-  std::vector<const char*> outermost_;
+  /// The outermost MPI sites of `thread`, each with its time at the last reading, and those of other threads.
+  std::vector<std::pair<const char*, Ticks>> outermost_;
+  std::vector<const char*> of_others_;
+  /// By thread.
+  std::vector<std::uint32_t> kernel_ids_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t>, std::uint32_t> by_frame_;
   bool has_timers_ = false;
 };

@@ -40,6 +40,7 @@ void RunClock::set_state(State next) noexcept {
   if (state_ == next || state_ == State::stopped) return;
   account_for_time_off();
   if (next == State::stopped) store_time();
+  if (next == State::recording) resumed_at_ = now();
   state_ = next;
 }
 
@@ -71,7 +72,7 @@ void RunClock::mark_init_end() {
   store_time();
   const double seconds = Timebase(header_.first_clock, header_.last_clock, 0).seconds(1'000'000);
   ticks_per_millisecond_ = static_cast<Ticks>(1000 / seconds);
-  header_.init_end = accounted_until_ = now();
+  resumed_at_ = header_.init_end = accounted_until_ = now();
 }
 
 void RunClock::mark_finalize_begin() {
@@ -85,6 +86,7 @@ void RunClock::reopen_run() {
   const std::lock_guard lock(mutex_);
   std::atomic_ref(header_.flags) &= ~format::finalized;
   header_.finalize_begin = 0;
+  resumed_at_ = now();
   account_for_time_off();
 }
 

@@ -31,6 +31,8 @@ class RunClock {
   bool try_stamp();
 
   [[nodiscard]] State state() const { return state_; }
+  /// When the run began, or last went on after a pause.
+  [[nodiscard]] Ticks resumed_at() const { return resumed_at_.load(std::memory_order_relaxed); }
   /// The state `stopped` is permanent, and entering it stores the time at which measurement ended.
   void set_state(State next) noexcept;
   /// Stops in a forked child, which must neither write to its parent's file nor wait for a lock.
@@ -53,6 +55,7 @@ class RunClock {
   const ClockSource source_;
   std::atomic<State> state_ = State::recording;
   std::atomic<Ticks> ticks_per_millisecond_ = 1'000'000;
+  std::atomic<Ticks> resumed_at_ = 0;
 
   std::mutex mutex_;
   int starts_and_ends_ = 0;

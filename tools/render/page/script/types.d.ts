@@ -98,9 +98,11 @@ interface Ranks {
 
 interface Callers {
   names: string[];
-  /** `steps` are indices of `names`, outermost first. */
-  paths: {siteRow: number; steps: number[]; seconds: number; calls: number; estimated: boolean}[];
+  /** `steps` are indices of `names`, outermost first, and `part` is one of `TREE_PARTS`. */
+  paths: {siteRow: number; part: number; steps: number[]; seconds: number; calls: number; estimated: boolean}[];
   total: number;
+  /** Of all paths, listed or not. */
+  seconds: number;
 }
 
 interface FileRow {
@@ -238,6 +240,7 @@ interface PageData {
   measuredRanks: number;
   hosts: number;
   seconds: number;
+  wallSeconds: number|null;
   rankSeconds: number;
   shareBase: number;
   mpiSeconds: number;
@@ -330,6 +333,8 @@ interface CallerNode {
   name: string;
   isCall: boolean;
   seconds: number;
+  /** The same seconds, by `TREE_PARTS`. */
+  parts: number[];
   calls: number;
   isEstimate: boolean;
   callees: Map<string, CallerNode>;

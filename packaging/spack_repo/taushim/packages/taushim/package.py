@@ -19,6 +19,7 @@ class Taushim(CMakePackage):  # type: ignore[misc]
     depends_on("pkgconfig", type="build")
     depends_on("python@3.9:", type="build")
     depends_on("boost@1.74:", type="build")
+    depends_on("capstone@4:")
     depends_on("cli11@2.1:", type="build")
     depends_on("fmt@9", type="build")
     depends_on("nlohmann-json@3.10:", type="build")

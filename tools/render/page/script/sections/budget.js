@@ -48,7 +48,8 @@ function overview(data) {
       'div', {class: 'tiles'},
       tile(
           'Run time', seconds(data.seconds),
-          `${percent(data.mpiSeconds / (data.rankSeconds || 1))} of it in MPI`),
+          `${percent(data.mpiSeconds / (data.rankSeconds || 1))} of it in MPI${
+              data.wallSeconds === null ? '' : `; wall time ${seconds(data.wallSeconds)}`}`),
       factor('Parallel efficiency', efficiency.parallel, 'load balance \u00d7 communication'),
       factor('Load balance', efficiency.load_balance, 'mean over largest time outside MPI'),
       factor(

@@ -1,26 +1,39 @@
 /* exported callerSection */
 
+/** What time at a place went to, as a style and a label, in the order of the analysis's `TimePart`. */
+const TREE_PARTS = [
+  ['compute', 'computing'], ['blocked', 'asleep'], ['kernel', 'kernel'], ['file_io', 'files'],
+  ['transfer', 'MPI'], ['cpu_wait', 'no CPU'], ['outside_run', 'before and after MPI']
+];
+
 /**
- * Merges the paths from their outermost frames inward, with their time in the window.
+ * Merges the paths from their outermost frames inward. Only MPI calls are dated, so a window has no others.
  * @type {(data: PageData, matches: (text: string) => boolean) => CallerNode}
  */
 function callerTree(data, matches) {
   /** @type {(name: string, isCall: boolean) => CallerNode} */
-  const newNode = (name, isCall) =>
-      ({name, isCall, seconds: 0, calls: 0, isEstimate: false, callees: new Map()});
+  const newNode = (name, isCall) => ({
+    name,
+    isCall,
+    seconds: 0,
+    parts: TREE_PARTS.map(() => 0),
+    calls: 0,
+    isEstimate: false,
+    callees: new Map()
+  });
   const root = newNode('', false);
   for (const path of data.callers.paths) {
     const site = data.sites?.rows[path.siteRow];
     const time = path.seconds * windowShare(site?.overTime);
-    if (!site || time === 0) continue;
-    const names = [...path.steps.map((step) => data.callers.names[step]), site.name];
-    if (!matches(`${names.join(' ')} ${siteLabel(site)}`)) continue;
+    const names = path.steps.map((step) => data.callers.names[step]);
+    if (time === 0 || !matches(`${names.join(' ')} ${site ? siteLabel(site) : ''}`)) continue;
     let node = root;
     names.forEach((name, depth) => {
-      const callee = node.callees.get(name) || newNode(name, depth === names.length - 1);
+      const callee = node.callees.get(name) || newNode(name, path.calls > 0 && depth === names.length - 1);
       node.callees.set(name, callee);
       node = callee;
       node.seconds += time;
+      node.parts[path.part] += time;
       node.calls += path.calls;
       node.isEstimate = node.isEstimate || path.estimated;
     });
@@ -28,9 +41,15 @@ function callerTree(data, matches) {
   return root;
 }
 
+/** @type {(parts: number[], all: number) => HTMLElement} */
+const partsTrack = (parts, all) => html(
+    'span', {class: 'track'},
+    ...TREE_PARTS.map(
+        ([style], i) => parts[i] > 0 && html('i', {class: style, style: `width:${100 * parts[i] / all}%`})));
+
 /** @param {PageData} data */
 function callerView(data) {
-  const base = windowBase(data);
+  const base = chosenWindow ? windowBase(data) : data.callers.seconds || 1;
   const tree = html('div', {class: 'rows tree'});
   /** @type {(node: CallerNode, depth: number, all: number) => HTMLElement[]} */
   const branches =
@@ -44,10 +63,10 @@ function callerView(data) {
         const cells = [
           html('code', {style: `padding-left:${Math.min(depth, 8) * 12 + 14}px`}, ...names),
           html(
-              'span', {class: 'share'}, track('transfer', first.seconds / all),
+              'span', {class: 'share'}, partsTrack(first.parts, all),
               (first.isEstimate ? '~' : '') + percent(first.seconds / base, 1)),
           html('span', {}, seconds(first.seconds / data.measuredRanks)),
-          html('span', {}, chosenWindow ? '' : count(first.calls))
+          html('span', {}, chosenWindow || first.calls === 0 ? '' : count(first.calls))
         ];
         if (last.callees.size === 0) return html('div', {class: 'branch'}, ...cells);
         return html(
@@ -56,8 +75,10 @@ function callerView(data) {
       });
   const field = filterField('callers', (matches) => {
     const root = callerTree(data, matches);
-    const titles =
-        ['Path', shareTitle(), 'Mean', chosenWindow ? '' : 'Calls'].map((title) => html('span', {}, title));
+    const titles = [
+      'Path', chosenWindow || data.wallSeconds === null ? shareTitle() : 'Of job', 'Mean',
+      chosenWindow ? '' : 'MPI calls'
+    ].map((title) => html('span', {}, title));
     tree.replaceChildren(
         html('div', {class: 'branch titles'}, ...titles),
         ...branches(root, 0, sum([...root.callees.values()].map((each) => each.seconds))));
@@ -66,12 +87,23 @@ function callerView(data) {
   const status = paths.length < total ? `The top ${count(paths.length)} of ${plural(total, 'path')}` :
                                         plural(total, 'path');
   return [
-    html('div', {class: 'tools'}, field, html('span', {}, status)), tree,
-    html('p', {class: 'on-paper'}, 'Closed branches are left out.')
+    html('div', {class: 'tools'}, field, html('span', {}, status)),
+    !chosenWindow &&
+        html(
+            'div', {class: 'legend'},
+            ...TREE_PARTS.map(
+                ([style, label], i) => paths.some((path) => path.part === i) && swatch(style, label))),
+    tree, html('p', {class: 'on-paper'}, 'Closed branches are left out.')
   ];
 }
 
 /** @param {PageData} data */
 const callerSection = (data) => section(
-    'callers', 'Callers', 'Time in MPI, by the path that led there.',
+    'callers', 'Callers',
+    followingWindow(
+        () =>
+            [chosenWindow ?
+                 'Time in MPI, by the path that led there. The rest is known only for the whole run.' :
+                 'All time, by the path that led there.'],
+        'span'),
     followingWindow(() => callerView(data)));

@@ -1,4 +1,4 @@
-#include "core/runtime/observe/process_metadata.hpp"
+#include "core/runtime/observe/surroundings/process_metadata.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -14,7 +14,8 @@
 #include "core/base/files.hpp"
 #include "core/base/guest.hpp"
 #include "core/base/text.hpp"
-#include "core/runtime/observe/secrets.hpp"
+#include "core/runtime/observe/surroundings/allocation.hpp"
+#include "core/runtime/observe/surroundings/secrets.hpp"
 
 namespace taushim {
 namespace {
@@ -79,14 +80,28 @@ void add_machine(Metadata& pairs) {
   add_proc_fields(pairs, "/proc/meminfo", {{"MemTotal", "Memory Size"}});
 }
 
-// These decide how many threads a rank has, where they run and how they wait.
-void add_thread_settings(Metadata& pairs, const Environment& environment) {
-  constexpr std::array kPrefixes = {"OMP_", "GOMP_", "KMP_"};
+// Open MPI's launcher passes the job's own identity in variables like the user's.
+bool is_launchers_own(std::string_view name) {
+  const auto starts = [&](const char* part) { return name.starts_with(std::string("OMPI_MCA_") + part); };
+  return std::ranges::any_of(std::array{"orte_", "ess", "pmix", "initial_wdir", "shmem_RUNTIME",
+                                        "mca_base_env_list", "cpu_type", "num_", "plm", "mpi_oversubscribe"},
+                             starts) ||
+         name.starts_with("MPIR_CVAR_CH3_INTERFACE_HOSTNAME") || name.starts_with("I_MPI_HYDRA_UUID") ||
+         name.starts_with("I_MPI_PIN_");
+}
+
+// These steer threads, MPI, the network's libraries, numerical libraries and the allocator.
+void add_steering_variables(Metadata& pairs, const Environment& environment) {
+  constexpr std::array kPrefixes = {
+      "OMP_", "GOMP_",     "KMP_",  "OMPI_MCA_", "MPIR_CVAR_", "MPICH_",        "I_MPI_", "MV2_",
+      "MVP_", "UCX_",      "UCC_",  "HCOLL_",    "FI_",        "PSM2_",         "PSM3_",  "NCCL_",
+      "MKL_", "OPENBLAS_", "BLIS_", "FLEXIBLAS", "MALLOC_",    "GLIBC_TUNABLES"};
   for (const auto& variable : environment) {
     const std::string& name = variable.first;
     const auto starts = [&](const char* prefix) { return name.starts_with(prefix); };
-    if (names_a_secret(name)) continue;
-    if (std::ranges::any_of(kPrefixes, starts) || name.ends_with("_NUM_THREADS")) pairs.insert(variable);
+    if ((std::ranges::any_of(kPrefixes, starts) || name.ends_with("_NUM_THREADS")) && !names_a_secret(name) &&
+        !is_launchers_own(name))
+      pairs.emplace(name, without_secrets(variable.second, environment));
   }
 }
 
@@ -115,31 +130,13 @@ void add_process(Metadata& pairs, const Environment& environment) {
     pairs["CPU Binding"] = has_all ? "none" : cpus->second;
   }
   std::error_code ignored;
-  pairs["Executable"] = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  pairs["Executable"] = std::filesystem::read_symlink("/proc/thread-self/exe", ignored);
   pairs["CWD"] = std::filesystem::current_path(ignored);
-  std::string arguments = without_secrets(try_read_file("/proc/self/cmdline").value_or(""), environment);
+  std::string arguments =
+      without_secrets(try_read_file("/proc/thread-self/cmdline").value_or(""), environment);
   if (!arguments.empty()) arguments.pop_back();
   add_script(pairs, arguments);
   pairs["Command Line"] = replace_all(std::move(arguments), std::string_view("\0", 1), " ");
-}
-
-void add_batch_job(Metadata& pairs, const Environment& environment) {
-  constexpr std::array<Field, 6> kSchedulers = {{{"SLURM_JOB_ID", "Slurm"},
-                                                 {"PBS_JOBID", "PBS"},
-                                                 {"LSB_JOBID", "LSF"},
-                                                 {"FLUX_JOB_ID", "Flux"},
-                                                 {"COBALT_JOBID", "Cobalt"},
-                                                 {"OAR_JOB_ID", "OAR"}}};
-  for (const Field& scheduler : kSchedulers) {
-    if (const std::string_view id = value_of(environment, scheduler.label); !id.empty()) {
-      pairs.emplace("Batch Job ID", id);
-      pairs.emplace("Batch System", scheduler.key);
-    }
-  }
-  if (environment.contains("SGE_ROOT") && environment.contains("JOB_ID")) {
-    pairs.emplace("Batch Job ID", value_of(environment, "JOB_ID"));
-    pairs.emplace("Batch System", "Grid Engine");
-  }
 }
 
 }  // namespace
@@ -153,8 +150,9 @@ Metadata collect_metadata(const Environment& environment, const Settings& settin
   add_times(pairs, start_microseconds);
   add_machine(pairs);
   add_process(pairs, environment);
-  add_batch_job(pairs, environment);
-  add_thread_settings(pairs, environment);
+  pairs.merge(batch_job_metadata(environment));
+  pairs.merge(limits_and_topology());
+  add_steering_variables(pairs, environment);
   if (const std::string_view user = value_of(environment, "USER"); !user.empty()) pairs["username"] = user;
   for (const Setting& setting : setting_table()) {
     if (std::string value = setting.show(settings); !value.empty())

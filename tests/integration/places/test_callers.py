@@ -1,13 +1,9 @@
 """The call paths that lead to a program's MPI calls."""
 
-import os
-import shutil
-from pathlib import Path
-
 import pytest
 
 from jobs import COMMAND, PROGRAMS, RUNTIME, line_of, output_of, run_command
-from observing import Kernel
+from observing import Kernel, python
 
 
 def step(function, source, label):
@@ -76,16 +72,6 @@ def test_a_library_that_takes_the_address_of_an_unloaded_one(openmpi, kernel):
     assert (run.sampled("one"), run.sampled("two")) == pytest.approx((0.2, 0.2), rel=0.15)
 
 
-def python(version):
-    """The path of that version of Python, from PATH or from pyenv."""
-    by_pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob(f"versions/{version}.*/bin/python{version}")
-    for path in filter(None, [shutil.which(f"python{version}"), *by_pyenv]):
-        done = run_command([path, "-c", "import ctypes, sys; print(sys.executable)"])
-        if done.returncode == 0:
-            return done.stdout.strip()
-    pytest.skip(f"Python {version} is not installed")
-
-
 def script_paths():
     def at(function, label):
         return step(function, "callers.py", label)
@@ -104,7 +90,7 @@ def test_mpi4py_calls_are_at_lines_of_the_script(kernel):
     assert "taushim: callers.py ran " in run.stderr
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.11", "3.12", "3.13"])
+@pytest.mark.parametrize("version", ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"])
 def test_each_known_python(version):
     run = Kernel(denies=False).run(python(version), PROGRAMS / "callers.py", "libmpi.so.40")
     # The frames of ctypes follow those of the script.
@@ -113,6 +99,6 @@ def test_each_known_python(version):
 
 
 def test_an_unknown_python_has_native_frames():
-    run = Kernel(denies=False).run(python("3.9"), PROGRAMS / "callers.py", "libmpi.so.40")
-    assert any("Python 3.9" in note and "native frames" in note for note in run.report["notes"])
+    run = Kernel(denies=False).run(python("3.8"), PROGRAMS / "callers.py", "libmpi.so.40")
+    assert any("Python 3.8" in note and "native frames" in note for note in run.report["notes"])
     assert run.report.counts(0) == {"MPI_Barrier": 10} and all("PyEval" in path for path in run.paths("MPI_Barrier"))

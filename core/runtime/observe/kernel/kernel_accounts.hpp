@@ -27,14 +27,28 @@ struct ThreadState {
   bool is_asleep = false;
   double user_seconds = 0;
   double system_seconds = 0;
+  double page_faults = 0;
 };
 std::optional<ThreadState> state_of(pid_t thread);
 
+struct KernelUse {
+  double seconds = 0;
+  double page_faults = 0;
+};
+/// `who` is getrusage's: the process or the calling thread.
+KernelUse kernel_use(int who);
+
 struct SystemCall {
+  /// Negative if the thread waits outside any call, as for a page.
   long number = 0;
   std::uint64_t first_argument = 0;
+  /// Where the thread will go on.
+  std::uintptr_t sp = 0;
+  std::uintptr_t ip = 0;
+
+  bool operator==(const SystemCall&) const = default;
 };
-/// The system call in which the thread is blocked.
+/// The system call in which the thread is blocked. Nothing while it runs or is ready to.
 std::optional<SystemCall> system_call_of(pid_t thread);
 
 /// The I/O of all threads and of reaped children. It leaves out send, recv and their like, and mapped files.
@@ -57,7 +71,9 @@ struct Memory {
   double peak = 0;
 };
 std::optional<Memory> memory();
-/// The least of the host's memory and the limits of the process's control groups.
-double memory_limit();
+double memory_of_host();
+/// The least limits of the process's control groups, or infinity.
+double memory_of_control_group();
+double cpus_of_control_group();
 
 }  // namespace taushim::kernel

@@ -1,4 +1,4 @@
-#include "core/runtime/observe/secrets.hpp"
+#include "core/runtime/observe/surroundings/secrets.hpp"
 
 #include <algorithm>
 #include <array>

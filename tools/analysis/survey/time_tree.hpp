@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/summary/job_summary.hpp"
+
+namespace taushim {
+
+/// What a rank's time at a place went to. `outside_run` is the time before MPI_Init and after MPI_Finalize.
+enum class TimePart : std::uint8_t { computing, sleep, kernel, files, mpi, cpu_wait, outside_run };
+constexpr std::array<std::string_view, 7> kTimePartNames = {"computing", "sleep",    "kernel",     "files",
+                                                            "mpi",       "cpu_wait", "outside_run"};
+
+/// Time at the end of one path of callers, summed over ranks.
+struct TimeLeaf {
+  /// Empty if the time has no place in the code.
+  CallPath path;
+  TimePart part = TimePart::computing;
+  /// The MPI call, the system call or the like. Empty for computing.
+  std::string what;
+  double seconds = 0;
+  /// These two are set only for an MPI call in the run.
+  const CallSite* site = nullptr;
+  PathTotals totals;
+};
+
+/// Gives each second of the ranks' lives a path of callers, where one is known.
+class TimeTree {
+ public:
+  /// Call `paths.begin_rank` for this rank first.
+  void add(const RankData& rank, PathIndex& paths);
+  /// Costliest first. They refer to `summary`.
+  [[nodiscard]] std::vector<TimeLeaf> leaves(const PathIndex& paths, const JobSummary& summary) const;
+
+ private:
+  /// Seconds, by a node of the `PathIndex`.
+  using Weights = std::map<std::uint32_t, double>;
+  void divide(TimePart part, double seconds, const Weights& weights);
+
+  std::map<std::tuple<std::uint32_t, TimePart, std::string>, double> seconds_;
+};
+
+/// Time under one of the program's own functions.
+struct OwnFunction {
+  /// In it and in the libraries that it calls, by `TimePart`.
+  std::array<double, kTimePartNames.size()> parts{};
+  double seconds = 0;
+  /// With the program's other functions that it calls.
+  double inclusive = 0;
+  std::map<Place, double> by_line;
+};
+std::map<std::string, OwnFunction> own_functions(const std::vector<TimeLeaf>& leaves);
+
+}  // namespace taushim
