@@ -244,10 +244,8 @@ FindingText words_for(const causes::FileIo& cause, const Subject& subject) {
             fmt::format("{} time on opening and looking up files{}{}. {}", subject.ranks_that("spend"),
                         there.caller.empty() ? "" : " in " + name_and_line(there), subject.others_wait(),
                         subject.cost()),
-            fmt::format(
-                "{}. There are {} opens of about {} files, and {} calls such as stat, mkdir and rename.",
-                subject.amount(cause.own_seconds, "in file calls outside MPI"), readable_count(cause.opens),
-                readable_count(cause.files_opened), readable_count(cause.name_calls)),
+            fmt::format("{}. There are {}.", subject.amount(cause.own_seconds, "in file calls outside MPI"),
+                        opens_and_names(cause.opens, cause.files_opened, cause.name_calls)),
             "Use fewer and larger files, keep them open, and look each name up only once."};
   }
   const bool has_others =

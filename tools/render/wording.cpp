@@ -37,6 +37,17 @@ std::string readable_count(double count) {
   return digits;
 }
 
+std::string opens_and_names(double opens, double files, double name_calls) {
+  std::vector<std::string> parts;
+  if (opens > 0)
+    parts.push_back(fmt::format("{} open{} of about {} file{}", readable_count(opens), opens == 1 ? "" : "s",
+                                readable_count(files), files == 1 ? "" : "s"));
+  if (name_calls > 0)
+    parts.push_back(fmt::format("{} call{} on names, such as stat and rename", readable_count(name_calls),
+                                name_calls == 1 ? "" : "s"));
+  return fmt::to_string(fmt::join(parts, ", and "));
+}
+
 std::string readable_value(Unit unit, double value) {
   if (unit == Unit::seconds) return readable_seconds(value);
   return unit == Unit::bytes ? readable_bytes(whole_number(value)) : readable_count(value);

@@ -22,6 +22,9 @@ std::string readable_total(double seconds);
 /// "1,234,567"
 std::string readable_count(double count);
 
+/// "8 opens of about 2 files, and 100 calls on names, such as stat and rename", without a part that is zero.
+std::string opens_and_names(double opens, double files, double name_calls);
+
 /// The value as seconds, bytes or a count, according to its unit.
 std::string readable_value(Unit unit, double value);
 

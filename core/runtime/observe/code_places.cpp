@@ -46,7 +46,7 @@ void CodePlaces::glance(double now) {
 void CodePlaces::settle(double now, const TimeSplit::Window& window, const TimeSplit::Totals& totals,
                         const kernel::ThreadState& main, bool is_last) {
   // The kernel counts its own time in steps of up to 10 ms, so that is divided less often.
-  constexpr double kSettlementSeconds = 0.3, kNotableShare = 0.05;
+  constexpr double kSettlementSeconds = 0.2, kNotableShare = 0.05;
   const double away = totals.blocked + totals.io;
   if (away - std::exchange(last_away_, away) > kNotableShare * window.elapsed) {
     glances_until_ = now + 0.5;

@@ -83,11 +83,10 @@ Observer::Seconds Observer::wake() {
   constexpr double kLongestListening = 0.02;
   const double planned = std::exchange(wake_at_, HUGE_VAL);
   const auto listens = [&] { return sampler() != nullptr && sampler()->listens() && !is_stopping_; };
-  if (listens())
-    sampler()->listen(threads_, Seconds(std::min(planned - seconds_so_far(), kLongestListening)));
+  const bool has_heard =
+      listens() && sampler()->listen(Seconds(std::min(planned - seconds_so_far(), kLongestListening)));
   const bool is_last = is_stopping_;
   const double now = seconds_so_far();
-  notice_suspension(now - planned);
   const struct Rest {
     Observer& observer;
     bool is_last;
@@ -97,10 +96,16 @@ Observer::Seconds Observer::wake() {
     }
   } rest{*this, is_last};
 
+  notice_suspension(now - planned);
   // The first poll has no time to look back on, and may change the method of sampling.
   const bool is_first = next_look_ == 0;
   const bool looks = is_last || now >= next_look_;
-  if (places_ && !is_last && !is_first && (looks || now >= places_->next_glance())) places_->glance(now);
+  // Without room for another place, the totals must still be kept.
+  unless_it_throws([&] {
+    if (has_heard) sampler()->hear(threads_);
+    if (places_ && !is_last && !is_first && (looks || now >= places_->next_glance())) places_->glance(now);
+    return true;
+  });
   if (looks) {
     const double pause = look(now, is_last).count();
     next_look_ = seconds_so_far() + (is_first ? kWatchfulPause : pause);
@@ -113,7 +118,7 @@ Observer::Seconds Observer::wake() {
 // If this thread wakes far too late, and not for lack of a CPU, the whole process has stood still.
 void Observer::notice_suspension(double late) {
   constexpr double kLeastSeconds = 0.4;
-  if (late < kLeastSeconds) return;
+  if (late < kLeastSeconds || !knows_cpu_wait_) return;
   // The wait since the last such reading may be older than this sleep, which errs towards no suspension.
   const double waited = kernel::cpu_wait_seconds(kernel_thread_id()).value_or(0);
   late -= waited - std::exchange(own_cpu_wait_, waited);

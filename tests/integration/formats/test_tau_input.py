@@ -163,3 +163,13 @@ def test_paraprofs_packed_profile():
         Path("job.ppk").write_bytes(bad)
         done = run_command([COMMAND, "report", "job.ppk"])
         assert done.returncode == 1 and "job.ppk: " in done.stderr and cause in done.stderr
+
+
+def test_samples_in_the_context_of_an_mpi_call_are_inside_it():
+    spin, solve = "[SAMPLE] spin [{a.c} {5}]", "[SAMPLE] solve [{a.c} {9}]"
+    rows = {".TAU application": (1, 2, 3, 7), "MPI_Wait()": (1, 0, 4, 4), "MPI_Finalize()": (1, 0, 0, 0),
+            spin: (5, 0, 5, 5), solve: (2, 0, 2, 2), f"MPI_Wait() => [CONTEXT] MPI_Wait() => {spin}": (4, 0, 4, 4),
+            f".TAU application => [CONTEXT] .TAU application => {spin}": (1, 0, 1, 1)}
+    Path("profile.0.0.0").write_text(profile_text(rows))
+    assert {(row["function"], row["mpi_call"]): row["seconds"] for row in Report(".")["samples"]} == {
+        ("spin", "MPI_Wait"): 4, ("spin", ""): 1, ("solve", ""): 2}

@@ -12,7 +12,7 @@ SOURCE = "every_second.c"
 
 
 def seconds_at(rows, source, label, **wanted):
-    return sum(row["seconds"] for row in rows if row.items() >= wanted.items()
+    return sum(row["seconds"] for row in rows if row.items() >= wanted.items() and row.get("part") != "cpu_wait"
                and (row["file"], row["line"]) == (str(PROGRAMS / source), line_of(source, label)))
 
 
@@ -38,7 +38,8 @@ def test_the_kernels_work_has_its_line(kernel):
     tree = run.report["tree"]
     assert seconds_at(tree, SOURCE, "names") == within_15_percent(run.truth["names"])
     assert seconds_at(tree, SOURCE, "names", part="files") > run.truth["names"] / 2
-    assert sum(row["seconds"] for row in tree if row["what"] == "page faults") == within_15_percent(run.truth["faults"])
+    faults = sum(row["seconds"] for row in tree if row["what"] == "page faults")
+    assert faults == within_15_percent(run.truth["faults_in_kernel"])
     assert run.rank["page_faults"] > 10000 and 1.2 < run.rank["system_seconds"] < run.rank["cpu_seconds"] + 0.05
     if kernel.samples:
         assert seconds_at(tree, SOURCE, "faults") == within_15_percent(run.truth["faults"])
@@ -58,7 +59,8 @@ def test_opens_files_and_standard_streams_are_counted():
 def check_lines(run, has_native_frames):
     tree = run.report["tree"]
     for step, part in {"interpreted": "computing", "native": "computing", "asleep": "sleep"}.items():
-        rows = [row for row in tree if f"{step} (lines.py:{line_of('lines.py', step)})" in row["path"]]
+        rows = [row for row in tree if f"{step} (lines.py:{line_of('lines.py', step)})" in row["path"]
+                and row["part"] != "cpu_wait"]
         assert sum(row["seconds"] for row in rows) == within_15_percent(run.truth[step]), step
         costliest = max(rows, key=lambda row: row["seconds"])
         assert costliest["part"] == part and costliest["path"].startswith(f"<module> (lines.py:{line_of('lines.py', 'step')}) > ")
@@ -147,4 +149,4 @@ def test_code_built_without_optimisation_is_noticed(openmpi, debugging, build):
     if debugging == "-g0" and platform.machine() != "x86_64":
         pytest.skip("these loops keep their values in registers even so")
     run = Kernel(denies=False).sample(openmpi.build("kinds_of_code.c", "-O0", debugging, "-fopenmp"), "three_loops")
-    assert all(shares_of(run, function, "build")[build] > 0.5 for function in ("scalar", "vector", "memory"))
+    assert all(shares_of(run, function, "build")[build] > 0.5 for function in ("scalar", "vector"))

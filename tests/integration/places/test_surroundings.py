@@ -51,10 +51,9 @@ def test_a_thread_that_listens_is_no_loss(kernel):
 
 
 def test_asking_openmp_a_question_is_work(openmpi):
-    run = Kernel(denies=False).sample(openmpi.build("kinds_of_code.c", "-O2", "-fopenmp"), "asks_who_it_is")
-    assert run.sampled("omp_get_thread_num") > 0.05 and "spin idle for" not in output_of(
-        COMMAND, "report", Kernel(denies=False).sample(openmpi.build("kinds_of_code.c", "-O2", "-fopenmp"), "asks_who_it_is",
-                                                       OMP_WAIT_POLICY="passive").job.run)
+    program = openmpi.build("kinds_of_code.c", "-O2", "-fopenmp")
+    run = Kernel(denies=False).sample(program, "asks_who_it_is", OMP_WAIT_POLICY="passive")
+    assert run.sampled("omp_get_thread_num") > 0.05 and "spin idle" not in output_of(COMMAND, "report", run.job.run)
 
 
 @pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer makes each round of the loop slow")

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -73,6 +74,9 @@ static void kernel_work(void) {
     const double begin = on_cpu();
     while (on_cpu() < begin + 0.9) bodies[i]();
     tell(names[i], on_cpu() - begin);
+    struct rusage use;
+    getrusage(RUSAGE_THREAD, &use);
+    if (i == 0) tell("faults_in_kernel", (double)use.ru_stime.tv_sec + (double)use.ru_stime.tv_usec / 1e6);
   }
 }
 

@@ -16,7 +16,7 @@ using testing::FieldsAre;
 auto is_split_as(double io, double cpu_wait, double blocked, double on_cpu, double within = 1e-9) {
   using testing::DoubleNear;
   return FieldsAre(DoubleNear(io, within), DoubleNear(cpu_wait, within), DoubleNear(blocked, within),
-                   DoubleNear(on_cpu, within));
+                   DoubleNear(on_cpu, within), testing::_, testing::_);
 }
 
 TimeSplit::Totals split_of(std::initializer_list<TimeSplit::Window> windows) {
@@ -71,9 +71,9 @@ TEST(TimeSplit, NoSecondCountsTwice) {
     const TimeSplit::Window window{1, part(), part(), part(), part()};
     split.add(window);
     outside += 1 - window.in_mpi;
-    const auto [io, cpu_wait, blocked, on_cpu] = split.totals();
+    const auto [io, cpu_wait, blocked, on_cpu, in_mpi, in_file_calls] = split.totals();
     ASSERT_NEAR(io + cpu_wait + blocked + on_cpu, outside, 1e-6) << round;
-    ASSERT_GE(std::min({io, cpu_wait, blocked, on_cpu}), -1e-9) << round;
+    ASSERT_GE(std::min({io, cpu_wait, blocked, on_cpu, in_mpi, in_file_calls}), -1e-9) << round;
   }
 }
 
@@ -82,15 +82,27 @@ TEST(PathShares, TracedCallsStayAndTheRestGoesByWeight) {
                                              {.callers = 2, .exact = {1, 100}, .sampled = {30, 10}},
                                              {.callers = 3, .sampled = {10, 30}}};
   EXPECT_THAT(share_among_paths(records, {403, 9100}),
-              ElementsAre(FieldsAre(1, 2, 5000, false), FieldsAre(2, 301, 1100, true),
-                          FieldsAre(3, 100, 3000, true)));
+              ElementsAre(FieldsAre(1, 2, 5000, false, 0), FieldsAre(2, 301, 1100, true, 0),
+                          FieldsAre(3, 100, 3000, true, 0)));
+}
+
+TEST(PathShares, StretchesGoByTheirOwnSampleOrElseByCalls) {
+  std::vector<format::Path> records = {{.callers = 1, .exact = {3, 10}}, {.callers = 2, .exact = {1, 30}}};
+  const auto stretches_are = [](Ticks first, Ticks second) {
+    return ElementsAre(testing::Field(&PathData::stretches, first),
+                       testing::Field(&PathData::stretches, second));
+  };
+  EXPECT_THAT(share_among_paths(records, {4, 40}, 1000), stretches_are(750, 250));
+  records[0].sampled_stretches = 1;
+  records[1].sampled_stretches = 9;
+  EXPECT_THAT(share_among_paths(records, {4, 40}, 1000), stretches_are(100, 900));
 }
 
 TEST(PathShares, WithoutASampleTheRestGoesAsTheTracedCallsDo) {
   const std::vector<format::Path> records = {{.callers = 1, .exact = {3, 10}},
                                              {.callers = 2, .exact = {1, 30}}};
   EXPECT_THAT(share_among_paths(records, {8, 80}),
-              ElementsAre(FieldsAre(1, 6, 20, true), FieldsAre(2, 2, 60, true)));
+              ElementsAre(FieldsAre(1, 6, 20, true, 0), FieldsAre(2, 2, 60, true, 0)));
 }
 
 TEST(PathShares, AlwaysAddUpToTheSite) {

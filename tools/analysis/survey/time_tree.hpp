@@ -39,7 +39,8 @@ class TimeTree {
  private:
   /// Seconds, by a node of the `PathIndex`.
   using Weights = std::map<std::uint32_t, double>;
-  void divide(TimePart part, double seconds, const Weights& weights);
+  /// Also adds the parts to `running`.
+  void divide(TimePart part, double seconds, const Weights& weights, Weights& running);
 
   std::map<std::tuple<std::uint32_t, TimePart, std::string>, double> seconds_;
 };

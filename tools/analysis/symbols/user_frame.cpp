@@ -65,18 +65,30 @@ std::vector<CallerTotals> costliest_first(const std::map<CallSite, CallerTotals>
 }  // namespace
 
 std::size_t own_step(const CallPath& path) {
-  // The libraries of languages and of the system, whose functions do what a caller asks of them.
-  const auto is_runtime = [](const PathStep& step) {
-    const auto starts = [&](const char* start) { return step.place.address.starts_with(start); };
-    return step.place.line != 0 || step.origin == Origin::script ||
-           std::ranges::any_of(
-               std::array{"libc.", "libc-", "libm.", "libm-", "libmvec", "libpthread", "ld-", "libstdc++",
-                          "libc++", "libgcc", "libgfortran", "libquadmath", "libifcore", "libgomp", "libomp",
-                          "libiomp", "libpython", "python", "linux-vdso"},
-               starts);
+  // A distribution's libraries have relative source paths, and Python names generated code in angle brackets.
+  const auto is_users = [](const PathStep& step) {
+    const std::string& file = step.place.file;
+    return has_own_source(step) && (step.origin != Origin::library || file.starts_with('/')) &&
+           !file.starts_with("<_");
   };
-  const std::array<std::function<bool(const PathStep&)>, 4> by_preference = {
-      has_own_source, [](const PathStep& step) { return step.origin == Origin::script; },
+  const auto is_in = [](const PathStep& step, std::initializer_list<const char*> starts) {
+    return std::ranges::any_of(starts,
+                               [&](const char* start) { return step.place.address.starts_with(start); });
+  };
+  // The libraries of languages and of the system, whose functions do only what a caller asks of them.
+  const auto is_runtime = [&](const PathStep& step) {
+    return step.place.line != 0 ||
+           is_in(step, {"libc.", "libc-", "libm.", "libm-", "libmvec", "libpthread", "ld-", "libstdc++",
+                        "libc++", "libgcc", "libgfortran", "libquadmath", "libifcore", "libgomp", "libomp",
+                        "libiomp", "libpython", "python", "linux-vdso"});
+  };
+  const auto is_numerical = [&](const PathStep& step) {
+    return is_in(step,
+                 {"libblas", "libopenblas", "liblapack", "libscalapack", "libmkl_", "libblis", "libfftw"});
+  };
+  const std::array<std::function<bool(const PathStep&)>, 5> by_preference = {
+      is_users, [](const PathStep& step) { return step.origin == Origin::script; },
+      [&](const PathStep& step) { return is_named(step) && !is_runtime(step) && !is_numerical(step); },
       [&](const PathStep& step) { return is_named(step) && !is_runtime(step); },
       [&](const PathStep& step) { return !is_runtime(step); }};
   for (const auto& fits : by_preference) {

@@ -40,8 +40,8 @@ struct Branch {
 };
 double weight_of(const Branch& branch) { return branch.seconds; }
 
-// A node is a function, or in a script a line. Below the program's own code, computing shows only where it
-// ends.
+// A node is a function, or in a script a line. Below the program's own code, computing shows only the first
+// function that has a name.
 std::vector<std::string> names_on_way_to(const TimeLeaf& leaf) {
   std::vector<std::string> names;
   std::string label = label_of(leaf);
@@ -52,9 +52,14 @@ std::vector<std::string> names_on_way_to(const TimeLeaf& leaf) {
       if (names.empty() || names.back() != name) names.push_back(std::move(name));
     }
     const PathStep& last = leaf.path[own];
-    if (!label.empty() && last.place.line != 0 && last.origin != PathStep::Origin::script)
+    if (!label.empty() && leaf.part != TimePart::cpu_wait && last.place.line != 0 &&
+        last.origin != PathStep::Origin::script)
       label += " at " + last.place.where();
-    if (label.empty() && own + 1 < leaf.path.size()) label = leaf.path[own + 1].place.function();
+    const auto inner = std::span(leaf.path).subspan(own + 1);
+    const auto named = std::ranges::find_if(
+        inner, [](const PathStep& step) { return step.place.caller != step.place.address; });
+    if (label.empty() && !inner.empty())
+      label = (named != inner.end() ? *named : inner.back()).place.function();
   }
   if (!label.empty() && (names.empty() || label != names.back())) names.push_back(std::move(label));
   return names;

@@ -102,9 +102,9 @@ void write_files(Output& out, const Survey& survey, std::size_t top) {
   if (files.size() > rows) out.print("and {} more (--table files shows them)\n", files.size() - rows);
   const auto count = [&](const Metric& metric) { return survey.summary.spread_of(metric).sum; };
   if (count(metrics::kFileOpens) + count(metrics::kNameCalls) >= 100) {
-    out.print("Summed over ranks: {} opens of about {} files, and {} calls on names\n",
-              readable_count(count(metrics::kFileOpens)), readable_count(count(metrics::kFilesOpened)),
-              readable_count(count(metrics::kNameCalls)));
+    out.print("Summed over ranks: {}\n",
+              opens_and_names(count(metrics::kFileOpens), count(metrics::kFilesOpened),
+                              count(metrics::kNameCalls)));
   }
 }
 

@@ -23,8 +23,10 @@ void store_totals(format::File& record, const FileNames::Totals& totals) {
   record.opens = totals.opens;
 }
 
+// The rows that are no paths, such as standard output, come first, so that they always have records.
 bool is_costlier(const FileNames::Named* one, const FileNames::Named* other) {
-  return one->second.ticks > other->second.ticks;
+  return std::pair(one->first.starts_with('('), one->second.ticks) >
+         std::pair(other->first.starts_with('('), other->second.ticks);
 }
 
 }  // namespace

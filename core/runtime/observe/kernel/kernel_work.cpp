@@ -9,21 +9,18 @@
 namespace taushim {
 namespace {
 
-// These rough costs only weigh faults against system calls when both occur at once. A sample catches a call's
-// return for about a third as long as a short call takes.
-constexpr double kSecondsPerFault = 1e-6;
-constexpr double kCallTimePerReturn = 3;
+constexpr double kUsualFault = 1e-6;
 // A fault that clears a huge page may take this long.
 constexpr double kLongestFault = 1e-3;
 
 }  // namespace
 
 void KernelWork::add_faults(std::uint32_t callers, double count) {
-  faults_[{format::KernelCause::page_faults, callers, kernel::kUnknownCall}] += count * kSecondsPerFault;
+  faults_[{format::KernelCause::page_faults, callers, kernel::kUnknownCall}] += count;
 }
 
 void KernelWork::add_return(std::uint32_t callers, long system_call, double seconds) {
-  returns_[{format::KernelCause::system_call, callers, system_call}] += seconds * kCallTimePerReturn;
+  returns_[{format::KernelCause::system_call, callers, system_call}] += seconds;
 }
 
 // The kernel does not say how much of its time was inside MPI. The time that samples do not cover does, since
@@ -47,22 +44,28 @@ void KernelWork::settle(const Totals& totals, double sample_period) {
   const double fresh = seconds_elsewhere(news, sample_period);
   const double earlier = std::exchange(unplaced_, 0);
 
-  KernelTimes::Weights weights = std::exchange(faults_, {});
-  const double faults = KernelTimes::sum_of(weights) / kSecondsPerFault;
+  const double faults = KernelTimes::sum_of(faults_);
   // Freeing pages is part of what their faults cost.
   std::erase_if(returns_, [&](const auto& entry) {
     return faults > 0 && kernel::is_memory_call(entry.first.system_call);
   });
-  const double most = returns_.empty() ? faults * kLongestFault : HUGE_VAL;
-  weights.merge(std::exchange(returns_, {}));
-  const double placed = std::min(fresh + earlier, most);
-  times_.divide(placed, weights);
+  const double returns = KernelTimes::sum_of(returns_);
+  const double placed = std::min(fresh + earlier, returns > 0 ? HUGE_VAL : faults * kLongestFault);
+  if ((faults > 0) != (returns > 0)) {
+    Rate& rate = faults > 0 ? per_fault_ : per_return_;
+    rate = {rate.seconds + std::min(fresh, placed), rate.count + faults + returns};
+  }
+  const double for_faults = faults * per_fault_.seconds / per_fault_.count;
+  const double for_calls = returns * per_return_.seconds / per_return_.count;
+  const double scale = placed > 0 ? placed / (for_faults + for_calls) : 0;
+  times_.divide(scale * for_faults, std::exchange(faults_, {}));
+  times_.divide(scale * for_calls, std::exchange(returns_, {}));
 
   unplaced_ = std::max(0.0, earlier - placed);
   give_up_waiting();
   unplaced_ = std::min(fresh, fresh + earlier - placed);
-  likely_cause_ = news.page_faults * kSecondsPerFault > fresh / 8 ? format::KernelCause::page_faults
-                                                                  : format::KernelCause::system_call;
+  likely_cause_ = news.page_faults * kUsualFault > fresh / 8 ? format::KernelCause::page_faults
+                                                             : format::KernelCause::system_call;
 }
 
 void KernelWork::give_up_waiting() {

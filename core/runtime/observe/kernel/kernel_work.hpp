@@ -34,8 +34,19 @@ class KernelWork {
  private:
   [[nodiscard]] static double seconds_elsewhere(const Totals& news, double sample_period);
 
+  /// The kernel's time for each of something, as periods have shown in which nothing else made it work.
+  struct Rate {
+    double seconds;
+    double count;
+  };
+
   KernelTimes& times_;
+  /// These weigh faults against system calls when both occur at once. They begin with a guess of little
+  /// weight.
+  Rate per_fault_{0.01, 10'000};
+  Rate per_return_{0.02, 0.01};
   Totals last_;
+  /// Counts of faults, and the seconds of samples.
   KernelTimes::Weights faults_;
   KernelTimes::Weights returns_;
   /// Time that waits for a place, since none has been seen lately.

@@ -115,20 +115,22 @@ bool Sampler::listens() const {
   return main != sources_.end() && main->second.samples->descriptor() >= 0;
 }
 
-void Sampler::listen(ThreadAccounts& threads, Seconds patience) {
-  Source& source = sources_.at(main_id_);
+bool Sampler::listen(Seconds patience) {
+  const Source& source = sources_.at(main_id_);
   std::array<pollfd, 2> events = {
       {{source.samples->descriptor(), POLLIN}, {faults_ ? faults_->descriptor() : -1, POLLIN}}};
   const auto nanoseconds = static_cast<long>(std::max(patience.count(), 0.0) * 1e9);
   timespec time{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
   // libc's ppoll may be that of a library that changes the time.
-  syscall(SYS_ppoll, events.data(), events.size(), &time, nullptr, 0);
-  const auto thread = threads.all().find(main_id_);
-  if ((events[0].revents & POLLIN) != 0 && thread != threads.all().end())
-    drain(main_id_, thread->second, source);
-  if ((events[1].revents & POLLIN) != 0) drain_faults();
+  const long ready = syscall(SYS_ppoll, events.data(), events.size(), &time, nullptr, 0);
   // The thread has ended, and its events would now be readable for ever.
   if (((events[0].revents | events[1].revents) & ~POLLIN) != 0) close_descriptors();
+  return ready > 0 && listens();
+}
+
+void Sampler::hear(ThreadAccounts& threads) {
+  drain(main_id_, threads.all().at(main_id_), sources_.at(main_id_));
+  drain_faults();
 }
 
 void Sampler::close_descriptors() {

@@ -25,8 +25,10 @@ class Sampler {
   [[nodiscard]] Seconds period_at(double now) const;
   void drain(ThreadAccounts& threads);
   /// Python's frames are not in a sample, so they must be read as soon as it is taken. If `listens`, this
-  /// waits up to `patience` for a sample of the main thread, and counts it.
-  void listen(ThreadAccounts& threads, Seconds patience);
+  /// waits up to `patience` for a sample of the main thread. It returns whether there is one for `hear` to
+  /// count.
+  bool listen(Seconds patience);
+  void hear(ThreadAccounts& threads);
   [[nodiscard]] bool listens() const;
   /// If the kernel refuses to sample, Python's lines can still be read. This counts the line that the main
   /// thread is in for its CPU time since the last call.

@@ -35,20 +35,21 @@ bool is_openmp_work(const void* address) {
 // Whether the instruction before `address` may be a call of `function`. This knows only x86-64, since
 // AArch64's unwind tables need the frame pointer only in functions that allocate on the stack.
 bool may_follow_call_of(std::uintptr_t function, std::uintptr_t address, const OwnMemory& memory) {
-  const std::string code = memory.copy(address - 7, 7);
+  // Any other word may point into a device or a mapped file, which must not be read.
+  const std::string code = find_function_start(address - 1) != 0 ? memory.copy(address - 7, 7) : "";
   if (code.size() != 7) return false;
   const auto byte = [&](std::size_t back) { return static_cast<std::uint8_t>(code[7 - back]); };
   if (byte(5) != 0xE8) {
     const auto is_indirect_call = [&](std::size_t length) {
       return byte(length) == 0xFF && (byte(length - 1) & 0x38) == 0x10;
     };
-    return std::ranges::any_of(std::array<std::size_t, 4>{2, 3, 6, 7}, is_indirect_call) &&
-           find_function_start(address - 1) != 0;
+    return std::ranges::any_of(std::array<std::size_t, 4>{2, 3, 6, 7}, is_indirect_call);
   }
   const std::uintptr_t target =
       address + static_cast<std::uintptr_t>(std::intptr_t{word_in<std::int32_t>(code, 3).value_or(0)});
   // A call into another library goes to a jump through the offset table.
-  return target == function || memory.copy(target, 7).find("\xFF\x25") != std::string::npos;
+  return target == function || (extent_of_module(std::bit_cast<const void*>(target)).size != 0 &&
+                                memory.copy(target, 7).find("\xFF\x25") != std::string::npos);
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ function callerView(data) {
     html('div', {class: 'tools'}, field, html('span', {}, status)),
     !chosenWindow &&
         html(
-            'div', {class: 'legend'},
+            'figcaption', {},
             ...TREE_PARTS.map(
                 ([style, label], i) => paths.some((path) => path.part === i) && swatch(style, label))),
     tree, html('p', {class: 'on-paper'}, 'Closed branches are left out.')
