@@ -21,6 +21,13 @@ function(taushim_headers folder)
   endforeach()
 endfunction()
 
+# For targets that run once or seldom, and whose optimisation would only lengthen the build.
+function(taushim_optimise_less)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # Calls taushim_headers, and builds a static library of the sources under the folder, except EXCEPT's matches.
 function(taushim_component folder)
   cmake_parse_arguments(PARSE_ARGV 1 component "" "EXCEPT" "USES;LINKS")

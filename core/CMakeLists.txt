@@ -17,6 +17,7 @@ taushim_component(core/runtime/observe USES core/runtime/helpers LINKS rt)
 taushim_component(core/runtime/messages USES core/format)
 taushim_component(core/runtime/views USES core/runtime/record core/runtime/messages LINKS nlohmann_json::nlohmann_json)
 taushim_component(core/runtime/job USES core/runtime/observe core/runtime/views)
+taushim_optimise_less(core_settings core_runtime_helpers core_runtime_messages core_runtime_views core_runtime_job)
 
 # These two need the shim, so unlike the folders above they are in no test or benchmark.
 taushim_component(core/runtime/heap USES core/base shim)

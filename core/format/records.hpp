@@ -478,7 +478,7 @@ struct Stretches {
 };
 static_assert(sizeof(Stretches) == 24);
 
-/// A sample of one thread's blocking collectives: those whose `hash_of` is at most `limit`. All members of a
+/// A sample of a rank's blocking collectives: those whose `hash_of` is at most `limit`. All members of a
 /// communicator number its collectives alike, so they keep the same ones without communicating.
 struct Instances {
   struct Entry {

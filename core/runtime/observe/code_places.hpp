@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/runtime/observe/files/file_accounts.hpp"
-#include "core/runtime/observe/kernel/sleeps.hpp"
 #include "core/runtime/observe/samples/sampler.hpp"
+#include "core/runtime/observe/samples/sleeps.hpp"
 #include "core/runtime/observe/time_split.hpp"
 
 namespace taushim {

@@ -98,31 +98,9 @@ format::Path* ThreadRecorder::path_to(Site& site) noexcept {
 
 void ThreadRecorder::keep_instance(const Site& site, std::uint64_t communicator,
                                    std::uint32_t number) noexcept {
-  using format::Instances;
-  if (site.stretches == nullptr || communicator == 0) return;
-  if (instances_ == nullptr) {
-    // The record is too large to build on the application's stack.
-    struct {
-      format::RecordHeader header{Instances::kKind};
-      std::uint64_t limit = UINT64_MAX;
-    } start;
-    const ErrnoScope keep_errno;
-    instances_ = static_cast<Instances*>(
-        recorder_.block().append(format::bytes_of(start), sizeof(Instances) - sizeof start));
-    if (instances_ == nullptr) instance_limit_ = 0;
-    if (instances_ == nullptr) return;
-  }
-  auto& [header, limit, count, entries] = *instances_;
-  entries[count] = {communicator, number, site.id,
-                    site.record->left - std::min(site.record->left, last_wait_start_), last_stretch_};
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  for (++count; count == entries.size();) {
-    limit = instance_limit_ /= 2;
-    const auto is_beyond = [&](const Instances::Entry& entry) {
-      return instance_limit_ == 0 || Instances::hash_of(entry.communicator, entry.number) > instance_limit_;
-    };
-    count -= std::ranges::remove_if(entries, is_beyond).size();
-  }
+  if (site.stretches == nullptr || communicator == 0 || !recorder_.is_recording()) return;
+  const Ticks duration = site.record->left - std::min(site.record->left, last_wait_start_);
+  instance_limit_ = recorder_.instances().offer({communicator, number, site.id, duration, last_stretch_});
 }
 
 }  // namespace taushim

@@ -4,6 +4,7 @@
 
 #include "core/runtime/record/block/annotations.hpp"
 #include "core/runtime/record/block/communicator_records.hpp"
+#include "core/runtime/record/block/instance_sample.hpp"
 #include "core/runtime/record/block/site_table.hpp"
 #include "core/runtime/record/caller_tree.hpp"
 #include "core/runtime/record/thread_list.hpp"
@@ -35,6 +36,7 @@ class Recorder {
   [[nodiscard]] const RunClock& clock() const { return clock_; }
   Annotations& annotations() { return annotations_; }
   SiteTable& sites() { return sites_; }
+  InstanceSample& instances() { return instances_; }
   Unloads& unloads() { return unloads_; }
   CallerTree& callers() { return callers_; }
   JournalFiles& journal_files() { return journal_files_; }
@@ -65,6 +67,7 @@ class Recorder {
   RunClock clock_{block_, options_.clock};
   Annotations annotations_{block_, clock_};
   SiteTable sites_{block_};
+  InstanceSample instances_{block_};
   Unloads unloads_;
   CallerTree callers_{block_, sites_, unloads_};
   JournalFiles journal_files_{options_.journal_limit};

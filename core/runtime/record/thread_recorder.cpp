@@ -268,7 +268,7 @@ void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
   stretch_start_ += skipped.ticks;
   // A loop that only polls is one wait, so its own instructions and our wrapper's belong to the polls. The
   // journal's writer lengthens each round.
-  const Ticks bare_round = millisecond / (tracing() ? 7'000 : 10'000);
+  const Ticks bare_round = tracing() ? millisecond / 7'000 : millisecond / 10'000;
   const Ticks gap = start - failed_poll_end_ - skipped.ticks;
   if (short_calls_.has_seen_no_call_since(failed_poll_end_) && gap <= (skipped.polls + 1) * bare_round)
     start -= gap;

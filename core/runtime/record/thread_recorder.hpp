@@ -333,7 +333,6 @@ class ThreadRecorder {
   /// The count of unloads when this thread last cleared its caches of addresses.
   std::uint32_t unloads_ = 0;
   std::uint64_t random_ = 1;
-  format::Instances* instances_ = nullptr;
   /// When the last timed poll ended, if it found nothing.
   Ticks failed_poll_end_ = 0;
 

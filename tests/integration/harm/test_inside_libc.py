@@ -23,7 +23,8 @@ def run(openmpi):
 
 def files_of(job):
     here = f"{Path.cwd()}/"
-    return {row["path"].removeprefix(here): (row["bytes_read"], row["bytes_written"]) for row in job.report["files"]}
+    return {row["path"].removeprefix(here): (row["bytes_read"], row["bytes_written"]) for row in job.report["files"]
+            if row["path"] != "(calls on names)"}
 
 
 def totals_of(job):

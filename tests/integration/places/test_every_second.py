@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from jobs import COMMAND, PROGRAMS, RUNTIME, line_of, output_of, run_command
+from jobs import COMMAND, PROGRAMS, RUNTIME, Report, line_of, output_of, run_command
 from observing import Kernel, python
 
 SOURCE = "every_second.c"
@@ -150,3 +150,14 @@ def test_code_built_without_optimisation_is_noticed(openmpi, debugging, build):
         pytest.skip("these loops keep their values in registers even so")
     run = Kernel(denies=False).sample(openmpi.build("kinds_of_code.c", "-O0", debugging, "-fopenmp"), "three_loops")
     assert all(shares_of(run, function, "build")[build] > 0.5 for function in ("scalar", "vector"))
+
+
+def test_a_stored_run_with_these_records_opens_whole():
+    """`one_of_each` on two ranks."""
+    report = Report(PROGRAMS.folder.parent / "fixtures" / "format-1-places")
+    assert [(row["function"], row["system_call"], round(row["seconds"], 3)) for row in report["sleeps"]] == [
+        ("one_of_each", "clock_nanosleep", 0.3)] * 2
+    assert [round(row["seconds"], 3) for row in report["kernel"] if row["function"] == "touch_fresh_pages"] == [0.33, 0.37]
+    assert [row["count"] for row in report["stretches"]] == [3, 1] * 2 and len(report["instances"]) == 6
+    assert [(round(row["after_finalize_seconds"], 2), row["name_calls"]) for row in report["ranks"]] == [(0.3, 6000)] * 2
+    assert round(report["wall_seconds"], 2) == 1.36

@@ -40,7 +40,7 @@ def test_our_own_start_has_no_samples(kernel):
 
 
 def files_of(run):
-    return {Path(row["path"]).name: row for row in run.report["files"]}
+    return {Path(row["path"]).name: row for row in run.report["files"] if row["path"] != "(calls on names)"}
 
 
 def test_descriptors_and_stdio(kernel):

@@ -59,7 +59,7 @@ def test_asking_openmp_a_question_is_work(openmpi):
 @pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer makes each round of the loop slow")
 @pytest.mark.parametrize("settings", [{}, {"TAU_TRACE": 1}, {"TAUSHIM_TIMING": "exact"}], ids=["default", "trace", "exact"])
 def test_a_loop_of_tests_is_a_wait_unless_it_works_in_between(settings):
-    waits, works = (Kernel(denies=False).run(SOURCE, scenario, **settings).rank
+    waits, works = (Kernel(denies=False).run(SOURCE, scenario, OMPI_MCA_mpi_yield_when_idle=0, **settings).rank
                     for scenario in ("loop_of_tests", "tests_between_work"))
     assert waits["mpi_seconds"] > 0.85 * (waits["seconds"] - waits["cpu_wait_seconds"])
     assert works["mpi_seconds"] < 0.15 * works["seconds"]

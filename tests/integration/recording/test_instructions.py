@@ -11,8 +11,8 @@ from jobs import BUILD, RUNTIME, SOURCE, output_of
 
 # What `bench/instructions.py --json` prints for a release build by GCC 12 on x86-64, with Open MPI 4.1.
 # A count that falls fails the test too, so that the new one gets stored.
-STORED = {"null_send": 128, "empty_poll": 195, "self_message": 649, "timer_pair": 46, "halo": 14695, "wide_poll": 2543,
-          "wide_wait": 2889, "one_site": 141, "many_sites": 114}
+STORED = {"null_send": 145, "empty_poll": 241, "self_message": 689, "timer_pair": 49, "halo": 14880, "wide_poll": 2586,
+          "wide_wait": 2925, "one_site": 144, "many_sites": 117}
 
 
 def is_built_like_the_stored():

@@ -138,6 +138,13 @@ def test_tables_sort_and_filter(page, large_run):
     assert set(page.texts("#callers .branch code b")) == {"MPI_Allreduce"}
 
 
+def test_one_tree_has_a_colour_for_each_part(page):
+    page.open(SOURCE / "tests" / "fixtures" / "format-1-places")
+    rows = " ".join(page.texts("#callers .branch code"))
+    assert all(leaf in rows for leaf in ("[asleep in clock_nanosleep]", "[kernel: page faults]", "[after MPI_Finalize]"))
+    assert all(page.texts(f"#callers .track .{part}") for part in ("compute", "blocked", "kernel", "file_io", "transfer"))
+
+
 def test_charts_are_read_by_pointer_touch_and_keys(page, large_run):
     page.open(large_run.folder)
     page.element("#matrix button", "messages").click()

@@ -204,6 +204,16 @@ static void first_thread_ends(void) {
   pthread_exit(NULL);
 }
 
+/* All that a stored run needs in order to have each kind of record. */
+static void one_of_each(void) {
+  start();
+  usleep(300000); /* site: nap */
+  for (const double end = on_cpu() + 0.4; on_cpu() < end;) touch_fresh_pages();
+  for (int i = 0; i < 3; ++i) look_up_names(), meet();
+  MPI_Finalize();
+  usleep(300000);
+}
+
 static void exchange(void) {
   static char message[1 << 16];
   for (int i = 0; i < 50; ++i)
@@ -215,4 +225,4 @@ MAIN(SCENARIO(start, sleeps), SCENARIO(start, kernel_work), SCENARIO(start, many
      SCENARIO(NULL, whole_life), SCENARIO(start, two_phases), SCENARIO(start, many_collectives),
      SCENARIO(start_with_threads, listener), SCENARIO(start, loop_of_tests),
      SCENARIO(start, tests_between_work), SCENARIO(start, plain), SCENARIO(start, replaced),
-     SCENARIO(NULL, first_thread_ends), SCENARIO(start, exchange))
+     SCENARIO(NULL, first_thread_ends), SCENARIO(NULL, one_of_each), SCENARIO(start, exchange))

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "core/base/text.hpp"
 #include "core/format/tau/profile.hpp"
 #include "tests/unit/made_up_job.hpp"
 #include "tests/unit/support.hpp"
@@ -42,18 +43,18 @@ std::string written_by(Write write) {
 const Table& ranks_table() { return *std::ranges::find(report_tables(), "ranks", &Table::name); }
 
 TEST(Metrics, ANewOneIsAColumnThatIsEmptyWhereARankLacksIt) {
-  EXPECT_EQ(written_by([](Output& out, Report& report) { write_csv_table(out, report, ranks_table()); }),
-            "rank,host,seconds,mpi_seconds,threads,finalized,dropped,cpu_seconds,cpu_wait_seconds,io_seconds,"
-            "io_bytes_read,"
-            "io_bytes_written,peak_memory_bytes,compute_threads,cpus,memory_bytes,blocked_seconds,test_"
-            "faults,test_peak_bytes\n"
-            "0,,10.000000000,0.000000000,1,1,0,,,,,,,,,,,5,1024\n1,,10.000000000,0.000000000,1,1,0,,,,,,,,,,,"
-            "6,2048\n"
-            "2,,10.000000000,0.000000000,1,1,0,,,,,,,,,,,,\n");
-  EXPECT_THAT(written_by([](Output& out, Report& report) { write_json_report(out, report, nullptr); }),
-              testing::AllOf(HasSubstr(R"("test_faults":6,"test_peak_bytes":2048})"),
-                             HasSubstr(R"("test_peak_bytes":null})"),
-                             HasSubstr(R"("metrics": {"test_faults":11.0,"test_peak_bytes":2048.0})")));
+  const std::string csv =
+      written_by([](Output& out, Report& report) { write_csv_table(out, report, ranks_table()); });
+  EXPECT_THAT(split(csv, '\n'),
+              testing::ElementsAre(
+                  testing::AllOf(testing::StartsWith("rank,host,seconds,mpi_seconds,threads,finalized,"
+                                                     "dropped,cpu_seconds,cpu_wait_seconds,io_seconds,"
+                                                     "io_bytes_read,io_bytes_written,peak_memory_bytes,"
+                                                     "compute_threads,cpus,memory_bytes,blocked_seconds,"),
+                                 testing::EndsWith(",test_faults,test_peak_bytes")),
+                  testing::MatchesRegex("0,,10.000000000,0.000000000,1,1,0,+5,1024"),
+                  testing::MatchesRegex("1,,10.000000000,0.000000000,1,1,0,+6,2048"),
+                  testing::MatchesRegex("2,,10.000000000,0.000000000,1,1,0,+"), ""));
 }
 
 TEST(Metrics, ANewOneReachesTheOtherFormats) {

@@ -56,6 +56,17 @@ TEST(Findings, ImbalanceIsEstimatedFromTheProfile) {
   for (const Wait& wait : report.waits.waits) EXPECT_NEAR(wait.seconds, 4.95, 1e-6);
 }
 
+TEST(Findings, TheJobsOwnLauncherIsToldFromAStranger) {
+  for (const auto& [launcher_seconds, culprit] :
+       {std::pair(3.0, "the job's own launcher"), std::pair(0.1, "something outside the job")}) {
+    MadeUpJob job(1, 10);
+    job.call(0, "MPI_Barrier", 88, 0.1);
+    set_metric(job[0], metrics::kCpuWaitSeconds, 4);
+    set_metric(job[0], metrics::kLauncherCpuSeconds, launcher_seconds);
+    EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr(culprit)));
+  }
+}
+
 TEST(Findings, RanksThatAreAsSlowShareTheBlame) {
   MadeUpJob job(8, 10);
   for (int rank = 0; rank < 8; ++rank) job.call(rank, "MPI_Barrier", 88, rank < 6 ? 5 : 0.1 * (rank - 6));

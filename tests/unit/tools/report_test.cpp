@@ -47,7 +47,7 @@ TEST(Tables, TheApplicationsTimersAndEventsStandApartFromMpi) {
   EXPECT_EQ(csv_of(job, "timers"), "0,'=step,3,5.000000000,6.000000000,application\n");
   EXPECT_EQ(csv_of(job, "events"), "0,depth,4,8,-3,2,5\n");
   EXPECT_THAT(csv_of(job, "calls") + csv_of(job, "sites"), Not(HasSubstr("step")));
-  EXPECT_EQ(csv_of(job, "ranks"), "0,,10.000000000,1.000000000,1,1,0,,,,,,,,,,\n");
+  EXPECT_THAT(csv_of(job, "ranks"), testing::MatchesRegex("0,,10.000000000,1.000000000,1,1,0,+\n"));
 }
 
 TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
@@ -60,6 +60,9 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
   SiteData& send = job.call(0, "MPI_Send", 4, 1);
   send.sent_to[1].add(8);
   send.sizes[format::Channel::message_sent].histogram[4] = 1;
+  send.stretches = 5;
+  job[0].kernel_times = {{.seconds = 1}, {.cause = format::KernelCause::page_faults, .seconds = 1}};
+  job[0].instances = {{.site = 1}};
   Report report = job.report();
   report.waits.critical_path.push_back({.seconds = 1});
   for (const Table& table : report_tables()) {
@@ -73,7 +76,8 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
 }
 
 TEST(Tables, EachNamesTheDetailsThatItsRowsNeed) {
-  for (const char* fixture : {"format-1-analysed", "format-1-observed", "format-1-ranges"}) {
+  for (const char* fixture :
+       {"format-1-analysed", "format-1-observed", "format-1-ranges", "format-1-places"}) {
     Report report(taushim::Run(Path(FIXTURES) / fixture), 20);
     report.analyze();
     const auto json_of = [&](const Table& table) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "tools/analysis/symbols/user_frame.hpp"
 #include "tools/render/text/places_text.hpp"
 
 namespace taushim {
@@ -70,6 +71,24 @@ Json flame_graph(const SampleProfile& samples) {
                       {"thin", rounded(thin[i], 9)}});
   }
   return frames;
+}
+
+// A step with no line is named by its function, and so is a library's below the program's own code. Only an
+// MPI call's last step keeps its address, to tell sites apart.
+std::vector<std::string> steps_of(const TimeLeaf& leaf) {
+  std::vector<std::string> names;
+  const bool is_mpi = leaf.site != nullptr;
+  const std::size_t last_with_line = is_mpi || leaf.path.empty() ? leaf.path.size() : own_step(leaf.path);
+  for (std::size_t i = 0; i < leaf.path.size(); ++i) {
+    const Place& place = leaf.path[i].place;
+    const bool is_exact = (place.line != 0 && i <= last_with_line) || (is_mpi && i + 1 == leaf.path.size());
+    std::string name = is_exact ? place.brief() : place.function();
+    if (is_exact || names.empty() || names.back() != name) names.push_back(std::move(name));
+  }
+  // The wait for a CPU is spread over all paths, so there its colour is enough.
+  std::string label = leaf.part == TimePart::cpu_wait && !names.empty() ? "" : label_of(leaf);
+  if (!label.empty()) names.push_back(std::move(label));
+  return names;
 }
 
 struct HotEntry {
@@ -197,14 +216,7 @@ Json page_callers(const Survey& survey, const SiteRows& rows) {
   for (const TimeLeaf& leaf : leaves) {
     seconds += leaf.seconds;
     std::vector<std::uint32_t> ids;
-    for (const PathStep& step : leaf.path) {
-      // A step with no line is named by its function. Only an MPI call's keeps its address, to tell sites
-      // apart.
-      const bool is_site = leaf.site != nullptr && &step == &leaf.path.back();
-      ids.push_back(
-          steps.id_of(step.place.line != 0 || is_site ? step.place.brief() : step.place.function()));
-    }
-    if (const std::string label = label_of(leaf); !label.empty()) ids.push_back(steps.id_of(label));
+    for (const std::string& name : steps_of(leaf)) ids.push_back(steps.id_of(name));
     merged[{std::move(ids), leaf.part, leaf.site != nullptr ? rows.of(*leaf.site) : -1}].merge(
         {leaf.seconds, leaf.totals.calls, leaf.totals.is_estimate});
   }

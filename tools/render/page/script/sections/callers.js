@@ -54,9 +54,12 @@ function callerView(data) {
   /** @type {(node: CallerNode, depth: number, all: number) => HTMLElement[]} */
   const branches =
       (node, depth, all) => [...node.callees.values()].sort((a, b) => b.seconds - a.seconds).map((first) => {
-        // A frame with a single callee shares a row with it, which keeps deep stacks short.
+        // A frame whose time is all in one callee shares a row with it, which keeps deep stacks short.
         const chain = [first];
-        while (chain[0].callees.size === 1) chain.unshift([...chain[0].callees.values()][0]);
+        /** @type {(caller: CallerNode) => CallerNode | undefined} */
+        const soleCallee = (caller) => [...caller.callees.values()].find(
+            (each) => caller.callees.size === 1 && each.seconds > 0.995 * caller.seconds);
+        for (let next = soleCallee(first); next; next = soleCallee(next)) chain.unshift(next);
         const last = chain[0];
         const names = chain.reverse().flatMap(
             (each, i) => [i > 0 && ' \u203a ', each.isCall ? html('b', {}, each.name) : each.name]);

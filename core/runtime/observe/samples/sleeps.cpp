@@ -1,4 +1,4 @@
-#include "core/runtime/observe/kernel/sleeps.hpp"
+#include "core/runtime/observe/samples/sleeps.hpp"
 
 #include <sys/syscall.h>
 
