@@ -146,6 +146,13 @@ class Parser {
       const bool is_open_call = site.open_since != 0 && site.longest < ticks;
       is_open_call ? site.open_since += ticks : site.inclusive = since(ticks, site.inclusive);
       site.longest = std::min(site.longest, site.inclusive);
+      // So slow a call has had its callers looked up, and has made their path the costliest.
+      const auto exact_ticks = [site_id = id](const format::Path& path) {
+        return path.site == site_id ? path.exact.ticks : 0;
+      };
+      if (const auto path = std::ranges::max_element(paths_, {}, exact_ticks);
+          !is_open_call && path != paths_.end() && path->site == id)
+        path->exact.ticks = since(ticks, path->exact.ticks);
     }
     add_paths();
     add_files();

@@ -55,7 +55,7 @@ Observer::Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& i
 
 void Observer::start() {
   if (thread_) return;
-  is_stopping_ = false;
+  is_stopping_ = has_looked_last_ = false;
   next_look_ = 0;
   wake_at_ = HUGE_VAL;
   own_cpu_wait_ = 0;
@@ -81,11 +81,12 @@ double Observer::seconds_so_far() const {
 Observer::Seconds Observer::wake() {
   // While it listens for samples, the thread cannot be woken to stop.
   constexpr double kLongestListening = 0.02;
+  if (has_looked_last_) return Seconds(kUsualPause);
   const double planned = std::exchange(wake_at_, HUGE_VAL);
   const auto listens = [&] { return sampler() != nullptr && sampler()->listens() && !is_stopping_; };
   const bool has_heard =
       listens() && sampler()->listen(Seconds(std::min(planned - seconds_so_far(), kLongestListening)));
-  const bool is_last = is_stopping_;
+  const bool is_last = has_looked_last_ = is_stopping_;
   const double now = seconds_so_far();
   const struct Rest {
     Observer& observer;
@@ -111,7 +112,8 @@ Observer::Seconds Observer::wake() {
     next_look_ = seconds_so_far() + (is_first ? kWatchfulPause : pause);
   }
   if (is_last) return Seconds(kUsualPause);
-  wake_at_ = std::min(next_look_, places_ ? places_->next_glance() : HUGE_VAL);
+  // Never in the past, or the time of this thread's own work would pass for a suspension.
+  wake_at_ = std::max(seconds_so_far(), std::min(next_look_, places_ ? places_->next_glance() : HUGE_VAL));
   return Seconds(listens() ? 0 : wake_at_ - seconds_so_far());
 }
 

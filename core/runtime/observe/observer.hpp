@@ -69,6 +69,7 @@ class Observer {
   double overslept_ = 0;
   double own_cpu_wait_ = 0;
   bool has_looked_ = false;
+  bool has_looked_last_ = false;
   bool has_counts_ = false;
   bool knows_cpu_wait_ = true;
   double outside_mpi_ = 0;

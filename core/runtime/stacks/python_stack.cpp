@@ -44,14 +44,17 @@ constexpr std::uint8_t kFirstInnerOwner = 3;
 // From 3.14 on, the low bits of a frame's reference to its code are flags.
 constexpr std::uintptr_t kReferenceFlags = 3;
 
-std::uintptr_t field(ReadableMemory& memory, std::uintptr_t object, std::uintptr_t offset) {
+// Inlined, because each of Python's MPI calls reads a dozen fields of every frame.
+[[gnu::always_inline]] inline std::uintptr_t field(ReadableMemory& memory, std::uintptr_t object,
+                                                   std::uintptr_t offset) {
   return memory.read(object + offset).value_or(0);
 }
 
 // Mixes in the size of a string or of a bytes object, and up to 32 of its last bytes, which begin at `start`.
 std::uint64_t mixed_with_contents(std::uint64_t key, ReadableMemory& memory, std::uintptr_t object,
                                   std::uintptr_t start) {
-  const std::uintptr_t size = field(memory, object, kLength);
+  // The object may have just been freed, and its size be any number.
+  const std::uintptr_t size = std::min<std::uintptr_t>(field(memory, object, kLength), 1 << 22);
   key = mixed(mixed(key, object), size);
   for (std::uintptr_t at = (size - std::min<std::uintptr_t>(size, 25)) / 8 * 8; at < size; at += 8) {
     const std::uintptr_t word = field(memory, object, start + at);

@@ -78,11 +78,18 @@ std::vector<TimeLeaf> TimeTree::leaves(const PathIndex& paths, const JobSummary&
     const auto& [node, part, what] = key;
     if (seconds > 1e-9) all.push_back({paths.path_to(node), part, what, seconds});
   }
+  const std::size_t first_call = all.size();
+  double in_calls = 0;
   for (const auto& [site, detail] : summary.details) {
     if (detail.listens(summary.sites.at(site))) continue;
-    for (const auto& [path, totals] : detail.paths)
+    for (const auto& [path, totals] : detail.paths) {
       all.push_back({path, TimePart::mpi, site.function, totals.seconds, &site, totals});
+      in_calls += totals.seconds;
+    }
   }
+  // Threads that are in MPI at once share the rank's time there.
+  for (TimeLeaf& leaf : std::span(all).subspan(first_call))
+    leaf.seconds *= in_calls > summary.mpi().sum ? summary.mpi().sum / in_calls : 1;
   std::ranges::stable_sort(all, std::greater(), &TimeLeaf::seconds);
   return all;
 }

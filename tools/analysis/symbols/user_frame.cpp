@@ -86,8 +86,11 @@ std::size_t own_step(const CallPath& path) {
     return is_in(step,
                  {"libblas", "libopenblas", "liblapack", "libscalapack", "libmkl_", "libblis", "libfftw"});
   };
-  const std::array<std::function<bool(const PathStep&)>, 5> by_preference = {
-      is_users, [](const PathStep& step) { return step.origin == Origin::script; },
+  const std::array<std::function<bool(const PathStep&)>, 6> by_preference = {
+      // Python's compiled modules may have source lines too, but those are seldom the user's.
+      [&](const PathStep& step) { return step.origin == Origin::script && is_users(step); },
+      is_users,
+      [](const PathStep& step) { return step.origin == Origin::script; },
       [&](const PathStep& step) { return is_named(step) && !is_runtime(step) && !is_numerical(step); },
       [&](const PathStep& step) { return is_named(step) && !is_runtime(step); },
       [&](const PathStep& step) { return !is_runtime(step); }};

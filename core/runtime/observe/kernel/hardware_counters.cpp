@@ -43,6 +43,7 @@ HardwareCounters::HardwareCounters(pid_t thread, const Events& events) {
 }
 
 std::optional<std::array<double, 2>> HardwareCounters::read() {
+  constexpr std::uint64_t kMostNanosecondsOff = 1'000'000;
   std::array<double, 2> counts{};
   bool is_whole = files_[1] && !has_counter_library();
   for (std::size_t i = 0; i < files_.size() && is_whole; ++i) {
@@ -51,7 +52,7 @@ std::optional<std::array<double, 2>> HardwareCounters::read() {
     } reading{};
     // An event runs for less time than it is enabled if the kernel makes it take turns with others.
     is_whole = ::read(files_[i]->descriptor(), &reading, sizeof reading) == sizeof reading &&
-               reading.running >= reading.enabled - reading.enabled / 1000;
+               reading.enabled - reading.running < kMostNanosecondsOff;
     counts[i] = static_cast<double>(reading.count);
   }
   if (is_whole) return counts;

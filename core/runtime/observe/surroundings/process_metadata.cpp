@@ -80,14 +80,24 @@ void add_machine(Metadata& pairs) {
   add_proc_fields(pairs, "/proc/meminfo", {{"MemTotal", "Memory Size"}});
 }
 
-// Open MPI's launcher passes the job's own identity in variables like the user's.
+// Launchers pass the job's own identity and layout in variables like the user's.
 bool is_launchers_own(std::string_view name) {
-  const auto starts = [&](const char* part) { return name.starts_with(std::string("OMPI_MCA_") + part); };
-  return std::ranges::any_of(std::array{"orte_", "ess", "pmix", "initial_wdir", "shmem_RUNTIME",
-                                        "mca_base_env_list", "cpu_type", "num_", "plm", "mpi_oversubscribe"},
-                             starts) ||
-         name.starts_with("MPIR_CVAR_CH3_INTERFACE_HOSTNAME") || name.starts_with("I_MPI_HYDRA_UUID") ||
-         name.starts_with("I_MPI_PIN_");
+  constexpr std::array kStarts = {"OMPI_MCA_orte_",
+                                  "OMPI_MCA_ess",
+                                  "OMPI_MCA_pmix",
+                                  "OMPI_MCA_initial_wdir",
+                                  "OMPI_MCA_shmem_RUNTIME",
+                                  "OMPI_MCA_mca_base_env_list",
+                                  "OMPI_MCA_cpu_type",
+                                  "OMPI_MCA_num_",
+                                  "OMPI_MCA_plm",
+                                  "OMPI_MCA_mpi_oversubscribe",
+                                  "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
+                                  "I_MPI_HYDRA_UUID",
+                                  "I_MPI_INFO_",
+                                  "I_MPI_PIN_INFO",
+                                  "I_MPI_PIN_MAPPING"};
+  return std::ranges::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
 }
 
 // These steer threads, MPI, the network's libraries, numerical libraries and the allocator.
