@@ -99,7 +99,8 @@ interface Ranks {
 interface Callers {
   names: string[];
   /** `steps` are indices of `names`, outermost first, and `part` is one of `TREE_PARTS`. */
-  paths: {siteRow: number; part: number; steps: number[]; seconds: number; calls: number; estimated: boolean}[];
+  paths: {siteRow: number; part: number; steps: number[]; seconds: number; calls: number;
+          estimated: boolean}[];
   total: number;
   /** Of all paths, listed or not. */
   seconds: number;
