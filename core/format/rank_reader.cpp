@@ -430,8 +430,10 @@ class Parser {
     const auto name = [](const Instances::Entry& entry) {
       return std::pair(entry.communicator, entry.number);
     };
-    std::ranges::sort(data_.instances, {}, name);
-    data_.instances.erase(std::ranges::unique(data_.instances, {}, name).begin(), data_.instances.end());
+    auto& all = data_.instances;
+    std::ranges::sort(all, {}, name);
+    const auto is_same = [&](const auto& one, const auto& other) { return name(one) == name(other); };
+    all.erase(std::unique(all.begin(), all.end(), is_same), all.end());
   }
 
   void add(const format::Durations& record) {

@@ -40,7 +40,8 @@ def test_our_own_start_has_no_samples(kernel):
 
 
 def files_of(run):
-    return {Path(row["path"]).name: row for row in run.report["files"] if row["path"] != "(calls on names)"}
+    return {Path(row["path"]).name: row for row in run.report["files"]
+            if row["path"] not in ("(calls on names)", "(standard output)")}
 
 
 def test_descriptors_and_stdio(kernel):

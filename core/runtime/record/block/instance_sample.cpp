@@ -29,7 +29,8 @@ std::uint64_t InstanceSample::offer(const format::Instances::Entry& entry) noexc
   std::atomic_signal_fence(std::memory_order_seq_cst);
   for (++record.count; record.count == record.entries.size();) {
     record.limit /= 2;
-    record.count -= std::ranges::remove_if(record.entries, is_beyond).size();
+    record.count -=
+        record.entries.end() - std::remove_if(record.entries.begin(), record.entries.end(), is_beyond);
   }
   return record.limit;
 }
