@@ -56,6 +56,12 @@ def test_opens_files_and_standard_streams_are_counted():
     assert files["(calls on names)"]["seconds"] > 0
 
 
+def test_a_burst_of_small_files_keeps_all_its_time():
+    run = Kernel(denies=False).run(SOURCE, "burst_of_files")
+    # The file system may also make the calls sleep, which only adds to their time.
+    assert run.rank["io_seconds"] > 0.75 * run.truth["on_cpu"]
+
+
 def check_lines(run, has_native_frames):
     tree = run.report["tree"]
     for step, part in {"interpreted": "computing", "native": "computing", "asleep": "sleep"}.items():
@@ -98,6 +104,11 @@ def test_the_whole_life_of_a_process_is_measured():
     assert sum(row["seconds"] for row in run.report["tree"]) == pytest.approx(run.report["wall_seconds"], rel=0.01)
     assert run.report["seconds"] < 0.5 and " before MPI_Init" in run.stderr
     assert "After MPI_Finalize: per rank mean" in output_of(COMMAND, "report", run.job.run)
+
+
+def test_the_wait_in_mpi_finalize_is_in_the_tree(openmpi):
+    tree = openmpi.run(2, SOURCE, "late_to_finalize").report["tree"]
+    assert sum(row["seconds"] for row in tree if row["what"] == "MPI_Finalize") == within_15_percent(0.8)
 
 
 def test_stretches_and_instances_tell_two_phases_apart(openmpi):

@@ -99,6 +99,22 @@ static void write_megabytes(int count) {
   close(file);
 }
 
+/* Far more opens between two of taushim's looks than it keeps names for. */
+static void burst_of_files(void) {
+  char name[32];
+  const double begin = on_cpu();
+  for (int i = 0; i < 20000; ++i) {
+    snprintf(name, sizeof name, "part%d", i);
+    const int file = open(name, O_WRONLY | O_CREAT, 0600);
+    CHECK(write(file, name, sizeof name) == sizeof name && close(file) == 0);
+  }
+  tell("on_cpu", on_cpu() - begin);
+}
+
+static void late_to_finalize(void) {
+  if (rank == 0) usleep(800000);
+}
+
 static void whole_life(void) {
   const double begin = wall();
   BURN(0.3);
@@ -222,7 +238,8 @@ static void exchange(void) {
 }
 
 MAIN(SCENARIO(start, sleeps), SCENARIO(start, kernel_work), SCENARIO(start, many_opens),
-     SCENARIO(NULL, whole_life), SCENARIO(start, two_phases), SCENARIO(start, many_collectives),
-     SCENARIO(start_with_threads, listener), SCENARIO(start, loop_of_tests),
-     SCENARIO(start, tests_between_work), SCENARIO(start, plain), SCENARIO(start, replaced),
-     SCENARIO(NULL, first_thread_ends), SCENARIO(NULL, one_of_each), SCENARIO(start, exchange))
+     SCENARIO(start, burst_of_files), SCENARIO(start, late_to_finalize), SCENARIO(NULL, whole_life),
+     SCENARIO(start, two_phases), SCENARIO(start, many_collectives), SCENARIO(start_with_threads, listener),
+     SCENARIO(start, loop_of_tests), SCENARIO(start, tests_between_work), SCENARIO(start, plain),
+     SCENARIO(start, replaced), SCENARIO(NULL, first_thread_ends), SCENARIO(NULL, one_of_each),
+     SCENARIO(start, exchange))

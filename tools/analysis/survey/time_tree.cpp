@@ -70,12 +70,20 @@ void TimeTree::add(const RankData& rank, PathIndex& paths) {
   seconds_[{0, TimePart::mpi, "MPI_Init"}] += known(metrics::kInit.seconds);
   seconds_[{0, TimePart::mpi, "MPI_Finalize"}] += known(metrics::kFinalizeSeconds);
   seconds_[{0, TimePart::outside_run, "after MPI_Finalize"}] += known(metrics::kAfterFinalize.seconds);
+  if (rank.finalize_begin != 0 && known(metrics::kFromRunSeconds) > 0) {
+    finalize_ends_.push_back(known(metrics::kFromRunSeconds) - known(metrics::kAfterFinalize.seconds));
+    last_arrival_ = std::max(last_arrival_, finalize_ends_.back() - known(metrics::kFinalizeSeconds));
+  }
 }
 
 std::vector<TimeLeaf> TimeTree::leaves(const PathIndex& paths, const JobSummary& summary) const {
+  // A rank's record ends early in MPI_Finalize, where it then waits for the last rank to arrive.
+  double late_wait = 0;
+  for (const double end : finalize_ends_) late_wait += std::max(0.0, last_arrival_ - end);
   std::vector<TimeLeaf> all;
-  for (const auto& [key, seconds] : seconds_) {
+  for (const auto& [key, recorded] : seconds_) {
     const auto& [node, part, what] = key;
+    const double seconds = recorded + (what == "MPI_Finalize" ? late_wait : 0);
     if (seconds > 1e-9) all.push_back({paths.path_to(node), part, what, seconds});
   }
   const std::size_t first_call = all.size();

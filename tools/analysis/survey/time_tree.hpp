@@ -43,6 +43,9 @@ class TimeTree {
   void divide(TimePart part, double seconds, const Weights& weights, Weights& running);
 
   std::map<std::tuple<std::uint32_t, TimePart, std::string>, double> seconds_;
+  /// In seconds since MPI_Init: where each rank's record of MPI_Finalize ends, and when the last one began.
+  std::vector<double> finalize_ends_;
+  double last_arrival_ = 0;
 };
 
 /// Time under one of the program's own functions.

@@ -164,8 +164,10 @@ void DescriptorAccounts::book(Account& account, const Counts& counts) {
   for (const auto figure : kFileFigures)
     news.*figure = counts.*figure - std::min(counts.*figure, account.booked.*figure);
   add_counts(account.booked, news);
+  const bool is_unsure =
+      std::exchange(account.booked.unsure_calls, counts.unsure_calls) != counts.unsure_calls;
   if (account.kind == Kind::no_file) return;
-  if (account.kind == Kind::unknown) {
+  if (account.kind == Kind::unknown && is_unsure) {
     // It may have been a pipe or a socket, and waiting on those is no file I/O.
     const Ticks most = most_ticks_for(news.transfers, news.bytes_read + news.bytes_written);
     news.main_ticks = std::min(news.main_ticks, most);

@@ -48,6 +48,7 @@ double FileCalls::paths_opened() const {
   if (is_open) count_open(folder, path);
   if (descriptor < 0 || descriptor >= kDescriptors - 1) return;
   Counters& counters = counters_of(descriptor);
+  counters.was_opened_as_file.store(is_open, kRelaxed);
   const std::uint64_t number = changes_++;
   auto& [stamp, change] = kept_changes_[number % kKeptChanges];
   stamp.exchange(0);

@@ -26,6 +26,8 @@ class FileCalls {
     std::uint64_t bytes_written = 0;
     /// Reads and writes. Some are missed when threads share a descriptor.
     std::uint64_t transfers = 0;
+    /// Calls while the descriptor was not known to be a file. This count alone wraps around.
+    std::uint16_t unsure_calls = 0;
   };
 
   /// A descriptor has been opened or closed.
@@ -111,6 +113,8 @@ class FileCalls {
     if (descriptor < 0 && descriptor != kOnName) return;
     Counters& counters = descriptor == kOnName ? on_names_ : counters_of(descriptor);
     if (descriptor == kOnName) name_calls_.fetch_add(1, kRelaxed);
+    if (!counters.was_opened_as_file.load(kRelaxed))
+      counters.unsure_calls.store(counters.unsure_calls.load(kRelaxed) + 1, kRelaxed);
     if (caller == Caller::main_thread) {
       add_alone(counters.main_ticks, spent);
     } else {
@@ -165,10 +169,12 @@ class FileCalls {
     /// Index 0 counts bytes read, and index 1 bytes written.
     std::array<Count, 2> main_bytes, other_bytes;
     std::atomic<std::uint32_t> generation;
+    std::atomic<std::uint16_t> unsure_calls;
+    std::atomic<bool> was_opened_as_file;
 
     [[nodiscard]] Counts load() const {
       return {main_ticks, other_ticks, main_bytes[0] + other_bytes[0], main_bytes[1] + other_bytes[1],
-              transfers};
+              transfers,  unsure_calls};
     }
   };
 
