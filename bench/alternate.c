@@ -9,6 +9,14 @@
 
 #include "programs/probes.h"
 
+#ifdef OPEN_MPI
+#define OWN_FUNCTION "ompi_mpi_init"
+#define RANK_VARIABLE "OMPI_COMM_WORLD_RANK"
+#else
+#define OWN_FUNCTION "MPIR_Err_create_code"
+#define RANK_VARIABLE "PMI_RANK"
+#endif
+
 enum { MAX_PAIRS = 1 << 18, STEPS_FOR_DELAY = 25, BARE = 0, TOOL = 1 };
 
 static int progress[MAX_PAIRS][2];
@@ -40,7 +48,7 @@ static void step(void) {
  * is known by a function that only it has: its variables may have been copied into the program. */
 static void* bare(const char* name) {
   Dl_info library;
-  dladdr(dlsym(RTLD_DEFAULT, "ompi_mpi_init"), &library);
+  dladdr(dlsym(RTLD_DEFAULT, OWN_FUNCTION), &library);
   return dlsym(dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD), name);
 }
 
@@ -84,7 +92,7 @@ FORWARD(0, MPI_Iprobe, (int a, int b, MPI_Comm c, int* d, MPI_Status* e), (a, b,
 __attribute__((constructor)) static void begin(void) {
   block_ns = number_in("BLOCK_NS");
   delay_ns = number_in("DELAY_NS");
-  if (getenv("OMPI_COMM_WORLD_RANK")) rank = (int)number_in("OMPI_COMM_WORLD_RANK");
+  if (getenv(RANK_VARIABLE)) rank = (int)number_in(RANK_VARIABLE);
 }
 
 __attribute__((destructor)) static void end(void) {

@@ -15,6 +15,19 @@ def mpi_tool(name: str, mpi: str) -> str:
     return shutil.which(f"{name}.{mpi}") or name
 
 
+def program_for(name: str, mpi: str) -> str | None:
+    """The program of that name on PATH, if it is linked with that MPI."""
+    path = shutil.which(mpi_tool(name, mpi))
+    libraries = run_in(".", ["ldd", path], may_fail=True) if path else ""
+    return path if re.search(r"libmpi\.so\.40" if mpi == "openmpi" else r"libmpi(ch)?\.so\.12", libraries) else None
+
+
+def two_ranks(mpi: str, has_threads: bool = False) -> list[str]:
+    """Starts two ranks on a core each, or unbound and yielding if they have two threads each."""
+    start = [mpi_tool("mpirun", mpi), "-n", "2", "--bind-to", "none" if has_threads else "core", "env"]
+    return start + (["OMPI_MCA_mpi_yield_when_idle=1", "OMP_WAIT_POLICY=passive"] if has_threads else ["OMP_NUM_THREADS=1"])
+
+
 def crowded_launcher() -> list[str]:
     """Open MPI's launcher, set up for more ranks than there are cores and for shared memory alone."""
     return [mpi_tool("mpirun", "openmpi"), "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader",

@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Measures what taushim, and any other tool, adds to MPI calls and to LAMMPS.
 
-Each round runs every tool once, in a new order. Noise only adds to a call's time, so a probe's cell is the tool's fastest
-round less the fastest bare one; in brackets is the median of each round's difference. Other cells are the median over the
-rounds, then the middle half of them.
+Each round runs every tool once, in a new order. A cell is the median of each round's difference, and then the middle
+half of them. paired.py is more precise for the patterns that it has.
 """
 
 import argparse
@@ -122,11 +121,6 @@ def cell(rounds: list[Round], tool: str, probe: str) -> str:
     unit = unit_of(probe)
     if any(probe not in each[tool] for each in rounds):
         return ""
-    if unit == "ns":
-        times = [each[tool][probe] for each in rounds]
-        bare = [0 if tool == BARE else each[BARE][probe] for each in rounds]
-        median = statistics.median(own - other for own, other in zip(times, bare))
-        return f"{'' if tool == BARE else '+'}{min(times) - min(bare):.1f} ({median:.1f}) {unit}"
     if tool == BARE or probe not in rounds[0][BARE]:
         return f"{spread([each[tool][probe] for each in rounds], 2 if unit == 's' else 1)} {unit}"
     if unit == "s":

@@ -41,6 +41,8 @@ struct taushim_host {
   /* For a function of libc_entries.h: get libc's definition, or null; and send its callers to our wrapper. */
   void* (*libc_function)(unsigned index);
   void (*set_stand_in)(unsigned index, void* stand_in);
+  /* `listener` is then called under the loader's lock for each new file, before the file's constructors. */
+  void (*set_load_listener)(void (*listener)(void));  // NOLINT(modernize-redundant-void-arg)
 };
 
 /* Returns where an entry should jump. `next` is the definition that the entry replaces. `is_shadowed` says

@@ -10,6 +10,7 @@
 #include "shim/backend.h"
 #include "shim/entries.h"
 #include "shim/identify.h"
+#include "shim/load_hook.h"
 #include "shim/lookup.h"
 #include "shim/notice.h"
 #include "shim/redirect.h"
@@ -37,8 +38,8 @@ static void set_stand_in(unsigned index, void* stand_in) {
   taushim_slots[TAUSHIM_ENTRIES + index] = stand_in;
 }
 
-static const struct taushim_host host = {mpi_function, mpi_variable,  entry_name,
-                                         entry_call,   libc_function, set_stand_in};
+static const struct taushim_host host = {mpi_function,  mpi_variable, entry_name,       entry_call,
+                                         libc_function, set_stand_in, set_load_listener};
 
 /* Returns why it failed, or null. */
 static const char* load_backend(const void* mpi_definition) {

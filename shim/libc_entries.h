@@ -15,10 +15,10 @@
   X(__lxstat64, 48) X(fstatat, 49) X(fstatat64, 50) X(__fxstatat, 51) X(__fxstatat64, 52) X(statx, 53) X(access, 54) \
   X(faccessat, 55) X(mkdir, 56) X(mkdirat, 57) X(rmdir, 58) X(unlink, 59) X(unlinkat, 60) X(remove, 61) X(rename, 62) \
   X(renameat, 63) X(link, 64) X(symlink, 65) X(readlink, 66) X(opendir, 67) X(chmod, 68) X(truncate, 69) \
-  X(truncate64, 70) \
-  X(_IO_file_read, 71) X(_IO_file_write, 72) X(_IO_file_seek, 73) X(_IO_file_close, 74)
+  X(truncate64, 70) X(raise, 71) X(abort, 72) X(__assert_fail, 73) \
+  X(_IO_file_read, 74) X(_IO_file_write, 75) X(_IO_file_seek, 76) X(_IO_file_close, 77)
 /* clang-format on */
 
-#define TAUSHIM_LIBC_ENTRIES 75
+#define TAUSHIM_LIBC_ENTRIES 78
 #define TAUSHIM_DLADDR_ENTRY 40
-#define TAUSHIM_FIRST_STREAM_ENTRY 71
+#define TAUSHIM_FIRST_STREAM_ENTRY 74

@@ -3,6 +3,8 @@
  * The start-up code that glibc links into every program and library calls __gmon_start__ if anyone defines
  * it. By then the loader has bound all the files of that start or dlopen, and it holds its lock. The file's
  * own constructors, and those of the files that need it, have yet to run. */
+#include "shim/load_hook.h"
+
 #include <errno.h>
 #include <stddef.h>
 #include <unistd.h>
@@ -12,6 +14,9 @@
 
 static const char hook_name[] = "__gmon_start__";
 static void (*other_hook)(void);
+static void (*_Atomic load_listener)(void);
+
+void set_load_listener(void (*listener)(void)) { load_listener = listener; }
 
 static void notice_loads(void);
 
@@ -37,6 +42,7 @@ __attribute__((constructor)) static void look_at_modules(void) {
   if (!has_begun) find_other_hook();
   has_begun = true;
   redirect_new_modules();
+  if (load_listener != NULL) load_listener();
   errno = saved_errno;
 }
 

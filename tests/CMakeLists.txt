@@ -17,10 +17,12 @@ set_source_files_properties(unit/tools/frames_test.cpp PROPERTIES COMPILE_OPTION
 # scripts/sanitize gives it one for each core, so there every test takes one.
 if(TAUSHIM_SANITIZE)
   set(slots 1)
+  set(unit_seconds 900)
 else()
   set(slots 2)
+  set(unit_seconds 120)
 endif()
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS unit PROCESSORS ${slots})
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${unit_seconds} LABELS unit PROCESSORS ${slots})
 
 # The unit tests that use threads. scripts/sanitize runs them under ThreadSanitizer.
 add_executable(thread_tests EXCLUDE_FROM_ALL unit/runtime/collectives_test.cpp unit/runtime/recorder_test.cpp)
@@ -43,19 +45,19 @@ endif()
 file(GLOB suites CONFIGURE_DEPENDS integration/*/test_*.py)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
-  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs --tb=short -p no:cacheprovider
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -rsR --tb=short -p no:cacheprovider
                                 --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${suite})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS integration PROCESSORS ${slots} ENVIRONMENT "${environment}")
 endforeach()
 
 # Their verdicts or figures need CPUs that are not too busy.
-set(quiet_suites test_callers test_causes test_every_second test_findings test_hot_paths test_inside_libc test_outside_mpi test_run_parts
-                 test_surroundings)
+set(quiet_suites test_callers test_every_second test_hot_paths test_inside_libc test_outside_mpi test_surroundings)
 # They mostly sleep.
-set(sleeping_suites test_stalls test_status test_good_neighbour test_shared_file_systems test_intervals)
+set(sleeping_suites test_stalls test_status test_hangs test_good_neighbour test_shared_file_systems test_intervals)
 set(long_suites test_awkward_programs test_bad_ends test_page test_periodic_views test_refusals)
-# If another test shared its CPUs, that would be its first finding.
-set_tests_properties(test_tutorial PROPERTIES RUN_SERIAL ON)
+# If another test shared their CPUs, that would be their first finding.
+set_tests_properties(test_causes test_devices test_findings test_page_of_a_finding test_run_parts test_tutorial
+                     PROPERTIES RUN_SERIAL ON)
 # Higher costs start first. Quiet suites would otherwise find no room until the end, and long ones would then run alone.
 set_tests_properties(${quiet_suites} PROPERTIES COST 300)
 set_tests_properties(${sleeping_suites} PROPERTIES COST 200)

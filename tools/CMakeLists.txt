@@ -11,7 +11,7 @@ else()
   taushim_leave_out("converting traces to OTF2" "pkg-config finds no otf2 of version 3 or later, or TAUSHIM_OTF2 is off")
 endif()
 
-taushim_component(tools/analysis USES core/summary LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json)
+taushim_component(tools/analysis USES core/summary LINKS PkgConfig::LIBDW ZLIB::ZLIB nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 pkg_check_modules(CAPSTONE IMPORTED_TARGET GLOBAL capstone>=4)
 if(CAPSTONE_FOUND)
   target_link_libraries(tools_analysis PRIVATE PkgConfig::CAPSTONE)

@@ -53,6 +53,10 @@ bool is_inner_call(std::uint32_t entry, const void* caller) noexcept {
   }
 }
 
+Ticks Call::enter(Site& site, std::uintptr_t stack) noexcept { return site.thread->enter(site, stack); }
+
+void Call::leave(Site& site, Ticks start) noexcept { site.thread->leave(site, start); }
+
 // Every call from Fortran comes this way.
 Call::Route Call::admit(std::uint32_t call, const void* caller, std::uintptr_t stack) noexcept {
   taushim_thread_state& state = taushim_thread;

@@ -26,14 +26,14 @@ extern const std::array<bool, TAUSHIM_CALLS> kHasFewWords;
 class Call {
  public:
   [[gnu::always_inline]] Call(std::uint32_t call, const void* caller, const void* stack)
-      : stack_(reinterpret_cast<std::uintptr_t>(stack)) {
-    ThreadRecorder* const thread = this_thread_recorder();
-    if (thread != nullptr && taushim_thread.expected_call == 0) [[likely]] {
-      route_.site = thread->known_site(call, caller);
+      : thread_(this_thread_recorder()), stack_(reinterpret_cast<std::uintptr_t>(stack)) {
+    if (thread_ != nullptr && taushim_thread.expected_call == 0) [[likely]] {
+      route_.site = thread_->known_site(call, caller);
     }
     route_.next = next_definitions[call].load(std::memory_order_relaxed);
     if (route_.site == nullptr) [[unlikely]] {
       route_ = admit(call, caller, stack_);
+      thread_ = this_thread_recorder();
     }
   }
 
@@ -41,7 +41,7 @@ class Call {
   [[nodiscard]] bool is_watched() const { return route_.site != nullptr; }
   [[nodiscard]] Site& site() const { return *route_.site; }
   [[nodiscard]] std::uintptr_t stack() const { return stack_; }
-  [[nodiscard]] ThreadRecorder& thread() const { return *route_.site->thread; }
+  [[nodiscard]] ThreadRecorder& thread() const { return *thread_; }
 
   template <class Function = void, class... Arguments>
   [[nodiscard, gnu::always_inline]] int next(Arguments... arguments) const {
@@ -49,13 +49,13 @@ class Call {
     return reinterpret_cast<Pointer>(route_.next)(arguments...);
   }
 
-  /// Counts `real` and times it, with none of our own work between the two clock reads.
+  /// Counts `real` and times it, with none of our own work between the two clock reads. Hundreds of wrappers
+  /// use this one, so its work is not inlined.
   template <class Real>
-  [[nodiscard, gnu::always_inline]] int time(Real real, Moment moment = Moment::any) const {
-    ThreadRecorder& recorder = thread();
-    const Ticks start = recorder.enter(site(), stack_, moment);
+  [[nodiscard, gnu::always_inline]] int time(Real real) const {
+    const Ticks start = enter(site(), stack_);
     const int result = real();
-    recorder.leave(site(), start);
+    leave(site(), start);
     return result;
   }
 
@@ -63,16 +63,20 @@ class Call {
   /// MPI now.
   template <class Real>
   [[nodiscard, gnu::always_inline]] int communicate(Real real) const {
-    return time(real, Moment::communicating);
+    ThreadRecorder& recorder = thread();
+    const Ticks start = recorder.enter(site(), stack_, Moment::communicating);
+    const int result = real();
+    recorder.leave(site(), start);
+    return result;
   }
 
   /// For a call that waits for no other rank, and so may be timed by sampling.
   template <class Real>
   [[nodiscard, gnu::always_inline]] int sample(Real real, Moment moment) const {
     ThreadRecorder& recorder = thread();
-    if (std::uint64_t tick = 0; recorder.enter_untimed_call(site(), stack_, tick)) [[likely]] {
+    if (recorder.enter_untimed(site(), stack_)) [[likely]] {
       const int result = real();
-      recorder.leave_untimed_call(site(), tick);
+      recorder.leave_untimed_call(site());
       return result;
     }
     const Ticks start = recorder.enter(site(), stack_, moment);
@@ -92,7 +96,7 @@ class Call {
   template <class WaitTargets, class Real>
   [[nodiscard, gnu::always_inline]] int poll(WaitTargets&& targets, Real real, const int* found) const {
     ThreadRecorder& recorder = thread();
-    if (recorder.enter_untimed_poll(site(), stack_)) [[likely]] {
+    if (recorder.enter_untimed(site(), stack_)) [[likely]] {
       const int result = real();
       recorder.leave_untimed_poll(site(), result == MPI_SUCCESS && *found == 0);
       return result;
@@ -110,11 +114,15 @@ class Call {
     void* next;
   };
 
+  static Ticks enter(Site& site, std::uintptr_t stack) noexcept;
+  static void leave(Site& site, Ticks start) noexcept;
   static Route admit(std::uint32_t call, const void* caller, std::uintptr_t stack) noexcept;
   static Route decide(std::uint32_t call, const void* caller, std::uintptr_t stack, void* next,
                       bool is_expected) noexcept;
 
   Route route_{};
+  /// The site has this too, but reading it there would wait for the site's cache line.
+  ThreadRecorder* thread_;
   std::uintptr_t stack_;
 };
 

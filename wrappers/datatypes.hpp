@@ -21,6 +21,17 @@ inline std::atomic<std::uint64_t>& word_for(std::uintptr_t handle) {
   return words[(handle * 0x9E3779B97F4A7C15ULL) >> 55];
 }
 
+/// `kDerived` unless the size is in the cache.
+inline std::uint64_t find(MPI_Datatype type) {
+  const std::uint64_t word = word_for(key_of(type)).load(std::memory_order_relaxed);
+  return word >> kSizeBits == key_of(type) ? word & kDerived : kDerived;
+}
+
+inline void store(MPI_Datatype type, std::uint64_t size) {
+  if (key_of(type) >> (64 - kSizeBits) == 0)
+    word_for(key_of(type)).store(key_of(type) << kSizeBits | size, std::memory_order_relaxed);
+}
+
 std::uint64_t ask_library(MPI_Datatype type) noexcept;
 
 }  // namespace type_cache

@@ -16,6 +16,7 @@ ROLES = {
     "count": "{count}",
     "counts": "const {count}*",
     "file": "MPI_File",
+    "file_pointer": "MPI_File*",
     "flag": "int*",
     "group": "MPI_Group",
     "index": "int*",
@@ -36,6 +37,8 @@ ROLES = {
     "tag": "int",
     "type": "MPI_Datatype",
     "types": "const MPI_Datatype*",
+    "window": "MPI_Win",
+    "window_pointer": "MPI_Win*",
 }
 
 # In a call with a rule, arguments with these roles go to the form, and the rest to the rule.
@@ -62,6 +65,12 @@ class Call:
     rule: str
     roles: tuple[str, ...]
     variadic: bool
+    # Whether it is collective over a window or a file.
+    is_joint: bool
+
+    @property
+    def joint_argument(self) -> str:
+        return f"a{next(position for position, role in enumerate(self.roles) if role in ('file', 'window'))}"
 
     @property
     def types(self) -> list[str]:
@@ -73,6 +82,12 @@ class Call:
         """Fortran adds an error code, and a length for each string, which these kinds of call do not take."""
         takes_no_string = bool(self.rule) or self.operation in ("request", "probe") or self.form == "query"
         return takes_no_string and len(self.roles) < FEW_WORDS
+
+    @property
+    def is_seldom(self) -> bool:
+        """Whether it sets something up or goes to a file, so that its wrapper had better be small than quick."""
+        return self.name.startswith(("MPI_File_", "MPI_T_")) or self.form in ("persistent", "derive", "share", "assemble") or (
+            self.form == "timed" and self.operation == "none" and not self.name.startswith(("MPI_Pack", "MPI_Unpack")))
 
     @property
     def fortran_names(self) -> list[str]:
@@ -94,23 +109,32 @@ def read_table(path: Path) -> list[Call]:
         name, kind, body, *words = line.split()
         mode, _, operation = ("returns:none" if kind == "-" else kind).partition(":")
         form, _, rule = body.partition(":")
-        roles = tuple(word for word in words if word not in ("+c", "..."))
+        roles = tuple(word for word in words if word not in ("+c", "+joint", "..."))
         if unknown := [role for role in roles if role not in ROLES]:
             raise SystemExit(f"{path}:{number}: unknown role {unknown[0]}")
         names = [name, name + "_c"] if "+c" in words else [name]
-        calls += [Call(each, mode, operation, form, rule, roles, "..." in words) for each in names]
+        calls += [Call(each, mode, operation, form, rule, roles, "..." in words, "+joint" in words) for each in names]
     return calls
+
+
+def collective_target(call: Call, comm: str, read: list[tuple[str, str]]) -> str:
+    """A blocking collective also records its root and its sizes, unless those may differ between its members."""
+    if call.form != "blocking" or call.operation.startswith("neighbor"):
+        return f"joining({comm})"
+    root = next((name for role, name in read if role == "rank"), "-1")
+    sizes = [f"stored_bytes({count}, {name})" for (role, count), (_, name) in zip(read, read[1:]) if role == "count"]
+    return f"agreeing({', '.join([comm, root] + ([] if 'counts' in call.roles else sizes))})"
 
 
 def wait_targets_of(call: Call, read: list[tuple[str, str]]) -> str:
     """What a call with a rule may wait for: a message for each rank with a tag, or else its communicator's members."""
     comm = next((name for role, name in read if role == "comm"), None)
     if comm is None:
-        return "WaitTargets(kUnknownTarget)"
+        return f"WaitTargets(joining({call.joint_argument}))" if call.is_joint else "WaitTargets(kUnknownTarget)"
     envelopes = [f"{rank}, {tag}, {comm}" for (_, rank), (role, tag) in zip(read, read[1:]) if role == "tag"]
     directions = ["receiving"] if call.operation == "receive" else ["sending", "receiving"]
     messages = [f"{direction}({envelope})" for direction, envelope in zip(directions, envelopes)]
-    return f"WaitTargets({', '.join(messages) or f'joining({comm})'})"
+    return f"WaitTargets({', '.join(messages) or collective_target(call, comm, read)})"
 
 
 def wrapper(call: Call, index: int) -> str:
@@ -119,6 +143,8 @@ def wrapper(call: Call, index: int) -> str:
     parameters = ", ".join(f"{kind} {name}" for kind, name in zip(types, names))
     everything = ", ".join(names)
     read = [(role, name) for role, name in zip(call.roles, names) if role != "_"]
+    if call.is_joint and not call.form.endswith("split_read"):
+        del read[0]
     if call.rule:
         for_rule = ", ".join(name for role, name in read if role not in FORM_ROLES)
         passed = [f"[&] {{ return rules::{call.rule}({for_rule}); }}", wait_targets_of(call, read)]
@@ -126,12 +152,15 @@ def wrapper(call: Call, index: int) -> str:
     else:
         passed = [name for _, name in read]
     signature = "<int (*)(int, ...)>" if call.variadic else ""
+    body = f"forms::{call.form}({', '.join(['call', 'next'] + passed)})"
+    if call.is_joint:
+        body = f"forms::together(call, {call.joint_argument}, [&] {{ return {body}; }})"
     return (
-        f"int {call.name}_wrapper({parameters}) {{\n"
+        f"{'[[gnu::cold]] ' if call.is_seldom else ''}int {call.name}_wrapper({parameters}) {{\n"
         f"  const Call call({index}, __builtin_return_address(0), __builtin_dwarf_cfa());\n"
         f"  const auto next = [&] {{ return call.next{signature}({everything}); }};\n"
         f"  if (!call.is_watched()) return next();\n"
-        f"  return forms::{call.form}({', '.join(['call', 'next'] + passed)});\n"
+        f"  return {body};\n"
         f"}}\n"
     )
 

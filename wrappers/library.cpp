@@ -1,5 +1,7 @@
 #include "wrappers/library.hpp"
 
+#include "wrappers/datatypes.hpp"
+
 namespace taushim {
 
 constinit Library mpi{};
@@ -28,6 +30,13 @@ bool load_library(const taushim_host& host) {
   mpi.no_op = MPI_NO_OP;
   mpi.request_null = MPI_REQUEST_NULL;
   mpi.message_no_proc = MPI_MESSAGE_NO_PROC;
+  // So that even a first collective's size is known, if it hangs.
+  type_cache::store(MPI_BYTE, 1);
+  type_cache::store(MPI_CHAR, 1);
+  type_cache::store(MPI_INT, sizeof(int));
+  type_cache::store(MPI_LONG, sizeof(long));
+  type_cache::store(MPI_FLOAT, sizeof(float));
+  type_cache::store(MPI_DOUBLE, sizeof(double));
   mpi.host = &host;
   return has_all;
 }

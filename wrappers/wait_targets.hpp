@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/format/records.hpp"
-#include "wrappers/library.hpp"
+#include "wrappers/datatypes.hpp"
 
 // What a call is about to wait for. MPI has not checked these arguments yet, so they are only copied.
 namespace taushim {
@@ -28,8 +28,26 @@ inline format::WaitTarget receiving(int peer, int tag, MPI_Comm comm) {
   return {key_of(comm), stored_peer(peer), stored_tag(tag), format::WaitTarget::What::receive, 0};
 }
 
-inline format::WaitTarget joining(MPI_Comm comm) {
-  return {key_of(comm), 0, 0, format::WaitTarget::What::collective, 0};
+/// `object` is a communicator, a window or a file.
+format::WaitTarget joining(auto object) {
+  return {key_of(object), 0, 0, format::WaitTarget::What::collective, 0};
+}
+
+/// As `format::WaitTarget` stores it. MPI must not be asked about a type that may be invalid, so only the
+/// sizes in the cache are known.
+inline std::uint32_t stored_bytes(MPI_Count count, MPI_Datatype type) {
+  const std::uint64_t size = type_cache::find(type);
+  const std::uint64_t bytes = static_cast<std::uint32_t>(count) * size;
+  const bool is_known =
+      size != type_cache::kDerived && (static_cast<std::uint64_t>(count) | bytes) < INT32_MAX;
+  return is_known ? static_cast<std::uint32_t>(bytes) + 1 : 0;
+}
+
+/// For a blocking collective. `root` is negative if it has none.
+inline format::WaitTarget agreeing(MPI_Comm comm, int root, std::uint32_t sent = 0,
+                                   std::uint32_t received = 0) {
+  return {key_of(comm), static_cast<std::int32_t>(static_cast<std::uint32_t>(root) + 1),
+          static_cast<std::int32_t>(sent), format::WaitTarget::What::collective, received};
 }
 
 template <std::size_t Count>

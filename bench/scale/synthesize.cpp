@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "bench/scale/large_verdict.hpp"
 #include "core/base/guest.hpp"
 #include "core/base/output.hpp"
 #include "core/format/folder/run_layout.hpp"
@@ -339,9 +340,12 @@ int main(int argc, char** argv) {
   app.add_option("--sites", job.sites)->check(CLI::Range(1, 100'000))->capture_default_str();
   app.add_flag("--everything", job.everything,
                "Add samples, callers, metrics, intervals, a timer, an event and periodic views");
+  int large = 0;
+  app.add_option("--time-verdict", large, "Then time the end of a job of so many ranks or more");
   CLI11_PARSE(app, argc, argv);
   try {
     taushim::write_run(job, folder);
+    if (large > 0) taushim::time_large_verdict(folder, large);
   } catch (const std::exception& error) {
     taushim::say(error.what());
     return 1;

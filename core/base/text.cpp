@@ -67,6 +67,15 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
+std::optional<double> number_after(std::string_view text, std::string_view label) {
+  const std::size_t at = text.find(label);
+  if (at == std::string_view::npos) return std::nullopt;
+  text = trim(text.substr(at + label.size()));
+  std::uint64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc()) return std::nullopt;
+  return static_cast<double>(number);
+}
+
 std::optional<int> integer_in(std::string_view word) {
   int number = 0;
   const auto [end, error] = std::from_chars(word.begin(), word.end(), number);

@@ -15,6 +15,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 /// Nothing unless all of `word` is a decimal integer.
 std::optional<int> integer_in(std::string_view word);
+/// The whole number that follows the first `label`, as in the kernel's files.
+std::optional<double> number_after(std::string_view text, std::string_view label);
 
 /// The trimmed lines of a file that a user saved, whatever its line ends and byte-order mark.
 std::vector<std::string_view> lines_of(std::string_view text);

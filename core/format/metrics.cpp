@@ -19,7 +19,8 @@ MetricValues metrics_of(const RankData& rank) {
   double rest = rank.time.seconds(rank.measured - in_mpi);
   derive(metrics::kOutsideMpiSeconds, rest);
   // These times are the main thread's, and may overlap another thread's time in MPI, so clamp them.
-  for (const Metric* part : {&metrics::kIoSeconds, &metrics::kCpuWaitSeconds, &metrics::kBlockedSeconds}) {
+  for (const Metric* part : {&metrics::kIoSeconds, &metrics::kCpuWaitSeconds, &metrics::kBlockedSeconds,
+                             &metrics::kDeviceWaitSeconds}) {
     if (const auto found = values.find(part->name); found != values.end())
       rest -= found->second.value = std::clamp(found->second.value, 0.0, rest);
   }
@@ -28,17 +29,17 @@ MetricValues metrics_of(const RankData& rank) {
   derive(metrics::kFinalized, rank.finalized ? 1 : 0);
   derive(metrics::kDropped, rank.dropped);
   if (const double before = value_of(values, metrics::kBeforeInit.seconds); before >= 0) {
-    const auto known = [&](const Metric& metric) { return std::fmax(value_of(values, metric), 0); };
     const auto since = [&](Ticks start) {
       return rank.time.seconds(rank.last_known - std::min(start, rank.last_known));
     };
     // A rank records only the part of MPI_Finalize that follows its last known time.
-    const double late_part = known(metrics::kFinalizeSeconds);
+    const double late_part = known_or_zero(values, metrics::kFinalizeSeconds);
     if (rank.finalize_begin != 0) derive(metrics::kFinalizeSeconds, since(rank.finalize_begin) + late_part);
-    derive(metrics::kUntilRunSeconds, before + known(metrics::kInit.seconds));
-    derive(
-        metrics::kFromRunSeconds,
-        rank.init_end == 0 ? 0 : since(rank.init_end) + late_part + known(metrics::kAfterFinalize.seconds));
+    derive(metrics::kUntilRunSeconds, before + known_or_zero(values, metrics::kInit.seconds));
+    derive(metrics::kFromRunSeconds,
+           rank.init_end == 0
+               ? 0
+               : since(rank.init_end) + late_part + known_or_zero(values, metrics::kAfterFinalize.seconds));
   }
   return values;
 }
@@ -46,6 +47,11 @@ MetricValues metrics_of(const RankData& rank) {
 double value_of(const MetricValues& values, const Metric& metric) {
   const auto found = values.find(metric.name);
   return found == values.end() ? std::numeric_limits<double>::quiet_NaN() : found->second.value;
+}
+
+double known_or_zero(const MetricValues& values, const Metric& metric) {
+  const double value = value_of(values, metric);
+  return value > 0 ? std::min(value, 1e30) : 0;
 }
 
 MetricValues metrics_over_time(const RankData& rank) {

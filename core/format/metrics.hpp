@@ -88,6 +88,11 @@ inline constexpr auto kAll = std::to_array<Metric>({
     {"from_run_seconds", Unit::seconds, Combine::largest, false, Shown::nowhere},
     {"main_busy_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
     {"launcher_cpu_seconds", Unit::seconds, Combine::largest, false, Shown::nowhere},
+    {"observer_cpu_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
+    {"exit_status", Unit::count, Combine::largest, false, Shown::nowhere},
+    {"address_space_left_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
+    {"address_space_limit_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
+    {"device_wait_seconds", Unit::seconds, Combine::sum, true, Shown::as_column},
 });
 
 /// Returns null for a metric that only a later taushim knows.
@@ -105,12 +110,14 @@ consteval const Metric& named(std::string_view name) { return *find(name); }
 inline constexpr const Metric& kSeconds = named("seconds");
 inline constexpr const Metric& kMpiSeconds = named("mpi_seconds");
 inline constexpr const Metric& kOutsideMpiSeconds = named("outside_mpi_seconds");
-/// The four parts of the main thread's time outside MPI. The main thread is the one that started MPI. While
+/// The five parts of the main thread's time outside MPI. The main thread is the one that started MPI. While
 /// it sleeps, it is credited with the computing and I/O of the rank's other threads.
 inline constexpr const Metric& kComputeSeconds = named("compute_seconds");
 inline constexpr const Metric& kIoSeconds = named("io_seconds");
 inline constexpr const Metric& kCpuWaitSeconds = named("cpu_wait_seconds");
 inline constexpr const Metric& kBlockedSeconds = named("blocked_seconds");
+/// In the runtime of an accelerator, spinning or asleep.
+inline constexpr const Metric& kDeviceWaitSeconds = named("device_wait_seconds");
 inline constexpr const Metric& kThreads = named("threads");
 /// 1 for a rank that reached MPI_Finalize.
 inline constexpr const Metric& kFinalized = named("finalized");
@@ -126,6 +133,9 @@ inline constexpr const Metric& kIoBytesWritten = named("io_bytes_written");
 inline constexpr const Metric& kPeakMemoryBytes = named("peak_memory_bytes");
 inline constexpr const Metric& kMemoryBytes = named("memory_bytes");
 inline constexpr const Metric& kMemoryLimitBytes = named("memory_limit_bytes");
+/// Only under `ulimit -v`, which limits each process by itself.
+inline constexpr const Metric& kAddressSpaceLeftBytes = named("address_space_left_bytes");
+inline constexpr const Metric& kAddressSpaceLimitBytes = named("address_space_limit_bytes");
 /// The threads that compute; their work outside MPI, without spinning; and their wait for a CPU.
 inline constexpr const Metric& kComputeThreads = named("compute_threads");
 inline constexpr const Metric& kThreadWorkSeconds = named("thread_work_seconds");
@@ -146,6 +156,10 @@ inline constexpr const Metric& kTcpBytesSent = named("tcp_bytes_sent");
 inline constexpr const Metric& kMainBusySeconds = named("main_busy_seconds");
 /// The CPU time of the launcher's processes that started this rank.
 inline constexpr const Metric& kLauncherCpuSeconds = named("launcher_cpu_seconds");
+/// The CPU time of taushim's own measuring thread.
+inline constexpr const Metric& kObserverCpuSeconds = named("observer_cpu_seconds");
+/// Only for a process that failed after MPI_Finalize.
+inline constexpr const Metric& kExitStatus = named("exit_status");
 
 /// A part of the process's life outside the run: its length, its CPU time, and the bytes read and written.
 struct Stage {
@@ -177,6 +191,8 @@ struct RankData;
 MetricValues metrics_of(const RankData& rank);
 /// Returns NaN if `values` lacks the metric.
 double value_of(const MetricValues& values, const Metric& metric);
+/// Returns zero instead, and keeps the value of a damaged file within the range of a float.
+double known_or_zero(const MetricValues& values, const Metric& metric);
 /// The metrics of `metrics_of` that are also kept for each interval.
 MetricValues metrics_over_time(const RankData& rank);
 

@@ -73,6 +73,8 @@ struct SiteData {
   Ticks last_left = 0;
   /// Those of `calls` that were polls and found nothing.
   std::uint64_t failed_polls = 0;
+  /// When a poll last found something, or zero.
+  Ticks last_found = 0;
   /// Whether the time is extrapolated from a sample of the calls.
   bool time_is_estimated = false;
   std::map<format::Channel, SizeStatistics> sizes;
@@ -180,6 +182,35 @@ struct FileCallData {
   std::string path;
 };
 
+/// See `format::Device`.
+struct DeviceData {
+  std::string host;
+  std::string name;
+  std::string near_cpus;
+  double seconds = 0;
+  double busy_seconds = 0;
+  double peak_memory_bytes = 0;
+  double joules = 0;
+  bool lists_processes = false;
+  std::vector<std::int32_t> pids;
+};
+TAUSHIM_FIELDS(DeviceData, host, name, near_cpus, seconds, busy_seconds, peak_memory_bytes, joules,
+               lists_processes, pids)
+
+/// See `format::Stack`.
+struct StackData {
+  std::uint32_t kernel_id = 0;
+  std::uint32_t threads = 1;
+  std::uint32_t flags = 0;
+  Ticks seen = 0;
+  Ticks since = 0;
+  std::string system_call;
+  /// Innermost first, each with the time since when it has been on the stack.
+  std::vector<std::pair<Frame, Ticks>> frames;
+
+  [[nodiscard]] bool is(format::Stack::Flag flag) const { return (flags & flag) != 0; }
+};
+
 struct IntervalData {
   Ticks start = 0;
   Ticks end = 0;
@@ -228,6 +259,10 @@ struct RankData {
   std::map<std::uint32_t, SiteData> sites;
   /// Keyed by the id that the journal uses.
   std::map<std::uint32_t, CommunicatorData> communicators;
+  /// These three are only in the data of a rank that has not finished.
+  std::vector<format::SharedObject> shared_objects;
+  std::vector<StackData> stacks;
+  format::Vitals vitals{};
   std::vector<EventData> events;
   std::vector<SampleData> samples;
   /// CPU time for each sample; zero without sampling.
@@ -241,8 +276,12 @@ struct RankData {
   std::vector<PathData> file_paths;
   std::optional<FileCallData> file_call;
   std::vector<KernelTimeData> kernel_times;
+  /// Their `host` is empty.
+  std::vector<DeviceData> devices;
   /// In the order of communicator and number.
   std::vector<format::Instances::Entry> instances;
+  /// `format::Instances::limit`
+  std::uint64_t instance_limit = UINT64_MAX;
   /// The CPUs that the compute threads may use, as `0-3,8`; empty if not recorded.
   std::string cpus;
   /// `metrics_of` adds the derived metrics to these.

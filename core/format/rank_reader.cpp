@@ -105,7 +105,11 @@ class Parser {
       case Kind::kernel_time: return add_kernel_time(record);
       case Kind::stretches: return add(take<format::Stretches>(record));
       case Kind::suspension: return add(take<format::Suspension>(record));
-      // These two are parsed last, since they are overwritten and may name sites that come later in the file.
+      case Kind::shared_object: return data_.shared_objects.push_back(take<format::SharedObject>(record));
+      case Kind::device: return add_device(record);
+      case Kind::vitals: return add(take<format::Vitals>(record));
+      // These are parsed last, since they are overwritten and may name records that come later in the file.
+      case Kind::stack: return stacks_.push_back(record);
       case Kind::interval: return intervals_.push_back(record);
       case Kind::instances: return instances_.push_back(record);
       default: return;
@@ -165,6 +169,7 @@ class Parser {
       parent.child_calls += site.calls;
     }
     for (const std::string_view record : intervals_) add_interval(record);
+    for (std::string_view record : stacks_) add(take<format::Stack>(record));
     add_instances();
     find_listeners();
     return std::move(data_);
@@ -247,6 +252,39 @@ class Parser {
   }
 
   void add(const format::Process& record) { data_.process = record; }
+
+  void add(const format::Vitals& record) {
+    data_.vitals = record;
+    if (record.departure > format::Departure::signal) data_.vitals.departure = format::Departure::none;
+    last_known_ = std::max({last_known_, record.seen, record.departed});
+  }
+
+  void add_device(std::string_view record) {
+    const auto fixed = take<format::Device>(record);
+    auto [name, cpus] = take_texts(fixed, record);
+    const auto figure = [](double value) { return value >= 0 && value < 1e19 ? value : NAN; };
+    const auto listed = std::clamp<std::ptrdiff_t>(fixed.processes, 0, std::ssize(fixed.pids));
+    data_.devices.push_back({"",
+                             std::move(name),
+                             std::move(cpus),
+                             std::fmax(figure(fixed.seconds), 0.0),
+                             figure(fixed.busy_seconds),
+                             figure(fixed.peak_memory_bytes),
+                             figure(fixed.joules),
+                             fixed.processes >= 0,
+                             {fixed.pids.begin(), fixed.pids.begin() + listed}});
+  }
+
+  void add(const format::Stack& record) {
+    if (record.threads == 0) return;
+    StackData& stack =
+        data_.stacks.emplace_back(StackData{record.kernel_id, record.threads, record.flags, record.seen,
+                                            record.since, text_of(record.system_call)});
+    for (const auto& [frame, since] :
+         std::span(record.entries).first(std::min<std::size_t>(record.frames, record.entries.size()))) {
+      if (modules_.contains(frame.module)) stack.frames.emplace_back(frame_of(frame), since);
+    }
+  }
 
   void add(const format::Sizes& record) {
     defined_site(record.site)
@@ -345,6 +383,7 @@ class Parser {
   void add(const format::Polls& record) {
     SiteData& site = defined_site(record.site);
     site.failed_polls = record.timed + record.untimed;
+    site.last_found = record.last_found;
     site.calls += record.untimed;
     site.time_is_estimated |= record.untimed != 0;
   }
@@ -408,7 +447,7 @@ class Parser {
 
   void add_kernel_time(std::string_view record) {
     const auto fixed = take<format::KernelTime>(record);
-    if (fixed.cause > format::KernelCause::system_call || !(fixed.seconds > 0 && fixed.seconds < 1e12))
+    if (fixed.cause > format::KernelCause::device_sleep || !(fixed.seconds > 0 && fixed.seconds < 1e12))
       return;
     data_.kernel_times.push_back(
         {defined_caller(fixed.callers), fixed.cause, take_texts(fixed, record).first, fixed.seconds});
@@ -420,6 +459,7 @@ class Parser {
     for (std::string_view record : instances_) {
       take<format::RecordHeader>(record);
       const auto [limit, count] = take<std::array<std::uint64_t, 2>>(record);
+      data_.instance_limit = limit;
       for (std::uint64_t i = 0; i < count; ++i) {
         const auto entry = take<Instances::Entry>(record);
         if (entry.site != 0 && entry.site <= sites_by_id_.size() &&
@@ -448,8 +488,9 @@ class Parser {
     }
   }
 
-  static std::string text_of(const format::PathText& path) {
-    return {path.begin(), std::ranges::find(path, '\0')};
+  template <std::size_t kLength>
+  static std::string text_of(const std::array<char, kLength>& text) {
+    return {text.begin(), std::ranges::find(text, '\0')};
   }
 
   void add_files() {
@@ -485,6 +526,7 @@ class Parser {
   std::map<std::uint32_t, std::pair<std::string, MetricValue>> metrics_;
   std::vector<std::string_view> intervals_;
   std::vector<std::string_view> instances_;
+  std::vector<std::string_view> stacks_;
   std::map<std::uint32_t, Ticks> suspended_at_;
   std::vector<format::Path> paths_;
   std::vector<format::File> files_;

@@ -98,6 +98,10 @@ enum class Kind : std::uint32_t {
   stretches,
   instances,
   suspension,
+  shared_object,
+  stack,
+  vitals,
+  device,
 };
 
 struct RecordHeader {
@@ -346,13 +350,31 @@ struct Communicator {
 };
 static_assert(sizeof(Communicator) == 64);
 
+/// A window or an open file. Its members number its collective calls alike, as they do a communicator's. The
+/// record is reused once `handle` is zero.
+struct SharedObject {
+  /// The top bits of `key`. Those of a communicator's key differ from both.
+  static constexpr std::uint64_t kWindow = 2, kFile = 3;
+  static constexpr unsigned kTypeShift = 61;
+
+  static constexpr Kind kKind = Kind::shared_object;
+  RecordHeader header;
+  std::uint64_t key;
+  std::uint64_t handle;
+  /// Blocking collective calls that have ended.
+  std::uint64_t collectives;
+  std::int32_t rank;
+  std::int32_t size;
+};
+static_assert(sizeof(SharedObject) == 40);
+
 /// A message or a collective that a call waits for, with the arguments as the application gave them.
 struct WaitTarget {
   enum class What : std::uint32_t { send, receive, collective, other };
   static constexpr std::int32_t kAny = -1;
   static constexpr std::int32_t kNobody = -2;
 
-  /// MPI's handle.
+  /// MPI's handle, which may also be that of a `SharedObject`.
   std::uint64_t communicator;
   /// A rank of the communicator, or of its remote group; `kAny`; or `kNobody` for MPI_PROC_NULL.
   std::int32_t peer;
@@ -360,6 +382,10 @@ struct WaitTarget {
   What what;
   /// The low bits of `Communicator::collectives` once a nonblocking collective had started; else zero.
   std::uint32_t number;
+
+  // A blocking collective uses these three for what its members must agree on, each plus one, and zero if it
+  // is unknown: `peer` for the root, `tag` for the bytes that it sends, and `number` for those that it
+  // receives from each member.
 };
 static_assert(sizeof(WaitTarget) == 24);
 
@@ -387,8 +413,10 @@ struct Polls {
   std::uint64_t timed;
   /// Failed polls that `Site::calls` leaves out, and whose time `Site::total` estimates.
   std::uint64_t untimed;
+  /// When a poll last found something after one had failed; zero if none has.
+  Ticks last_found;
 };
-static_assert(sizeof(Polls) == 32);
+static_assert(sizeof(Polls) == 40);
 
 /// One thread's values of one of the application's events. Followed by two texts: the name, and nothing.
 struct Event {
@@ -418,6 +446,7 @@ struct Samples {
     idle = 4,     ///< Waiting in the OpenMP runtime.
     cut_off = 8,  ///< The outermost callers are missing.
     in_file_call = 16,
+    in_device = 32,  ///< In the runtime of an accelerator.
   };
 
   static constexpr Kind kKind = Kind::samples;
@@ -505,7 +534,7 @@ struct Instances {
 };
 static_assert(sizeof(Instances) == 8184);
 
-enum class KernelCause : std::uint32_t { sleep, page_faults, system_call };
+enum class KernelCause : std::uint32_t { sleep, page_faults, system_call, device_sleep };
 
 /// Time that the main thread spent in the kernel under one caller, outside MPI and file calls. Followed by
 /// two texts: the system call if it is known, and nothing.
@@ -594,6 +623,24 @@ struct Cpus {
 };
 static_assert(sizeof(Cpus) == 256);
 
+/// An accelerator of the host, as its driver tells. One rank of each host has these. Followed by two texts:
+/// its name, and the CPUs that are near it.
+struct Device {
+  static constexpr Kind kKind = Kind::device;
+  RecordHeader header;
+  /// From the first reading to the last. The next three are NaN if the driver does not give them.
+  double seconds;
+  double busy_seconds;
+  double peak_memory_bytes;
+  double joules;
+  std::array<std::uint32_t, 2> lengths;
+  /// How many of `pids` are in use, or -1 if the driver does not list processes.
+  std::int32_t processes;
+  /// Every process that was seen to use the device, whoever's it is, by its id on the host.
+  std::array<std::int32_t, 65> pids;
+};
+static_assert(sizeof(Device) == 312);
+
 /// How to tell whether the rank still runs.
 struct Process {
   static constexpr Kind kKind = Kind::process;
@@ -607,9 +654,71 @@ struct Process {
   std::uint64_t started;
   /// Threads that neither MPI nor taushim started, at the last heartbeat; zero if unknown.
   std::uint32_t application_threads;
-  std::uint32_t reserved;
+  /// Nonzero if the file is mapped, and so has every store up to the rank's death.
+  std::uint32_t is_mapped;
 };
 static_assert(sizeof(Process) == 40);
+
+/// Where a thread was last seen, or several threads that do the same. It is rewritten as they move on, and a
+/// sealed file has none.
+struct Stack {
+  enum Flag : std::uint32_t {
+    asleep = 1,
+    in_mpi = 2,
+    in_openmp = 4,    ///< Waiting in the OpenMP runtime.
+    parked = 8,       ///< Only another thread of the process can end its wait.
+    departing = 16,   ///< Where `Vitals::departure` happened.
+    in_handler = 32,  ///< A signal handler departed, and the frames are those that the signal interrupted.
+  };
+  struct Entry {
+    Frame frame;
+    /// Since when every sighting has had this frame.
+    Ticks since;
+  };
+
+  static constexpr Kind kKind = Kind::stack;
+  RecordHeader header;
+  std::uint32_t kernel_id;
+  /// Zero in a record that is not in use.
+  std::uint32_t threads;
+  std::uint32_t flags;
+  std::uint32_t frames;
+  /// When the thread was last seen, and since when it has had these flags.
+  Ticks seen;
+  Ticks since;
+  /// The system call in which it sleeps, padded with zeros.
+  std::array<char, 24> system_call;
+  /// Innermost first.
+  std::array<Entry, 32> entries;
+};
+static_assert(sizeof(Stack) == 832);
+
+/// How a process began to end before MPI_Finalize.
+enum class Departure : std::uint32_t { none, exit, abort, signal };
+
+/// What tells afterwards why a rank died. It is rewritten several times a second, and a sealed file has none.
+struct Vitals {
+  struct Memory {
+    double bytes;
+    /// The steepest recent rise, in bytes a second.
+    double rate;
+  };
+
+  static constexpr Kind kKind = Kind::vitals;
+  RecordHeader header;
+  Ticks seen;
+  Memory resident;
+  Memory address_space;
+  /// The next update is due this long after `seen`.
+  std::uint32_t pause_ms;
+  /// Processes of the rank's control group that the kernel has killed for lack of memory during the run.
+  std::uint32_t oom_kills;
+  Ticks departed;
+  Departure departure;
+  /// The exit status, the code of MPI_Abort, or the signal.
+  std::int32_t code;
+};
+static_assert(sizeof(Vitals) == 72);
 
 /// Something that reports should say about the measurement. Followed by two texts: a sentence, and nothing.
 struct Note {

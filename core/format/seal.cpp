@@ -57,7 +57,8 @@ std::string seal(std::string_view live_block, const RankData& data, std::uint64_
     if (kind == Kind::journal) {
       block += without_spare_capacity(record);
     } else if (kind != Kind::metadata && kind != Kind::symbol && kind != Kind::inlined_caller &&
-               kind != Kind::note && kind != Kind::padding) {
+               kind != Kind::note && kind != Kind::padding && kind != Kind::stack && kind != Kind::vitals &&
+               kind != Kind::shared_object) {
       block += record;
     }
   });

@@ -246,6 +246,9 @@ constexpr std::array kTable = {
     duration<&Settings::hang_after, std::chrono::seconds, 1000>(
         "TAUSHIM_HANG_AFTER",
         "A rank that stays this long in one call reports it on standard error, once for each call site."),
+    on_off<&Settings::crash_site>(
+        "TAUSHIM_CRASH_SITE",
+        "Install a handler for fatal signals, which notes the faulting line and passes the signal on."),
     on_off<&Settings::merge_metadata>("TAU_MERGE_METADATA",
                                       "Store metadata that is the same on all ranks only once, with rank 0."),
     Setting{"TAU_METADATA",

@@ -45,7 +45,8 @@ std::string suggestion_for(std::string_view name) {
 
 std::optional<std::string> complaint_about_unknown(std::string_view name, std::string_view value) {
   const std::string upper = upper_case(name);
-  if (name == "TAUSHIM_LAUNCH") return {};  // The shim sets it inside the launcher.
+  // The shim sets the first inside the launcher, and `taushim run` the second.
+  if (name == "TAUSHIM_LAUNCH" || name == "TAUSHIM_COMMAND_ID") return {};
   // Other names in lower case, such as tau_max, may well be the application's.
   const auto is_meant = [&](const Setting& setting) { return setting.name == upper; };
   if (upper.starts_with("TAUSHIM_") || std::ranges::any_of(setting_table(), is_meant))

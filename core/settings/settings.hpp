@@ -79,6 +79,7 @@ struct Settings {
 
   /// Zero for never.
   std::chrono::microseconds hang_after{};
+  bool crash_site = false;
 
   bool merge_metadata = true;
   std::vector<std::pair<std::string, std::string>> metadata;

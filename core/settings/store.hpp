@@ -27,6 +27,8 @@ class Store {
   [[nodiscard]] Path folder_at(std::time_t time) const;
   /// The folder that holds this user's runs of all dates.
   [[nodiscard]] Path top() const;
+  /// The folder that holds all users' runs.
+  [[nodiscard]] const Path& root() const { return root_; }
 
   /// Makes `folder_at(time)`. From the user's own folder down, new folders are private, and it throws if
   /// another user owns one or could replace it.

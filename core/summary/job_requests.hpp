@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <set>
 #include <string>
 #include <string_view>
@@ -16,9 +18,29 @@ namespace status {
 constexpr double kSettledSeconds = 2;
 }  // namespace status
 
-/// The helper calls perf_event_open, and answers if that has not killed it.
-struct SamplingRequest {
-  static constexpr std::string_view kWord = "sampling";
+/// System calls that a seccomp filter may answer by killing their caller.
+enum class RiskyCall : std::uint8_t { perf_event_open, sched_setattr };
+/// The helper that is given such a word makes that call, and answers if it is still alive.
+inline constexpr std::array<std::string_view, 2> kRiskyCallWords = {"perf_event_open", "sched_setattr"};
+
+/// One look at an accelerator. A figure that its driver does not give is NaN.
+struct DeviceReading {
+  std::string name;
+  std::string near_cpus;
+  /// The share of the last moments in which any kernel ran.
+  double busy_share = NAN;
+  double memory_bytes = NAN;
+  /// A driver gives either the energy so far or the power.
+  double joules = NAN;
+  double watts = NAN;
+  bool lists_processes = false;
+  std::vector<std::int32_t> pids;
+};
+TAUSHIM_FIELDS(DeviceReading, name, near_cpus, busy_share, memory_bytes, joules, watts, lists_processes, pids)
+
+/// The answer is an encoded vector of `DeviceReading`.
+struct DevicesRequest {
+  static constexpr std::string_view kWord = "devices";
 };
 
 /// The answer is an encoded `SymbolTable`.
@@ -30,7 +52,8 @@ struct NamesRequest {
 };
 TAUSHIM_FIELDS(NamesRequest, frames, program)
 
-/// The answer is the summary that is printed at the end of the job.
+/// The answer is the summary that is printed at the end of the job, a NUL, and the run's record if all of its
+/// ranks have finished.
 struct SummaryRequest {
   static constexpr std::string_view kWord = "summary";
   JobSummary summary;

@@ -100,7 +100,6 @@ JobSummary JobSummary::of(const RankData& rank, const SymbolTable& symbols) {
   const double least_seconds = summary.measured().sum / 2000;
   for (auto& [site, detail] : summary.details)
     keep_costliest(detail.paths, summary.sites.at(site).seconds.sum < least_seconds ? 0 : 8);
-  keep_costliest(summary.file_paths, 8);
   std::erase_if(summary.functions, [&](const auto& entry) { return entry.second.inclusive < least_seconds; });
   return summary;
 }
@@ -127,23 +126,21 @@ void JobSummary::merge(const JobSummary& other) {
     details[site].listening_seconds += detail.listening_seconds;
     merge_each(details[site].paths, detail.paths);
   }
-  merge_each(file_paths, other.file_paths);
+  merge_each(work, other.work);
   merge_each(functions, other.functions);
   facts.insert(facts.end(), other.facts.begin(), other.facts.end());
   texts.insert(other.texts.begin(), other.texts.end());
   if (other.series.bins[0].seconds > 0) series.merge(other.series);
-  if (other.worst_ranks.empty()) return;
-  worst_ranks.insert(other.worst_ranks.begin(), other.worst_ranks.end());
-  std::set<int> worst;
-  for (int measure = 0; measure < RankDetail::measures; ++measure)
-    worst.insert(worst_by(static_cast<RankDetail::Measure>(measure))->first);
-  std::erase_if(worst_ranks, [&](const auto& entry) { return !worst.contains(entry.first); });
+  if (metadata.empty()) metadata = other.metadata;
+  sample_seconds = std::max(sample_seconds, other.sample_seconds);
+  if (other.files.seconds > files.seconds) files = other.files;
+  instances.merge(other.instances);
+  devices.insert(devices.end(), other.devices.begin(), other.devices.end());
 }
 
-const std::pair<const int, RankDetail>* JobSummary::worst_by(RankDetail::Measure measure) const {
-  const auto worst = std::ranges::max_element(
-      worst_ranks, {}, [&](const auto& entry) { return entry.second.scores[measure]; });
-  return worst == worst_ranks.end() ? nullptr : &*worst;
+std::string_view JobSummary::metadata_value(const std::string& key) const {
+  const auto found = metadata.find(key);
+  return found == metadata.end() ? std::string_view() : found->second;
 }
 
 // Ranks leave MPI_Init together, so this needs no common clock.

@@ -7,7 +7,7 @@
 #include "core/base/fields.hpp"
 #include "core/format/place.hpp"
 #include "core/format/rank_data.hpp"
-#include "core/summary/path_index.hpp"
+#include "core/summary/instances.hpp"
 #include "core/summary/rank_facts.hpp"
 #include "core/summary/site_timing.hpp"
 
@@ -110,8 +110,8 @@ struct SiteDetail {
 };
 TAUSHIM_FIELDS(SiteDetail, timing, paths, listening_seconds)
 
-/// A job's totals, which can be reduced over a tree. Of its parts only `facts` and `texts` grow with the
-/// number of ranks.
+/// A job's totals, which can be reduced over a tree. Of its parts only `facts`, `texts` and `devices` grow
+/// with the number of ranks.
 struct JobSummary {
   std::string program;
   int world_size = 0;
@@ -137,16 +137,21 @@ struct JobSummary {
 
   /// Has the same keys as `sites`.
   std::map<CallSite, SiteDetail> details;
-  /// Where the main threads make file calls outside MPI.
-  Paths file_paths;
+  /// The tree of causes, with each leaf's seconds on the ranks that have it among their costliest.
+  std::map<Work, Spread> work;
   Functions functions;
   /// One entry for each rank with data, in the order in which they were merged.
   std::vector<RankFacts> facts;
-  /// Hosts and lists of CPUs, by `key_of_text`.
+  /// Hosts, programs and lists of CPUs, by `key_of_text`.
   std::map<std::uint32_t, std::string> texts;
-  /// The rank with the highest score by each measure.
-  std::map<int, RankDetail> worst_ranks;
+  /// That of the first rank.
+  Metadata metadata;
+  /// The CPU time that one sample stands for.
+  double sample_seconds = 0;
+  CostliestFiles files;
+  InstanceList instances;
   TimeSeries series;
+  std::vector<DeviceData> devices;
 
   /// One rank's summary, for sending to other ranks. It leaves out paths and functions of negligible cost.
   static JobSummary of(const RankData& rank, const SymbolTable& symbols);
@@ -159,8 +164,8 @@ struct JobSummary {
   [[nodiscard]] Spread compute() const { return spread_of(metrics::kOutsideMpiSeconds); }
   /// From the start of the first process to the end of the last. Nothing unless the run measured that.
   [[nodiscard]] std::optional<double> wall_seconds() const;
-  /// Null if no rank has data.
-  [[nodiscard]] const std::pair<const int, RankDetail>* worst_by(RankDetail::Measure measure) const;
+  /// Empty if the first rank has no such key.
+  [[nodiscard]] std::string_view metadata_value(const std::string& key) const;
   [[nodiscard]] std::uint64_t dropped() const { return whole_number(spread_of(metrics::kDropped).sum); }
   [[nodiscard]] int finalized_ranks() const { return static_cast<int>(spread_of(metrics::kFinalized).sum); }
   [[nodiscard]] bool complete() const {
@@ -171,6 +176,7 @@ struct JobSummary {
 };
 TAUSHIM_FIELDS(JobSummary, program, world_size, ranks, ranks_left_out, outgrown_files, truncated_traces,
                metrics, share_base, overlapping_ranks, inconsistent_ranks, notes, calls, sites, timers,
-               events, details, file_paths, functions, facts, texts, worst_ranks, series)
+               events, details, work, functions, facts, texts, metadata, sample_seconds, files, instances,
+               series, devices)
 
 }  // namespace taushim

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/format/device_libraries.hpp"
+
 namespace taushim {
 
 std::string path_text(std::span<const PathStep> path) {
@@ -18,9 +20,12 @@ void PathIndex::begin_rank(const RankData& rank, const SymbolTable& symbols) {
     caller_nodes_.push_back(inside(caller_nodes_[caller.parent], caller.frame));
 }
 
-std::uint32_t PathIndex::step_id(const PathStep& step) {
+std::uint32_t PathIndex::step_id(const PathStep& step, const Code& code) {
   const std::uint32_t id = steps_.id_of(step);
-  if (id == functions_.size()) functions_.push_back(step.place.function());
+  if (id == functions_.size()) {
+    functions_.push_back(step.place.function());
+    codes_.push_back(code);
+  }
   return id;
 }
 
@@ -28,14 +33,20 @@ std::uint32_t PathIndex::inside(std::uint32_t node, const Frame& frame) {
   auto known = steps_by_frame_.find(frame);
   if (known == steps_by_frame_.end()) {
     using Origin = PathStep::Origin;
+    const Place place = place_of(frame, *symbols_);
+    const bool is_of_device =
+        is_device_library(frame.module.substr(frame.module.rfind('/') + 1)) || is_device_call(place.caller);
     const Origin origin = frame.kind == FrameKind::interpreted ? Origin::script
+                          : is_of_device                       ? Origin::device
                           : frame.module == program_           ? Origin::program
                                                                : Origin::library;
-    std::vector<std::uint32_t> steps = {step_id({place_of(frame, *symbols_), origin})};
-    if (const auto symbol = symbols_->find(frame); symbol != symbols_->end()) {
+    const auto symbol = symbols_->find(frame);
+    const Code code{frame.module, symbol != symbols_->end() ? symbol->second.build : format::Build::unknown};
+    std::vector<std::uint32_t> steps = {step_id({place, origin}, code)};
+    if (symbol != symbols_->end()) {
       for (const auto& [function, file, line] : symbol->second.inlined_callers) {
         if (!function.empty() && line != 0)
-          steps.insert(steps.begin(), step_id({{function, file, line}, origin}));
+          steps.insert(steps.begin(), step_id({{function, file, line}, origin}, code));
       }
     }
     known = steps_by_frame_.emplace(frame, std::move(steps)).first;

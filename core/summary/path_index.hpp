@@ -9,7 +9,8 @@ namespace taushim {
 
 /// One call on a path. Inlined calls are steps like any other.
 struct PathStep {
-  enum class Origin : std::uint8_t { library, program, script };
+  /// `device` is the runtime of an accelerator.
+  enum class Origin : std::uint8_t { library, program, script, device };
 
   Place place;
   Origin origin = Origin::library;
@@ -28,6 +29,12 @@ std::string path_text(std::span<const PathStep> path);
 /// node comes after its parent.
 class PathIndex {
  public:
+  /// What is known of a step's machine code.
+  struct Code {
+    std::string module;
+    format::Build build = format::Build::unknown;
+  };
+
   /// Both arguments must stay alive while `node_of` is called for that rank.
   void begin_rank(const RankData& rank, const SymbolTable& symbols);
   /// The node of the first of `frames`, which are innermost first and lie inside the rank's `callers`.
@@ -42,6 +49,7 @@ class PathIndex {
   [[nodiscard]] const std::string& function(std::uint32_t node) const {
     return functions_[nodes_[node].step];
   }
+  [[nodiscard]] const Code& code(std::uint32_t node) const { return codes_[nodes_[node].step]; }
   [[nodiscard]] CallPath path_to(std::uint32_t node) const;
 
  private:
@@ -51,12 +59,13 @@ class PathIndex {
   };
 
   std::uint32_t inside(std::uint32_t node, const Frame& frame);
-  std::uint32_t step_id(const PathStep& step);
+  std::uint32_t step_id(const PathStep& step, const Code& code);
 
   std::vector<Node> nodes_{1};
   std::unordered_map<std::uint64_t, std::uint32_t> children_;
   Numbering<PathStep> steps_;
   std::vector<std::string> functions_;
+  std::vector<Code> codes_;
   /// The steps of each frame, outermost first. Inlining gives a frame several.
   std::unordered_map<Frame, std::vector<std::uint32_t>, FrameHash> steps_by_frame_;
 

@@ -6,22 +6,52 @@
 #include <charconv>
 #include <utility>
 
+#include "core/base/files.hpp"
+
 namespace taushim {
 namespace {
-
-double known_or_zero(const MetricValues& values, const Metric& metric) {
-  const double value = value_of(values, metric);
-  return value > 0 ? std::min(value, 1e30) : 0;
-}
 
 double seconds_since_init(const RankData& rank, Ticks instant) {
   return rank.time.seconds(instant - std::min(instant, rank.init_end));
 }
 
-void add_part(TimeSeries::Bin& into, const TimeSeries::Bin& from, double share = 1) {
-  using Bin = TimeSeries::Bin;
-  for (double Bin::*part : {&Bin::seconds, &Bin::mpi, &Bin::io, &Bin::cpu_wait})
-    into.*part += share * from.*part;
+// A communicator numbers its collectives, so the highest number in the sample is about how many it had.
+std::uint32_t main_communicator_of(const RankData& rank) {
+  constexpr double kNearlyAll = 0.9;
+  std::map<std::uint64_t, double> counts;
+  for (const format::Instances::Entry& entry : rank.instances)
+    counts[entry.communicator] = entry.number + 1.0;
+  double all = 0;
+  for (const auto& [key, count] : counts) all += count;
+  const auto main =
+      std::ranges::find_if(counts, [&](const auto& each) { return each.second >= kNearlyAll * all; });
+  if (main == counts.end() || main->first == format::kWorldKey) return 0;
+  return key_of_text(std::to_string(main->first));
+}
+
+std::array<std::uint8_t, RankFacts::kSlices> slices_of(const RankData& rank) {
+  std::array<std::uint8_t, RankFacts::kSlices> slices{};
+  if (rank.intervals.empty()) return slices;
+  const std::vector<IntervalData>& intervals = rank.intervals;
+  const double begin = seconds_since_init(rank, intervals.front().start);
+  const double width = (seconds_since_init(rank, intervals.back().end) - begin) / RankFacts::kSlices;
+  if (!(width > 0)) return slices;
+  std::array<double, RankFacts::kSlices> work{};
+  for (const IntervalData& interval : intervals) {
+    const double start = (seconds_since_init(rank, interval.start) - begin) / width,
+                 end = (seconds_since_init(rank, interval.end) - begin) / width;
+    if (!(end > start && start >= 0)) continue;
+    const double lost = known_or_zero(interval.metrics, metrics::kMpiSeconds) +
+                        known_or_zero(interval.metrics, metrics::kCpuWaitSeconds);
+    for (std::size_t slice = whole_number(start); slice < work.size() && static_cast<double>(slice) < end;
+         ++slice) {
+      const auto from = static_cast<double>(slice);
+      work[slice] += (std::min(end, from + 1) - std::max(start, from)) * (1 - lost / (width * (end - start)));
+    }
+  }
+  for (std::size_t slice = 0; slice < work.size(); ++slice)
+    slices[slice] = static_cast<std::uint8_t>(std::lround(255 * std::clamp(work[slice], 0.0, 1.0)));
+  return slices;
 }
 
 }  // namespace
@@ -31,6 +61,10 @@ std::uint32_t key_of_text(std::string_view text) {
 }
 
 std::uint32_t key_of_site(const CallSite& site) { return key_of_text(site.brief() + site.place.file); }
+
+std::uint32_t key_of_path(std::string_view function, const CallPath& path) {
+  return key_of_text(path_text(path).append(function));
+}
 
 MemoryGrowth memory_growth_of(const RankData& rank) {
   std::vector<std::pair<double, double>> points;
@@ -66,6 +100,11 @@ MemoryGrowth memory_growth_of(const RankData& rank) {
           static_cast<float>(points[first].second)};
 }
 
+std::string program_of(const RankData& rank) {
+  const std::string_view script = rank.metadata_value("Script");
+  return Path(script.empty() ? rank.metadata_value("Executable") : script).filename();
+}
+
 std::string_view cpus_of(const RankData& rank) {
   return rank.cpus.empty() ? rank.metadata_value("CPUs Allowed List") : rank.cpus;
 }
@@ -81,21 +120,30 @@ RankFacts RankFacts::of(const RankData& rank, const MetricValues& metrics) {
     return static_cast<std::uint16_t>(std::min(figure(metric), 65535.0F));
   };
   RankFacts facts{.rank = rank.rank,
+                  .pid = rank.process.pid,
                   .host = key_of_text(rank.metadata_value("Hostname")),
                   .cpus = key_of_text(cpus_of(rank)),
+                  .program = key_of_text(program_of(rank)),
+                  .communicator = main_communicator_of(rank),
                   .seconds = known_or_zero(metrics, metrics::kSeconds),
                   .mpi = known_or_zero(metrics, metrics::kMpiSeconds),
                   .io = figure(metrics::kIoSeconds),
                   .cpu_wait = figure(metrics::kCpuWaitSeconds),
+                  .observer_cpu = figure(metrics::kObserverCpuSeconds),
                   .blocked = figure(metrics::kBlockedSeconds),
+                  .device_wait = figure(metrics::kDeviceWaitSeconds),
                   .all_cpu_wait = figure_or_unknown(metrics::kAllCpuWaitSeconds),
                   .thread_work = figure_or_unknown(metrics::kThreadWorkSeconds),
                   .thread_cpu_wait = figure(metrics::kThreadCpuWaitSeconds),
                   .threads = std::max<std::uint16_t>(count(metrics::kComputeThreads), 1),
                   .host_cpus = count(metrics::kHostCpus),
+                  .uses_tcp = rank.metadata_value("MPI Transport") == "TCP",
                   .memory = figure(metrics::kPeakMemoryBytes),
                   .memory_limit = figure(metrics::kMemoryLimitBytes),
-                  .growth = memory_growth_of(rank)};
+                  .address_space_limit = figure(metrics::kAddressSpaceLimitBytes),
+                  .address_space_left = figure(metrics::kAddressSpaceLeftBytes),
+                  .growth = memory_growth_of(rank),
+                  .slices = slices_of(rank)};
   const std::string_view clock = rank.metadata_value("CPU MHz");
   std::uint32_t megahertz = 0;
   std::from_chars(clock.begin(), clock.end(), megahertz);
@@ -114,8 +162,11 @@ double RankFacts::thread_efficiency() const {
 }
 
 double RankFacts::seconds_at(std::uint32_t site_key) const {
-  const auto* const found = std::ranges::find(sites, site_key, &SiteSeconds::site);
-  return found == sites.end() ? 0 : found->seconds;
+  if (const auto* const found = std::ranges::find(sites, site_key, &SiteSeconds::site); found != sites.end())
+    return found->seconds;
+  double sum = 0;
+  for (const Call& call : calls) sum += call.site == site_key ? call.seconds : 0;
+  return sum;
 }
 
 void FunctionTotals::merge(const FunctionTotals& other) {
@@ -130,10 +181,15 @@ void FunctionTotals::merge(const FunctionTotals& other) {
   }
 }
 
-RankDetail::Scores RankDetail::scores_of(const RankFacts& facts) {
-  const double efficiency = facts.thread_efficiency();
-  return {facts.work(), facts.io, facts.cpu_wait,
-          std::isnan(efficiency) ? 0 : (1 - efficiency) * facts.outside_mpi()};
+CostliestFiles CostliestFiles::of(const RankData& rank, const RankFacts& facts) {
+  const auto kept = std::min<std::ptrdiff_t>(std::ssize(rank.files), 3);
+  return {rank.rank, facts.io, {rank.files.begin(), rank.files.begin() + kept}, rank.files.size()};
+}
+
+void TimeSeries::Bin::add(const Bin& other, double share) {
+  for (double Bin::*part :
+       {&Bin::seconds, &Bin::mpi, &Bin::io, &Bin::cpu_wait, &Bin::blocked, &Bin::device_wait})
+    this->*part += share * other.*part;
 }
 
 TimeSeries TimeSeries::of(const RankData& rank) {
@@ -143,14 +199,17 @@ TimeSeries TimeSeries::of(const RankData& rank) {
                  end = seconds_since_init(rank, interval.end);
     if (!(end > start && end < 1e12)) continue;
     while (end >= series.bin_seconds * static_cast<double>(series.bins.size())) series.widen_bins();
-    const Bin whole{end - start, known_or_zero(interval.metrics, metrics::kMpiSeconds),
+    const Bin whole{end - start,
+                    known_or_zero(interval.metrics, metrics::kMpiSeconds),
                     known_or_zero(interval.metrics, metrics::kIoSeconds),
-                    known_or_zero(interval.metrics, metrics::kCpuWaitSeconds)};
+                    known_or_zero(interval.metrics, metrics::kCpuWaitSeconds),
+                    known_or_zero(interval.metrics, metrics::kBlockedSeconds),
+                    known_or_zero(interval.metrics, metrics::kDeviceWaitSeconds)};
     for (auto bin = static_cast<std::size_t>(start / series.bin_seconds);
          static_cast<double>(bin) * series.bin_seconds < end; ++bin) {
       const double from = static_cast<double>(bin) * series.bin_seconds;
-      add_part(series.bins[bin], whole,
-               (std::min(end, from + series.bin_seconds) - std::max(start, from)) / (end - start));
+      series.bins[bin].add(
+          whole, (std::min(end, from + series.bin_seconds) - std::max(start, from)) / (end - start));
     }
   }
   return series;
@@ -158,14 +217,14 @@ TimeSeries TimeSeries::of(const RankData& rank) {
 
 void TimeSeries::widen_bins() {
   const auto narrow = std::exchange(bins, TimeSeries().bins);
-  for (std::size_t i = 0; i < narrow.size(); ++i) add_part(bins[i / 2], narrow[i]);
+  for (std::size_t i = 0; i < narrow.size(); ++i) bins[i / 2].add(narrow[i]);
   bin_seconds *= 2;
 }
 
 void TimeSeries::merge(TimeSeries other) {
   while (bin_seconds < other.bin_seconds) widen_bins();
   while (other.bin_seconds < bin_seconds) other.widen_bins();
-  for (std::size_t i = 0; i < bins.size(); ++i) add_part(bins[i], other.bins[i]);
+  for (std::size_t i = 0; i < bins.size(); ++i) bins[i].add(other.bins[i]);
 }
 
 }  // namespace taushim

@@ -4,8 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "core/base/files.hpp"
-
 namespace taushim {
 namespace {
 
@@ -36,31 +34,35 @@ std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& ra
   const MetricValues values = metrics_of(rank);
   for (const auto& [name, metric] : values)
     metrics[name] = {metric.unit, metric.combine, Spread::of(rank.rank, metric.value)};
-  const std::string_view script = rank.metadata_value("Script");
-  job_.merge(
-      {.program = Path(script.empty() ? rank.metadata_value("Executable") : script).filename().native(),
-       .world_size = rank.world_size,
-       .ranks = 1,
-       .outgrown_files = rank.outgrew_file ? 1 : 0,
-       .truncated_traces = truncated ? 1 : 0,
-       .metrics = std::move(metrics),
-       .notes = rank.notes,
-       .timers = timers_of(rank),
-       .events = events_of(rank),
-       .series = TimeSeries::of(rank)});
+  job_.merge({.program = program_of(rank),
+              .world_size = rank.world_size,
+              .ranks = 1,
+              .outgrown_files = rank.outgrew_file ? 1 : 0,
+              .truncated_traces = truncated ? 1 : 0,
+              .metrics = std::move(metrics),
+              .notes = rank.notes,
+              .timers = timers_of(rank),
+              .events = events_of(rank),
+              .sample_seconds = rank.sample_seconds,
+              .series = TimeSeries::of(rank)});
+  if (job_.metadata.empty()) job_.metadata = rank.metadata;
   job_.merge(check_shares(rank));
   if (rank.suspended != 0) job_.notes.emplace(kSuspendedNote, NoteKind::remark);
   paths_.begin_rank(rank, symbols);
   add_calls(rank, symbols);
   add_facts(rank, values);
+  add_instances(rank, symbols);
   return rank_sites_;
 }
 
 SummaryBuilder::SiteTally& SummaryBuilder::tally_of(std::uint32_t site) {
   while (sites_.size() <= site) {
     const CallSite& call = index_.site(static_cast<std::uint32_t>(sites_.size()));
-    sites_.push_back(
-        {{}, function_ids_.id_of(call.function), key_of_site(call), kind_of_call(call.function)});
+    sites_.push_back({{},
+                      function_ids_.id_of(call.function),
+                      key_of_site(call),
+                      kind_of_call(call.function),
+                      call.function == "MPI_Finalize"});
     functions_.resize(function_ids_.size());
   }
   return sites_[site];
@@ -84,11 +86,14 @@ double SummaryBuilder::completed_bytes(
 
 void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols) {
   rank_sites_.clear();
+  rank_calls_.clear();
   std::vector<std::pair<std::uint32_t, const SiteData*>> called;
   for (const auto& [unused, site] : rank.sites) {
     if (!site.is_used_mpi()) continue;
     const std::uint32_t id = index_.site_id(site, symbols);
     SiteTally& tally = tally_of(id);
+    if (tally.is_end && site.stretches)
+      rank_calls_.push_back({id, 0, 1, 0, rank.time.seconds(*site.stretches)});
     if (!rank.is_in_run(site)) continue;
     if (tally.rank.seconds.ranks == 0) rank_sites_.push_back({id, {}});
     tally.rank.add(rank, site);
@@ -101,8 +106,12 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
     SiteTally& tally = sites_[id];
     tally.timing.merge(SiteTiming::of(rank, *site, tally.kind.completes_others() ? completed : 0));
     for (const PathData& path : paths_of(*site)) {
+      const std::uint32_t node = paths_.node_of(*site, path);
+      // Other threads' stretches overlap those of the main thread.
+      rank_calls_.push_back({id, node, static_cast<double>(path.calls), rank.time.seconds(path.ticks),
+                             site->stretches && site->thread == 0 ? rank.time.seconds(path.stretches) : NAN});
       if (path.calls == 0 && path.ticks == 0 && path.stretches != 0) continue;
-      tally.paths[paths_.node_of(*site, path)].merge(
+      tally.paths[node].merge(
           {rank.time.seconds(path.ticks), path.calls, path.is_estimate || site->time_is_estimated});
     }
   }
@@ -115,50 +124,79 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
   for (Tally& function : functions_) function.job.merge(std::exchange(function.rank, {}));
 }
 
+// Several addresses may be one line of the source, so a site and a path may come more than once.
+std::array<RankFacts::Call, RankFacts::kCalls> SummaryBuilder::costliest_calls() {
+  const auto name_of = [](const RankCall& call) { return std::pair(call.site, call.node); };
+  std::ranges::sort(rank_calls_, {}, name_of);
+  // Until the end, the two keys are the site's id and the node.
+  std::array<RankFacts::Call, RankFacts::kCalls> costliest{};
+  for (auto call = rank_calls_.begin(); call != rank_calls_.end();) {
+    RankFacts::Call sum{call->site, call->node, 0, 0, NAN};
+    for (const auto name = name_of(*call); call != rank_calls_.end() && name_of(*call) == name; ++call) {
+      sum.calls += static_cast<float>(call->calls);
+      sum.seconds += static_cast<float>(call->seconds);
+      if (!std::isnan(call->stretch))
+        sum.stretch = std::fmax(sum.stretch, 0.0F) + static_cast<float>(call->stretch);
+    }
+    if (sum.with_stretch() <= costliest.back().with_stretch()) continue;
+    for (RankFacts::Call& kept : costliest) {
+      if (sum.with_stretch() > kept.with_stretch()) std::swap(sum, kept);
+    }
+  }
+  for (RankFacts::Call& call : costliest) {
+    if (call.with_stretch() == 0) break;
+    const auto [key, is_new] = path_keys_.try_emplace({call.site, call.path});
+    if (is_new) key->second = key_of_path(index_.site(call.site).function, paths_.path_to(call.path));
+    std::tie(call.site, call.path) = std::pair(sites_[call.site].key, key->second);
+  }
+  return costliest;
+}
+
 void SummaryBuilder::add_facts(const RankData& rank, const MetricValues& values) {
   RankFacts& facts = job_.facts.emplace_back(RankFacts::of(rank, values));
   job_.texts.try_emplace(facts.host, rank.metadata_value("Hostname"));
   job_.texts.try_emplace(facts.cpus, cpus_of(rank));
+  job_.texts.try_emplace(facts.program, program_of(rank));
   for (const auto& [id, totals] : rank_sites_) {
     RankFacts::SiteSeconds entry{sites_[id].key, static_cast<float>(totals.seconds.sum)};
     for (auto& kept : facts.sites) {
       if (entry.seconds > kept.seconds) std::swap(entry, kept);
     }
   }
-  for (const PathData& path : rank.file_paths)
-    file_paths_[paths_.node_of({}, path.callers)].merge({rank.time.seconds(path.ticks), path.calls, true});
+  facts.calls = costliest_calls();
+  for (const DeviceData& device : rank.devices)
+    job_.devices.emplace_back(device).host = rank.metadata_value("Hostname");
+  if (facts.io > job_.files.seconds) job_.files = CostliestFiles::of(rank, facts);
+  pieces_ = time_pieces_of(rank, values, paths_);
+  leaves_.add(facts, pieces_, paths_);
 
-  WorkByNode own_work;
   for (const SampleData& sample : rank.samples) {
     if (!rank.mpi_call_of(sample).empty() || sample.is(format::Samples::idle)) continue;
-    const std::uint32_t node = paths_.node_of(sample.frames, sample.callers);
+    Sampled& sampled = sampled_[paths_.node_of(sample.frames, sample.callers)];
     const double seconds = static_cast<double>(sample.count) * rank.sample_seconds;
-    for (Work* work : {&own_work[node], &work_[node]}) {
-      work->seconds += seconds;
-      work->main_seconds += sample.is(format::Samples::other_thread) ? 0 : seconds;
-    }
+    sampled.seconds += seconds;
+    sampled.main_seconds += sample.is(format::Samples::other_thread) ? 0 : seconds;
   }
-
-  RankDetail detail{RankDetail::scores_of(facts)};
-  bool is_worst = job_.worst_ranks.empty();
-  for (int measure = 0; measure < RankDetail::measures && !is_worst; ++measure)
-    is_worst = detail.scores[measure] >
-               job_.worst_by(static_cast<RankDetail::Measure>(measure))->second.scores[measure];
-  if (!is_worst) return;
-  detail.functions = functions_of(own_work);
-  std::erase_if(detail.functions,
-                [&](const auto& entry) { return entry.second.inclusive < facts.seconds / 500; });
-  for (const auto& [id, totals] : rank_sites_) detail.sites[sites_[id].key] = totals.seconds.sum;
-  detail.files.assign(rank.files.begin(),
-                      rank.files.begin() + std::min<std::ptrdiff_t>(std::ssize(rank.files), 3));
-  detail.file_count = rank.files.size();
-  job_.merge({.worst_ranks = {{rank.rank, std::move(detail)}}});
 }
 
-Functions SummaryBuilder::functions_of(const WorkByNode& work) const {
+void SummaryBuilder::add_instances(const RankData& rank, const SymbolTable& symbols) {
+  InstanceList own{rank.instance_limit};
+  for (const auto& [communicator, number, site, duration, stretch] : rank.instances) {
+    const std::uint64_t hash = format::Instances::hash_of(communicator, number);
+    const auto known = rank.sites.find(site);
+    if (hash > job_.instances.limit || known == rank.sites.end()) continue;
+    const auto seconds = static_cast<float>(rank.time.seconds(duration));
+    own.entries.push_back(
+        {hash, tally_of(index_.site_id(known->second, symbols)).key, 1, rank.rank, seconds, seconds});
+  }
+  std::ranges::sort(own.entries, {}, &Instance::hash);
+  job_.instances.merge(own);
+}
+
+Functions SummaryBuilder::functions() const {
   Functions functions;
   std::map<Place, double> by_place;
-  for (const auto& [leaf, own] : work) {
+  for (const auto& [leaf, own] : sampled_) {
     if (leaf == 0) continue;
     FunctionTotals& totals = functions[paths_.function(leaf)];
     totals.merge({own.seconds, own.main_seconds});
@@ -183,8 +221,8 @@ Paths SummaryBuilder::spelt_out(const std::map<std::uint32_t, PathTotals>& paths
 
 JobSummary SummaryBuilder::summary() const {
   JobSummary summary = job_;
-  summary.file_paths = spelt_out(file_paths_);
-  summary.functions = functions_of(work_);
+  summary.functions = functions();
+  summary.work = leaves_.leaves();
   for (std::uint32_t id = 0; id < sites_.size(); ++id) {
     if (sites_[id].job.calls == 0) continue;
     summary.sites[index_.site(id)] = sites_[id].job;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/format/call_kinds.hpp"
-#include "core/summary/job_summary.hpp"
+#include "core/summary/cause_leaves.hpp"
 #include "core/summary/site_index.hpp"
 
 namespace taushim {
@@ -26,6 +26,8 @@ class SummaryBuilder {
   SiteIndex& index() { return index_; }
   /// The index resolves the caller ids of the rank that was added last.
   PathIndex& paths() { return paths_; }
+  /// Those of the rank that was added last, whose data they refer to.
+  [[nodiscard]] std::span<const TimePiece> time_pieces() const { return pieces_; }
 
  private:
   struct Tally {
@@ -36,6 +38,8 @@ class SummaryBuilder {
     std::uint32_t function = 0;
     std::uint32_t key = 0;
     CallKind kind;
+    /// Whether it is MPI_Finalize, which lies outside the run although its stretch does not.
+    bool is_end = false;
     SiteTiming timing;
     double listening_seconds = 0;
     /// Keyed by the node in `paths_`.
@@ -43,26 +47,40 @@ class SummaryBuilder {
   };
 
   /// Work that samples found at a node.
-  struct Work {
+  struct Sampled {
     double seconds = 0;
     double main_seconds = 0;
   };
-  using WorkByNode = std::map<std::uint32_t, Work>;
+
+  /// Some of the current rank's calls at a site of `index_`, through a node of `paths_`.
+  struct RankCall {
+    std::uint32_t site;
+    std::uint32_t node;
+    double calls;
+    double seconds;
+    double stretch;
+  };
 
   SiteTally& tally_of(std::uint32_t site);
   void add_calls(const RankData& rank, const SymbolTable& symbols);
   [[nodiscard]] double completed_bytes(
       std::span<const std::pair<std::uint32_t, const SiteData*>> sites) const;
+  std::array<RankFacts::Call, RankFacts::kCalls> costliest_calls();
   void add_facts(const RankData& rank, const MetricValues& values);
-  [[nodiscard]] Functions functions_of(const WorkByNode& work) const;
+  void add_instances(const RankData& rank, const SymbolTable& symbols);
+  [[nodiscard]] Functions functions() const;
   [[nodiscard]] Paths spelt_out(const std::map<std::uint32_t, PathTotals>& paths) const;
 
-  /// Holds everything except the calls, sites, paths and functions.
+  /// Holds everything except the calls, sites, paths, functions and work.
   JobSummary job_;
   SiteIndex index_;
   PathIndex paths_;
-  std::map<std::uint32_t, PathTotals> file_paths_;
-  WorkByNode work_;
+  std::map<std::uint32_t, Sampled> sampled_;
+  std::vector<TimePiece> pieces_;
+  CauseLeaves leaves_;
+  /// `key_of_path`, by site and node.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> path_keys_;
+  std::vector<RankCall> rank_calls_;
   Numbering<std::string> function_ids_;
   std::vector<Tally> functions_;
   std::vector<SiteTally> sites_;

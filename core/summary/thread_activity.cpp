@@ -22,7 +22,8 @@ struct ThreadSites {
   NumberedSite open_call;
   NumberedSite open_timer;
   NumberedSite last_call;
-  Ticks last_other_than_poll = 0;
+  /// When the last call ended that was neither a failed poll nor a mere query.
+  Ticks last_progress = 0;
   std::uint64_t failed_polls = 0;
   std::uint64_t good_polls = 0;
 
@@ -35,8 +36,9 @@ struct ThreadSites {
     if (site.failed_polls != 0) {
       failed_polls += site.failed_polls;
       good_polls += site.calls - std::min(site.calls, site.failed_polls + (site.open_since != 0 ? 1 : 0));
-    } else {
-      last_other_than_poll = std::max(last_other_than_poll, site.last_left);
+      last_progress = std::max(last_progress, site.last_found);
+    } else if (kind_of_call(site.timer).operation != CallOperation::none) {
+      last_progress = std::max(last_progress, site.last_left);
     }
   }
 };
@@ -73,7 +75,7 @@ class ActivityReader {
       state.activity = Activity::polling;
       state.site = thread.waiting.site;
       const bool has_succeeded_since = earlier != nullptr && earlier->good_polls != sites.good_polls;
-      begin(state, has_succeeded_since ? now_ : std::max(thread.start, sites.last_other_than_poll));
+      begin(state, has_succeeded_since ? now_ : std::max(thread.start, sites.last_progress));
       if (earlier != nullptr && earlier->since > state.since) {
         state.seconds = std::max(0.0, state.seconds - (earlier->since - state.since));
         state.since = earlier->since;

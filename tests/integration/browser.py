@@ -10,13 +10,16 @@ from jobs import COMMAND, output_of
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = webdriver.Keys
 
+HOSTILE = "<img src=x onerror=document.title=1><!--<script>\"'&amp;\\u003c PAGE_DATA é"
+HOSTILE_WITH_END_TAG = "</script>" + HOSTILE
+
 # Finds elements that stick out of the page or are clipped by their box, and numbers that wrap onto two lines.
 CUT_OFF = """
 const room = document.documentElement.clientWidth;
 const faults = document.documentElement.scrollWidth > room ? ['the page'] : [];
-for (const each of document.querySelectorAll('main :is(td, th, p, li, dd, figure, svg text, .branch > *)')) {
+for (const each of document.querySelectorAll('nav a, main :is(td, th, p, li, dd, figure, svg text, .branch > *)')) {
   const box = each.getBoundingClientRect();
-  const holder = each.closest('.rows, figure, section, main').getBoundingClientRect();
+  const holder = each.closest('.rows, figure, section, main, .sections').getBoundingClientRect();
   if (box.width > 0 && (box.right > Math.min(room, holder.right) + 1 || box.left < holder.left - 1))
     faults.push(each.textContent);
   if (each.matches('svg text') && box.width > 0 && Math.min(box.height, box.width * 3) < 10)
@@ -62,9 +65,12 @@ class Page:
         self.browser.execute_async_script(
             "const next = (n) => n ? requestAnimationFrame(() => next(n - 1)) : arguments[0](); next(3)")
 
-    def open(self, run, *flags):
-        output_of(COMMAND, "report", run, "-o", "page.html", *flags)
-        self.browser.get(Path("page.html").resolve().as_uri())
+    def open(self, run, *flags, command="report"):
+        output_of(COMMAND, command, run, "-o", "page.html", *flags)
+        self.load("page.html")
+
+    def load(self, file):
+        self.browser.get(Path(file).resolve().as_uri())
         self.settle()
 
     def texts(self, selector):
@@ -105,10 +111,22 @@ class Page:
                                          {"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
         self.settle()
 
-    def touch(self, selector, share):
-        x, y = self.place_in(selector, share)
-        for kind, points in (("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])):
+    def touch(self, selector, *shares):
+        """A tap, or with several shares a drag of the finger."""
+        places = [dict(zip("xy", self.place_in(selector, share))) for share in shares]
+        self.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True})
+        for kind, points in ("touchStart", places[:1]), *(("touchMove", [place]) for place in places[1:]), ("touchEnd", []):
             self.browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        self.settle()
+        self.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": False})
+
+    def filter(self, name, text):
+        self.browser.execute_script("arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))",
+                                    self.element(f"input[name={name}]"), text)
+
+    def back(self):
+        self.browser.back()
+        self.settle()
 
     def press(self, selector, *keys):
         if selector:

@@ -40,7 +40,8 @@ BASE_ENVIRONMENT = {
     "HOME": os.environ.get("HOME", "/"),
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:verify_asan_link_order=0",
+    "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:verify_asan_link_order=0:"
+                    f"suppressions={SOURCE}/tests/integration/sanitizer.supp",
     "UCX_TLS": "self,sm",
     "UCX_LOG_LEVEL": "error",
     # MPI asks hwloc for the machine's devices. That doubles the time of a short job, and loads any OpenCL driver into each
@@ -52,6 +53,10 @@ BASE_ENVIRONMENT = {
 NO_MEMORY_HOOKS = {"UCX_MEM_EVENTS": "no"}
 # The start of a command that undoes both of these shortcuts.
 FULL_START = ["env", "-u", "HWLOC_COMPONENTS", "-u", "HWLOC_PLUGINS_PATH", "-u", "UCX_MEM_EVENTS"]
+
+
+class CommandFailed(Exception):
+    """A job or a command ended with another status than was expected."""
 
 
 def run_command(words, folder=None, environment=None):
@@ -73,7 +78,8 @@ def run_command(words, folder=None, environment=None):
 
 def output_of(*words, **options):
     done = run_command(words, **options)
-    assert done.returncode == 0, done.stderr
+    if done.returncode != 0:
+        raise CommandFailed(f"exit status {done.returncode}\n{done.stderr}")
     return done.stdout
 
 
@@ -186,7 +192,10 @@ class Mpi:
             folder.mkdir(parents=True, exist_ok=True)
             draft = folder / f"draft-{os.getpid()}"
             output_of(*words, "-o", draft, folder=folder, environment=self.environment)
-            draft.rename(program)
+            # Another suite may have built it meanwhile and be running it. Replacing that file would lose its names.
+            with contextlib.suppress(FileExistsError):
+                os.link(draft, program)
+            draft.unlink()
         return program
 
     def library(self, source, name, *flags):
@@ -205,7 +214,8 @@ class Mpi:
         before = set(Path.cwd().rglob("taushim-*"))
         environment = self.environment | ({"LD_PRELOAD": preload(*shim)} if shim else {})
         done = run_command(words, environment=environment | {key: str(value) for key, value in settings.items()})
-        assert status is None or done.returncode == status, done.stdout + done.stderr
+        if status not in (None, done.returncode):
+            raise CommandFailed(f"exit status {done.returncode}\n{done.stdout}{done.stderr}")
         return Job(done, sorted(set(Path.cwd().rglob("taushim-*")) - before))
 
     def run(self, ranks, source, *arguments, **options):

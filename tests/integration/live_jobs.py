@@ -26,12 +26,18 @@ def status_of(run, *options):
     return json.loads(output_of(COMMAND, "status", run, "--format", "json", *options))
 
 
+def ends_as(kind):
+    return lambda status: status["ending"]["kind"] == kind
+
+
 class LiveJob(contextlib.AbstractContextManager):
     """Runs in `folder`, and is killed at the end of the `with` block."""
 
     def __init__(self, mpi, ranks, source, *arguments, folder=Path("."), **settings):
         self.ranks, self.folder = ranks, folder
-        words = [*mpi.launcher(ranks), mpi.build(source), *arguments]
+        words = [*mpi.launcher(ranks), source if isinstance(source, Path) else mpi.build(source), *arguments]
+        # Ranks that hang spin, and should take no CPU from the tests beside them.
+        words = ["nice", "-n", 19, *words] if "hang" in Path(source).name else words
         environment = BASE_ENVIRONMENT | mpi.environment | {"LD_PRELOAD": preload(SHIM)} | settings
         with open(folder / "output", "w") as output:
             self.launcher = subprocess.Popen([str(word) for word in words], cwd=folder, stdin=subprocess.DEVNULL,

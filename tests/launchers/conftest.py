@@ -22,6 +22,7 @@ SlurmctldPidFile={folder}/controller.pid
 SlurmdPidFile={folder}/%n.pid
 TmpFS={folder}/%n
 TaskProlog={folder}/task-prolog
+Epilog={folder}/epilog
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -64,8 +65,9 @@ def slurm():
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o600)
         (folder / "slurm.conf").write_text(CONFIGURATION.format(host=socket.gethostname().split(".")[0], folder=folder))
-        (folder / "task-prolog").write_text("#!/bin/sh\n")
-        (folder / "task-prolog").chmod(0o755)
+        for script in "task-prolog", "epilog":
+            (folder / script).write_text("#!/bin/sh\n")
+            (folder / script).chmod(0o755)
         BASE_ENVIRONMENT["SLURM_CONF"] = str(folder / "slurm.conf")
         files = [f"--{kind}={folder}/munge.{kind.split('-')[0]}" for kind in ("socket", "key-file", "pid-file", "seed-file")]
         daemons.enter_context(daemon(["munged", "--foreground", *files], folder / "munged.log"))

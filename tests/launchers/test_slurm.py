@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from jobs import COMMAND, MPICH, MPICH_5, OPEN_MPI, OPEN_MPI_5, SHIM, Report, output_of, preload
-from live_jobs import status_of
+from live_jobs import eventually, status_of
 from site_page import blocks_of_site_page, installed_tree
 
 
@@ -94,14 +94,29 @@ def test_the_time_limit_leaves_the_counts_and_the_places():
     assert "DUE TO TIME LIMIT" in Path("output").read_text()
     assert not job.report["complete"] and [job.report.counts(rank)["MPI_Barrier"] for rank in (0, 1)] == [5, 5]
     assert json.dumps(status_of(job.run)["ranks"]).count("MPI_Recv") >= 2
+    assert job.report["ending"]["kind"] == "deadlock"
 
 
-def test_the_prolog_of_the_site_page_measures_every_step(slurm):
+def test_a_job_that_is_only_slow_ends_by_its_time_limit():
+    launch = [*srun(MPICH, "-n2", "--ntasks-per-node=1"), MPICH.build("deaths.c"), "uneven_for_ever"]
+    job, _ = batch(MPICH, line(COMMAND, "run", "--", *launch), "--time=1", status=None)
+    assert "DUE TO TIME LIMIT" in Path("output").read_text()
+    eventually(lambda: job.report["ending"]["kind"] == "time_limit")
+    assert ("imbalance", 1) in [(finding["kind"], finding["late_rank"]) for finding in job.report["findings"]]
+
+
+def follow_site_page(script, section):
+    """Sets up an installation and a store as the site page says, and writes its `section` to `script`."""
     prefix, store = installed_tree(Path("tree")), Path("store").resolve()
     blocks = blocks_of_site_page(prefix, store)
     output_of("sh", "-ec", blocks["The store"] + blocks["The defaults"])
+    script.write_text(blocks[section])
+    return prefix, store
+
+
+def test_the_prolog_of_the_site_page_measures_every_step(slurm):
     prolog = slurm / "task-prolog"
-    prolog.write_text(blocks["Turning it on"])
+    _, store = follow_site_page(prolog, "Turning it on")
     try:
         for disable in "on", "off":
             MPICH.launch([*srun(MPICH, "-N2"), *ring(MPICH)], shim=(), TAUSHIM_DISABLE=disable)
@@ -109,3 +124,20 @@ def test_the_prolog_of_the_site_page_measures_every_step(slurm):
         prolog.write_text("#!/bin/sh\n")
     [run] = store.glob("root/*/taushim-*")
     check_ring(run, 2)
+
+
+def test_the_epilog_of_the_site_page_appends_the_verdict(slurm):
+    epilog = slurm / "epilog"
+    prefix, _ = follow_site_page(epilog, "The verdict in each job's output")
+    try:
+        steps = [line(*srun(MPICH, "-n2"), MPICH.build(*words[:1]), words[1])
+                 for words in (("faults.c", "imbalance"), ("processes.c", "abort_job"))]
+        _, number = batch(MPICH, "\n".join([*steps, "true"]), "--account=bio", shim=(prefix / "lib" / SHIM.name,))
+        assert eventually(lambda: Path("output").read_text().count("More: taushim report") == 2)
+    finally:
+        epilog.write_text("#!/bin/sh\n")
+    assert "of the 8 cores" in Path("output").read_text() and "called MPI_Abort" in Path("output").read_text()
+    rows = json.loads(output_of(prefix / "bin" / "taushim", "runs", "--job", number, "--format", "json"))
+    assert [(row["account"], row["allocated_cpus"], row["ending"]) for row in rows] == [
+        ("bio", 8, "finished"), ("bio", 8, "aborted")]
+    assert f"taushim-{number}.1" in output_of(prefix / "bin" / "taushim", "status", number)

@@ -67,7 +67,7 @@ def test_a_job_and_its_report_run_on_glibc_2_28_itself(tree):
     old = [libraries / "ld-2.28.so", "--library-path", libraries]
     [compiler] = TOOLS.glob("bin/*-conda-linux-gnu-gcc")
     mpi = Path(MPICH_5.tool("mpirun")).parents[1]
-    program = MPICH_5.build("messages.c", f"-I{mpi}/include", f"-L{mpi}/lib", "-lmpi", compiler=compiler)
+    program = MPICH_5.build("messages.c", f"-I{mpi}/include", f"-L{mpi}/lib", "-lmpi", "-ldl", compiler=compiler)
     job = MPICH_5.launch([*MPICH_5.launcher(2), *old, program, "ring"], shim=(tree / "lib" / "libtaushim.so",), TAU_TRACE=1)
     assert job.notices == [] and job.report.matrix == {(0, 1): (10, 4000), (1, 0): (10, 8000)}
     assert "messages.c" in output_of(*old, tree / "bin" / "taushim", "report")

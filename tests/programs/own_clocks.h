@@ -32,6 +32,11 @@ static inline double cpu_wait(void) {
   for (volatile double sink = 0, end = on_cpu() + (seconds); on_cpu() < end;) \
     for (int turn = 0; turn < 50000; ++turn) sink = sink * 0.5 + 1
 
+/* Computes until that much time has passed, so that a loaded machine stretches it little. */
+#define COMPUTE_FOR(seconds)                                              \
+  for (volatile double sink = 0, end = wall() + (seconds); wall() < end;) \
+    for (int turn = 0; turn < 5000; ++turn) sink = sink * 0.5 + 1
+
 #define OUTLINED __attribute__((noinline))
 #define UNUSED __attribute__((unused))
 

@@ -167,6 +167,14 @@ static void abort_job(void) {
   MPI_Recv(&rank, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Lives on after MPI_Finalize, or fails there with the status that it is given. */
+static void linger(void) {
+  start();
+  MPI_Finalize();
+  if (arguments[2] != NULL) exit((int)strtol(arguments[2], NULL, 10));
+  usleep(1100000);
+}
+
 static void flush_and_die(void) {
   barriers(4);
   MPI_Pcontrol(2);
@@ -177,4 +185,4 @@ MAIN(SCENARIO(start, hello), SCENARIO(NULL, no_mpi), SCENARIO(NULL, state_querie
      SCENARIO(start, change_folder), {"hello_elsewhere", change_folder_first, hello}, SCENARIO(start, spawn),
      SCENARIO(start, finalize_callback), SCENARIO(start, errors), SCENARIO(NULL, process_state),
      SCENARIO(start, throwing_plugin), SCENARIO(start, exit_early), SCENARIO(start, abort_job),
-     SCENARIO(start, flush_and_die))
+     SCENARIO(NULL, linger), SCENARIO(start, flush_and_die))

@@ -10,7 +10,7 @@
 namespace taushim {
 
 /// Plays a program on any number of ranks, each with its own clock, and records what a real run would: a
-/// profile, samples and a trace. All ranks take each step together, and messages cost a latency and a
+/// profile with stretches, instances and intervals, samples, and a trace. Messages cost a latency and a
 /// bandwidth with noise.
 class SimulatedJob {
  public:
@@ -20,7 +20,7 @@ class SimulatedJob {
   using Seconds = std::function<double(int rank)>;
 
   SimulatedJob(int size, Layer layer, std::uint32_t seed)
-      : random(seed), layer_(layer), ranks_(size), clocks_(size, 1), events_(size) {
+      : random(seed), layer_(layer), ranks_(size), clocks_(size, 1), events_(size), histories_(size) {
     trace_.communicators.push_back({format::kWorldKey, {{0, 1, size}}, {}});
     for (int rank = 0; rank < size; ++rank) {
       ranks_[rank] = {.rank = rank,
@@ -49,30 +49,54 @@ class SimulatedJob {
   }
 
   /// Time outside MPI in `step`, at a line of it. Now and then the system takes a rank's CPU for a moment.
-  void spend(std::uint32_t line, const Seconds& seconds_of, Doing doing = Doing::work) {
-    for (int rank = 0; rank < size(); ++rank) {
-      const double seconds = seconds_of(rank) * std::exp(std::normal_distribution(0.0, noise)(random));
-      const double hiccup = random() % 500 == 0 ? seconds / 10 : 0;
-      clocks_[rank] += seconds + hiccup;
-      add(rank, metrics::kCpuWaitSeconds, hiccup + (doing == Doing::cpu_wait ? seconds : 0));
-      if (doing == Doing::work) work_[{rank, line}] += seconds;
-      if (doing != Doing::file_io || seconds == 0) continue;
-      add(rank, metrics::kIoSeconds, seconds);
-      ranks_[rank].callers.push_back({0, own_frame(line)});
-      ranks_[rank].file_paths.push_back(
-          {static_cast<std::uint32_t>(ranks_[rank].callers.size()), 1, ticks(seconds)});
-    }
+  void spend_on(int rank, std::uint32_t line, double planned, Doing doing = Doing::work) {
+    const double seconds = planned * std::exp(std::normal_distribution(0.0, noise)(random)) *
+                           (doing == Doing::work ? slowness_of(rank) : 1);
+    const double hiccup = random() % 500 == 0 ? seconds / 10 : 0;
+    pass_time(rank, hiccup, &metrics::kCpuWaitSeconds);
+    pass_time(rank, seconds,
+              doing == Doing::work      ? nullptr
+              : doing == Doing::file_io ? &metrics::kIoSeconds
+                                        : &metrics::kCpuWaitSeconds);
+    if (doing == Doing::work) work_[{rank, line}] += seconds;
+    if (doing != Doing::file_io || seconds == 0) return;
+    ranks_[rank].callers.push_back({0, own_frame(line)});
+    ranks_[rank].file_paths.push_back(
+        {static_cast<std::uint32_t>(ranks_[rank].callers.size()), 1, ticks(seconds)});
   }
 
-  /// A call that ends once all ranks have entered it. Only for MPI_Allreduce does the trace record a
+  void spend(std::uint32_t line, const Seconds& seconds_of, Doing doing = Doing::work) {
+    for (int rank = 0; rank < size(); ++rank) spend_on(rank, line, seconds_of(rank), doing);
+  }
+
+  /// Returns the id of a new communicator of consecutive ranks. That of the world is 1.
+  std::uint32_t communicator(int first, int count) {
+    trace_.communicators.push_back({100 + trace_.communicators.size(), {{first, 1, count}}, {}});
+    return static_cast<std::uint32_t>(trace_.communicators.size() - 1);
+  }
+
+  /// A call that ends once all members have entered it. Only for MPI_Allreduce does the trace record a
   /// collective.
-  void meet(const std::string& function, std::uint32_t line, std::uint64_t bytes = 8) {
-    const double last = *std::ranges::max_element(clocks_);
+  void meet(const std::string& function, const std::function<std::uint32_t(int rank)>& line_of,
+            std::uint32_t id = 1) {
+    const auto& [key, members, remote] = trace_.communicators.at(id);
+    const auto [first, stride, count] = members[0];
+    const double last = *std::max_element(clocks_.begin() + first, clocks_.begin() + first + count);
     const std::vector<trace::Event> details(function == "MPI_Allreduce" ? 1 : 0,
-                                            {.kind = trace::Kind::collective_begin, .communicator = 1});
-    for (int rank = 0; rank < size(); ++rank)
-      call(rank, function, line, last + static_cast<double>(std::bit_width(ranks_.size())) * transfer(bytes),
-           details, format::Channel::bulk_sent, bytes);
+                                            {.kind = trace::Kind::collective_begin, .communicator = id});
+    const std::uint32_t number = collectives_[id]++;
+    for (int rank = first; rank < first + count; ++rank) {
+      const double begin = clocks_[rank];
+      call(rank, function, line_of(rank), last + std::bit_width(static_cast<unsigned>(count)) * transfer(8),
+           details, format::Channel::bulk_sent, 8);
+      if (!details.empty())
+        ranks_[rank].instances.push_back(
+            {key, number, site_ids_.at({rank, line_of(rank)}), ticks(clocks_[rank] - begin), 0});
+    }
+  }
+  void meet(const std::string& function, std::uint32_t line, std::uint32_t id = 1) {
+    meet(
+        function, [line](int) { return line; }, id);
   }
 
   /// Each rank waits for all others, through rounds of messages to ever more distant ranks.
@@ -121,9 +145,12 @@ class SimulatedJob {
   const std::vector<RankData>& finish() {
     for (const auto& [where, seconds] : work_)
       ranks_[where.first].samples.push_back(
-          {.count = static_cast<std::uint64_t>(seconds / 0.01), .frames = {own_frame(where.second)}});
+          {.count = seconds > 0 ? std::poisson_distribution<std::uint64_t>(seconds / 0.01)(random) : 0,
+           .frames = frames_at(where.second)});
     for (RankData& rank : ranks_) {
       rank.measured = ticks(clocks_[rank.rank] - 1);
+      std::ranges::stable_sort(rank.instances, {}, &format::Instances::Entry::communicator);
+      add_intervals(rank);
       trace_.processes[rank.rank];
       trace_.locations.push_back(
           {.rank = rank.rank, .events = std::make_unique<trace::ListCursor>(std::move(events_[rank.rank]))});
@@ -135,9 +162,65 @@ class SimulatedJob {
   std::mt19937 random;
   /// The spread of each stretch of work, as a share of it.
   double noise = 0;
+  /// Whether each core changes between a fast and a slow state every few seconds, as a shared one does.
+  bool do_speeds_vary = false;
+  /// A rank's memory at a time since MPI_Init.
+  std::function<double(int rank, double time)> memory_of = [](int, double) { return 1e8; };
   SymbolTable symbols;
 
  private:
+  /// What a rank did, as far as intervals and stretches need it.
+  struct History {
+    struct Span {
+      double start;
+      double end;
+      const Metric* metric;
+    };
+    std::vector<Span> spans;
+    double stretch_start = 1;
+    double slowness = 1;
+    double slowness_until = 0;
+  };
+
+  double slowness_of(int rank) {
+    History& history = histories_[rank];
+    if (do_speeds_vary && clocks_[rank] >= history.slowness_until) {
+      history.slowness = random() % 2 == 0 ? 1 : std::uniform_real_distribution(1.2, 1.8)(random);
+      history.slowness_until = clocks_[rank] + std::uniform_real_distribution(1.0, 5.0)(random);
+    }
+    return history.slowness;
+  }
+
+  /// `metric` is null for computing.
+  void pass_time(int rank, double seconds, const Metric* metric) {
+    if (metric != nullptr && seconds > 0)
+      histories_[rank].spans.push_back({clocks_[rank], clocks_[rank] + seconds, metric});
+    if (metric != nullptr && metric != &metrics::kMpiSeconds) add(rank, *metric, seconds);
+    clocks_[rank] += seconds;
+  }
+
+  void add_intervals(RankData& rank) {
+    const double end = clocks_[rank.rank];
+    double width = 0.25;
+    while (64 * width < end - 1) width *= 2;
+    const auto start_of = [&](std::size_t interval) {
+      return std::min(end, 1 + static_cast<double>(interval) * width);
+    };
+    for (std::size_t i = 0; start_of(i) < end; ++i) {
+      rank.intervals.push_back(
+          {ticks(start_of(i)),
+           ticks(start_of(i + 1)),
+           {{"memory_bytes", metrics::kMemoryBytes.with(memory_of(rank.rank, start_of(i + 1) - 1))}}});
+    }
+    for (const auto& [from, until, metric] : histories_[rank.rank].spans) {
+      for (auto i = static_cast<std::size_t>((from - 1) / width);
+           i < rank.intervals.size() && start_of(i) < until; ++i)
+        rank.intervals[i]
+            .metrics.try_emplace(std::string(metric->name), metric->with(0))
+            .first->second.value += std::min(until, start_of(i + 1)) - std::max(from, start_of(i));
+    }
+  }
+
   static trace::Event message(trace::Kind kind, int peer, std::uint64_t request = 0) {
     return {.kind = kind, .peer = peer, .communicator = 1, .request = request};
   }
@@ -151,6 +234,12 @@ class SimulatedJob {
     Frame frame{"app", "", line};
     symbols[frame] = {{"step", "/src/app.f90", line}};
     return frame;
+  }
+
+  /// Python's lines leave their work to a compiled module.
+  std::vector<Frame> frames_at(std::uint32_t line) {
+    if (layer_ != Layer::python) return {own_frame(line)};
+    return {{"arrays.so", "", 1}, own_frame(line)};
   }
 
   std::pair<SiteData&, std::uint32_t> site_for(int rank, const std::string& function, std::uint32_t line) {
@@ -178,13 +267,17 @@ class SimulatedJob {
     SiteData& site = found.first;
     const std::uint32_t traced = found.second;
     const Ticks from = ticks(clocks_[rank]);
-    clocks_[rank] = std::max(end, clocks_[rank]);
+    pass_time(rank, std::max(0.0, end - clocks_[rank]), &metrics::kMpiSeconds);
     const Ticks until = ticks(clocks_[rank]);
+    if (!function.starts_with("MPI_I"))
+      site.stretches = site.stretches.value_or(0) + from -
+                       ticks(std::exchange(histories_[rank].stretch_start, clocks_[rank]));
     const Ticks each = (until - from) / calls;
     site.calls += calls;
     site.exclusive = site.inclusive += until - from;
     site.shortest = std::min(site.shortest, each);
-    if (!site.paths.empty()) site.paths[0] = {site.paths[0].callers, site.calls, site.inclusive};
+    if (!site.paths.empty())
+      site.paths[0] = {site.paths[0].callers, site.calls, site.inclusive, false, site.stretches.value_or(0)};
     if (each >= 4096) {
       const auto same = std::ranges::find(site.durations, std::bit_floor(each), &DurationClass::least);
       (same != site.durations.end() ? *same
@@ -213,6 +306,8 @@ class SimulatedJob {
   std::map<std::pair<int, std::uint32_t>, double> work_;
   std::map<std::uint32_t, std::uint32_t> trace_sites_;
   std::vector<std::vector<trace::Event>> events_;
+  std::vector<History> histories_;
+  std::map<std::uint32_t, std::uint32_t> collectives_;
   trace::Trace trace_;
 };
 

@@ -10,7 +10,7 @@
 #include "core/format/codec.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/run/run.hpp"
-#include "tools/analysis/run/run_paths.hpp"
+#include "tools/analysis/store/run_paths.hpp"
 #include "tools/analysis/trace/run_trace.hpp"
 #include "tools/analysis/waits/stored_analysis.hpp"
 #include "tools/analyze/mpi_team.hpp"

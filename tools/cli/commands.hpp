@@ -8,7 +8,7 @@
 #include "core/base/output.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/run/run.hpp"
-#include "tools/analysis/run/run_paths.hpp"
+#include "tools/analysis/store/run_paths.hpp"
 #include "tools/formats/results.hpp"
 
 // The subcommands, and what they share. One that fails throws.
@@ -18,6 +18,7 @@ void add_convert_command(CLI::App& app);
 void add_diff_command(CLI::App& app);
 void add_env_command(CLI::App& app);
 void add_metadata_command(CLI::App& app);
+void add_prune_command(CLI::App& app);
 void add_report_command(CLI::App& app);
 void add_runs_command(CLI::App& app);
 void add_scaling_command(CLI::App& app);
@@ -33,7 +34,8 @@ inline std::unique_ptr<Output> open_output(const std::string& path) {
 
 inline void add_run_argument(CLI::App& command, std::string& path) {
   command.add_option("RUN", path,
-                     "A run's folder, or its parent for the newest run (default: TAUSHIM_DIR, or here)");
+                     "A run's folder or name, a batch job's id, or a folder for its newest run (default: "
+                     "TAUSHIM_DIR, or here)");
 }
 
 inline Run open_run(const std::string& path) { return Run(path_of_run(path)); }

@@ -16,7 +16,8 @@ using Names = std::vector<std::string>;
 std::string example_of(std::string_view command) {
   constexpr auto kExamples = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"report", "report taushim-1234 --table sites -o sites.csv"},
-      {"runs", "runs ~/jobs --sort lost"},
+      {"runs", "runs /var/taushim --by user --since 30d"},
+      {"prune", "prune /var/taushim --older-than 90d --dry-run"},
       {"scaling", "scaling taushim-n2 taushim-n4 taushim-n8 -o scaling.html"},
       {"diff", "diff --before old/ --after new/ --fail-over 5%"},
       {"metadata", "metadata taushim-1234 --rank 0"},

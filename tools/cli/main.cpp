@@ -22,6 +22,7 @@ int run_command_line(int argc, char** argv) {
   add_run_command(app, take_users_command(words));
   add_report_command(app);
   add_runs_command(app);
+  add_prune_command(app);
   add_scaling_command(app);
   add_diff_command(app);
   add_metadata_command(app);

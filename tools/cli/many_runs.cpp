@@ -21,7 +21,7 @@ std::vector<RunFigures> read_runs(const std::vector<std::string>& typed) {
     FoundRuns found = is_directory(path, ignored) ? runs_under(path) : FoundRuns();
     for (const std::string& error : found.errors) say(error);
     if (found.folders.empty()) found.folders.push_back(path);
-    for (const Path& folder : found.folders) {
+    for (const Path folder : found.folders) {
       runs.push_back(read_run(folder));
       if (!seen.insert(canonical(folder)).second)
         throw std::runtime_error(folder.native() + " is given twice");

@@ -17,6 +17,7 @@ struct ReportCommand {
   OutputOptions output;
   RunPart part;
   bool without_source = false;
+  bool is_brief = false;
 
   void add_to(CLI::App& app) {
     std::vector<std::string> tables;
@@ -28,7 +29,10 @@ struct ReportCommand {
         ->transform(CLI::IsMember(tables, CLI::ignore_case));
     add_part_options(command);
     command.add_flag("--no-source", without_source, "Leave source lines out of the page");
-    command.callback([this] { execute(); });
+    command
+        .add_flag("--brief", is_brief, "Only the verdict, as text; of each run, if RUN is a batch job's id")
+        ->excludes("--table", "--format");
+    command.callback([this] { is_brief ? write_verdicts() : execute(); });
   }
 
   void add_part_options(CLI::App& command) {
@@ -51,6 +55,18 @@ struct ReportCommand {
     return output.format == "csv" ? report_tables().data() : nullptr;
   }
 
+  void write_verdicts() const {
+    constexpr std::size_t kMostRuns = 5;
+    const std::vector<Path> runs = paths_of_runs(run);
+    const auto out = open_output(output.file);
+    if (runs.size() > kMostRuns)
+      out->print("taushim: these are the last {} of {} runs; `taushim runs --job {}` lists all\n", kMostRuns,
+                 runs.size(), run);
+    for (const Path& path : std::span(runs).last(std::min(kMostRuns, runs.size())))
+      write_brief_report(*out, Report(open_results(path), output.top, part));
+    out->finish();
+  }
+
   void execute() const {
     const std::string& format = output.format;
     const Table* const only = chosen_table();
@@ -58,9 +74,7 @@ struct ReportCommand {
       throw CLI::ValidationError("--table", "the page always has every table");
     if (part.until && *part.until <= part.from.value_or(0))
       throw CLI::ValidationError("--until", "it must lie after --from, or after the start");
-    Run results = results_at(run);
-    restrict_to(results, part);
-    Report report(std::move(results), output.top);
+    Report report(results_at(run), output.top, part);
     if (only == nullptr || only->needs_analysis() || format == "json") report.analyze();
     const auto out = open_output(output.file);
     if (format == "json") {

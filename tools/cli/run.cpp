@@ -1,7 +1,6 @@
 #include "tools/cli/run.hpp"
 
 #include <fmt/format.h>
-#include <sys/inotify.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,9 +10,9 @@
 #include "core/base/environment.hpp"
 #include "core/base/files.hpp"
 #include "core/base/guest.hpp"
-#include "core/format/folder/run_layout.hpp"
 #include "tools/cli/child_process.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/job_lookout.hpp"
 
 namespace taushim {
 namespace {
@@ -37,43 +36,6 @@ bool is_one_rank() {
                                          "FLUX_TASK_RANK"};
   return std::ranges::any_of(kRankVariables, [](const char* name) { return getenv(name) != nullptr; });
 }
-
-// Detects whether the command started an MPI job: either a new run appears in the expected folder, or, since
-// a script may choose another folder, a process on this node loads the recorder, as only an MPI call does.
-class JobLookout {
- public:
-  JobLookout(Path folder, const Path& shim) : folder_(std::move(folder)), earlier_runs_(runs()) {
-    inotify_add_watch(loads_, (shim.parent_path() / "taushim" / "libtaushim-core.so").c_str(),
-                      IN_OPEN | IN_ONESHOT);
-  }
-  JobLookout(const JobLookout&) = delete;
-  JobLookout& operator=(const JobLookout&) = delete;
-  ~JobLookout() { close(loads_); }
-
-  void say_if_none_was_seen() const {
-    if (inotify_event event{}; read(loads_, &event, sizeof event) > 0) return;
-    if (!std::ranges::includes(earlier_runs_, runs())) return;
-    say(fmt::format("no MPI job was seen: the command made no run in {}", folder_.native()));
-    say("a job is seen when it calls MPI_Init in a shared MPI library, as in `taushim run -- mpirun -n 4 "
-        "./app`; "
-        "one that waits in a queue makes its run later");
-  }
-
- private:
-  [[nodiscard]] std::set<std::string> runs() const {
-    try {
-      std::set<std::string> names = names_in(folder_);
-      std::erase_if(names, [](const std::string& name) { return !name.starts_with(layout::kRunPrefix); });
-      return names;
-    } catch (const std::runtime_error&) {
-      return {};  // The job makes the folder, or says why it cannot.
-    }
-  }
-
-  Path folder_;
-  std::set<std::string> earlier_runs_;
-  int loads_ = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-};
 
 struct RunCommand {
   std::vector<std::string> words;
@@ -119,10 +81,10 @@ struct RunCommand {
       say("TAUSHIM_DISABLE is on, so the command runs unmeasured");
       become(words);
     }
-    const JobLookout lookout(folder_from(here, store_here().folder_at(std::time(nullptr))), shim);
-    const int status = run_to_end(words);
-    if (status != kNotFound && status != kNotExecutable) lookout.say_if_none_was_seen();
-    std::exit(status);
+    const JobLookout lookout(words, folder_from(here, store_here().folder_at(std::time(nullptr))), shim);
+    const ChildEnd end = run_to_end(words);
+    if (end.status() != kNotFound && end.status() != kNotExecutable) lookout.tell_of(end);
+    end.imitate();
   }
 };
 

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 #include <iterator>
 
@@ -10,7 +11,10 @@
 #include "core/format/codec.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/summary/job_requests.hpp"
+#include "tools/analysis/devices/drivers.hpp"
 #include "tools/analysis/symbols/resolver.hpp"
+#include "tools/render/store/record_of.hpp"
+#include "tools/render/text/ending_text.hpp"
 #include "tools/render/text/status_text.hpp"
 #include "tools/render/text/summary_text.hpp"
 
@@ -22,11 +26,15 @@ void answer(Output& out, const NamesRequest& request) {
 }
 
 void answer(Output& out, const SummaryRequest& request) {
-  if (request.run.empty()) return write_summary(out, request.summary, "Rank 0 could not write its files");
+  const Diagnosis diagnosis = diagnose(request.summary);
+  if (request.run.empty())
+    return write_summary(out, request.summary, diagnosis, "Rank 0 could not write its files");
   std::string files = "Files: " + request.run;
   if (request.profiles != request.run) files += ", profiles in " + request.profiles;
   if (request.traces != request.run) files += ", traces in " + request.traces;
-  write_summary(out, request.summary, files + " (see `taushim report`)");
+  write_summary(out, request.summary, diagnosis, files + " (see `taushim report`)");
+  if (request.summary.complete())
+    out.print("{}{}", '\0', record_of_finished_job(request.summary, diagnosis).text());
 }
 
 void answer(Output& out, const StuckThreadRequest& request) {
@@ -35,26 +43,33 @@ void answer(Output& out, const StuckThreadRequest& request) {
   rank.presence = status::Presence::running;
   rank.threads = {status::state_of(data, request.thread)};
   SymbolTable symbols;
-  status::name_places(rank, symbols, request.finds_names ? resolve_frames : FindNames());
+  rank.threads[0].name_place(symbols, request.finds_names ? resolve_frames : FindNames());
   for (const std::string& line : status::state_lines({rank}, {}, false)) out.print("taushim: {}\n", line);
 }
 
 void answer(Output& out, const StuckJobRequest& request) {
-  const status::JobState job =
-      status::look_at(request.run, request.world_size, request.finds_names ? resolve_frames : FindNames());
-  const status::Diagnosis diagnosis = status::diagnose(job);
+  const status::JobStatus job(
+      status::look_at(request.run, request.world_size, request.finds_names ? resolve_frames : FindNames()));
   out.print("taushim: the job as rank {} finds it:\n", request.rank);
-  for (const auto& lines :
-       {status::state_lines(job.ranks, diagnosis.collectives, true), status::finding_lines(job, diagnosis)}) {
-    for (const std::string& line : lines) out.print("taushim:   {}\n", line);
-  }
+  for (const std::string& line : status::status_lines(job, true)) out.print("taushim:   {}\n", line);
 }
 
-bool try_sampling_if_asked(std::string_view word) {
-  if (word != SamplingRequest::kWord) return false;
+bool try_call_if_asked(std::string_view word) {
+  if (std::ranges::count(kRiskyCallWords, word) == 0) return false;
   prctl(PR_SET_DUMPABLE, 0);  // So that it leaves no core file.
-  syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0);
+  syscall(word == "perf_event_open" ? SYS_perf_event_open : SYS_sched_setattr, nullptr, 0, -1, -1, 0);
   std::cout << "alive";
+  return true;
+}
+
+bool read_devices_if_asked(std::string_view word) {
+  if (word != DevicesRequest::kWord) return false;
+  prctl(PR_SET_DUMPABLE, 0);         // So that a faulty driver leaves no core file.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // So that one that stalls does not keep us after the job.
+  std::vector<DeviceReading> readings = read_amd_devices("/sys");
+  if (readings.empty()) readings = read_nvidia_devices("/sys");
+  if (readings.empty()) throw std::runtime_error("neither NVML nor AMD's driver shows a device");
+  std::cout << encode_value(readings);
   return true;
 }
 
@@ -80,7 +95,7 @@ int main(int argc, char** argv) {
     const std::string_view word = argc == 2 ? argv[1] : "";
     if (answer_if_asked<NamesRequest>(word) || answer_if_asked<SummaryRequest>(word) ||
         answer_if_asked<StuckThreadRequest>(word) || answer_if_asked<StuckJobRequest>(word) ||
-        try_sampling_if_asked(word))
+        try_call_if_asked(word) || read_devices_if_asked(word))
       return 0;
     say("this program is run by jobs under taushim; the command for users is `taushim`");
     return 2;

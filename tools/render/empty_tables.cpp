@@ -35,6 +35,8 @@ std::string_view what_fills(std::string_view table, bool is_taus) {
        "it lists where ranks sleep outside MPI, and none was seen to; it needs TAUSHIM_CALLERS, which is on "
        "by default",
        kOnlyOurs},
+      {"devices", "it lists the GPUs of NVIDIA and AMD, if the job loads their driver or was given some",
+       kOnlyOurs},
       {"kernel", "it lists the kernel's time outside MPI and file calls, and none was seen", kOnlyOurs},
       {"stretches",
        "it lists the time before each call that may wait, which this release records for a whole run",

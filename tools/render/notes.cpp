@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "tools/render/findings/finding_text.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim {
@@ -36,9 +37,8 @@ std::string sentence_for(const BlindSpot& spot) {
     case BlindSpot::Kind::noted_by_job: return spot.note;
     case BlindSpot::Kind::no_calls: break;
   }
-  return "no MPI calls were seen between MPI_Init and MPI_Finalize. If there were any, they came from a "
-         "plugin opened with RTLD_DEEPBIND, went by PMPI names, or were left out by a select file or "
-         "MPI_Pcontrol";
+  return "no MPI calls were seen between MPI_Init and MPI_Finalize. If there were any, they went by "
+         "PMPI names, or were left out by a select file or MPI_Pcontrol";
 }
 
 std::vector<std::string> losses_of(const JobSummary& summary) {
@@ -63,6 +63,52 @@ std::vector<std::string> losses_of(const JobSummary& summary) {
         "a time marked ~ is an estimate, since only some very short calls were timed; counts are exact");
   }
   return losses;
+}
+
+std::string waiting_beyond_sites(const Report& report) {
+  const WaitTable& table = report.diagnosis.waits;
+  const double slack = table.budget.waiting / 50;
+  double listed = 0;
+  for (const WaitGroup& group : group_waits(report.waits.waits, report.survey.summary))
+    listed += group.seconds;
+  const double rest = table.budget.waiting - table.in_finalize - listed;
+  std::vector<std::string> parts;
+  if (table.in_finalize > slack)
+    parts.push_back(
+        fmt::format("also has {} in MPI_Finalize, for the last rank", readable_total(table.in_finalize)));
+  if (rest > slack)
+    parts.push_back(fmt::format("also has {} in waits too small to list", readable_total(rest)));
+  if (-rest > slack)
+    parts.push_back(
+        fmt::format("counts {} of these waits as transfer, since they are as short as the latency",
+                    readable_total(-rest)));
+  return parts.empty() ? "" : fmt::format("The budget {}.", fmt::join(parts, ", and "));
+}
+
+// Sampling misses time in the kernel, and threads that start and end between two of the observer's wake-ups.
+std::string unsampled_text(const Survey& survey) {
+  const double cpu = survey.summary.spread_of(metrics::kCpuSeconds).sum;
+  const double rest = cpu - survey.samples.tree().at(0).seconds;
+  if (rest < 0.05 * cpu || rest < 0.05 * survey.summary.ranks) return {};
+  return fmt::format(
+      "The samples do not explain {} of all CPU time ({} a rank): that is the kernel's, or very short "
+      "threads'.",
+      readable_share(rest / cpu), readable_seconds(rest / survey.summary.ranks));
+}
+
+// With sessions, ranks begin at different times, so the path may be longer than any rank's run.
+double critical_seconds(const Report& report) {
+  double length = 0;
+  for (const CriticalStep& step : report.waits.critical_path) length += step.seconds;
+  return std::max(length, report.survey.summary.measured().most);
+}
+
+std::string verdict_text(const Report& report) {
+  const auto [summary, diagnosis] = report.judged();
+  std::string verdict = verdict_text(diagnosis, summary);
+  if (!report.before_stall || diagnosis.verdict == Verdict::stalled) return verdict;
+  return fmt::format("{} This is about the {} before the job stopped advancing.", verdict,
+                     readable_seconds(summary.measured().most));
 }
 
 std::vector<std::string> notes_of(const Report& report) {

@@ -41,7 +41,8 @@ RankRows kernel_time_rows(Report& report, bool of_sleep) {
         paths->index.begin_rank(rank, report.run.symbols());
         std::map<std::pair<std::uint32_t, std::string_view>, double> sums;
         for (const KernelTimeData& time : rank.kernel_times) {
-          if ((time.cause == format::KernelCause::sleep) == of_sleep)
+          if (time.cause != format::KernelCause::device_sleep &&
+              (time.cause == format::KernelCause::sleep) == of_sleep)
             sums[{paths->index.node_of({}, time.callers), time.name()}] += time.seconds;
         }
         for (const auto& [key, seconds] : sums) {

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "core/base/text.hpp"
+#include "tools/analysis/devices/device_use.hpp"
 #include "tools/render/place_tables.hpp"
 #include "tools/render/wording.hpp"
 
@@ -143,6 +144,7 @@ std::vector<std::string> metric_names(std::string_view first, Fits fits) {
 std::vector<std::string> rank_metrics(const Report& report) {
   std::vector<std::string> names =
       metric_names(kRankMetrics, [](const Metric& metric) { return metric.shown != Shown::nowhere; });
+  names.emplace_back("group");
   for (const auto& [name, totals] : report.survey.summary.metrics) {
     if (metrics::find(name) == nullptr) names.push_back(name);
   }
@@ -171,8 +173,13 @@ std::vector<Cell> with_metrics(std::vector<Cell> cells, const std::vector<std::s
 }
 
 RankRows rank_rows(Report& report) {
-  return [names = rank_metrics(report)](const RankData& rank, const RowSink& sink) {
-    sink(with_metrics({number(rank.rank), rank.metadata_value("Hostname")}, names, metrics_of(rank), rank));
+  return [&report, names = rank_metrics(report)](const RankData& rank, const RowSink& sink) {
+    const std::vector<RankFacts>& facts = report.survey.summary.facts;
+    const auto index = static_cast<std::size_t>(
+        std::ranges::lower_bound(facts, rank.rank, {}, &RankFacts::rank) - facts.begin());
+    MetricValues values = metrics_of(rank);
+    values["group"].value = static_cast<double>(report.diagnosis.groups.of_rank.at(index));
+    sink(with_metrics({number(rank.rank), rank.metadata_value("Hostname")}, names, values, rank));
   };
 }
 
@@ -294,6 +301,18 @@ RankRows file_rows(Report& report) {
   };
 }
 
+void device_rows(Report& report, const RowSink& sink) {
+  for (const DeviceUse& use : device_uses_of(report.survey.summary)) {
+    const DeviceData& device = *use.device;
+    const auto if_known = [](double figure, Cell cell) { return std::isnan(figure) ? Cell() : cell; };
+    const std::string ranks = number_ranges(use.ranks), far_ranks = number_ranges(use.far_ranks);
+    sink({device.host, device.name, device.lists_processes ? Cell(ranks) : Cell(),
+          if_known(use.busy_share(), Seconds{device.busy_seconds}),
+          if_known(device.peak_memory_bytes, whole_number(device.peak_memory_bytes)),
+          if_known(device.joules, device.joules), Seconds{device.seconds}, device.near_cpus, far_ranks});
+  }
+}
+
 constexpr auto kTables = std::to_array<Table>({
     {"calls",
      "rank,function,calls,seconds,bytes_sent,bytes_received,min_seconds,max_seconds,failed_polls,estimated",
@@ -341,6 +360,12 @@ constexpr auto kTables = std::to_array<Table>({
      instance_rows,
      {Details::instances}},
     {"tree", "part,what,function,file,line,seconds,path", nullptr, {}, nullptr, tree_rows},
+    {"devices",
+     "host,device,ranks,busy_seconds,peak_memory_bytes,joules,seconds,near_cpus,far_ranks",
+     nullptr,
+     {},
+     nullptr,
+     device_rows},
 });
 
 }  // namespace

@@ -67,6 +67,10 @@ std::string describe(const Activity& activity, const SiteIndex& index) {
                  index.site(activity.before));
 }
 
+std::string describe(const CriticalStep& step, const SiteIndex& index) {
+  return (step.in_mpi ? "in " : "computing before ") + index.site(step.site).where();
+}
+
 std::string between(const std::optional<CallSite>& after, const CallSite& before) {
   if (!after) return "before " + bound_of(before);
   if (bound_of(*after) != bound_of(before))
@@ -80,16 +84,17 @@ std::string name_late_rank(int rank) {
 
 std::string_view name_of_file(std::string_view path) { return path.empty() ? "(other files)" : path; }
 
-std::string brief_path(const CallPath& path, std::size_t first) {
-  constexpr std::size_t kOuterSteps = 4, kInnerSteps = 2;
+std::string brief_path(const CallPath& path, std::size_t first, std::size_t outer_steps) {
+  constexpr std::ptrdiff_t kMostSteps = 7;
+  const auto outer = static_cast<std::ptrdiff_t>(outer_steps);
   std::vector<std::string> steps;
   for (std::size_t at = first; at < path.size(); ++at) {
     const Place& place = path[at].place;
     std::string step = place.line != 0 ? place.brief() : place.function();
     if (steps.empty() || steps.back() != step) steps.push_back(std::move(step));
   }
-  if (steps.size() > kOuterSteps + kInnerSteps + 1)
-    *steps.erase(steps.begin() + kOuterSteps, steps.end() - kInnerSteps - 1) = "...";
+  if (std::ssize(steps) > kMostSteps)
+    *steps.erase(steps.begin() + outer, steps.end() - (kMostSteps - outer)) = "...";
   return fmt::to_string(fmt::join(steps, " > "));
 }
 

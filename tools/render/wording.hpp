@@ -33,6 +33,9 @@ std::string_view name_of(WaitKind kind);
 /// "computing between a.c:3 and a.c:9" or "in MPI_Recv at a.c:3"; empty if it is not known.
 std::string describe(const Activity& activity, const SiteIndex& index);
 
+/// "computing before MPI_Send at a.c:3"
+std::string describe(const CriticalStep& step, const SiteIndex& index);
+
 /// "between a.c:3 and a.c:9"
 std::string between(const std::optional<CallSite>& after, const CallSite& before);
 /// "rank 3", or words for `kUnknownRank`.
@@ -40,8 +43,8 @@ std::string name_late_rank(int rank);
 /// The path, or words for the entry that stands for all other files.
 std::string_view name_of_file(std::string_view path);
 /// The steps from `first` inwards, without those that have no name, and with the middle of a long path left
-/// out.
-std::string brief_path(const CallPath& path, std::size_t first);
+/// out. `outer_steps` come before that gap.
+std::string brief_path(const CallPath& path, std::size_t first, std::size_t outer_steps = 4);
 
 std::string capitalized(std::string text);
 

@@ -66,9 +66,9 @@ int disconnect(const Call& call, auto next, const MPI_Comm* comm) {
   return call.time(next);
 }
 
-int abort_job(const Call& call, auto next) {
+int abort_job(const Call& call, auto next, int code) {
   return call.time([&] {
-    lifecycle::before_abort();
+    lifecycle::before_abort(code);
     return next();
   });
 }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/guest.hpp"
+#include "core/runtime/api/crashes.hpp"
 #include "core/runtime/api/libc_stand_ins.hpp"
 #include "core/runtime/job/process_measurement.hpp"
 #include "core/runtime/messages/exchange.hpp"
@@ -90,6 +91,7 @@ bool learn_job() {
         unless_it_throws([] { return mpi_metadata(state.has_world); }).value_or(Metadata());
     measurement().after_init(rank, size, state.has_world, metadata, open_site_of_this_thread);
     install_libc_stand_ins(*mpi.host, measurement().recorder());
+    watch_for_crashes(*mpi.host, measurement());
     state.has_begun = true;
   }
   communicators::use_group(everyone);
@@ -320,7 +322,7 @@ void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept {
   leave();
 }
 
-void before_abort() noexcept { measurement().checkpoint_for_exit(); }
+void before_abort(int code) noexcept { measurement().note_departure(format::Departure::abort, code); }
 
 void control(int level) noexcept {
   if (level == 0) measurement().recorder().set_state(RunClock::State::paused);

@@ -35,7 +35,7 @@ bool before_comm_from_group(MPI_Group group, const char* tag) noexcept;
 void after_comm_from_group(MPI_Comm made) noexcept;
 void before_disconnect(ThreadRecorder& thread, MPI_Comm comm) noexcept;
 
-void before_abort() noexcept;
+void before_abort(int code) noexcept;
 /// MPI_Pcontrol: 0 pauses, 1 resumes, 2 brings the data file up to date.
 void control(int level) noexcept;
 

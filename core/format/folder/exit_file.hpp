@@ -19,12 +19,24 @@ struct ExitEntry {
   double seconds;
   double cpu_seconds;
   double io_bytes;
-
-  void add_to(MetricValues& values) const;
 };
 static_assert(sizeof(ExitEntry) == 48);
 
-/// The run's entries, by rank. Any that cannot be read are left out, as are those of other runs.
-std::map<int, ExitEntry> read_exits(const Path& run, std::uint64_t run_id);
+/// A process that exits with a failure appends this too.
+struct FailureEntry {
+  static constexpr std::uint32_t kMark = 0x4c494146;
+
+  std::uint64_t run_id;
+  std::int32_t rank;
+  /// In the place of `ExitEntry::byte_order`.
+  std::uint32_t mark;
+  std::uint64_t status;
+  std::array<std::uint64_t, 3> reserved;
+};
+static_assert(sizeof(FailureEntry) == sizeof(ExitEntry));
+
+/// The metrics that the run's entries give, by rank. Any that cannot be read are left out, as are those of
+/// other runs.
+std::map<int, MetricValues> read_exits(const Path& run, std::uint64_t run_id);
 
 }  // namespace taushim

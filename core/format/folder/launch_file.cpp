@@ -7,12 +7,15 @@
 
 namespace taushim {
 
-std::string LaunchFile::text() const { return fmt::format("{}\n{}\n{:016x}\n", launch_id, start, run_id); }
+std::string LaunchFile::text() const {
+  return fmt::format("{}\n{}\n{:016x}\n{}", launch_id, start, run_id,
+                     command_id.empty() ? "" : command_id + "\n");
+}
 
 LaunchFile LaunchFile::parse(std::string_view text) {
   std::vector<std::string_view> lines = split(text, '\n');
-  lines.resize(3, "");
-  LaunchFile launch{std::string(lines[0])};
+  lines.resize(4, "");
+  LaunchFile launch{.launch_id = std::string(lines[0]), .command_id = std::string(lines[3])};
   std::from_chars(lines[1].begin(), lines[1].end(), launch.start);
   std::from_chars(lines[2].begin(), lines[2].end(), launch.run_id, 16);
   return launch;

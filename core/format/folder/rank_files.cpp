@@ -121,7 +121,9 @@ RankData RankFiles::read_at(const Place& place, int rank, Details details) const
     RankData data = parse_live_block([&] { return file.read_latest(rank, place.block); }, details);
     if (data.run_id != run_id_.value_or(data.run_id) && place.file->filename() != kFileOfOtherRanks)
       throw FormatError("it belongs to another run; move it out of this one");
-    if (const auto exit = exits_.find(rank); exit != exits_.end()) exit->second.add_to(data.recorded_metrics);
+    if (const auto exit = exits_.find(rank); exit != exits_.end()) {
+      for (const auto& [name, value] : exit->second) data.recorded_metrics[name] = value;
+    }
     return data;
   } catch (const FormatError& error) {
     const bool has_one_rank = place.file->filename().native().starts_with("rank-");

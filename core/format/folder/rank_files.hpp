@@ -40,7 +40,7 @@ class RankFiles {
   /// Nothing if the launch file cannot be read.
   std::optional<std::uint64_t> run_id_;
   Places places_;
-  std::map<int, ExitEntry> exits_;
+  std::map<int, MetricValues> exits_;
   /// The ranks' new places, if the job has removed their live files since `places_` was filled.
   mutable Places later_places_;
   mutable std::mutex later_places_mutex_;

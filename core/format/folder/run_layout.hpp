@@ -21,6 +21,16 @@ inline Path summary_file(const Path& run) { return run / "summary.txt"; }
 /// Identifies the launch that owns the folder; see `LaunchFile`.
 inline Path launch_file(const Path& run) { return data_folder(run) / "launch"; }
 
+/// How the command of `taushim run` failed; see `CommandEnd`.
+constexpr std::string_view kCommandName = "command.json";
+inline Path command_file(const Path& run) { return data_folder(run) / kCommandName; }
+
+/// The run's row in `taushim runs`; see `RunRecord`. It has the second name once the rest has been pruned.
+constexpr std::string_view kRecordName = "row.json";
+constexpr std::string_view kPrunedName = "pruned.json";
+inline Path record_file(const Path& run) { return data_folder(run) / kRecordName; }
+inline Path pruned_file(const Path& run) { return data_folder(run) / kPrunedName; }
+
 /// See `RollCall`.
 inline Path roll_folder(const Path& run, std::uint64_t run_id) {
   return data_folder(run) / fmt::format("roll-{:016x}", run_id);

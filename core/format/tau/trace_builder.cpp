@@ -35,6 +35,9 @@ void TraceBuilder::add(const RankData& rank, const SymbolTable& symbols, const S
       .tau = {settings.track_message, settings.trace_layout, settings.trace_limit}};
   for (const IntervalData& interval : rank.intervals) {
     for (const auto& [name, metric] : interval.metrics) {
+      if (name == metrics::kDeviceWaitSeconds.name &&
+          value_of(rank.recorded_metrics, metrics::kDeviceWaitSeconds) == 0)
+        continue;
       const bool is_time = metric.unit == Unit::seconds && name.ends_with("_seconds");
       process.levels[is_time ? name.substr(0, name.rfind('_')) + "_share" : name].emplace_back(
           instant(interval.start),

@@ -6,13 +6,14 @@
 #include <aio.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <link.h>
 
 #include <cstdio>
 #include <type_traits>
 
+#include "core/base/changes.hpp"
 #include "core/runtime/api/this_thread.hpp"
 #include "core/runtime/observe/files/file_calls.hpp"
-#include "shim/libc_entries.h"
 
 namespace taushim {
 namespace {
@@ -20,11 +21,7 @@ namespace {
 using Caller = FileCalls::Caller;
 using Operation = FileCalls::Operation;
 
-enum Entry : unsigned {
-#define TAUSHIM_ENTRY(name, index) entry_##name = (index),
-  TAUSHIM_LIBC_FUNCTIONS(TAUSHIM_ENTRY)
-#undef TAUSHIM_ENTRY
-};
+using Entry = LibcEntry;
 
 constinit std::array<void*, TAUSHIM_LIBC_ENTRIES> real_functions{};
 constinit Recorder* unload_listener = nullptr;
@@ -66,8 +63,8 @@ class TimedCall {
   Ticks start_;
 };
 
-void note_change(int descriptor, int folder = 0, const char* path = nullptr,
-                 Caller opener = Caller::not_the_program) {
+void note_descriptor(int descriptor, int folder = 0, const char* path = nullptr,
+                     Caller opener = Caller::not_the_program) {
   if (!is_own_work()) FileCalls::of_process().note_change(descriptor, folder, path, opener);
 }
 
@@ -88,7 +85,7 @@ Result use_file(File file, Rest... rest) {
   const TimedCall call(kOperation, descriptor);
   const auto result = call_real<Result>(kEntry, file, rest...);
   call.end(descriptor);
-  if (kOperation == Operation::closing) note_change(descriptor);
+  if (kOperation == Operation::closing) note_descriptor(descriptor);
   return result;
 }
 
@@ -96,7 +93,7 @@ template <class Result, class Real>
 [[gnu::always_inline]] inline Result open_file(int folder, const char* path, Real real) {
   const TimedCall call(Operation::opening, folder, path);
   const Result file = real();
-  note_change(descriptor_of(file), folder, path, call.caller());
+  note_descriptor(descriptor_of(file), folder, path, call.caller());
   call.end(descriptor_of(file) < 0 ? FileCalls::kOnName : descriptor_of(file));
   return file;
 }
@@ -127,12 +124,12 @@ std::intptr_t use_name(const char* first, const char* second, const char* third,
 template <Entry kEntry, class... Rest>
 int replace_descriptor(int from, int to, Rest... rest) {
   const auto result = call_real<int>(kEntry, from, to, rest...);
-  note_change(result);
+  note_descriptor(result);
   return result;
 }
 
 // Marks a pipe or socket at once. If it closed before the observer examined it, it would pass for a file.
-void note_no_file(int descriptor) { note_change(descriptor, 0, "/dev/null"); }
+void note_no_file(int descriptor) { note_descriptor(descriptor, 0, "/dev/null"); }
 
 template <Entry kEntry, class... Arguments>
 int make_socket(Arguments... arguments) {
@@ -158,7 +155,7 @@ int make_socket_pair(int domain, int type, int protocol, int* ends) {
 int close_folder(DIR* folder) {
   const int descriptor = folder != nullptr ? dirfd(folder) : -1;
   const auto result = call_real<int>(entry_closedir, folder);
-  note_change(descriptor);
+  note_descriptor(descriptor);
   return result;
 }
 
@@ -186,6 +183,21 @@ int close_library(void* library) {
   const auto result = call_real<int>(entry_dlclose, library);
   unload_listener->notice_unload();
   return result;
+}
+
+// A dlclose may bypass us, as under a sanitizer. That matters only once another file is loaded.
+void check_for_unloads() {
+  // The loader's count and ours, at the last load.
+  static constinit std::uint64_t unloads = 0;
+  static constinit std::uint32_t noticed = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* first, std::size_t, void*) {
+        if (note_change(unloads, first->dlpi_subs) && unload_listener->unloads().count() == noticed)
+          unload_listener->notice_unload();
+        noticed = unload_listener->unloads().count();
+        return 1;
+      },
+      nullptr);
 }
 
 template <Entry kRead, Entry kWrite, class File, class... Rest>
@@ -270,6 +282,7 @@ void install_libc_stand_ins(const taushim_host& host, Recorder& recorder) noexce
   install(entry_truncate, &use_name<entry_truncate, 0>);
   install(entry_truncate64, &use_name<entry_truncate64, 0>);
   install(entry_dlclose, &close_library);
+  host.set_load_listener(&check_for_unloads);
 }
 
 }  // namespace taushim

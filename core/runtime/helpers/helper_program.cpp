@@ -126,9 +126,8 @@ std::optional<HelperOutput> converse(const File& socket, const File& errors, std
   return std::nullopt;
 }
 
-HelperOutput run_and_converse(std::vector<std::string> words, std::chrono::milliseconds patience,
-                              std::string_view input) {
-  const std::string program = words.front();
+std::optional<HelperOutput> run_and_converse(std::vector<std::string> words,
+                                             std::chrono::milliseconds patience, std::string_view input) {
   // A file, even one in memory, would fall under the job's limit on file sizes.
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -147,8 +146,7 @@ HelperOutput run_and_converse(std::vector<std::string> words, std::chrono::milli
                                      }).value_or(std::nullopt);
   if (!done) kill(process, SIGKILL);
   waitpid(process, nullptr, 0);
-  if (!done) throw std::runtime_error(program + " took too long and was stopped");
-  return std::move(*done);
+  return done;
 }
 
 void run_in_clone(int (*work)(void*), void* argument) {
@@ -165,10 +163,10 @@ void run_in_clone(int (*work)(void*), void* argument) {
 // helper's parent is a go-between: a clone that outlives it, has no exit signal, and is invisible to the
 // application's `wait`. It shares this process's memory, and the calling thread is suspended meanwhile.
 template <class Work>
-HelperOutput in_go_between(Work work) {
+std::optional<HelperOutput> in_go_between(Work work) {
   struct Errand {
     Work& work;
-    HelperOutput output;
+    std::optional<HelperOutput> output;
     std::exception_ptr failure;
     bool is_done = false;
   } errand{work};
@@ -217,7 +215,9 @@ HelperOutput run_helper(std::vector<std::string> words, std::chrono::millisecond
                         std::string_view input) {
   return request_files(
       [words = std::move(words), patience, input = std::string(input)] {
-        return in_go_between([&] { return run_and_converse(words, patience, input); });
+        auto done = in_go_between([&] { return run_and_converse(words, patience, input); });
+        if (!done) throw std::runtime_error(words.front() + " took too long and was stopped");
+        return std::move(*done);
       },
       patience);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/changes.hpp"
+
 namespace taushim {
 
 void StoreThread::run(const std::shared_ptr<FileRequest>& request, std::chrono::milliseconds usual_time) {
@@ -41,7 +43,7 @@ bool StoreThread::wait_for(Turn& turn, Seconds credit, Seconds& waited) {
   Seconds silence{};
   for (std::uint64_t answers = answers_; !turn.done.wait_for(kStep);) {
     waited += kStep;
-    silence = std::exchange(answers, answers_) == answers ? Seconds(silence + kStep) : Seconds();
+    silence = note_change(answers, answers_) ? Seconds() : Seconds(silence + kStep);
     if (silence >= limit_.load() + usual_time_.load() || waited >= credit + usual_time_.load()) return false;
   }
   return true;

@@ -69,7 +69,10 @@ bool LiveFile::map_own_file() {
 }
 
 void LiveFile::start_helper(const Settings& settings) {
-  if (process_ != nullptr) process_->beat_ms = static_cast<std::uint32_t>(beat().count());
+  if (process_ != nullptr) {
+    process_->beat_ms = static_cast<std::uint32_t>(beat().count());
+    process_->is_mapped = snapshots_ ? 0 : 1;
+  }
   // Ranks take turns, so that a file server sees an even load.
   const double turn = (recorder_.block().header().rank + 1.0) / world_size_;
   std::vector<HelperThread::Chore> chores;
@@ -137,6 +140,7 @@ void LiveFile::note_process() {
 
 void LiveFile::write_snapshot() {
   pace_.begin();
+  if (process_ != nullptr) std::atomic_ref(process_->is_mapped).store(0);
   std::string block = recorder_.block().copy();
   const std::uint64_t calls = calls_in_records(std::string_view(block).substr(sizeof(format::Header)));
   try {

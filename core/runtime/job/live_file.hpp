@@ -32,7 +32,7 @@ class LiveFile {
   /// Saves the data while the process exits, which may be from a signal handler that interrupted anything.
   /// The calling thread neither allocates nor locks, and waits for the helper thread at most `kExitPatience`.
   void bring_up_to_date_for_exit() noexcept;
-  static constexpr std::chrono::milliseconds kExitPatience{2000};
+  static constexpr std::chrono::milliseconds kExitPatience{1500};
 
   /// Saves the data for the last time, before the final file is written. Returns the file that this rank has
   /// made for itself, or an empty path.

@@ -73,21 +73,25 @@ void ProcessLife::note_end_of_mpi() noexcept {
   if (at_results_ && recorder_.block().header().finalize_begin != 0) at_end_of_mpi_ = use_so_far();
 }
 
-void ProcessLife::note_exit() noexcept {
+void ProcessLife::note_exit(int status) noexcept {
   // Most processes end at once, and then spare the file server this write.
   constexpr double kLeastSeconds = 0.2, kLeastShare = 0.01;
   const std::optional<Use> from = std::exchange(at_end_of_mpi_, std::nullopt);
   const format::Header& header = recorder_.block().header();
   if (!from || !at_results_ || header.finalize_begin == 0) return;
   const Use now = use_so_far();
-  if (now.seconds - from->seconds < std::max(kLeastSeconds, kLeastShare * now.seconds)) return;
-  entry_ = {header.run_id,
-            header.rank,
-            format::kByteOrderMark,
-            from->seconds - at_results_->seconds,
-            now.seconds - from->seconds,
-            now.cpu_seconds - from->cpu_seconds,
-            now.io_bytes - from->io_bytes};
+  // The parent sees only the lowest byte.
+  entries_.failure = {header.run_id, header.rank, FailureEntry::kMark, static_cast<std::uint8_t>(status)};
+  if (entries_.failure.status == 0 &&
+      now.seconds - from->seconds < std::max(kLeastSeconds, kLeastShare * now.seconds))
+    return;
+  entries_.exit = {header.run_id,
+                   header.rank,
+                   format::kByteOrderMark,
+                   from->seconds - at_results_->seconds,
+                   now.seconds - from->seconds,
+                   now.cpu_seconds - from->cpu_seconds,
+                   now.io_bytes - from->io_bytes};
   // The file server may not answer, so another thread writes. pthread_create would allocate and lock.
   const SignalsBlocked inherited_by_thread;
   constexpr int kAsThread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM;
@@ -102,7 +106,8 @@ void ProcessLife::note_exit() noexcept {
   long file = syscall(SYS_openat, AT_FDCWD, life.exits_file_.c_str(), kFlags);
   if (file < 0) file = syscall(SYS_openat, AT_FDCWD, life.exits_file_.c_str(), kFlags | O_CREAT, 0666);
   if (file >= 0) {
-    syscall(SYS_write, file, &life.entry_, sizeof life.entry_);
+    syscall(SYS_write, file, &life.entries_,
+            life.entries_.failure.status == 0 ? sizeof(ExitEntry) : sizeof life.entries_);
     syscall(SYS_close, file);
   }
   life.is_appended_.post();

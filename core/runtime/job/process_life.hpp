@@ -20,9 +20,9 @@ class ProcessLife {
   /// The rank's data is sealed as of now. `exits_file` is where to record the rest of its life.
   void note_results(Path exits_file) noexcept;
   void note_end_of_mpi() noexcept;
-  /// Records the time since then, if it is long enough to matter. It may run in a signal handler, so it
-  /// neither allocates nor locks, and waits for the file system at most `kPatience`.
-  void note_exit() noexcept;
+  /// Records the time since then, if it is long enough to matter, and a failure. It may run in a signal
+  /// handler, so it neither allocates nor locks, and waits for the file system at most `kPatience`.
+  void note_exit(int status) noexcept;
   static constexpr std::chrono::milliseconds kPatience{1000};
 
  private:
@@ -46,7 +46,10 @@ class ProcessLife {
   std::optional<Use> at_end_of_mpi_;
 
   Path exits_file_;
-  ExitEntry entry_{};
+  struct {
+    ExitEntry exit;
+    FailureEntry failure;
+  } entries_{};
   Semaphore is_appended_;
   alignas(16) std::array<char, 16 << 10> stack_;  // NOLINT(*-member-init): untouched pages take no memory.
 };

@@ -68,12 +68,15 @@ ProcessMeasurement* ProcessMeasurement::instance() noexcept {
             allow_into_loader(true);
             instance()->recorder().clock().abandon();
           });
-      std::atexit([] {
-        instance()->checkpoint_for_exit();
-        if (instance()->is_in_forked_child()) return;
-        const GuestScope scope;
-        instance()->life().note_exit();
-      });
+      on_exit(
+          [](int status, void* /*unused*/) {
+            // The parent sees only the lowest byte.
+            instance()->note_departure(format::Departure::exit, static_cast<std::uint8_t>(status));
+            if (instance()->is_in_forked_child()) return;
+            const GuestScope scope;
+            instance()->life().note_exit(status);
+          },
+          nullptr);
       return made;
     } catch (const LeftAlone&) {
       // The program runs unmeasured, as the settings ask.
@@ -186,8 +189,10 @@ void ProcessMeasurement::start_observing(ThreadRecorder& thread) noexcept {
     if (observer_ == nullptr) {
       std::set<pid_t> foreign = kernel::threads();
       std::erase_if(foreign, [&](pid_t id) { return threads_before_init_.contains(id); });
-      observer_ =
-          std::make_unique<Observer>(recorder_, thread, intervals_, settings_, foreign, find_open_site_);
+      const bool acts_for_node =
+          rendezvous_.node().group() ? !rendezvous_.node().file_made_here().empty() : rank_ == 0;
+      observer_ = std::make_unique<Observer>(recorder_, thread, intervals_, settings_, foreign,
+                                             find_open_site_, acts_for_node);
     }
     observer_->start();
     FileCalls::of_process().start(recorder_, thread);
@@ -357,11 +362,12 @@ void ProcessMeasurement::checkpoint() noexcept {
       [&] { return request_files([file = live_file_] { return file->bring_up_to_date(), true; }); });
 }
 
-void ProcessMeasurement::checkpoint_for_exit() noexcept {
+void ProcessMeasurement::note_departure(format::Departure how, int code) noexcept {
   if (getpid() != process_ || recorder_.is_stopped()) return;
   const GuestScope guest;
   // The lock's holder may be the thread that a signal has interrupted.
   const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && observer_) observer_->note_departure(how, code);
   if (lock && live_file_) live_file_->bring_up_to_date_for_exit();
 }
 

@@ -69,8 +69,9 @@ class ProcessMeasurement {
 
   /// Brings the live file up to date.
   void checkpoint() noexcept;
-  /// Like `checkpoint`, for use during process exit. It neither allocates nor waits without a limit.
-  void checkpoint_for_exit() noexcept;
+  /// Records that the calling thread is about to end the process, and saves the data. It is safe in a signal
+  /// handler, since it neither allocates nor waits without a limit.
+  void note_departure(format::Departure how, int code) noexcept;
 
   /// Whether recording ends with the results, or goes on since another session may follow.
   enum class Ending : std::uint8_t { final, provisional };

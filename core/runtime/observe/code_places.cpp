@@ -19,7 +19,7 @@ CodePlaces::CodePlaces(Recorder& recorder, LiveSites& sites, ThreadAccounts& thr
       first_state_(kernel::state_of(threads.main_id())),
       last_state_(first_state_.value_or(kernel::ThreadState())) {
   if (find_open_site != nullptr)
-    sampler_.emplace(recorder, sites, stacks_, kernel_work_, settings, find_open_site);
+    sampler_.emplace(recorder, sites, stacks_, last_stacks_, kernel_work_, settings, find_open_site);
 }
 
 // Some hundreds of glances tell a place's share to a few percent, however long the run is.

@@ -20,6 +20,9 @@ class CodePlaces {
   Sampler* sampler() { return sampler_ ? &*sampler_ : nullptr; }
   [[nodiscard]] bool has_samples() const { return sampler_ && sampler_->is_working(); }
 
+  [[nodiscard]] double device_sleep() const { return sleeps_.in_device(); }
+  LastStacks& last_stacks() { return last_stacks_; }
+
   /// Times are seconds into the run.
   void glance(double now);
   /// Infinity while the observer's polls are often enough.
@@ -39,6 +42,7 @@ class CodePlaces {
   ThreadAccounts& threads_;
   FileAccounts& files_;
   StackReader stacks_;
+  LastStacks last_stacks_{recorder_, stacks_};
   KernelTimes times_;
   Sleeps sleeps_;
   KernelWork kernel_work_{times_};

@@ -20,7 +20,14 @@ constexpr double kUsualPause = 0.08;
 constexpr double kWatchfulPause = 0.005;
 constexpr double kWatchfulSeconds = 0.25;
 
-double longest_pause(double now) { return kUsualPause * (now < 64 ? 1 : now < 1024 ? 2 : 8); }
+double longest_pause(double now) { return kUsualPause * slowdown_at(now); }
+
+// All ranks wake at the same multiples of the wall clock, so that they delay a collective once, and not each
+// in turn.
+HelperThread::Seconds until_multiple_of(double seconds) {
+  const auto period = static_cast<std::int64_t>(seconds * 1e9);
+  return std::chrono::nanoseconds(period - epoch_nanoseconds() % period);
+}
 
 bool may_openmp_spin() {
   const char* const policy = std::getenv("OMP_WAIT_POLICY");
@@ -35,7 +42,7 @@ bool has_openmp() {
 
 Observer::Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& intervals,
                    const Settings& settings, const std::set<pid_t>& foreign_threads,
-                   signal_samples::FindOpenSite find_open_site)
+                   signal_samples::FindOpenSite find_open_site, bool reads_devices)
     : recorder_(recorder),
       files_(recorder, main),
       intervals_(intervals),
@@ -49,6 +56,7 @@ Observer::Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& i
       next_interval_(IntervalRecorder::kFirstLength.count()) {
   if (find_open_site != nullptr || recorder.callers().records_paths())
     places_.emplace(recorder, sites_, threads_, files_, settings, find_open_site);
+  if (reads_devices) devices_.emplace(recorder);
   recorder_.block().update(sites_);
   last_reading_ = read_main_thread(recorder_.clock().now(), false);
 }
@@ -70,8 +78,17 @@ std::string Observer::stop() noexcept {
   // A thread that is stuck, for example on the loader's lock, is abandoned.
   if (!thread_->hurry(std::chrono::seconds(2))) return {};
   thread_.reset();
+  if (devices_) devices_->stop();
   if (sampler() == nullptr) return {};
   return unless_it_throws([&] { return sampler()->stop(), sampler()->notice(); }).value_or(std::string());
+}
+
+void Observer::note_departure(format::Departure how, int code) noexcept {
+  if (!thread_ || !vitals_.note_departure(how, code) || !places_) return;
+  departing_at_ = registers_of_caller();
+  departing_ = kernel_thread_id();
+  thread_->hurry(kDeparturePatience);
+  departing_ = 0;
 }
 
 double Observer::seconds_so_far() const {
@@ -79,13 +96,15 @@ double Observer::seconds_so_far() const {
 }
 
 Observer::Seconds Observer::wake() {
-  // While it listens for samples, the thread cannot be woken to stop.
-  constexpr double kLongestListening = 0.02;
+  // While it listens for samples, the thread cannot be woken to stop, so that delays the end of the job.
+  const double longest_listening = std::clamp(last_tick_ / 1000, 0.02, 0.2);
   if (has_looked_last_) return Seconds(kUsualPause);
   const double planned = std::exchange(wake_at_, HUGE_VAL);
-  const auto listens = [&] { return sampler() != nullptr && sampler()->listens() && !is_stopping_; };
+  const auto listens = [&] {
+    return sampler() != nullptr && sampler()->listens() && !is_stopping_ && departing_ == 0;
+  };
   const bool has_heard =
-      listens() && sampler()->listen(Seconds(std::min(planned - seconds_so_far(), kLongestListening)));
+      listens() && sampler()->listen(Seconds(std::min(planned - seconds_so_far(), longest_listening)));
   const bool is_last = has_looked_last_ = is_stopping_;
   const double now = seconds_so_far();
   const struct Rest {
@@ -97,12 +116,15 @@ Observer::Seconds Observer::wake() {
     }
   } rest{*this, is_last};
 
+  const bool ticks = recorder_.threads().tick(now - std::exchange(last_tick_, now), is_last);
   notice_suspension(now - planned);
   // The first poll has no time to look back on, and may change the method of sampling.
   const bool is_first = next_look_ == 0;
   const bool looks = is_last || now >= next_look_;
   // Without room for another place, the totals must still be kept.
   unless_it_throws([&] {
+    if (const pid_t id = departing_.exchange(0); id != 0 && places_)
+      places_->last_stacks().note_departure(id, id == threads_.main_id(), departing_at_);
     if (has_heard) sampler()->hear(threads_);
     if (places_ && !is_last && !is_first && (looks || now >= places_->next_glance())) places_->glance(now);
     return true;
@@ -113,7 +135,10 @@ Observer::Seconds Observer::wake() {
   }
   if (is_last) return Seconds(kUsualPause);
   // Never in the past, or the time of this thread's own work would pass for a suspension.
-  wake_at_ = std::max(seconds_so_far(), std::min(next_look_, places_ ? places_->next_glance() : HUGE_VAL));
+  wake_at_ = std::max(
+      seconds_so_far(),
+      std::min({next_look_, places_ ? places_->next_glance() : HUGE_VAL,
+                ticks ? seconds_so_far() + until_multiple_of(CallSampler::kTickSeconds).count() : HUGE_VAL}));
   return Seconds(listens() ? 0 : wake_at_ - seconds_so_far());
 }
 
@@ -150,6 +175,9 @@ Observer::Seconds Observer::look(double now, bool is_last) {
     // Reading each site takes time, so a program with thousands gets longer windows.
     next_split_ = now + kUsualPause * (1 + static_cast<double>(sites_.size()) / 1000);
   }
+  if (main_state_) vitals_.update(*main_state_, now, std::max(longest_pause(now), next_split_ - now));
+  if (places_ && !is_last)
+    unless_it_throws([&] { return places_->last_stacks().update(threads_, now), true; });
   if (publishes) {
     publish(now);
     next_publication_ = now + 1;
@@ -163,13 +191,10 @@ Observer::Seconds Observer::look(double now, bool is_last) {
   return pause_after(now);
 }
 
-// All ranks wake at the same multiples of the wall clock, so that they delay a collective once, and not each
-// in turn.
 Observer::Seconds Observer::pause_after(double now) {
   const double for_samples = has_samples() ? kSamplesPerLook * sampler()->period_at(now).count() : HUGE_VAL;
   const double longest = now < watchful_until_ ? kWatchfulPause : longest_pause(now);
-  const auto pause = static_cast<std::int64_t>(std::min(for_samples, longest) * 1e9);
-  return std::chrono::nanoseconds(pause - epoch_nanoseconds() % pause);
+  return until_multiple_of(std::min(for_samples, longest));
 }
 
 Observer::Reading Observer::read_main_thread(Ticks now, bool is_last) {
@@ -195,12 +220,16 @@ Observer::Reading Observer::read_main_thread(Ticks now, bool is_last) {
           .others_in_file_calls = static_cast<double>(files.others)};
 }
 
+double Observer::tick_seconds() const {
+  return Timebase(first_clock_, recorder_.clock().read_both_clocks(), 0).seconds(1);
+}
+
 void Observer::split_time(double now, bool is_last) {
   const Reading after = read_main_thread(recorder_.clock().now(), is_last);
   const Reading before = std::exchange(last_reading_, after);
   const double overslept = std::exchange(overslept_, 0);
   if (!recorder_.is_recording()) return;
-  const double tick = Timebase(first_clock_, recorder_.clock().read_both_clocks(), 0).seconds(1);
+  const double tick = tick_seconds();
   TimeSplit::Window window{(after.elapsed - before.elapsed) * tick,
                            (after.in_mpi - before.in_mpi) * tick,
                            (after.in_file_calls - before.in_file_calls) * tick,
@@ -208,6 +237,15 @@ void Observer::split_time(double now, bool is_last) {
                            after.cpu_wait - before.cpu_wait,
                            after.others_on_cpu - before.others_on_cpu,
                            (after.others_in_file_calls - before.others_in_file_calls) * tick};
+  // We close the call of MPI_Finalize some time before the last look, and waits since then are not the run's.
+  if (const Ticks end = recorder_.block().header().finalize_begin;
+      end != 0 && !mpi_.is_in_call && mpi_.last_left >= end) {
+    const auto closed = static_cast<double>(mpi_.last_left - first_clock_.ticks);
+    window.in_mpi += std::max(0.0, after.elapsed - std::max(closed, before.elapsed)) * tick;
+  }
+  if (const auto main = threads_.all().find(threads_.main_id()); main != threads_.all().end())
+    window.sampled_outside_mpi =
+        main->second.sampled_work - std::exchange(sampled_outside_mpi_, main->second.sampled_work);
   // The suspension began at some time while this thread slept, and the main thread's counts say when.
   const double suspended =
       std::min(window.elapsed - window.on_cpu - window.cpu_wait, overslept + longest_pause(now));
@@ -227,22 +265,38 @@ void Observer::split_time(double now, bool is_last) {
 void Observer::publish(double now) {
   recorder_.annotations().set_metric(metrics::kCpuSeconds, threads_.cpu());
   recorder_.annotations().set_metric(metrics::kIoSeconds, split_.totals().io);
+  const double device_sleep = publish_device_wait();
+  if (devices_ && !has_looked_last_) devices_->start_if_needed();
   if (knows_cpu_wait_) {
     recorder_.annotations().set_metric(metrics::kCpuWaitSeconds, split_.totals().cpu_wait);
-    recorder_.annotations().set_metric(metrics::kBlockedSeconds, split_.totals().blocked);
+    recorder_.annotations().set_metric(metrics::kBlockedSeconds,
+                                       std::max(0.0, split_.totals().blocked - device_sleep));
     recorder_.annotations().set_metric(metrics::kAllCpuWaitSeconds, all_cpu_wait_);
   }
   if (const auto memory = kernel::memory()) {
     recorder_.annotations().set_metric(metrics::kMemoryBytes, memory->resident);
     recorder_.annotations().set_metric(metrics::kPeakMemoryBytes, memory->peak);
   }
+  vitals_.publish_limits();
   files_.publish();
   publish_threads(now);
   publish_kernel_use();
+  recorder_.annotations().set_metric(metrics::kObserverCpuSeconds,
+                                     static_cast<double>(thread_cpu_nanoseconds()) / 1e9);
   if (const auto seconds = launcher_ ? launcher_->seconds() : std::nullopt)
     recorder_.annotations().set_metric(metrics::kLauncherCpuSeconds, *seconds);
   recorder_.annotations().add_metadata(libraries_.find_new());
   own_cpu_wait_ = kernel::cpu_wait_seconds(kernel_thread_id()).value_or(0);
+}
+
+// Returns the part of the wait that was sleep.
+double Observer::publish_device_wait() {
+  const auto main = threads_.all().find(threads_.main_id());
+  if (!places_ || main == threads_.all().end()) return 0;
+  const double asleep = places_->device_sleep();
+  const double seconds = asleep + std::min(main->second.sampled_in_device, split_.totals().on_cpu);
+  recorder_.annotations().set_metric(metrics::kDeviceWaitSeconds, seconds);
+  return asleep;
 }
 
 void Observer::publish_kernel_use() {
@@ -261,12 +315,10 @@ void Observer::publish_kernel_use() {
 
 void Observer::publish_threads(double now) {
   if (cpus_ == nullptr) {
-    recorder_.annotations().set_metric(metrics::kMemoryLimitBytes,
-                                       std::min(kernel::memory_of_host(), kernel::memory_of_control_group()));
     recorder_.annotations().set_metric(metrics::kHostCpus, host_cpus_);
     cpus_ = static_cast<format::Cpus*>(recorder_.block().append(format::encode(format::Cpus{})));
   }
-  const double tick = Timebase(first_clock_, recorder_.clock().read_both_clocks(), 0).seconds(1);
+  const double tick = tick_seconds();
   for (const auto& [id, ticks] : sites_.others_time_in_mpi(recorder_.clock().now())) {
     if (const auto thread = threads_.all().find(static_cast<pid_t>(id)); thread != threads_.all().end())
       thread->second.listens = static_cast<double>(ticks) * tick > 0.9 * (now - thread->second.first_seen);

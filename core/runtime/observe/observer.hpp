@@ -4,10 +4,12 @@
 
 #include "core/runtime/helpers/helper_thread.hpp"
 #include "core/runtime/observe/code_places.hpp"
+#include "core/runtime/observe/device_watch.hpp"
 #include "core/runtime/observe/interval_recorder.hpp"
 #include "core/runtime/observe/kernel/hardware_counters.hpp"
 #include "core/runtime/observe/surroundings/launcher_cpu.hpp"
 #include "core/runtime/observe/surroundings/libraries.hpp"
+#include "core/runtime/observe/vitals.hpp"
 
 namespace taushim {
 
@@ -17,13 +19,20 @@ class Observer {
  public:
   /// Call this on the main thread when the run begins. `foreign_threads` are the threads that MPI started. If
   /// `find_open_site` is given it also samples stacks. For that and for callers, libunwind must be loaded.
+  /// `reads_devices` is for one rank of each host.
   Observer(Recorder& recorder, ThreadRecorder& main, IntervalRecorder& intervals, const Settings& settings,
-           const std::set<pid_t>& foreign_threads, signal_samples::FindOpenSite find_open_site);
+           const std::set<pid_t>& foreign_threads, signal_samples::FindOpenSite find_open_site,
+           bool reads_devices = false);
 
   /// Throws if no thread can be started. It may follow `stop`, when MPI is used again.
   void start();
   /// Polls one last time. Returns what the user should be told about TAU_SAMPLING, if anything.
   std::string stop() noexcept;
+
+  /// Records that the calling thread is about to end the process, and where. It is safe in a signal handler,
+  /// and waits for the observer's thread at most `kDeparturePatience`.
+  void note_departure(format::Departure how, int code) noexcept;
+  static constexpr std::chrono::milliseconds kDeparturePatience{500};
 
  private:
   using Seconds = HelperThread::Seconds;
@@ -35,10 +44,12 @@ class Observer {
   void notice_suspension(double late);
   Seconds look(double now, bool is_last);
   [[nodiscard]] Reading read_main_thread(Ticks now, bool is_last);
+  [[nodiscard]] double tick_seconds() const;
   void split_time(double now, bool is_last);
   void publish(double now);
   void publish_threads(double now);
   void publish_kernel_use();
+  double publish_device_wait();
   [[nodiscard]] Seconds pause_after(double now);
   [[nodiscard]] double seconds_so_far() const;
   Sampler* sampler() { return places_ ? places_->sampler() : nullptr; }
@@ -59,6 +70,11 @@ class Observer {
   std::optional<HardwareCounters> counters_;
   std::optional<LauncherCpu> launcher_;
   NumericalLibraries libraries_;
+  Vitals vitals_{recorder_};
+  std::optional<DeviceWatch> devices_;
+  /// The thread that waits in `note_departure`, if any, and its registers.
+  std::atomic<pid_t> departing_ = 0;
+  Registers departing_at_;
   /// The process's use of the kernel when the run began.
   const kernel::KernelUse kernel_before_;
   TimeSplit split_;
@@ -73,11 +89,13 @@ class Observer {
   bool has_counts_ = false;
   bool knows_cpu_wait_ = true;
   double outside_mpi_ = 0;
+  double sampled_outside_mpi_ = 0;
   double all_cpu_wait_ = 0;
   format::Cpus* cpus_ = nullptr;
 
   /// Deadlines, in seconds into the run.
   double wake_at_ = HUGE_VAL;
+  double last_tick_ = 0;
   double next_look_ = 0;
   double watchful_until_ = 0;
   double next_split_ = 0;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "core/base/changes.hpp"
 #include "core/base/guest.hpp"
 #include "core/format/process.hpp"
 #include "core/runtime/observe/kernel/kernel_accounts.hpp"
@@ -51,8 +52,9 @@ bool ThreadAccounts::add_new_threads(double now) {
 
 bool ThreadAccounts::look(double now) {
   constexpr double kSettlingSeconds = 0.3;
-  now_ = now;
-  if (std::exchange(own_id_, kernel_thread_id()) != own_id_) earlier_own_cpu_ = own_cpu_;
+  const double since_last_look = now - std::exchange(now_, now);
+  double listeners_tails = 0;
+  if (note_change(own_id_, kernel_thread_id())) earlier_own_cpu_ = own_cpu_;
   const bool may_have_ended = std::ranges::any_of(threads_, [](const auto& entry) {
     return entry.second.recent_cpu > 0 && entry.second.owner != ThreadOwner::main &&
            !kernel::cpu_seconds(kernel::cpu_clock_of(entry.first));
@@ -68,6 +70,7 @@ bool ThreadAccounts::look(double now) {
         ended_work_ += work_in(thread, thread.cpu);
         ended_cpu_wait_ += thread.cpu_wait;
       }
+      if (thread.listens) listeners_tails += since_last_look;
       entry = threads_.erase(entry);
       continue;
     }
@@ -84,9 +87,17 @@ bool ThreadAccounts::look(double now) {
   own_cpu_ = earlier_own_cpu_ + kernel::cpu_seconds(CLOCK_THREAD_CPUTIME_ID).value_or(0);
   cpu_ = std::max(known_cpu_,
                   kernel::cpu_seconds(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - process_before_ - own_cpu_);
+  // What a listener spun between the last look and its end is no work of short-lived threads.
+  known_cpu_ += std::clamp(cpu_ - known_cpu_ - unknown_cpu_, 0.0, listeners_tails);
   constexpr double kNoticeableSeconds = 0.002;
   const double unknown_before = std::exchange(unknown_cpu_, cpu_ - known_cpu_);
   return has_new || unknown_cpu_ > unknown_before + kNoticeableSeconds;
+}
+
+double ThreadAccounts::main_cpu() const {
+  const auto main = threads_.find(main_id_);
+  const auto clock = kernel::cpu_seconds(kernel::cpu_clock_of(main_id_));
+  return main != threads_.end() && clock ? std::max(main_cpu_, *clock - main->second.cpu_before) : main_cpu_;
 }
 
 bool ThreadAccounts::computes(const ThreadAccount& thread) const {

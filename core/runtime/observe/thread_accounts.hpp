@@ -30,6 +30,8 @@ struct ThreadAccount {
   double sampled_work = 0;
   double sampled_idle = 0;
   double sampled_in_mpi = 0;
+  /// The part of `sampled_work` that is in the runtime of an accelerator.
+  double sampled_in_device = 0;
   /// Whether the thread waits by yielding. That time is mostly in the kernel, which is not sampled.
   bool yields = false;
   bool is_from_openmp = false;
@@ -61,7 +63,8 @@ class ThreadAccounts {
 
   std::map<pid_t, ThreadAccount>& all() { return threads_; }
   [[nodiscard]] pid_t main_id() const { return main_id_; }
-  [[nodiscard]] double main_cpu() const { return main_cpu_; }
+  /// Read at this moment. The last look may be long ago, and the CPU time since then would pass for sleep.
+  [[nodiscard]] double main_cpu() const;
   /// CPU seconds of the whole process.
   [[nodiscard]] double cpu() const { return cpu_; }
   /// CPU seconds of the application's threads other than the main one, including those that have ended.

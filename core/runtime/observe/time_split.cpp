@@ -36,11 +36,20 @@ void TimeSplit::add(const Window& window) {
   unplaced_sleep_ += window.elapsed - window.on_cpu - window.cpu_wait;
   const double sleep = std::clamp(unplaced_sleep_, 0.0, window.elapsed);
   unplaced_sleep_ -= sleep;
+  // A rank may lack a CPU only while it waits in MPI, as when it yields there. Only samples can show that,
+  // and they may be off by a few either way.
+  constexpr double kSampleError = 0.03;
+  sampled_outside_mpi_ += window.sampled_outside_mpi;
+  const double running = std::clamp(sampled_outside_mpi_ - kSampleError - totals_.on_cpu -
+                                        totals_.on_cpu_in_file_calls - left[in_file_call],
+                                    0.0, std::clamp(window.on_cpu, 0.0, left[elsewhere]));
+  left[elsewhere] -= running;
   const ByPlace asleep = share_out(sleep, left, sleep_);
   const double in_file_calls = left[in_file_call];
   for (std::size_t place = 0; place < left.size(); ++place) left[place] -= asleep[place];
 
   const ByPlace waiting = share_out(window.cpu_wait, left, waiting_);
+  left[elsewhere] += running;
   for (std::size_t place = 0; place < left.size(); ++place) {
     waiting_.part[place] += waiting[place];
     waiting_.whole[place] += left[place];

@@ -9,7 +9,7 @@ namespace taushim {
 ///
 /// The kernel counts how long a thread runs and waits, but not where in the program. So each short window's
 /// sleep and waiting are divided among MPI, file calls and the rest, in the proportions that polls of the
-/// thread's state and earlier windows suggest.
+/// thread's state and earlier windows suggest. Time in which samples found the thread running is left alone.
 class TimeSplit {
  public:
   enum Place : std::uint8_t { in_mpi, in_file_call, elsewhere };
@@ -24,6 +24,8 @@ class TimeSplit {
     /// Sums over the rank's other threads.
     double others_on_cpu = 0;
     double others_in_file_calls = 0;
+    /// The main thread's CPU time that samples found outside MPI.
+    double sampled_outside_mpi = 0;
   };
 
   /// Seconds outside MPI so far.
@@ -59,6 +61,7 @@ class TimeSplit {
   Rates waiting_{{0.005, 0.005, 0.005}, {0.01, 0.01, 0.01}};
   /// Negative when a wait for a CPU, which the kernel reports late, has already been counted as sleep.
   double unplaced_sleep_ = 0;
+  double sampled_outside_mpi_ = 0;
   Totals totals_;
 };
 

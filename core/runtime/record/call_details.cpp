@@ -4,11 +4,20 @@
 #include <bit>
 #include <utility>
 
+#include "core/base/changes.hpp"
 #include "core/base/guest.hpp"
 #include "core/runtime/record/path_recorder.hpp"
 #include "core/runtime/record/recorder.hpp"
 
 namespace taushim {
+
+namespace {
+
+// Looking up callers takes a microsecond or more when the caches are cold. So once a site has had enough
+// samples, the gaps between them grow with its time. Only a site whose path keeps changing needs many.
+Ticks enough_looks(const Site& site) { return std::min<Ticks>(128 + 2 * Ticks{site.path_changes}, 4096); }
+
+}  // namespace
 
 void ThreadRecorder::look_closer(Site& site, Ticks spent) noexcept {
   // For a call of 0.1 ms or more, unwinding the stack adds under 1%.
@@ -50,7 +59,9 @@ void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noex
   constexpr std::uint32_t kFirstCalls = 16;
   const Ticks microsecond = recorder_.clock().ticks_per_millisecond() / 1000;
   const auto next_gap = [&] {
-    return around(std::clamp(site.looked_at / 32, 10 * microsecond, 200 * microsecond));
+    const Ticks longest =
+        std::clamp(site.looked_at / enough_looks(site), 200 * microsecond, 2000 * microsecond);
+    return around(std::clamp(site.looked_at / 32, 10 * microsecond, longest));
   };
   if (!recorder_.callers().records_paths() || site.frames.empty()) {
     site.until_look = static_cast<std::int64_t>(1000 * microsecond);
@@ -69,17 +80,20 @@ void ThreadRecorder::look_up_callers(Site& site, Ticks spent, bool is_slow) noex
   // Without a path the call still counts at its site, and is shared out among the paths that are known.
   format::Path* const path = path_to(site);
   if (path == nullptr) return;
+  if (weight != 0 && note_change(site.sampled_callers, path->callers)) ++site.path_changes;
   format::Path::Tally& tally = weight == 0 ? path->exact : path->sampled;
   tally.ticks += weight == 0 ? spent : weight;
   // Sampled calls are counted in sixteenths, since a call may be nearly as long as the gap.
   tally.calls += weight == 0 ? 1 : 16 * weight / std::max<Ticks>(spent, 1);
 }
 
-// Stretches are sampled in the same way, once for about each millisecond. A late rank's call is quick, so
+// Stretches are sampled in the same way, once for each millisecond at first. A late rank's call is quick, so
 // only this finds the callers that it came through. bench/instructions.py leaves this out of its counts by
 // name.
 [[gnu::noinline]] void ThreadRecorder::look_up_stretch(Site& site) noexcept {
-  const Ticks gap = recorder_.clock().ticks_per_millisecond();
+  constexpr Ticks kLooksBeforeGapsGrow = 256;
+  const Ticks millisecond = recorder_.clock().ticks_per_millisecond();
+  const Ticks gap = std::clamp(site.next_stretch_look / kLooksBeforeGapsGrow, millisecond, 10 * millisecond);
   const Ticks gaps_skipped = (site.stretches->total - site.next_stretch_look) / gap;
   Ticks weight = gaps_skipped * gap;
   for (site.next_stretch_look += weight; site.next_stretch_look < site.stretches->total; weight += gap)

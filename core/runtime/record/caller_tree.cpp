@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/changes.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/runtime/stacks/loaded_modules.hpp"
 
@@ -10,7 +11,7 @@ namespace taushim {
 Code CallerTree::code_at(const void* address) {
   constexpr std::size_t kMostAddresses = 4096;
   std::unique_lock lock(mutex_);
-  if (std::exchange(known_unloads_, unloads_.count()) != known_unloads_) codes_.clear();
+  if (note_change(known_unloads_, unloads_.count())) codes_.clear();
   if (const auto known = codes_.find(address); known != codes_.end()) return known->second;
   // `locate_code` takes the loader's lock, whose holder may be waiting for our mutex.
   lock.unlock();

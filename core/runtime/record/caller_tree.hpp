@@ -36,6 +36,10 @@ class CallerTree {
   /// Makes paths show Python frames instead of the interpreter's native frames. Call this at most once.
   void use_python(const PythonStack& python) { python_ = &python_storage_.emplace(python); }
   [[nodiscard]] const PythonStack* python() const { return python_.load(std::memory_order_acquire); }
+  /// The calling thread's PyThreadState, or zero.
+  [[nodiscard]] std::uintptr_t python_thread() const {
+    return python() != nullptr ? python()->this_thread() : 0;
+  }
 
   /// Locates each of `addresses`, innermost first. If the stack `is_whole`, the frames that start the process
   /// or the thread are left out.

@@ -7,13 +7,8 @@
 
 namespace taushim {
 
-PathRecorder::Stack PathRecorder::stack_outside(const void* caller) {
+PathRecorder::Stack PathRecorder::stack_outside(const void* caller, std::span<const PythonFrame> scripts) {
   const PythonStack* const python = recorder_.callers().python();
-  const std::span scripts(
-      python_frames_.data(),
-      python != nullptr ? python->read(python_objects_, python->this_thread(), python_frames_) : 0);
-  if (caller == nullptr) return {{}, scripts.subspan(scripts.empty() ? 0 : 1)};
-
   std::size_t inner = 0, depth = 0;
   bool has_passed_caller = false, is_under_python = false;
   const bool is_whole = unwinder_.walk_own_stack([&](const void* address) {
@@ -27,8 +22,22 @@ PathRecorder::Stack PathRecorder::stack_outside(const void* caller) {
   return {{native_frames_.data(), depth}, scripts.first(is_under_python ? scripts.size() : 0), is_whole};
 }
 
-format::Path& PathRecorder::path_to(std::uint32_t site, const void* caller) {
-  return path_of(site, stack_outside(caller), python_objects_);
+[[gnu::noinline]] format::Path& PathRecorder::path_to(std::uint32_t site, const void* caller) {
+  const PythonStack* const python = recorder_.callers().python();
+  const std::span scripts(
+      python_frames_.data(),
+      python != nullptr ? python->read(python_objects_, python->this_thread(), python_frames_) : 0);
+  if (caller == nullptr)
+    return path_of(site, {{}, scripts.subspan(scripts.empty() ? 0 : 1)}, python_objects_);
+  // Python's frames are on the heap, so the stack's words do not tell them.
+  if (!scripts.empty()) return path_of(site, stack_outside(caller, scripts), python_objects_);
+
+  const StackKey key{__builtin_frame_address(0), caller, site};
+  if (format::Path* const known = memo_.find(key)) return *known;
+  format::Path& path = path_of(site, stack_outside(caller, {}), python_objects_);
+  // Many paths occur only once, while the program sets itself up.
+  if (path.exact.calls != 0 || path.sampled.ticks != 0) memo_.remember(key, unwinder_.trail(), path);
+  return path;
 }
 
 format::Path* PathRecorder::path_to_file_call(const Registers& registers, const OwnMemory& memory,
@@ -118,6 +127,7 @@ Frame PathRecorder::describe(const PythonFrame& frame) {
 
 void PathRecorder::forget_addresses() {
   unwinder_.forget_rules();
+  memo_.clear();
   callers_by_stack_.clear();
 }
 

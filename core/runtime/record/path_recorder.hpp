@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/base/pair_index.hpp"
+#include "core/runtime/record/stack_memo.hpp"
 #include "core/runtime/stacks/python_stack.hpp"
 #include "core/runtime/stacks/unwinder.hpp"
 
@@ -41,12 +42,13 @@ class PathRecorder {
     bool is_whole = false;
   };
 
-  Stack stack_outside(const void* caller);
+  Stack stack_outside(const void* caller, std::span<const PythonFrame> scripts);
   format::Path& path_of(std::uint32_t site, const Stack& stack, ReadableMemory& python_objects);
   std::uint32_t add_callers(const Stack& stack, bool is_file_call, ReadableMemory& python_objects);
 
   Recorder& recorder_;
   Unwinder unwinder_;
+  StackMemo<format::Path> memo_;
   ReadableMemory python_objects_;
   // These buffers are members, since the application's stack may be small.
   std::array<const void*, 64> native_frames_{};

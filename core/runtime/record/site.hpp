@@ -54,7 +54,7 @@ struct alignas(format::kRecordAlignment) Site {
   format::Stretches* stretches = nullptr;
   /// The total of the stretches at which their callers are next looked up.
   Ticks next_stretch_look = 0;
-  /// This member and the next three belong to `ShortCallSampler`.
+  /// This member and the next three belong to `CallSampler`.
   Site* next_unsettled = nullptr;
   std::uint32_t short_mean = 0;
   std::uint8_t short_samples = 0;
@@ -68,6 +68,9 @@ struct alignas(format::kRecordAlignment) Site {
   /// How many of the site's first calls were unwound, and the time that later sampled calls represent.
   std::uint32_t looks = 0;
   Ticks looked_at = 0;
+  /// The callers of the last sampled call, and how often they have differed from those of the one before.
+  std::uint32_t sampled_callers = 0;
+  std::uint32_t path_changes = 0;
   /// Set for a call from Python. `frames` then holds the Python frame's identity instead of an address.
   std::unique_ptr<Frame> script_line;
   /// A hash of the modules and offsets that `frames` resolved to, and the count of unloads at that time.

@@ -104,6 +104,13 @@ void ThreadList::set_alarms(const Alarms& alarms) {
   for (Entry& entry : threads_) entry.thread.set_alarms(alarms);
 }
 
+bool ThreadList::tick(double seconds, bool is_last) noexcept {
+  bool is_needed = false;
+  for (Entry* entry = newest_; entry != nullptr; entry = entry->older)
+    is_needed |= entry->thread.tick(seconds, is_last);
+  return is_needed;
+}
+
 void ThreadList::force_slow_path() noexcept {
   for (Entry* entry = newest_; entry != nullptr; entry = entry->older) entry->thread.force_slow_path();
 }

@@ -29,6 +29,9 @@ class ThreadList {
   /// Sends each thread's next call down the slow path, where it sees what has changed. This takes no lock.
   void force_slow_path() noexcept;
 
+  /// See `CallSampler::tick`. Returns whether any thread needs the next one. This takes no lock.
+  bool tick(double seconds, bool is_last) noexcept;
+
   /// `listener` runs on a thread that finds an alarm due, inside one of the application's calls.
   void listen(std::function<void(ThreadRecorder&, Moment)> listener) { listener_ = std::move(listener); }
   void notify_listener(ThreadRecorder& thread, Moment moment) const { listener_(thread, moment); }

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/changes.hpp"
 #include "core/base/guest.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/runtime/record/path_recorder.hpp"
@@ -66,13 +67,16 @@ Site& ThreadRecorder::site(const Timer& timer, const void* caller) noexcept {
     });
     if (python_binding_.contains(caller)) return site_in_script(timer, caller);
   }
-  Site& site = find_or_add_site(timer, {&caller, caller == nullptr ? 0U : 1U}, open_);
+  return make_usual(find_or_add_site(timer, {&caller, caller == nullptr ? 0U : 1U}, open_), key, context);
+}
+
+Site& ThreadRecorder::make_usual(Site& site, std::uint64_t key, std::uint64_t context) noexcept {
   if (site.record == nullptr || is_in_mpi_call()) return site;
   const ErrnoScope keep_errno;
   try {
     usual_sites_.insert(key, context, &site);
   } catch (const std::bad_alloc&) {
-    // The site still works, but each of its calls takes this slow path.
+    // The site still works, but each of its calls takes the slow path.
   }
   return site;
 }
@@ -82,8 +86,11 @@ Site& ThreadRecorder::site_in_script(const Timer& timer, const void* caller) noe
   const ErrnoScope keep_errno;
   const auto frame = unless_it_throws([&] { return paths().python_caller(); }).value_or(std::nullopt);
   if (!frame) return find_or_add_site(timer, {&caller, 1}, open_);
+  const std::uint64_t context = usual_context(open_, timer.id);
+  if (Site* const usual = usual_sites_.find(frame->identity, context)) return *usual;
   const auto* const identity = std::bit_cast<const void*>(frame->identity);
-  return find_or_add_site(timer, {&identity, 1}, open_, [&] { return paths().describe(*frame); });
+  Site& site = find_or_add_site(timer, {&identity, 1}, open_, [&] { return paths().describe(*frame); });
+  return make_usual(site, frame->identity, context);
 }
 
 PathRecorder& ThreadRecorder::paths() {
@@ -93,8 +100,7 @@ PathRecorder& ThreadRecorder::paths() {
 
 // Another library may take the addresses of one that was unloaded.
 void ThreadRecorder::forget_addresses_if_unloaded() noexcept {
-  const std::uint32_t unloads = recorder_.unloads().count();
-  if (std::exchange(unloads_, unloads) == unloads) return;
+  if (!note_change(unloads_, recorder_.unloads().count())) return;
   const ErrnoScope keep_errno;
   usual_sites_.clear();
   stack_memo_.clear();
@@ -112,7 +118,7 @@ bool ThreadRecorder::still_means_the_same(Site& site) const noexcept {
 }
 
 [[gnu::noinline]] Site& ThreadRecorder::site_of_stack(const Timer& timer, const void* caller) noexcept {
-  const StackMemo::Key key{__builtin_frame_address(0), caller, usual_context(open_, timer.id)};
+  const StackKey key{__builtin_frame_address(0), caller, usual_context(open_, timer.id)};
   if (Site* const known = stack_memo_.find(key)) return *known;
   const ErrnoScope keep_errno;
   std::array<const void*, kMaxStackDepth> frames;  // NOLINT(*-member-init): filled below.
@@ -122,7 +128,7 @@ bool ThreadRecorder::still_means_the_same(Site& site) const noexcept {
         return paths().unwinder().stack_from(caller, {frames.data(), recorder_.options().stack_depth});
       }).value_or(1);
   Site& site = find_or_add_site(timer, {frames.data(), depth}, open_);
-  if (site.record != nullptr) stack_memo_.remember(key, site);
+  if (site.record != nullptr && paths_) stack_memo_.remember(key, paths_->unwinder().trail(), site);
   return site;
 }
 
@@ -223,55 +229,69 @@ void ThreadRecorder::leave_slowly(Site& site, Ticks start) noexcept {
   end_call(site, start, end);
 }
 
-// The coarse clock has ticked: by chance, or because the call stalled.
+// There has been a tick: by chance, or because the call stalled.
 void ThreadRecorder::leave_untimed_call_slowly(Site& site) noexcept {
-  const Ticks earliest_start = site.record->entered;
-  if (!site.is_timed() || earliest_start == 0) return;
+  if (!site.is_timed() || site.record->entered == 0) return;
   const Ticks end = recorder_.clock().now();
-  // MPI calls from a callback may have read the clock since this call began.
-  if (earliest_start == short_calls_.last_reading() &&
-      !short_calls_.may_have_stalled(end, recorder_.clock().ticks_per_millisecond()))
-    return count_untimed_call(site);
-  site.record->is_estimated = 1;
-  count_call(site, earliest_start, end);
+  count_call(site, start_of_untimed(site, end, false), end);
 }
 
-void ThreadRecorder::sample_short_call(Site& site, Ticks start) noexcept {
-  if (site.mode != Site::Mode::plain || recorder_.options().times_every_call)
-    return short_calls_.pass_sample();
-  short_calls_.note_sample(site, start, site.record->left, recorder_.clock().ticks_per_millisecond());
-  if (short_calls_.wants_clock()) short_calls_.use_clock(CoarseClock::of_kernel());
+Ticks ThreadRecorder::start_of_untimed(Site& site, Ticks end, bool may_be_slow) {
+  site.record->is_estimated = 1;
+  // MPI calls from a callback may have read the clock since this call began.
+  if (site.record->entered != sampler_.last_reading()) return site.record->entered;
+  return sampler_.start_of_untimed(site, end, may_be_slow, recorder_.clock().ticks_per_millisecond());
+}
+
+CallSampler::Settled ThreadRecorder::settle_untimed(Ticks start, Ticks end) noexcept {
+  const CallSampler::Settled settled = sampler_.settle(start >= sampler_.last_reading() ? start : end);
+  stretch_start_ += settled.in_polls;
+  return settled;
+}
+
+void ThreadRecorder::take_sample(Site& site, Ticks start, bool may_skip) noexcept {
+  if (!may_skip || site.mode != Site::Mode::plain || recorder_.options().times_every_call ||
+      site.is_inside_mpi())
+    return sampler_.pass_sample();
+  sampler_.note_sample(site, site.record->left - start, recorder_.clock().ticks_per_millisecond());
 }
 
 // bench/instructions.py leaves this out of its counts by name.
 [[gnu::noinline]] void ThreadRecorder::end_notable_call(Site& site, Ticks spent) noexcept {
-  if (spent >= site.brief) short_calls_.note_slow(site, spent, recorder_.clock().ticks_per_millisecond());
+  if (spent >= site.brief) sampler_.note_slow(site, spent, recorder_.clock().ticks_per_millisecond());
   // Only slow calls are taken out of a stretch, which spares the hot path.
   if (spent >= site.brief && site.stretches == nullptr && !site.is_inside_mpi()) stretch_start_ += spent;
   look_closer(site, spent);
 }
 
 void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
-  if (!site.is_timed()) return;
+  const bool was_timed = start != 0;
+  if (!site.is_timed() || (!was_timed && site.record->entered == 0)) return;
   const Ticks end = recorder_.clock().now();
   if (is_due(end, Moment::any)) recorder_.threads().notify_listener(*this, Moment::any);
   if (failed && site.polls == nullptr) {
     const ErrnoScope keep_errno;
     site.polls = recorder_.block().add(format::Polls{.site = site.id});
   }
-  const Ticks millisecond = recorder_.clock().ticks_per_millisecond();
-  PollSampler::Skipped skipped;
-  if (site.polls != nullptr && !tracing() && !recorder_.options().times_every_call) {
-    start = poll_sampler_.note(site, start, end, failed, millisecond);
-    skipped = poll_sampler_.last_skipped();
-  }
-  stretch_start_ += skipped.ticks;
+  const bool follows_failure = sampler_.last_reading() == failed_poll_end_;
+  // The poll that ends a wait may have copied a long message.
+  if (!was_timed) start = start_of_untimed(site, end, !failed && follows_failure && was_only_polling_);
+  const CallSampler::Settled untimed =
+      sampler_.has_unsettled() ? settle_untimed(start, end) : CallSampler::Settled();
+  const Ticks own_start = start;
+
   // A loop that only polls is one wait, so its own instructions and our wrapper's belong to the polls. The
   // journal's writer lengthens each round.
+  const Ticks millisecond = recorder_.clock().ticks_per_millisecond();
   const Ticks bare_round = tracing() ? millisecond / 7'000 : millisecond / 10'000;
-  const Ticks gap = start - failed_poll_end_ - skipped.ticks;
-  if (short_calls_.has_seen_no_call_since(failed_poll_end_) && gap <= (skipped.polls + 1) * bare_round)
+  const Ticks gap = start - failed_poll_end_ - untimed.in_polls;
+  was_only_polling_ = follows_failure && !untimed.has_other_calls && gap <= (untimed.polls + 1) * bare_round;
+  if (was_only_polling_ && untimed.polls == 0) {
     start -= gap;
+  } else if (was_only_polling_) {
+    site.record->total += gap;
+    stretch_start_ += gap;
+  }
   failed_poll_end_ = failed ? end : 0;
   if (failed && tracing() && !site.enter_journalled) {
     count_call(site, start, end);
@@ -279,8 +299,8 @@ void ThreadRecorder::leave_poll(Site& site, Ticks start, bool failed) noexcept {
   } else {
     end_call(site, start, end);
   }
-  if (failed && site.polls != nullptr) ++site.polls->timed;
-  if (poll_sampler_.wants_clock()) poll_sampler_.use_clock(CoarseClock::of_kernel());
+  if (site.polls != nullptr) failed ? ++site.polls->timed : site.polls->last_found = end;
+  if (was_timed && sampler_.is_sample_due()) take_sample(site, own_start, site.polls != nullptr);
 }
 
 void ThreadRecorder::add_finished_call(Site& site, Ticks start, Ticks end) noexcept {
@@ -308,7 +328,7 @@ void ThreadRecorder::close_abandoned_calls(std::uintptr_t stack_position) noexce
       if (site.parent == open_) last_known = std::max(last_known, site.record->left);
     }
     end_call(*open_, open_->record->entered != 0 ? open_->record->entered : last_known, last_known);
-    short_calls_.interrupt();
+    sampler_.interrupt();
   }
 }
 

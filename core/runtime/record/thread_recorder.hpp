@@ -12,8 +12,7 @@
 #include "core/base/pair_index.hpp"
 #include "core/format/trace/journal_format.hpp"
 #include "core/runtime/record/block/journal_writer.hpp"
-#include "core/runtime/record/poll_sampler.hpp"
-#include "core/runtime/record/short_call_sampler.hpp"
+#include "core/runtime/record/call_sampler.hpp"
 #include "core/runtime/record/site.hpp"
 #include "core/runtime/record/stack_memo.hpp"
 #include "core/runtime/stacks/loaded_modules.hpp"
@@ -83,51 +82,46 @@ class ThreadRecorder {
     }
   }
 
-  /// Whether this call, which waits for no other rank, goes untimed. If so it has now begun, and
-  /// `leave_untimed_call` ends it with `tick`. If not, `enter` and `leave_short_call` time it.
-  [[gnu::always_inline]] bool enter_untimed_call(Site& site, std::uintptr_t stack_position,
-                                                 std::uint64_t& tick) {
-    if (!short_calls_.skips(site)) return false;
-    tick = short_calls_.tick();
+  /// Whether this call, which is a poll or waits for no other rank, goes untimed. If so it has now begun, and
+  /// `leave_untimed_call` or `leave_untimed_poll` ends it. If not, it goes from `enter` to `leave_short_call`
+  /// or `leave_poll`.
+  [[gnu::always_inline]] bool enter_untimed(Site& site, std::uintptr_t stack_position) {
+    if (!sampler_.skips(site)) return false;
     site.stack_position = stack_position;
     open_ = &site;
-    site.record->entered = short_calls_.last_reading();
+    site.record->entered = sampler_.last_reading();
     return true;
   }
 
-  [[gnu::always_inline]] void leave_untimed_call(Site& site, std::uint64_t tick) {
-    if (short_calls_.has_ticked_since(tick) || !site.is_short) [[unlikely]] {
+  [[gnu::always_inline]] void leave_untimed_call(Site& site) {
+    if (sampler_.has_ticked() || !site.is_short) [[unlikely]] {
       return leave_untimed_call_slowly(site);
     }
-    count_untimed_call(site);
+    close_untimed(site);
+    ++site.record->calls;
+  }
+
+  [[gnu::always_inline]] void leave_untimed_poll(Site& site, bool failed) {
+    if (!failed || sampler_.has_ticked() || !site.is_short) [[unlikely]] {
+      return leave_poll(site, 0, failed);
+    }
+    close_untimed(site);
+    ++site.polls->untimed;
   }
 
   [[gnu::always_inline]] void leave_short_call(Site& site, Ticks start) {
     leave(site, start);
-    if (short_calls_.is_sample_due()) [[unlikely]] {
-      sample_short_call(site, start);
+    if (sampler_.is_sample_due()) [[unlikely]] {
+      take_sample(site, start, true);
     }
   }
 
-  /// Whether this poll goes untimed. If so it has now begun, and `leave_untimed_poll` ends it.
-  [[gnu::always_inline]] bool enter_untimed_poll(Site& site, std::uintptr_t stack_position) {
-    if (!poll_sampler_.skips(site)) return false;
-    site.stack_position = stack_position;
-    open_ = &site;
-    return true;
-  }
-
-  [[gnu::always_inline]] void leave_untimed_poll(Site& site, bool failed) {
-    if (!failed || !poll_sampler_.skips(site)) [[unlikely]] {
-      return leave_poll(site, 0, failed);
-    }
-    open_ = site.parent;
-    ++site.polls->untimed;
-    poll_sampler_.count_skipped();
-  }
-
-  /// Replaces `leave` for a poll, which only tests whether something is complete.
+  /// Replaces `leave` for a poll, which only tests whether something is complete. `start` is zero if it was
+  /// not timed.
   void leave_poll(Site& site, Ticks start, bool failed) noexcept;
+
+  /// For the observer's thread; see `CallSampler::tick`.
+  bool tick(double seconds, bool is_last) { return sampler_.tick(seconds, is_last); }
 
   /// The record to fill in before a call at `site` that may wait for other ranks.
   format::Waiting& waiting_at(const Site& site) {
@@ -231,7 +225,10 @@ class ThreadRecorder {
     }
     ++record.calls;
     open_ = site.parent;
-    short_calls_.note_timed(start, end);
+    if (sampler_.has_unsettled()) [[unlikely]] {
+      settle_untimed(start, end);
+    }
+    sampler_.note_timed(end);
     if (site.stretches != nullptr) end_stretch(site, start, end);
     site.until_look -= static_cast<std::int64_t>(spent);
     if (site.until_look < 0 || spent >= site.brief) [[unlikely]] {
@@ -248,10 +245,10 @@ class ThreadRecorder {
     }
   }
 
-  [[gnu::always_inline]] void count_untimed_call(Site& site) {
+  [[gnu::always_inline]] void close_untimed(Site& site) {
     site.record->entered = 0;
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    short_calls_.count_skipped(site);
+    sampler_.count_skipped(site);
     open_ = site.parent;
   }
 
@@ -279,10 +276,13 @@ class ThreadRecorder {
   format::Event* event_record(const Timer& event, std::uint32_t context);
   void leave_slowly(Site& site, Ticks start) noexcept;
   void leave_untimed_call_slowly(Site& site) noexcept;
-  void sample_short_call(Site& site, Ticks start) noexcept;
+  Ticks start_of_untimed(Site& site, Ticks end, bool may_be_slow);
+  CallSampler::Settled settle_untimed(Ticks start, Ticks end) noexcept;
+  void take_sample(Site& site, Ticks start, bool may_skip) noexcept;
   void end_notable_call(Site& site, Ticks spent) noexcept;
   void end_call(Site& site, Ticks start, Ticks end);
   void prepare_mpi_site(Site& site);
+  Site& make_usual(Site& site, std::uint64_t key, std::uint64_t context) noexcept;
   Site& site_of_stack(const Timer& timer, const void* caller) noexcept;
   Site& counterpart_of(Site& other) noexcept;
   Site& site_in_script(const Timer& timer, const void* caller) noexcept;
@@ -308,6 +308,7 @@ class ThreadRecorder {
 
   Site* open_ = nullptr;
   std::atomic<bool> takes_slow_path_ = true;
+  CallSampler sampler_;
   std::array<std::atomic<Ticks>, 2> alarms_{kNever, kNever};
   format::Waiting* waiting_ = &discarded_waiting_;
   /// When the current stretch began, the length of the last one, and when the call after that one began.
@@ -317,8 +318,6 @@ class ThreadRecorder {
   std::uint64_t instance_limit_ = UINT64_MAX;
   /// The subset of `sites_` that `known_site` can return without the slow path.
   PairIndex<Site> usual_sites_;
-  ShortCallSampler short_calls_;
-  PollSampler poll_sampler_;
   JournalWriter journal_;
   PairIndex<format::Peer> peers_;
   PairIndex<Site> sites_;
@@ -326,7 +325,7 @@ class ThreadRecorder {
   Recorder& recorder_;
   format::Thread& record_;
   std::deque<Site> site_storage_;
-  StackMemo stack_memo_;
+  StackMemo<Site> stack_memo_;
   std::unique_ptr<PathRecorder> paths_;
   /// The address range of mpi4py's module, once it has made a call.
   AddressRange python_binding_;
@@ -335,6 +334,8 @@ class ThreadRecorder {
   std::uint64_t random_ = 1;
   /// When the last timed poll ended, if it found nothing.
   Ticks failed_poll_end_ = 0;
+  /// Whether the thread did nothing but poll before that one.
+  bool was_only_polling_ = false;
 
   // Where unrecorded updates land, so that the hot path needs no branch for them.
   Site muted_site_;

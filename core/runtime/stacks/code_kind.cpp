@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/format/device_libraries.hpp"
+
 namespace taushim {
 
 CodeKind kind_of_module(std::string_view path) {
@@ -27,6 +29,7 @@ CodeKind kind_of_module(std::string_view path) {
       {"libc-", libc},
       {"libpthread", libc},
       {"ld-linux", libc},
+      {"libstdc++", cxx_runtime},
       {"libgomp", openmp},
       {"libomp.", openmp},
       {"libomp-", openmp},
@@ -34,6 +37,7 @@ CodeKind kind_of_module(std::string_view path) {
   });
   const std::string_view name = path.substr(path.rfind('/') + 1);
   if (name.starts_with("MPI.") && path.find("/mpi4py/") != std::string_view::npos) return mpi4py;
+  if (is_device_library(name)) return device;
   const auto* const found =
       std::ranges::find_if(kKinds, [&](const auto& row) { return name.starts_with(row.first); });
   return found != kKinds.end() ? found->second : application;

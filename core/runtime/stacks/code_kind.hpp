@@ -13,7 +13,9 @@ enum class CodeKind : std::uint8_t {
   mpi_library,
   mpi4py,
   libc,
+  cxx_runtime,
   openmp,
+  device,  ///< See `is_device_library`.
 };
 
 CodeKind kind_of_module(std::string_view path);

@@ -142,7 +142,8 @@ std::string build_id_of(const dl_phdr_info& module) {
 // The kernel knows the true path even after a chdir, and of a program started through the loader. Once the
 // first thread has ended, /proc/self shows nothing.
 std::string path_of(const dl_phdr_info& module) {
-  if (module.dlpi_name[0] == '/') return module.dlpi_name;
+  if (module.dlpi_name[0] == '/' || std::string_view(module.dlpi_name).starts_with("linux-vdso"))
+    return module.dlpi_name;
   const auto segments = segments_of(module);
   const auto first =
       std::find_if(segments.begin(), segments.end(), [](auto& s) { return s.p_type == PT_LOAD; });

@@ -172,8 +172,10 @@ std::optional<PythonStack> PythonStack::find() {
   return stack;
 }
 
-std::size_t PythonStack::read(ReadableMemory& memory, std::uintptr_t thread,
-                              std::span<PythonFrame> frames) const {
+std::size_t PythonStack::read(ReadableMemory& memory, std::uintptr_t thread, std::span<PythonFrame> frames,
+                              std::span<const PythonFrame> earlier) const {
+  // Short-lived generated code, whose addresses are reused, is among the innermost frames.
+  constexpr std::size_t kFreshFrames = 4;
   const Layout& layout = *layout_;
   std::uintptr_t frame = field(memory, thread, layout.top_frame);
   if (layout.frame_in_cframe) frame = field(memory, frame, *layout.frame_in_cframe);
@@ -182,19 +184,25 @@ std::size_t PythonStack::read(ReadableMemory& memory, std::uintptr_t thread,
        ++seen, frame = field(memory, frame, layout.previous)) {
     if (layout.owner != 0 && memory.read<std::uint8_t>(frame + layout.owner) >= kFirstInnerOwner) continue;
     const std::uintptr_t code = field(memory, frame, layout.code) & ~kReferenceFlags;
-    if (field(memory, code, kTypeOffset) != code_type_) break;
     const std::intptr_t instruction =
         layout.instructions == 0 ? memory.read<std::int32_t>(frame + layout.instruction).value_or(0)
                                  : static_cast<std::intptr_t>(field(memory, frame, layout.instruction) -
                                                               code - layout.instructions) /
                                        2;
+    const auto known = std::ranges::find(earlier, frame, &PythonFrame::address);
+    if (count >= kFreshFrames && known != earlier.end() && known->code == code &&
+        known->instruction == instruction) {
+      frames[count++] = *known;
+      continue;
+    }
+    if (field(memory, code, kTypeOffset) != code_type_) break;
     auto identity = static_cast<std::uint64_t>(instruction) << 32 |
                     memory.read<std::uint32_t>(code + layout.first_line).value_or(0);
     // Generated code is freed, and other code may then get the same addresses, so contents count too.
     identity = mixed_with_contents(identity, memory, field(memory, code, layout.line_table), kBytes);
     identity = mixed_with_contents(identity, memory, field(memory, code, layout.file), layout.ascii_text);
     identity = mixed(identity, field(memory, code, layout.name));
-    frames[count++] = {code, instruction, identity};
+    frames[count++] = {code, instruction, identity, frame};
   }
   return count;
 }

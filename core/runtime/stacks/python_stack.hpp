@@ -15,6 +15,8 @@ struct PythonFrame {
   std::intptr_t instruction = 0;
   /// Equal for frames at the same instruction of the same code, even if code objects' addresses are reused.
   std::uint64_t identity = 0;
+  /// Where the interpreter keeps the frame.
+  std::uintptr_t address = 0;
 };
 
 /// Reads a thread's frames in CPython, by the layout of its version, and without the GIL. The frames of a
@@ -34,8 +36,10 @@ class PythonStack {
   [[nodiscard]] std::uintptr_t this_thread() const {
     return reinterpret_cast<std::uintptr_t>(state_of_this_thread_());
   }
-  /// Fills `frames`, innermost first, and returns how many there are.
-  std::size_t read(ReadableMemory& memory, std::uintptr_t thread, std::span<PythonFrame> frames) const;
+  /// Fills `frames`, innermost first, and returns how many there are. Outer frames that have not moved since
+  /// the `earlier` reading are taken from it, which spares most of the reads of a deep stack.
+  std::size_t read(ReadableMemory& memory, std::uintptr_t thread, std::span<PythonFrame> frames,
+                   std::span<const PythonFrame> earlier = {}) const;
   /// The frame must still be on the stack.
   [[nodiscard]] Frame describe(ReadableMemory& memory, const PythonFrame& frame) const;
 

@@ -58,7 +58,9 @@ class ReadableMemory {
     std::uintptr_t& known = pages_[page % pages_.size()];
     if (known != page && !is_page_readable(address)) return std::nullopt;
     known = page;
-    return *reinterpret_cast<const volatile Value*>(address);  // NOLINT(performance-no-int-to-ptr)
+    // A copy, so that the load happens here and not in a function that sanitizers check.
+    const Value value = *reinterpret_cast<const volatile Value*>(address);  // NOLINT(*-no-int-to-ptr)
+    return value;
   }
 
  private:

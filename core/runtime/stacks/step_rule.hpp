@@ -28,6 +28,11 @@ struct StepRule {
   bool is_outermost = false;
 
   [[nodiscard]] bool needs_frame_pointer() const { return sp.source == frame_pointer; }
+  /// Only the kernel's frame for a signal keeps the earlier stack pointer at a fixed place on the stack.
+  [[nodiscard]] bool returns_from_signal() const {
+    return sp.source >= first_load && sp.source < first_load + load_count &&
+           loads[sp.source - first_load].source == stack_pointer;
+  }
 };
 
 /// Throws, with the cause, if libunwind cannot be used. Only the first call that succeeds does anything.

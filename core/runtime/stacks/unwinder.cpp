@@ -28,7 +28,8 @@ std::size_t Unwinder::stack_from(const void* caller, std::span<const void*> fram
       return depth < frames.size();
     });
   } catch (const std::exception&) {
-    // Without memory for a rule, the stack ends there.
+    // Without memory for a rule, the stack ends there, though only this time.
+    trail_.clear();
   }
   return std::max<std::size_t>(depth, 1);
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/runtime/stacks/readable_memory.hpp"
+#include "core/runtime/stacks/stack_trail.hpp"
 #include "core/runtime/stacks/step_rule.hpp"
 
 namespace taushim {
@@ -45,11 +46,37 @@ class Unwinder {
     return false;
   }
 
+  /// If the stack is that of a signal handler, the registers of the code that the signal interrupted.
+  template <class Read>
+  std::optional<Registers> interrupted_by_signal(Registers at, Read read) {
+    constexpr int kMostHandlerFrames = 32;
+    for (int depth = 0; depth < kMostHandlerFrames; ++depth) {
+      const StepRule& rule = rule_for(at.ip);
+      if (!step(rule, at, read)) break;
+      // The kernel saves the address of the instruction itself, and not one past it.
+      if (rule.returns_from_signal()) return Registers{at.ip + 1, at.sp, at.fp};
+    }
+    return std::nullopt;
+  }
+
+  /// Like `walk`, from the calling function. It also leaves a `trail`.
   template <class Visit>
   [[gnu::always_inline]] bool walk_own_stack(Visit visit) {
-    return walk(
-        registers_of_caller(), [this](std::uintptr_t address) { return own_stack_.read(address); }, visit);
+    trail_.clear();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    for (Registers at = registers_of_caller(); visit(reinterpret_cast<const void*>(at.ip));) {
+      const StepRule& rule = rule_for(at.ip);
+      trail_.note_step(rule);
+      const auto read = [&](std::uintptr_t address) {
+        const std::optional<std::uintptr_t> word = own_stack_.read(address);
+        trail_.note_load(rule, address, word);
+        return word;
+      };
+      if (!step(rule, at, read)) return rule.is_outermost;
+    }
+    return false;
   }
+  [[nodiscard]] const StackTrail& trail() const { return trail_; }
 
   /// Fills `frames` with return addresses from `caller` outwards, and returns how many. Just `caller` if the
   /// stack cannot be followed to it.
@@ -86,6 +113,7 @@ class Unwinder {
 
   std::unordered_map<std::uintptr_t, StepRule> rules_;
   ReadableMemory own_stack_;
+  StackTrail trail_;
 };
 
 }  // namespace taushim

@@ -123,7 +123,8 @@ def test_only_taus_files_grow_in_number_with_the_ranks(mpi, profiles, files):
     job = mpi.run(5, "messages.c", "ring", TAU_PROFILE_FORMAT=profiles)
     found = {str(path.relative_to(job.run)) for path in job.run.rglob("*") if path.is_file()}
     full_roll = f"data/roll-{(job.run / 'data' / 'launch').read_text().split()[-1]}/all/yes"
-    assert found == {"data/launch", "data/ranks-0-0.dat", "data/ranks-1-4.dat", full_roll, "summary.txt", *files, "views.jsonl"}
+    assert found == {"data/launch", "data/row.json", "data/ranks-0-0.dat", "data/ranks-1-4.dat", full_roll, "summary.txt",
+                     *files, "views.jsonl"}
     assert job.report["complete"] and job.report.counts(4)["MPI_Isend"] == 10
     assert "OS Name: Linux" in output_of(COMMAND, "metadata", "--rank", 3)
     joint = job.run / "data" / "ranks-1-4.dat"

@@ -166,8 +166,8 @@ def test_views_slow_themselves(openmpi):
 
 
 @plain_build
-def test_memory_follows_the_communicators_that_are_alive(each_family):
-    job = each_family.run(1, "awkward.c", "peak_of_many_communicators", TAU_TRACE=1)
+def test_memory_follows_the_communicators_that_are_alive(mpi):
+    job = mpi.run(1, "awkward.c", "peak_of_many_communicators", TAU_TRACE=1)
     assert int(job.stdout) * KIB < 8 * MIB and job.report["dropped"] == 0 and job.report["notes"] == []
     assert Trace(job.run, 0).calls["MPI_Comm_dup"] == 200000
     assert "200 messages matched" in output_of(COMMAND, "trace", "check", job.run)

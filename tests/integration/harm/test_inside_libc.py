@@ -112,11 +112,12 @@ def test_a_filter_that_kills_on_perf_event_open(run, when, sampling):
         assert bool(job.report["samples"]) == bool(sampling) != any("perf_event_open" in note for note in job.report["notes"])
 
 
-def test_a_harmless_filter_costs_no_samples(run):
+def test_a_filter_of_another_call_costs_no_samples(run):
     assert bool(run("deadly_filter", 2).report["samples"]) == Kernel(denies=False).samples
 
 
 @pytest.mark.parametrize("then", [0, 1], ids=["computes", "sleeps"])
+@pytest.mark.needs_quiet_cpus
 def test_a_call_that_is_jumped_out_of_ends_there(run, then):
     assert run("jump_out", then).report["ranks"][0]["io_seconds"] < 0.1
 
@@ -142,13 +143,16 @@ def test_sockets_pipes_and_devices_are_no_files(run):
     assert totals_of(run("sockets_and_pipes")) == (0, 0)
 
 
+@pytest.mark.needs_quiet_cpus
 def test_waiting_on_a_brief_pipe_is_no_file_io(run):
     assert run("brief_pipes").report["ranks"][0]["io_seconds"] < 0.05
 
 
 def test_a_descriptors_name_is_checked(run):
     job = run("mistaken_names")
-    assert totals_of(job) == (0, 10 * MIB) and all(name.startswith(("tmp", "(other")) for name in files_of(job) if name != "link")
+    # The two names that were opened may have rows, but never the bytes.
+    written = [name for name, moved in files_of(job).items() if moved != (0, 0)]
+    assert totals_of(job) == (0, 10 * MIB) and all(name.startswith(("tmp", "(other")) for name in written)
 
 
 def test_nonblocking_mpi_io_is_mpis(run):
@@ -168,15 +172,18 @@ def test_a_copy_in_python(openmpi):
     assert (rank["io_bytes_read"] // MIB, rank["io_bytes_written"] // MIB) == (50, 50)
 
 
+@pytest.mark.needs_quiet_cpus
 def test_file_calls_in_python_have_their_line(openmpi):
     Path("job.py").write_text("import os\nfrom mpi4py import MPI\nfile = os.open('data', os.O_WRONLY | os.O_CREAT)\n"
                               "block, end = bytes(16 << 20), MPI.Wtime() + 1\n"
                               "while MPI.Wtime() < end:\n    os.pwrite(file, block, 0)\n")
-    finding = openmpi.launch(["/usr/bin/python3", "job.py"], **ALONE).report["findings"][0]
+    findings = openmpi.launch(["/usr/bin/python3", "job.py"], **ALONE).report["findings"]
+    finding = next(each for each in findings if each["kind"] != "cpu_contention")  # Other tests may cause that.
     assert (finding["kind"], Path(finding["file"]).name, finding["line"]) == ("file_io", "job.py", 6)
 
 
 @pytest.mark.parametrize("past_libc", [0, 1], ids=["stream", "system_call"])
+@pytest.mark.needs_quiet_cpus
 def test_a_rank_that_reads_is_not_said_to_compute(past_libc):
     report = OPEN_MPI.run(2, "hosts.c", "one_rank_reads", past_libc).report
     [finding] = [finding for finding in report["findings"] if finding["kind"] == "file_io"]

@@ -53,6 +53,7 @@ def test_dlsym_finds_the_same_names(any_mpi):
     assert ours == bare and bare[0] == bare[2] == "" and "MPI_Get_version" in bare[1].split()
 
 
+@pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer defines these names ahead of all others")
 def test_dladdr_names_the_library_of_a_function(openmpi):
     script = """import ctypes, sys
 place, libc = (ctypes.c_char_p * 4)(), ctypes.CDLL(None)
@@ -146,6 +147,7 @@ def test_a_plugin_is_measured_however_it_is_built_and_opened(openmpi, host_flags
     assert Path("gmon.out").exists() == ("-pg" in host_flags)
 
 
+@pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer defines these names ahead of all others")
 @pytest.mark.parametrize("has_mpi", [False, True])
 def test_a_librarys_own_functions_under_libcs_names_are_called(openmpi, has_mpi):
     library = part(openmpi, "OWN_LIBC", "-U_FORTIFY_SOURCE", compiler="cc")

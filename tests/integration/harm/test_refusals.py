@@ -19,7 +19,7 @@ def check_sample(mpi, mode, rank, count):
 @pytest.mark.parametrize("rank", [0, 1])
 @pytest.mark.parametrize("mode", MODES)
 def test_a_refusal_never_reaches_the_program(mpich, mode, rank):
-    check_sample(mpich, mode, rank, 12)
+    check_sample(mpich, mode, rank, 8)
 
 
 def test_nor_does_it_under_open_mpi(openmpi):

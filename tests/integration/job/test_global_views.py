@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from jobs import BUILD, SHIM, preload
+from jobs import BUILD, RUNTIME, SHIM, preload
 from tau_files import Profile
 
 
@@ -28,6 +28,7 @@ def test_any_number_of_mpich_ranks(mpich, ranks):
     assert run(mpich, ranks, "patterns").notices == []
 
 
+@pytest.mark.skipif(bool(RUNTIME), reason="under a sanitizer, so many exchanges take minutes")
 def test_a_hundred_views_by_a_hundred_communicators(openmpi):
     job = run(openmpi, 2, "hundred_by_hundred")
     assert Profile(job.run / "profile.0.0.0").timers["TAU_GET_GLOBAL_DATA()"].calls == 10000

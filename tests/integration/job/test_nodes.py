@@ -58,6 +58,7 @@ def age_of(rank, status):
 
 
 @both_modes
+@pytest.mark.needs_quiet_cpus
 def test_status_goes_on_whichever_ranks_of_a_node_stop(openmpi, live):
     with LiveJob(openmpi, 2, "hangs.c", "receive_pair", TAUSHIM_LIVE=live) as job:
         status = job.status(lambda status: all(rank["threads"][0]["function"] == "MPI_Recv" for rank in status["ranks"]))

@@ -47,6 +47,7 @@ def test_on_by_default_with_a_last_round_that_agrees_with_the_report(mpi):
     assert series["compute", 0][-1]["values"] == pytest.approx([(r["seconds"] - r["mpi_seconds"]) * 1e6 for r in ranks], abs=1)
 
 
+@pytest.mark.needs_quiet_cpus
 def test_no_collectives_and_a_pending_wildcard(mpi):
     job = run(mpi, 3, "ring", TAUSHIM_VIEWS="compute,MPI_Sendrecv_replace()")
     series = series_of(job.run)
@@ -70,6 +71,7 @@ def test_groups_and_patterns(openmpi, ranks, groups, pattern, expected):
 
 
 @pytest.mark.parametrize("busy", [0, 1])
+@pytest.mark.needs_quiet_cpus
 def test_a_rank_that_computes_through_many_periods(mpi, busy):
     """Each round has the values as of its own instant, although the ranks could exchange them only later."""
     series = series_of(run(mpi, 2, "one_busy", busy, period="10ms").run)
@@ -93,6 +95,7 @@ def wait_for(condition):
 
 
 @pytest.mark.parametrize("late", [0, 2])
+@pytest.mark.needs_quiet_cpus
 def test_ranks_that_finalize_far_apart_while_somebody_watches(mpi, late):
     with ThreadPoolExecutor() as pool:
         job = pool.submit(run, mpi, 3, "one_late", late, period="20ms")
@@ -110,6 +113,7 @@ def test_ranks_that_finalize_far_apart_while_somebody_watches(mpi, late):
     assert seen[0].startswith("round 1 at 20.0 ms, group 0, mpi: min ") and "(last)" in seen[-1]
 
 
+@pytest.mark.needs_quiet_cpus
 def test_the_log_stays_within_its_limit_and_reaches_the_end(mpi):
     job = run(mpi, 2, "one_busy", 0, period="10ms", TAUSHIM_VIEW_LIMIT="16K")
     rounds = [row["round"] for row in series_of(job.run)["mpi", 0]]

@@ -9,6 +9,7 @@ from jobs import COMMAND, PROGRAMS, RUNTIME, Report, line_of, output_of, run_com
 from observing import Kernel, python
 
 SOURCE = "every_second.c"
+pytestmark = pytest.mark.needs_quiet_cpus
 
 
 def seconds_at(rows, source, label, **wanted):
@@ -20,6 +21,7 @@ def within_15_percent(seconds):
     return pytest.approx(seconds, rel=0.15)
 
 
+@pytest.mark.distorted_by_sanitizer
 @pytest.mark.parametrize("denies, optimisation", [(False, "-O2"), (True, "-O0")])
 def test_sleep_has_its_line_its_callers_and_its_system_call(openmpi, denies, optimisation):
     run = Kernel(denies).run(openmpi.build(SOURCE, optimisation, "-fno-optimize-sibling-calls"), "sleeps")
@@ -47,6 +49,7 @@ def test_the_kernels_work_has_its_line(kernel):
         assert seconds_at(run.report["kernel"], SOURCE, "calls", cause="getppid") > 0
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_opens_files_and_standard_streams_are_counted():
     run = Kernel(denies=False).run(SOURCE, "many_opens")
     files = {row["path"].rpartition("/")[2]: row for row in run.report["files"]}
@@ -74,6 +77,7 @@ def check_lines(run, has_native_frames):
     assert not any(row["function"].startswith("_PyEval") and row["seconds"] > 0.05 for row in run.report["samples"])
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_pythons_lines_are_mixed_with_native_frames(openmpi, kernel):
     run = kernel.run(python("3.11"), PROGRAMS / "lines.py", openmpi.library("burn.c", "libburn.so"), 1.2, TAU_EBS_PERIOD=2000)
     check_lines(run, kernel.samples)
@@ -94,6 +98,7 @@ def test_generated_code_keeps_its_lines_apart():
     assert {row["line"]: row["calls"] for row in run.report.sites(0, "MPI_Barrier")} == {1: 500, 6: 500}
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_the_whole_life_of_a_process_is_measured():
     run = Kernel(denies=False).run(SOURCE, "whole_life")
     truth = run.truth
@@ -104,6 +109,10 @@ def test_the_whole_life_of_a_process_is_measured():
     assert sum(row["seconds"] for row in run.report["tree"]) == pytest.approx(run.report["wall_seconds"], rel=0.01)
     assert run.report["seconds"] < 0.5 and " before MPI_Init" in run.stderr
     assert "After MPI_Finalize: per rank mean" in output_of(COMMAND, "report", run.job.run)
+
+
+def test_sleep_inside_mpi_finalize_is_no_part_of_the_run():
+    assert Kernel(denies=False).run(SOURCE, "slow_finalize").rank["blocked_seconds"] < 0.2
 
 
 def test_the_wait_in_mpi_finalize_is_in_the_tree(openmpi):

@@ -5,6 +5,8 @@ import pytest
 
 from jobs import COMMAND, SOURCE, Report, output_of
 
+pytestmark = pytest.mark.needs_quiet_cpus
+
 
 def intervals_of(run, rank):
     rows = csv.DictReader(output_of(COMMAND, "report", run, "--format", "csv", "--table", "intervals").splitlines())

@@ -11,8 +11,10 @@ from observing import REFUSAL, Kernel
 from tau_files import Profile
 
 MIB = 1 << 20
+pytestmark = pytest.mark.needs_quiet_cpus
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_hot_functions_need_no_setting(kernel):
     run = kernel.run("outside_mpi.c", "hot_functions")
     assert run.job.notices == [] and run.rank["cpu_seconds"] == pytest.approx(0.65, rel=0.05)
@@ -25,6 +27,7 @@ def test_hot_functions_need_no_setting(kernel):
     assert not any("[SAMPLE]" in name for name in Profile(run.job.run / "profile.0.0.0").timers)
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_brief_threads_are_counted(kernel):
     run = kernel.sample("outside_mpi.c", "brief_threads")
     assert run.rank["cpu_seconds"] == pytest.approx(0.6, rel=0.1) and run.rank["compute_threads"] == 1
@@ -44,6 +47,7 @@ def files_of(run):
             if row["path"] not in ("(calls on names)", "(standard output)")}
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_descriptors_and_stdio(kernel):
     run = kernel.run("outside_mpi.c", "files")
     files = files_of(run)
@@ -59,6 +63,7 @@ def test_descriptors_and_stdio(kernel):
 
 
 @pytest.mark.parametrize("source", ["streams.cpp", "streams.F90"])
+@pytest.mark.distorted_by_sanitizer
 def test_the_streams_of_other_languages(kernel, source):
     run = kernel.run(source)
     [(name, row)] = files_of(run).items()
@@ -70,18 +75,20 @@ def test_the_streams_of_other_languages(kernel, source):
 
 
 @pytest.mark.parametrize("live", LIVE_MODES)
+@pytest.mark.skipif(bool(RUNTIME), reason="a sanitizer's stand-in for write bypasses ours")
 def test_status_names_the_file_that_a_rank_is_writing(openmpi, live):
     def has_lasted(status):
         return any((thread["file_call"] or {}).get("seconds", 0) > 0.5 for thread in status["ranks"][0]["threads"])
 
     with LiveJob(openmpi, 1, "outside_mpi.c", "stuck_in_a_write", TAUSHIM_LIVE=live) as job:
         job.status(until=has_lasted)
-        [line] = job.lines("--wait", 0)
+        line = job.lines("--wait", 0)[0]
         assert line.startswith(f"rank 0: writing {Path('step40.h5').resolve()} for ") and "after MPI_Barrier" in line
     # It has been killed in that write.
     assert "step40.h5" in output_of(COMMAND, "report", "--format", "csv", "--table", "files")
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_waiting_for_a_cpu_sleeping_and_computing(kernel):
     run = kernel.run("outside_mpi.c", "shared_cpu")
     truth, intervals = run.truth, run.report["intervals"]

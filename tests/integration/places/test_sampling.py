@@ -10,6 +10,7 @@ def sampled_seconds(job, function):
     return sum(row.exclusive for name, row in rows if name.startswith(f"[SAMPLE] {function} ")) / 1e6
 
 
+@pytest.mark.needs_quiet_cpus
 def test_cpu_time_goes_to_the_right_functions_on_every_thread(mpi):
     job = mpi.run(1, "busy.c", "hot_spots", TAU_SAMPLING=1, TAU_EBS_PERIOD=2000)
     # Each function runs until its thread's CPU clock has advanced by this much.

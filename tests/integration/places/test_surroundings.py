@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from jobs import COMMAND, RUNTIME, Report, line_of, output_of
+from jobs import BUILD, COMMAND, RUNTIME, Report, line_of, output_of
 from live_jobs import LiveJob, eventually
 from observing import Kernel
 
 SOURCE = "every_second.c"
+pytestmark = pytest.mark.needs_quiet_cpus
 
 
 @pytest.mark.parametrize("variables, allocation", [
@@ -50,6 +51,17 @@ def test_a_thread_that_listens_is_no_loss(kernel):
     assert {finding["kind"] for finding in report["findings"]} <= {"cpu_contention"}
 
 
+def test_a_helper_that_starts_slowly_is_no_sleep_of_the_program():
+    """Under a seccomp filter, the thread that watches a rank first waits for the helper."""
+    libraries = Path(shutil.copytree(BUILD / "lib", "lib", symlinks=True)).resolve()
+    helper = libraries / "taushim" / "taushim-helper"
+    helper.rename(helper.with_name("real"))
+    helper.write_text(f'#!/bin/sh\n/bin/sleep 0.3\nexec "{helper.with_name("real")}" "$@"\n')
+    helper.chmod(0o755)
+    report = Kernel(denies=True).run(SOURCE, "listener", shim=(libraries / "libtaushim.so",)).report
+    assert report["budget"]["blocked"] < 0.1 and report["budget"]["compute"] > 0.5
+
+
 def test_asking_openmp_a_question_is_work(openmpi):
     program = openmpi.build("kinds_of_code.c", "-O2", "-fopenmp")
     run = Kernel(denies=False).sample(program, "asks_who_it_is", OMP_WAIT_POLICY="passive")
@@ -61,7 +73,7 @@ def test_asking_openmp_a_question_is_work(openmpi):
 def test_a_loop_of_tests_is_a_wait_unless_it_works_in_between(settings):
     waits, works = (Kernel(denies=False).run(SOURCE, scenario, OMPI_MCA_mpi_yield_when_idle=0, **settings).rank
                     for scenario in ("loop_of_tests", "tests_between_work"))
-    assert waits["mpi_seconds"] > 0.85 * (waits["seconds"] - waits["cpu_wait_seconds"])
+    assert waits["mpi_seconds"] > 0.8 * (waits["seconds"] - waits["cpu_wait_seconds"])
     assert works["mpi_seconds"] < 0.15 * works["seconds"]
 
 

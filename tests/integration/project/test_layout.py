@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import BUILD, SHIM, SOURCE, output_of, run_command
+from jobs import BUILD, RUNTIME, SHIM, SOURCE, output_of, run_command
 
 
 def test_no_folders_include_each_other():
@@ -42,6 +42,7 @@ def test_an_include_against_an_arrow_does_not_compile(target, header, compiles):
     assert (done.returncode == 0, f"{header}: No such file" in done.stderr) == (compiles, not compiles)
 
 
+@pytest.mark.skipif(bool(RUNTIME), reason="the sanitizer's dlopen then counts as the loader of our libraries")
 def test_a_rank_loads_no_code_for_symbols_analysis_or_reports(mpi):
     settings = dict(TAU_TRACE=1, TAU_CALLSITE=1, TAUSHIM_HANG_AFTER="1s", LD_DEBUG="files", LD_DEBUG_OUTPUT="loaded")
     job = mpi.launch([*mpi.launcher(2), "env", *(f"{name}={value}" for name, value in settings.items()),

@@ -8,6 +8,7 @@ def run(mpi, ranks, scenario, **options):
     return mpi.run(ranks, mpi.instrumented("timers.c"), scenario, **options)
 
 
+@pytest.mark.needs_quiet_cpus
 def test_timers_nest_with_mpi_calls(mpi):
     job = run(mpi, 2, "nested", TAU_CALLPATH=1, TAU_CALLPATH_DEPTH=3, TAU_TRACE=1)
     profile = Profile(job.run / "profile.0.0.0")

@@ -16,6 +16,7 @@ def latencies(job, ranks):
 
 
 @pytest.mark.parametrize("skewed", [0, 1])
+@pytest.mark.needs_quiet_cpus
 def test_a_skewed_drifting_clock_is_corrected(openmpi, skewed):
     """Over the run, the drift alone is 4 ms or more."""
     library = openmpi.library("skewed_clock.c", "libskewed.so")
@@ -42,9 +43,9 @@ def test_polls_are_counted_exactly_though_not_all_are_timed(mpi):
 
 
 @pytest.mark.parametrize("excluded", [False, True])
-def test_a_trace_does_not_grow_with_polls(each_family, excluded):
+def test_a_trace_does_not_grow_with_polls(mpi, excluded):
     Path("select").write_text("BEGIN_EXCLUDE_LIST\n" + "MPI_Test\n" * excluded + "END_EXCLUDE_LIST\n")
-    job = each_family.run(1, "busy.c", "polls", TAU_TRACE=1, TAU_SELECT_FILE="select")
+    job = mpi.run(1, "busy.c", "polls", TAU_TRACE=1, TAU_SELECT_FILE="select")
     trace = Trace(job.run, 0)
     assert trace.calls["MPI_Iprobe"] + trace.calls["MPI_Test"] < 1000 and trace.receives == [(0, 1, 4)]
     assert job.report.counts(0).get("MPI_Test") == (None if excluded else 1000001)

@@ -46,6 +46,7 @@ def test_status_lists_what_is_left_after_a_loop_of_waits(mpi):
 
 
 @pytest.mark.parametrize("timing", ["auto", "exact"])
+@pytest.mark.needs_quiet_cpus
 def test_a_stall_among_short_calls_is_seen(openmpi, timing):
     job = run_layered(openmpi, "stalls", TAUSHIM_TIMING=timing)
     stalled, paused = (job.report.row(0, function) for function in ("MPI_Comm_size", "MPI_Comm_rank"))
@@ -54,6 +55,7 @@ def test_a_stall_among_short_calls_is_seen(openmpi, timing):
     assert timing == "auto" or not (stalled["estimated"] or paused["estimated"])
 
 
+@pytest.mark.needs_quiet_cpus
 def test_short_calls_are_timed_by_sampling(openmpi):
     source = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
     if not source.exists() or source.read_text() != "tsc\n":
@@ -62,6 +64,7 @@ def test_short_calls_are_timed_by_sampling(openmpi):
     assert row["estimated"] and row["calls"] == 100 * 30000
 
 
+@pytest.mark.needs_quiet_cpus
 def test_a_stall_in_a_loop_of_polls_goes_to_the_poll(openmpi):
     report = run_layered(openmpi, "stalled_polls").report
     polls = report.row(0, "MPI_Iprobe")

@@ -1,6 +1,8 @@
 """Bytes, peers and requests of point-to-point calls."""
 from pathlib import Path
 
+import pytest
+
 from jobs import SHIM, line_of
 from tau_files import Message, Profile, Trace
 
@@ -38,8 +40,8 @@ def test_null_peers_are_calls_without_messages(mpi):
     assert Trace(job.run, 0).receives == [] and Trace(job.run, 2).sends == []
 
 
-def test_a_real_message_past_four_gibibytes(each_family):
-    report = each_family.run(2, "messages.c", "five_gibibytes").report
+def test_a_real_message_past_four_gibibytes(mpi):
+    report = mpi.run(2, "messages.c", "five_gibibytes").report
     assert report.matrix == {(0, 1): (1, 5 << 30)}
     assert report.moved(1, "MPI_Recv") == (1, 0, 5 << 30)
 
@@ -99,9 +101,10 @@ def test_pcontrol_switches_recording_off_and_on(mpi):
     assert Trace(job.run, 0).calls["MPI_Barrier"] == 2
 
 
-def test_waiting_for_a_late_rank_is_timed(each_family):
+@pytest.mark.needs_quiet_cpus
+def test_waiting_for_a_late_rank_is_timed(mpi):
     for clock in ("auto", "monotonic"):
-        job = each_family.run(2, "messages.c", "late_rank", TAUSHIM_CLOCK=clock)
+        job = mpi.run(2, "messages.c", "late_rank", TAUSHIM_CLOCK=clock)
         report = job.report
         assert 0.8 < report.row(1, "MPI_Barrier")["seconds"] <= report["seconds"] < 3
         assert report["efficiency"]["load_balance"] < 0.7

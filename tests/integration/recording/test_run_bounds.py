@@ -27,12 +27,14 @@ def ranks_for(mpi, scenario):
         pytest.skip("Intel MPI refuses MPI_Init while a session is open")
     if scenario not in ("one_after_another", "then_world") or mpi.name.startswith("mpich5"):
         return 2
+    if mpi.abi == "openmpi":
+        pytest.skip("when Open MPI 5 starts again, it now and then hangs or crashes, even on one rank")
     if mpi.run(1, "sessions.c", scenario, shim=(), status=None).status != 0:
         pytest.skip("this MPI cannot start again after its last session has ended, as MPICH 4.0 cannot")
-    # When Open MPI 5 starts again, its ranks race to connect to each other, and now and then hang or crash.
-    return 1 if mpi.abi == "openmpi" else 2
+    return 2
 
 
+@pytest.mark.needs_quiet_cpus
 def test_the_tools_interface_lies_outside_the_run(mpi):
     job = mpi.run(1, "awkward.c", "tools_interface")
     check_arithmetic(job, 0.02)
@@ -92,6 +94,7 @@ def test_calls_that_are_left_out_get_no_verdict(openmpi):
     job = openmpi.run(1, "awkward.c", "bit_of_everything", TAU_SELECT_FILE="list")
     report = job.report
     assert any("TAU_SELECT_FILE left out" in note for note in report["notes"])
-    # On a busy machine the rank waits for a CPU, and that finding takes the place of the verdict.
+    # The program naps, and on a busy machine it waits for a CPU. Such a finding takes the place of the verdict.
     kinds = {finding["kind"] for finding in report["findings"]}
-    assert kinds == {"cpu_contention"} or report["verdict"].startswith("No verdict: TAU_SELECT_FILE left out")
+    assert kinds <= {"cpu_contention", "sleeping"}
+    assert kinds or report["verdict"].startswith("No verdict: TAU_SELECT_FILE left out")

@@ -1,66 +1,17 @@
-"""`runs`, `scaling` and `diff` with repeats."""
-import csv
-import json
+"""`scaling` and `diff` with repeats."""
 import math
+import os
 import random
 import shutil
-import signal
 import statistics
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from jobs import BUILD, COMMAND, SOURCE, Report, output_of, run_command
+from commands import csv_of, json_of, refusal
+from jobs import COMMAND, SOURCE, output_of, run_command
 from made_up_profiles import write_job
-
-STORED = SOURCE / "tests" / "fixtures" / "format-1"
-
-
-def json_of(*words):
-    return json.loads(output_of(COMMAND, *words, "--format", "json"))
-
-
-def csv_of(*words):
-    return list(csv.DictReader(output_of(COMMAND, *words, "--format", "csv").splitlines()))
-
-
-def refusal(*words):
-    done = run_command([COMMAND, *words])
-    assert done.returncode != 0 and done.stdout == ""
-    return done.stderr
-
-
-def test_runs_lists_every_run_at_any_depth():
-    output_of(BUILD / "bench" / "scale" / "synthesize", "a/b/taushim-big", "--ranks=48", "--sites=5")
-    for name in ("taushim-=1+1,2", "a/taushim-broken", "a/taushim-half", "a/taushim-nameless", ".hidden/taushim-x"):
-        shutil.copytree(STORED, name)
-    Path("a/taushim-broken/data/rank-1.dat").write_text("rubbish" * 99)
-    Path("a/taushim-half/data/rank-1.dat").unlink()
-    Path("a/taushim-nameless/data/launch").unlink()
-    Path("a/loop").symlink_to("..")
-    rows = json_of("runs", "--sort", "lost")
-    assert {row["name"]: row["ended"] for row in rows} == {
-        "big": "finished", "=1+1,2": "finished", "half": "partial", "broken": "damaged", "nameless": "damaged"}
-    big, report = rows[0], Report("a/b/taushim-big")
-    assert (big["run"], big["program"], big["ranks"], big["seconds"], big["date"]) == ("a/b/taushim-big", "ocean", 48, 120, None)
-    assert big["efficiency"] == report["efficiency"]["parallel"] and big["core_hours"] == approx(48 * 120 / 3600)
-    assert big["core_hours_lost"] == approx(sum(row["mpi_seconds"] for row in report["ranks"]) / 3600)
-    assert (big["finding"], big["finding_text"]) == (report["findings"][0]["kind"], report["findings"][0]["text"])
-    broken = rows[-2]
-    assert "rank-1.dat" in broken["error"] and broken["seconds"] is None and broken["date"].endswith("Z")
-    table = csv_of("runs", "--sort", "lost")
-    assert [row["ranks"] for row in table] == ["48", "2", "2", "", ""] and "'=1+1,2" in [row["name"] for row in table]
-    assert "5 runs used 1.6 core-hours" in output_of(COMMAND, "runs")
-    assert "cannot read the folder absent" in refusal("runs", "absent")
-    Path("empty").mkdir()
-    assert json_of("runs", "empty") == [] and "no run under empty" in run_command([COMMAND, "runs", "empty"]).stderr
-
-
-def test_runs_tells_a_job_that_runs_from_one_that_died(openmpi):
-    program = openmpi.build("lists_runs.c")
-    job = openmpi.run(1, program, f"env -u LD_PRELOAD {COMMAND} runs --format json", status=128 + signal.SIGKILL)
-    assert [row["ended"] for row in json.loads(job.stdout[:job.stdout.index("\n]") + 2]) + json_of("runs")] == ["running", "died"]
 
 
 def amdahl(ranks, slowed=1.0, name=None, **options):
@@ -85,7 +36,8 @@ def test_scaling_finds_a_known_serial_fraction():
         dict(function="setup", seconds=approx(10), ideal_seconds=approx(10 / 16), lost_seconds=approx(150 / 16))]
     assert [float(row["speedup"]) for row in csv_of("scaling", *runs)] == [row["speedup"] for row in rows]
     text = output_of(COMMAND, "scaling", *runs)
-    assert "More than 8 ranks do not pay" in text and "Computation scaling fell the most" in text and "10.00%" in text
+    assert "cannot tell whether it pays to use more than 8 ranks" in text and "10.00%" in text
+    assert "Computation scaling fell the most" in text
 
 
 def test_scaling_names_the_site_where_ranks_wait_for_a_serial_part():
@@ -103,6 +55,33 @@ def test_weak_scaling():
     assert all([row[key] for row in rows] == approx([1, 10 / 11, 0.5]) for key in ("scaling_efficiency", "communication"))
     assert [(row["pays"], row["serial_fraction"]) for row in rows] == [(True, None), (True, None), (False, None)]
     assert rows[2]["speedup"] == approx(2) and rows[2]["functions"] == [] and rows[2]["sites"][0]["lost_seconds"] == approx(10)
+
+
+def test_scaling_says_what_its_repeats_cannot_tell():
+    """Two ranks are 1.25 times as fast, and would pay at 1.41."""
+    def series(name, noise):
+        return [write_job(f"{name}/{ranks}{sign}", [{"sweep": seconds * (1 + sign * noise)}] * ranks, 0.0)
+                for ranks, seconds in ((1, 10), (2, 8)) for sign in (-1, 1)]
+
+    noisy, quiet = series("noisy", 0.1), series("quiet", 0.001)
+    text = output_of(COMMAND, "scaling", *noisy)
+    assert "cannot tell whether it pays to use more than 1 rank" in text and "fell the most" not in text
+    assert "More than 1 rank does not pay" in output_of(COMMAND, "scaling", *quiet)
+    assert [json_of("scaling", *runs)[1]["pays_is_sure"] for runs in (noisy, quiet, quiet[::2])] == [False, True, None]
+
+
+def test_scaling_names_each_sizes_finding_and_no_impossible_fraction():
+    runs = [write_job(f"n{len(loads)}", [{"sweep": each} for each in loads]) for loads in ([10], [20, 2])]
+    assert [(row["finding"], row["serial_fraction"]) for row in json_of("scaling", *runs)] == [(None, None), ("imbalance", None)]
+
+
+@pytest.mark.needs_quiet_cpus
+def test_scaling_does_not_blame_the_program_for_missing_cpus(openmpi):
+    for ranks in 1, 2:
+        openmpi.launch(["taskset", "-c", min(os.sched_getaffinity(0)), *openmpi.launcher(ranks), openmpi.build("faults.c"),
+                        "balanced"], TAUSHIM_DIR="series")
+    text = output_of(COMMAND, "scaling", "series")
+    assert "lacked CPUs, so these times do not show how the program scales" in text and "fell the most" not in text
 
 
 def test_scaling_refuses_what_is_no_series():
@@ -178,6 +157,7 @@ def test_diff_says_which_findings_went_away():
     assert "\ngone " in output_of(COMMAND, "diff", uneven[0], even[0])
 
 
+@pytest.mark.needs_quiet_cpus
 def test_diff_of_real_runs_has_their_paths_and_budget(openmpi):
     before, after = (openmpi.run(2, "faults.c", fault).report for fault in ("imbalance", "balanced"))
     changes = json_of("diff", before.folder, after.folder)

@@ -10,7 +10,8 @@ SOURCE = "faults.c"
 CPUS = sorted(os.sched_getaffinity(0))
 # The program's clock also sees the cost of measuring, which is large in a build with sanitizers.
 SHORT_CALLS = 0.6 if RUNTIME else 0.2
-pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="with one CPU, the first finding is always that ranks share it")
+pytestmark = [pytest.mark.skipif(len(CPUS) < 2, reason="with one CPU, the first finding is always that ranks share it"),
+              pytest.mark.needs_quiet_cpus]
 
 
 def first_finding(job, kind, site, ranks, tolerance=0.1, times=1):
@@ -68,15 +69,17 @@ def test_tiny_messages(openmpi):
     assert "messages of 256 B" in finding["text"] and "100,000 calls" in finding["evidence"]
 
 
-def test_polling(openmpi):
-    finding = first_finding(openmpi.run(2, SOURCE, "polling", TAU_TRACE=1), "polling", "poll", [0], SHORT_CALLS)
+def test_polling_for_a_busier_rank(openmpi):
+    finding = first_finding(openmpi.run(2, SOURCE, "polling", TAU_TRACE=1), "imbalance", "poll", [0], SHORT_CALLS)
     assert finding["late_rank"] == 1
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_slow_io(mpich):
     assert "pieces of 64.0 KiB" in first_finding(mpich.run(1, SOURCE, "slow_io"), "slow_io", "write", [0])["evidence"]
 
 
+@pytest.mark.distorted_by_sanitizer
 def test_ranks_that_share_a_core(openmpi):
     job = openmpi.launch(["taskset", "-c", CPUS[0], *openmpi.launcher(2), openmpi.build(SOURCE), "shared_core"])
     report = job.report
@@ -90,6 +93,11 @@ def test_ranks_that_share_a_core(openmpi):
 def test_a_balanced_program_is_told_so(openmpi, trace):
     report = openmpi.run(2, SOURCE, "balanced", TAU_TRACE=trace).report
     assert report["findings"] == [] and "healthy" in report["verdict"]
+
+
+def test_a_job_that_fails_after_it_has_finalized_is_not_healthy(openmpi):
+    report = openmpi.run(2, SOURCE, "fails_at_the_end", status=3).report
+    assert "rank 1 exited with status 3" in report["ending"]["text"] and "healthy" not in report["verdict"]
 
 
 def test_a_trace_that_cannot_be_used_gives_way_to_the_estimate(openmpi):

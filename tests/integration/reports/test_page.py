@@ -3,37 +3,26 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from browser import Keys, Page, chromium
-from jobs import BUILD, COMMAND, PROGRAMS, SOURCE, Report, line_of, output_of
+from browser import HOSTILE, HOSTILE_WITH_END_TAG, Keys
+from jobs import BUILD, COMMAND, RUNTIME, SOURCE, Report, line_of, output_of
 from made_up_profiles import write_job
 
-HOSTILE = "<img src=x onerror=document.title=1><!--<script>\"'&amp;\\u003c PAGE_DATA é"
-HOSTILE_WITH_END_TAG = "</script>" + HOSTILE
 # What synthesize makes slow in a job of 1,024 ranks.
 SLOW_RANKS = "672-687"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as opened:
-        yield opened
-
-
-@pytest.fixture
-def page(browser):
-    yield Page(browser)
-    assert browser.get_log("browser") == []
-    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
 @pytest.fixture(scope="module")
 def large_run(tmp_path_factory):
     run = tmp_path_factory.mktemp("large") / "run"
     output_of(BUILD / "bench" / "scale" / "synthesize", run, "--ranks=1024", "--sites=40", "--everything")
-    return Report(run)
+    report = Report(run)
+    report.page = run.with_name("page.html")
+    output_of(COMMAND, "report", run, "-o", report.page)
+    return report
 
 
 def seconds_in(text):
@@ -46,7 +35,7 @@ def slow_host_of(report):
 
 
 def test_the_figures_are_those_of_the_json(page, large_run):
-    page.open(large_run.folder)
+    page.load(large_run.page)
     assert page.texts("h2")[:4] == ["Budget", "Findings", "Timeline", "Ranks"]
     budget = large_run["budget"]
     for part, seconds in budget.items():
@@ -65,8 +54,14 @@ def test_the_figures_are_those_of_the_json(page, large_run):
     assert sum(16 * seconds_in(waiting) for waiting, _ in hosts) == pytest.approx(budget["waiting"], rel=0.01)
 
 
+def test_the_ending_opens_the_page(page):
+    page.open(SOURCE / "tests" / "fixtures" / "format-1-crashed")
+    assert page.texts("h2")[0] == "Ending" and page.texts("#ending .verdict")[0].startswith("Rank 1 crashed (SIGSEGV")
+    assert "waited for: rank 1" in page.texts("#ending pre")[0]
+
+
 def test_the_slow_host_is_named_and_its_figures_open(page, large_run):
-    page.open(large_run.folder)
+    page.load(large_run.page)
     host = slow_host_of(large_run)
     assert host in page.texts(".claim")[0] and page.texts(".callout") == [host.split(".")[0]]
     assert f"ranks {SLOW_RANKS}{host}" in page.texts(".values span") and page.column("ranks", "Host")[0] == host
@@ -87,38 +82,152 @@ def test_the_slow_host_is_named_and_its_figures_open(page, large_run):
 
 @pytest.mark.parametrize("width, media", [(390, "screen"), (800, "screen"), (1280, "screen"), (700, "print")])
 def test_nothing_is_cut_off(page, large_run, width, media):
-    page.open(large_run.folder)
+    page.load(large_run.page)
     page.emulate(width, media)
     if media == "print":
         page.browser.execute_script("dispatchEvent(new Event('beforeprint'))")
         assert page.element("#sites .on-paper").text == "15 of 40 rows are left out."
     assert page.cut_off() == []
     assert page.texts(".callout") == [slow_host_of(large_run).split(".")[0]]
+    assert len([text for text in page.texts("#timeline svg > text[text-anchor=middle]") if text.isdigit()]) >= 3
+    assert page.element("#callers .titles span", "MPI calls").is_displayed()
 
 
-def test_a_window_restricts_the_tables_as_the_command_does(page, large_run):
-    page.open(large_run.folder)
-    assert "sea_ice" in page.column("functions", "Function")
+def check_window_against_the_command(page, run):
+    flags = page.texts("#window code")[0].split()[2:]
+    part = json.loads(output_of(COMMAND, "report", run, "--format", "json", *flags))
+    ranks, slack = part["world_size"], part["seconds"] / 500
+    for call, mean in zip(page.column("calls", "Call"), page.column("calls", "Mean")):
+        total = sum(row["seconds"] for row in part["calls"] if row["function"] == call)
+        assert call == "(all others)" or seconds_in(mean) == pytest.approx(total / ranks, rel=0.01, abs=slack)
+    waiting = sum(map(seconds_in, page.column("waits", "Total"))) if page.texts("#waits th") else 0
+    assert waiting == pytest.approx(sum(row["seconds"] for row in part["waits"]), rel=0.02, abs=slack * ranks)
+    shown = dict(re.findall(r"(\w+): ([\d.]+ \w+),", page.texts("#window-budget")[0]))
+    for label, key in ("computing", "compute"), ("transfer", "transfer"), ("waiting", "waiting"):
+        assert seconds_in(shown.get(label, "0 s")) == pytest.approx(part["budget"][key] / ranks, rel=0.01, abs=2 * slack)
+    return flags
+
+
+@pytest.mark.skipif(bool(RUNTIME), reason="under a sanitizer, so large a job takes minutes to read")
+def test_a_window_has_the_figures_of_the_command(page, large_run):
+    page.load(large_run.page)
     whole = page.column("sites", "Mean")[0]
     page.drag("#timeline .area", 0.51, 0.99)
-    flags = page.texts("#window code")[0].split()[2:]
-    assert flags == ["--from", "60s", "--until", "120s"]
-    part = json.loads(output_of(COMMAND, "report", large_run.folder, "--format", "json", *flags))
-    call, mean = page.column("calls", "Call")[0], page.column("calls", "Mean")[0]
-    assert seconds_in(mean) == pytest.approx(sum(row["seconds"] for row in part["calls"] if row["function"] == call) / 1024,
-                                             rel=0.01)
-    assert page.column("sites", "Mean")[0] != whole and "For the whole run" in page.texts("#findings .heading p")[0]
+    assert check_window_against_the_command(page, large_run.folder) == ["--from", "60s", "--until", "120s"]
+    assert page.column("sites", "Mean")[0] != whole and "sea_ice" in page.column("functions", "Function")
 
-    # The slow host does its extra work only after the first quarter.
-    page.drag("#timeline .area", 0.01, 0.2)
-    page.element("#flame button", "time_step").click()
-    assert "advect" in page.texts("#flame button")
+    # The slow host does its extra work only after the first quarter, and the ice forms in the last.
+    page.drag("#timeline .area", 0.01, 0.24)
+    assert check_window_against_the_command(page, large_run.folder) == ["--from", "0s", "--until", "30s"]
+    assert "Most for" not in page.texts("#waits th") and "sea_ice" not in page.column("functions", "Function")
+    assert len(page.column("sites", "Call")) == 9 and page.column("sites", "Call")[-1] == "(all others)"
+    assert all("For the whole run" in page.texts(f"#{name}")[0] for name in ("findings", "callers", "samples figcaption"))
     page.element("#window .action").click()
     assert page.column("sites", "Mean")[0] == whole
 
 
+def test_the_shares_of_a_python_job_add_up_in_a_window(page, openmpi):
+    Path("job.py").write_text("from mpi4py import MPI\nimport time\nfor step in range(6):\n    end = time.process_time() + 0.1\n"
+                              "    while time.process_time() < end: sorted(range(9999 * (1 + MPI.COMM_WORLD.rank)), key=str)\n"
+                              "    MPI.COMM_WORLD.barrier()\n")
+    run = openmpi.launch([*openmpi.launcher(2), "/usr/bin/python3", "job.py"], TAU_SAMPLING=1, TAU_TRACE=1).run
+    page.open(run)
+    page.drag("#timeline .area", 0.3, 0.7)
+    assert sum(float(share.strip("~%")) for share in page.column("functions", "Share")) == pytest.approx(100, abs=1.5)
+    check_window_against_the_command(page, run)
+
+
+def test_a_finger_chooses_a_window_and_a_tap_does_one_thing(page, large_run):
+    page.load(large_run.page)
+    page.emulate(390)
+    page.browser.execute_script("panel.addEventListener('click', () => document.title = 'pressed')")
+    page.touch("#timeline .area", 0.5)
+    assert len(page.texts("#panel:not([hidden]) h3")) == 1 and page.browser.title != "pressed"
+    page.press(None, Keys.ESCAPE)
+    page.touch("#timeline .area", 0.26, 0.4, 0.6, 0.74)
+    assert page.texts("#window code")[0].endswith("--from 30s --until 90s") and page.texts("#panel:not([hidden])") == []
+
+
+def test_filters_understand_the_reports_own_names(page, large_run):
+    page.load(large_run.page)
+    page.filter("hosts", "rank 680")
+    assert page.column("ranks", "Host") == [slow_host_of(large_run)]
+    page.element("#ranks button", "ranks").click()
+    for typed, ranks in ("5", [5]), ("Rank 1001,", [1001]), ("ranks 672\u2013674,7", [7, 672, 673, 674]):
+        page.filter("ranks", typed)
+        assert sorted(map(int, page.column("ranks", "Rank"))) == ranks
+    [site] = re.findall(r"MPI_Allreduce at \S+", page.texts(".claim")[0])
+    for name, title in ("sites", "Call"), ("waits", "Waiting in"):
+        if page.texts(f"input[name={name}]"):
+            page.filter(name, site)
+        assert [text.split()[0] for text in page.column(name, title)] == ["MPI_Allreduce"]
+    page.filter("sites", "solver.c:8")
+    assert page.column("sites", "Call") == []
+    page.filter("sites", "")
+    page.browser.execute_script("document.querySelector('#sites .rows').scrollTop = 400")
+    page.element("#sites th", "Max").click()
+    assert page.element("#sites .rows").get_property("scrollTop") == 0
+
+
+def test_the_address_holds_the_view_and_back_returns(page, large_run):
+    page.load(large_run.page)
+    page.drag("#timeline .area", 0.51, 0.99)
+    window, rows = page.texts("#window code"), page.column("sites", "Call")
+    page.element(".finding .action", "Site").click()
+    assert page.column("sites", "Call") == ["MPI_Allreduce"] and page.texts("#window code") == window
+    page.browser.refresh()
+    page.settle()
+    assert page.column("sites", "Call") == ["MPI_Allreduce"] and page.texts("#window code") == window
+    page.back()
+    assert page.column("sites", "Call") == rows and page.texts("#window code") == window
+    page.back()
+    assert page.texts("#window code") == [] and page.texts("h1") == ["ocean"]
+
+
+def test_escape_always_works_and_nothing_sticks(page, large_run):
+    page.load(large_run.page)
+    page.drag("#timeline .area", 0.51, 0.99)
+    page.element(".finding .action", slow_host_of(large_run)).click()
+    page.element("#flame button", "advect").click()
+    assert page.tip_over("#flame button") != []
+    page.browser.execute_script("scrollTo(0, 0); document.activeElement.blur()")
+    page.settle()
+    assert page.tip == []
+    page.press(None, Keys.ESCAPE)
+    assert page.texts("#panel:not([hidden])") == [] and page.texts("#window code") != []
+    page.press(None, Keys.ESCAPE)
+    assert page.texts("#window code") == []
+    is_clear = page.browser.execute_script("""
+        const rows = document.querySelector('#ranks .rows'), buttons = rows.querySelectorAll('td .action');
+        rows.scrollTop = buttons[20].offsetParent.offsetTop;
+        buttons[20].focus();
+        return buttons[20].getBoundingClientRect().top >= rows.querySelector('thead').getBoundingClientRect().bottom""")
+    assert is_clear
+
+
+def test_paper_states_the_filter_and_limits_the_rows(page, large_run):
+    page.load(large_run.page)
+    page.filter("sites", "irecv")
+    page.emulate(700, "print")
+    page.browser.execute_script("dispatchEvent(new Event('beforeprint'))")
+    assert page.element("#sites .on-paper").text.endswith('left out. The filter is "irecv".')
+    assert page.element("#sites thead").value_of_css_property("break-inside") == "avoid"
+    rows = page.browser.execute_script(
+        "return [...document.querySelectorAll('#callers .branch')].filter((row) => row.checkVisibility()).length")
+    assert rows == 1 + 25 and "rows are left out" in page.element("#callers .on-paper").text
+
+
+def test_a_line_says_why_two_figures_differ(page):
+    for run in sorted((SOURCE / "tests" / "fixtures").glob("format-1-[op]*s*")):
+        page.open(run)
+        waits = map(seconds_in, page.column("waits", "Total") + re.findall(r"also has ([\d.]+ \w+)", page.texts("#waits p")[0]))
+        assert sum(waits) == pytest.approx(Report(run)["budget"]["waiting"], rel=0.05)
+    assert "The budget has only" in page.texts("#files .heading p")[0]
+    assert page.texts("#samples .note")[0].removeprefix("Note") in output_of(COMMAND, "report", run)
+
+
 def test_tables_sort_and_filter(page, large_run):
-    page.open(large_run.folder)
+    page.load(large_run.page)
     names = page.column("sites", "Call")
     assert len(names) == 40 and names != sorted(names)
     assert len(set(zip(names, page.column("sites", "Called from")))) == 40
@@ -146,7 +255,7 @@ def test_one_tree_has_a_colour_for_each_part(page):
 
 
 def test_charts_are_read_by_pointer_touch_and_keys(page, large_run):
-    page.open(large_run.folder)
+    page.load(large_run.page)
     page.element("#matrix button", "messages").click()
     assert page.tip_over("#matrix .area")[0].startswith("ranks 5")
     assert len(page.tip_over("#views .area")) == 4
@@ -169,34 +278,18 @@ def test_charts_are_read_by_pointer_touch_and_keys(page, large_run):
 
 
 def test_the_heat_map_follows_the_colour_scheme(page, large_run):
-    page.open(large_run.folder)
+    page.load(large_run.page)
     light = page.element("#matrix image").get_attribute("href")
     page.emulate(scheme="dark")
     assert page.element("#matrix image").get_attribute("href") != light
 
 
+@pytest.mark.skipif(bool(RUNTIME), reason="under a sanitizer, so large a job takes minutes to read")
 def test_the_page_of_a_huge_job_stays_small(page):
     output_of(BUILD / "bench" / "scale" / "synthesize", "run", "--ranks=16384", "--sites=5", "--everything")
     page.open("run")
     assert Path("page.html").stat().st_size < 5_000_000 and len(page.texts("body *")) < 10_000
     shutil.rmtree("run")
-
-
-def test_a_finding_shows_its_source_as_text_and_its_longest_wait(page, openmpi):
-    lines = (PROGRAMS / "faults.c").read_text().splitlines()
-    line = line_of("faults.c", "wait")
-    lines[line - 1] += f" // {HOSTILE_WITH_END_TAG}"
-    Path("faults.c").write_text("\n".join(lines) + "\n")
-    run = openmpi.run(2, openmpi.build(Path("faults.c").resolve()), "late_sender", TAU_TRACE=1).run
-    page.open(run)
-    assert page.texts(".source .marked code")[0].strip() == lines[line - 1].strip() and page.texts("img") == []
-    page.element(".finding .action", "Its longest wait").click()
-    assert f"MPI_Wait at faults.c:{line}" in page.texts("#zoom .box text") and page.texts("#zoom .message") != []
-    before = page.texts("#zoom svg > text")
-    page.drag("#zoom .area", 0.3, 0.5)
-    assert page.texts("#zoom svg > text") != before
-    page.open(run, "--no-source")
-    assert page.texts(".source") == [] and "onerror" not in Path("page.html").read_text()
 
 
 def test_timers_and_marks_are_on_the_timeline(page, openmpi):
@@ -220,7 +313,7 @@ def test_a_real_job_with_a_hostile_name(page, openmpi):
     assert page.texts("#views code") == [HOSTILE_WITH_END_TAG]
     assert page.texts("img") == [] and len(page.texts("script")) == 2
     assert f"MPI_Wait at faults.c:{line_of('faults.c', 'wait')}" in page.column("waits", "Waiting in")
-    assert page.texts(".note") == ["Note1 line of views.jsonl could not be read"]
+    assert page.texts("main > .note") == ["Note1 line of views.jsonl could not be read"]
 
 
 def test_an_incomplete_profile_of_taus_with_hostile_timers(page):
@@ -246,13 +339,13 @@ def open_scaling(page, *flags):
     for index, (ranks, serial) in enumerate([(1, 20), (2, 19), (2, 21), (4, 20), (16, 20)]):
         write_job(f"n{index}", [{"sweep": 80 / ranks + serial * (rank == 0)} for rank in range(ranks)], caller="<b>&x")
     output_of(COMMAND, "scaling", *sorted(Path().glob("n?")), "-o", "page.html", *flags)
-    page.browser.get(Path("page.html").resolve().as_uri())
-    page.settle()
+    page.load("page.html")
 
 
 def test_the_scaling_page_draws_the_figures_of_its_tables(page):
     open_scaling(page)
-    assert page.texts("h2") == ["Time", "Efficiency", "Sites that stop scaling"] and len(page.texts("figure svg")) == 6
+    assert page.texts("h2") == ["Time", "Findings", "Efficiency", "Sites that stop scaling", "Terms"]
+    assert len(page.texts("figure svg")) == 6
     assert page.texts(".verdict")[0].startswith("More than 4 ranks do not pay")
     assert page.column("time", "speed-up") == ["1.00", "1.67", "2.50", "4.00"]
     assert page.texts("#sites td code") == ["MPI_Allreduce in <b>&x (cg.c:88)"] and page.texts("b") == []
@@ -265,8 +358,7 @@ def test_the_scaling_page_draws_the_figures_of_its_tables(page):
     x, y, width, height = (float(area.get_attribute(name)) for name in ("x", "y", "width", "height"))
     assert [float(dot.get_attribute(name)) for name in ("cx", "cy")] == pytest.approx([x + width, y + height / 2])
     assert float(page.element(f"{speedup} .mark").get_attribute("x1")) == pytest.approx(x + width / 2)
-    bars = page.browser.find_elements("css selector", "#time .line0 line")
-    assert [bar.get_attribute("y1") != bar.get_attribute("y2") for bar in bars] == [False, True, False, False]
+    assert len(page.texts("#time .bar")) == 1 and "Serial fraction" in page.texts("#terms dt")
 
 
 @pytest.mark.parametrize("width, media, flags", [(390, "screen", []), (1280, "screen", ["--weak"]), (700, "print", [])])
@@ -274,3 +366,28 @@ def test_nothing_is_cut_off_on_the_scaling_page(page, width, media, flags):
     open_scaling(page, *flags)
     page.emulate(width, media)
     assert page.cut_off() == [] and len(page.texts("figure svg")) == 6
+
+
+def test_the_page_of_a_store(page):
+    output_of(sys.executable, SOURCE / "bench" / "scale" / "store.py", "store", "--runs=1500")
+    for record in Path("store/user000").rglob("row.json"):
+        record.write_text(record.read_text().replace('"user000"', json.dumps(HOSTILE_WITH_END_TAG)))
+    users = json.loads(output_of(COMMAND, "runs", "store", "--by", "user", "--sort", "gain", "--format", "json"))
+    page.open("store", command="runs")
+    assert page.texts(".tile strong") == [
+        f"{round(sum(user[key] for user in users)):,}" for key in ("core_hours", "core_hours_lost", "gain_core_hours")]
+    assert page.column("user", "User") == [user["user"] for user in users] and page.texts("img") == []
+    assert users[0]["cure"] in page.texts("#user summary")[0] and page.column("hosts", "Host") == ["node0017"]
+    assert page.texts("#changes dt") == ["Library libblas"] and page.tip_over("#time .area")[0].startswith("From 2026-0")
+    worst = page.column("runs", "Began")
+    page.element("#user .action", HOSTILE_WITH_END_TAG).click()
+    assert set(page.column("runs", "User")) == {HOSTILE_WITH_END_TAG} and Path(page.texts("#runs td code")[0]).is_dir()
+    page.back()
+    assert page.column("runs", "Began") == worst
+    for width, media in (390, "screen"), (1280, "screen"), (700, "print"):
+        page.emulate(width, media)
+        assert page.cut_off() == []
+    shutil.rmtree("store")
+    Path("store").mkdir()
+    page.open("store", command="runs")
+    assert page.texts("h1") == ["0 runs"]

@@ -5,6 +5,8 @@ import json
 import pytest
 from jobs import BUILD, COMMAND, SOURCE, Report, line_of, output_of, run_command
 
+pytestmark = pytest.mark.needs_quiet_cpus
+
 
 def part_of(run, *flags):
     return json.loads(output_of(COMMAND, "report", run, "--format", "json", *flags))

@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 
 from jobs import COMMAND, Report, line_of, output_of, run_command
-from live_jobs import LIVE_MODES, LiveJob, eventually, status_of
+from live_jobs import LIVE_MODES, LiveJob, ends_as, eventually, status_of
 
 RECEIVE = f"MPI_Recv at hangs.c:{line_of('hangs.c', 'receive')}"
 
 
 def timeless(lines):
-    return [re.sub(r"for [\d.-]+ s", "for T", line) for line in lines]
+    """Without the stacks, which a thread has only once it has been sampled."""
+    return [re.sub(r"for [\d.-]+ s", "for T", line) for line in lines if "  stack: " not in line]
 
 
 def is_deadlocked(status):
@@ -26,6 +27,7 @@ def has_waited(seconds, *ranks):
 
 
 @pytest.mark.parametrize("live", LIVE_MODES)
+@pytest.mark.needs_quiet_cpus
 def test_a_receive_deadlock_is_told_live_in_the_log_and_after_death(openmpi, live):
     lines = [f"rank 0: {RECEIVE} for T; receive from rank 1, tag 7, on MPI_COMM_WORLD",
              f"rank 1: {RECEIVE} for T; receive from rank 0, tag 7, on MPI_COMM_WORLD",
@@ -65,32 +67,38 @@ def test_mismatched_collectives(openmpi):
     with LiveJob(openmpi, 2, "hangs.c", "mismatch") as job:
         job.status(is_deadlocked)
         assert timeless(job.lines())[2:] == [
-            "mismatch: collective 3 on MPI_COMM_WORLD is MPI_Barrier on rank 1 but MPI_Bcast on rank 0",
+            f"mismatch: collective 3 on MPI_COMM_WORLD is MPI_Barrier on rank 1 (scenario.h:{line_of('scenario.h', 'barriers')}) "
+            f"but MPI_Bcast on rank 0 (hangs.c:{line_of('hangs.c', 'mismatch')})",
             "deadlock: ranks 0-1 have waited for each other for T (0 -> 1 -> 0)"]
 
 
+@pytest.mark.needs_quiet_cpus
 def test_a_rank_stuck_in_computation_is_named(openmpi):
     with LiveJob(openmpi, 4, "hangs.c", "last_computes", TAUSHIM_LIVE="snapshot") as job:
         last = job.status(has_waited(1.5, 0, 1, 2, 3))["ranks"][3]
         assert timeless(job.lines()) == [
             f"ranks 0-2: MPI_Allreduce at hangs.c:{line_of('hangs.c', 'allreduce')} for T; "
             "collective 2 on MPI_COMM_WORLD, which rank 3 has not entered",
-            f"rank 3: computing for T, after MPI_Barrier at scenario.h:{line_of('scenario.h', 'barriers')}",
+            f"rank 3: asleep in pause for T, after MPI_Barrier at scenario.h:{line_of('scenario.h', 'barriers')}; "
+            f"in compute_forever (hangs.c:{line_of('hangs.c', 'pause')})",
             f"waited for: rank 3 (process {last['pid']} on {os.uname().nodename})"]
-        assert len(job.lines("--each")) == 5
+        assert len(timeless(job.lines("--each"))) == 5
         assert b"last_computes" in Path(f"/proc/{last['pid']}/cmdline").read_bytes()
         os.kill(last["pid"], signal.SIGSTOP)
         assert job.status(lambda status: status["ranks"][3]["state"] == "stopped")["waited_for"] == [3]
+        assert "rank 3 is stopped" in job.status(ends_as("stuck"))["ending"]["text"]
 
 
 def test_a_rank_in_finalize_will_never_send(openmpi):
     with LiveJob(openmpi, 2, "hangs.c", "one_finalizes", TAUSHIM_HANG_AFTER=1) as job:
         status = job.status(is_deadlocked)
         assert status["cycles"][0]["ranks"] == [0, 1] and status["ranks"][0]["threads"][0]["activity"] == "finalizing"
+        assert (status["ending"]["kind"], status["ending"]["rank"]) == ("left_early", 0)
         assert timeless(job.lines())[1] == f"rank 1: {RECEIVE} for T; receive from any rank, tag 3, on MPI_COMM_WORLD"
         eventually(lambda: "taushim: rank 0: MPI_Finalize at " in job.output)
 
 
+@pytest.mark.needs_quiet_cpus
 def test_a_polling_rank_says_what_for(openmpi):
     line = (f"rank 0: polling with MPI_Test at hangs.c:{line_of('hangs.c', 'test')} for T; "
             "receive from rank 1, tag 9, on MPI_COMM_WORLD")
@@ -135,8 +143,8 @@ def test_from_another_node_the_heartbeat_tells(openmpi):
         return timeless(output_of(*elsewhere, COMMAND, "status", job.run).splitlines()[1:])
 
     with LiveJob(openmpi, 1, "hangs.c", "last_computes") as job:
-        eventually(lambda: first_lines()[0].startswith("rank 0: computing for T"))
-    assert first_lines()[0].startswith("rank 0: silent for T; last seen: computing for T")
+        eventually(lambda: first_lines()[0].startswith("rank 0: asleep in pause for T"))
+    assert first_lines()[0].startswith("rank 0: silent for T; last seen: asleep in pause for T")
 
 
 def test_a_damaged_file_spoils_one_rank_alone(openmpi):

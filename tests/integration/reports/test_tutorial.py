@@ -8,6 +8,8 @@ import pytest
 
 from jobs import COMMAND, RUNTIME, SOURCE, Report
 
+pytestmark = pytest.mark.needs_quiet_cpus
+
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the tutorial needs two CPUs")
 def test_the_tutorial_finds_the_fault_and_mends_it(openmpi):

@@ -1,8 +1,7 @@
-/* Planted causes, each of which ends its steps in the way that the second argument names. Work is a sleep
- * wherever it can be, so that a loaded machine stretches it little. */
+/* Planted causes, each of which ends its steps in the way that the second argument names. */
 #include <fcntl.h>
-#include <time.h>
 
+#include "tests/programs/own_clocks.h"
 #include "tests/programs/scenario.h"
 
 enum { STEPS = 6, USUAL_MS = 20, SLOW_MS = 100 };
@@ -10,18 +9,7 @@ enum { STEPS = 6, USUAL_MS = 20, SLOW_MS = 100 };
 static MPI_Win window;
 static char message[1 << 20];
 
-static void work(int milliseconds) { usleep(milliseconds * 1000); }
-
-static double seconds_on(clockid_t clock) {
-  struct timespec time;
-  clock_gettime(clock, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-#define BURN(seconds)                                                      \
-  for (const double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds); \
-       seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)                         \
-    for (volatile int i = 0; i < 100000; ++i) continue
+static void work(int milliseconds) { COMPUTE_FOR(milliseconds / 1e3); }
 
 static int is_shape(const char* name) { return strcmp(arguments[2], name) == 0; }
 
@@ -48,11 +36,11 @@ static void moving_imbalance(void) {
   work(step++ % size == rank ? SLOW_MS : USUAL_MS);
 }
 
-/* Each rank works once it has heard from the one before. */
+/* Rank 1 works only once it has heard from rank 0. */
 static void chain(void) {
-  if (rank != 0) MPI_Recv(message, 8, MPI_CHAR, rank - 1, 1, WORLD, MPI_STATUS_IGNORE); /* site: chain */
+  if (rank != 0) MPI_Recv(message, 8, MPI_CHAR, 0, 1, WORLD, MPI_STATUS_IGNORE); /* site: chain */
   work(2 * USUAL_MS);
-  if (rank != size - 1) MPI_Send(message, 8, MPI_CHAR, rank + 1, 1, WORLD);
+  if (rank == 0) MPI_Send(message, 8, MPI_CHAR, 1, 1, WORLD);
 }
 
 /* The receive is posted in time, but its rank then stays out of MPI. */
@@ -68,15 +56,12 @@ static void no_progress(void) {
 static void file_io(void) {
   work(USUAL_MS);
   const int file = rank == 1 ? open("snapshot.bin", O_WRONLY | O_CREAT, 0666) : -1;
-  for (const double end = seconds_on(CLOCK_MONOTONIC) + SLOW_MS / 1e3;
-       file >= 0 && seconds_on(CLOCK_MONOTONIC) < end;)
+  for (const double end = wall() + SLOW_MS / 1e3; file >= 0 && wall() < end;)
     CHECK(pwrite(file, message, sizeof message, 0) > 0); /* site: file_io */
   if (file >= 0) close(file);
 }
 
-static void computes(void) { BURN(SLOW_MS / 2e3); }
-
-__attribute__((noinline)) static void serial_part(void) { BURN(SLOW_MS / 1e3); /* site: idle_threads */ }
+OUTLINED static void serial_part(void) { BURN(SLOW_MS / 1e3); /* site: idle_threads */ }
 
 static void idle_threads(void) {
   serial_part();
@@ -84,20 +69,11 @@ static void idle_threads(void) {
   BURN(USUAL_MS / 1e3);
 }
 
-static void leak(void) {
-  enum { PIECE = 10 << 20 };
-  for (int piece = 0; piece < 5; ++piece, work(60)) {
-    char* volatile memory = malloc(PIECE); /* NOLINT(clang-analyzer-unix.Malloc): the point. */
-    if (rank == 1) memset(memory, 1, PIECE);
-  }
-}
-
 /* The first argument's step runs over and over. */
 int main(int argc, char** argv) {
-  const struct scenario all[] = {SCENARIO(NULL, imbalance),    SCENARIO(NULL, moving_imbalance),
-                                 SCENARIO(NULL, chain),        SCENARIO(NULL, no_progress),
-                                 SCENARIO(NULL, file_io),      SCENARIO(NULL, computes),
-                                 SCENARIO(NULL, idle_threads), SCENARIO(NULL, leak)};
+  const struct scenario all[] = {SCENARIO(NULL, imbalance), SCENARIO(NULL, moving_imbalance),
+                                 SCENARIO(NULL, chain),     SCENARIO(NULL, no_progress),
+                                 SCENARIO(NULL, file_io),   SCENARIO(NULL, idle_threads)};
   CHECK(argc == 3);
   arguments = argv;
   start();

@@ -1,28 +1,22 @@
-/* Programs with one planted fault each. Work is a sleep wherever it can be, so that a loaded machine
- * stretches it little. Rank 0 or the rank that suffers prints the seconds lost, by its own clock. */
-#include <time.h>
-
+/* Programs with one planted fault each. Rank 0 or the rank that suffers prints the seconds lost, by its own
+ * clock. */
+#include "tests/programs/own_clocks.h"
 #include "tests/programs/scenario.h"
 
 enum { STEPS = 3, USUAL_MS = 100, SLOW_MS = 300 };
 
-static double seconds_on(clockid_t clock) {
-  struct timespec time;
-  clock_gettime(clock, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static double now(void) { return seconds_on(CLOCK_MONOTONIC); }
-
-static void work(int milliseconds) { usleep(milliseconds * 1000); }
+static void work(int milliseconds) { COMPUTE_FOR(milliseconds / 1e3); }
 
 /* Seconds spent waiting for the last rank, which is slow and sends the others the time of its arrival. */
 static double lost;
 
+static int sleeps;
+
 static double arrive(void) {
   MPI_Comm_rank(WORLD, &rank); /* site: before work */
-  work(rank == size - 1 ? SLOW_MS : USUAL_MS);
-  return now();
+  const int milliseconds = rank == size - 1 ? SLOW_MS : USUAL_MS;
+  sleeps ? (void)usleep(milliseconds * 1000) : work(milliseconds);
+  return wall();
 }
 
 static void tell_loss(void) {
@@ -73,6 +67,7 @@ static void late_receiver(void) {
  * when it entered the three calls. */
 static void collectives(void) {
   MPI_Comm reversed = MPI_COMM_NULL;
+  sleeps = 1; /* There are more ranks than CPUs. */
   MPI_Comm_split(WORLD, 0, -rank, &reversed);
   int value = 0;
   int sum = 0;
@@ -100,11 +95,11 @@ static void tiny_messages(void) {
   MPI_Type_vector(sizeof out / 2, 1, 2, MPI_CHAR, &sparse);
   MPI_Type_commit(&sparse);
   work(USUAL_MS);
-  const double begin = now();
+  const double begin = wall();
   for (int i = 0; i < MESSAGES; ++i) {
     MPI_Sendrecv(out, 1, sparse, 0, 0, in, 1, sparse, 0, 0, WORLD, &status); /* site: flood */
   }
-  lost = now() - begin;
+  lost = wall() - begin;
   tell_loss();
 }
 
@@ -116,10 +111,11 @@ static void polling(void) {
     MPI_Send(&done, 0, MPI_INT, 0, 0, WORLD);
     return;
   }
+  work(USUAL_MS);
   MPI_Irecv(&done, 0, MPI_INT, 1, 0, WORLD, &request);
-  const double begin = now();
+  const double begin = wall();
   while (!done) MPI_Test(&request, &done, MPI_STATUS_IGNORE); /* site: poll */
-  lost = now() - begin;
+  lost = wall() - begin;
   tell_loss();
 }
 
@@ -128,10 +124,10 @@ static void slow_io(void) {
   CHECK(MPI_File_open(MPI_COMM_SELF, "out", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file) ==
         MPI_SUCCESS);
   static char block[65536];
-  const double begin = now();
+  const double begin = wall();
   while (lost < 1) {
     MPI_File_write_at(file, 0, block, sizeof block, MPI_CHAR, MPI_STATUS_IGNORE); /* site: write */
-    lost = now() - begin;
+    lost = wall() - begin;
   }
   MPI_File_close(&file);
   tell_loss();
@@ -139,25 +135,30 @@ static void slow_io(void) {
 
 /* Its launcher confines the ranks to one core. */
 static void shared_core(void) {
-  const double begin = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-  while (seconds_on(CLOCK_THREAD_CPUTIME_ID) - begin < SLOW_MS / 1e3) continue;
+  BURN(SLOW_MS / 1e3);
   MPI_Barrier(WORLD);
 }
 
 static void balanced(void) {
   for (int step = 0, got = 0; step < STEPS; ++step) {
-    work(2 * SLOW_MS);
+    work(SLOW_MS + USUAL_MS);
     MPI_Sendrecv(&step, 1, MPI_INT, (rank + 1) % size, 0, &got, 1, MPI_INT, (rank + size - 1) % size, 0,
                  WORLD, MPI_STATUS_IGNORE);
     MPI_Barrier(WORLD);
   }
 }
 
+static void fails_at_the_end(void) {
+  balanced();
+  MPI_Finalize();
+  exit(rank == 1 ? 3 : 0);
+}
+
 /* Rank 0 prints when its wait began. */
 static void late_in_second_half(void) {
-  const double begin = now();
-  work(rank == 0 ? 1300 : 2600);
-  if (rank == 0) printf("%f\n", now() - begin);
+  const double begin = wall();
+  usleep(rank == 0 ? 1300000 : 2600000);
+  if (rank == 0) printf("%f\n", wall() - begin);
   MPI_Barrier(WORLD);
 }
 
@@ -171,4 +172,4 @@ MAIN(SCENARIO(start_together, imbalance), SCENARIO(start_together, late_sender),
      SCENARIO(start_together, late_receiver), SCENARIO(start_together, collectives),
      SCENARIO(start, tiny_messages), SCENARIO(start_together, polling), SCENARIO(start, slow_io),
      SCENARIO(start_together, shared_core), SCENARIO(start_together, balanced),
-     SCENARIO(start, late_in_second_half))
+     SCENARIO(start_together, fails_at_the_end), SCENARIO(start, late_in_second_half))

@@ -1,11 +1,15 @@
-/* Jobs that never end, and one that is only slow. */
+/* Jobs that never end, and some that are only slow. */
 #include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "tests/programs/naps.h"
 #include "tests/programs/scenario.h"
 
 static void compute_forever(void) {
-  for (;;) pause();
+  for (;;) pause(); /* site: pause */
 }
 
 static void receive_from(int source, int tag, MPI_Comm comm) {
@@ -36,7 +40,7 @@ static void long_cycle(void) {
 static void mismatch(void) {
   barriers(2);
   int value = 0;
-  if (rank == 0) MPI_Bcast(&value, 1, MPI_INT, 1, WORLD);
+  if (rank == 0) MPI_Bcast(&value, 1, MPI_INT, 1, WORLD); /* site: mismatch */
   barriers(1);
 }
 
@@ -88,6 +92,81 @@ static void slow(void) {
 
 static void threaded_receive_pair(void) { receive_pair(); }
 
-MAIN(SCENARIO(start, receive_pair), SCENARIO(start, long_cycle), SCENARIO(start, mismatch),
-     SCENARIO(start, last_computes), SCENARIO(start, one_finalizes), SCENARIO(start, one_polls),
-     SCENARIO(start_with_threads, slow), SCENARIO(start_with_threads, threaded_receive_pair))
+static void close_and_broadcast(void) {
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(WORLD, "shared", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+  MPI_File_sync(file);
+  int value = 0;
+  if (rank != 0) MPI_Bcast(&value, 1, MPI_INT, 0, WORLD);
+  MPI_File_close(&file); /* site: close */
+}
+
+static void fence_and_barrier(void) {
+  static int memory;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_create(&memory, sizeof memory, 1, MPI_INFO_NULL, WORLD, &window);
+  MPI_Win_fence(0, window);
+  if (rank == 0) MPI_Win_fence(0, window); /* site: fence */
+  barriers(1);
+}
+
+static void roots(void) {
+  int sum = 0;
+  MPI_Reduce(&rank, &sum, 1, MPI_INT, MPI_SUM, rank, WORLD); /* site: roots */
+}
+
+/* One side wraps its tags round, and the other does not. */
+static void wrapped_tags(void) {
+  for (int tag = 0; tag < 1100; ++tag) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(&tag, 1, MPI_INT, 1 - rank, tag % 1000, WORLD, &request); /* site: wrapped */
+    receive_from(1 - rank, tag, WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+}
+
+/* In the next three, a rank keeps the other waiting until the file `release` exists. */
+
+__attribute__((noinline)) static void one_long_loop(void) {
+  while (access("release", F_OK) != 0) {
+    for (volatile int turn = 0; turn < 20000000; ++turn) continue;
+  }
+}
+
+static void long_computation(void) {
+  if (rank == 1) one_long_loop();
+  barriers(1);
+}
+
+static void waits_for_child(void) {
+  const pid_t child = rank == 1 ? fork() : -1;
+  if (child == 0) wait_for_release(), _exit(0);
+  if (child > 0) waitpid(child, NULL, 0);
+  barriers(1);
+}
+
+/* The receiver's buffer is a page that arrives late, as over a slow link. */
+static void on_late_page(int number, siginfo_t* cause, void* context) {
+  (void)number, (void)context;
+  wait_for_release();
+  mprotect((char*)cause->si_addr - (uintptr_t)cause->si_addr % 4096, 4096, PROT_READ | PROT_WRITE);
+}
+
+static void long_transfer(void) {
+  enum { BYTES = 64 << 20 };
+  char* buffer = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  MPI_Datatype strided = MPI_DATATYPE_NULL;
+  MPI_Type_vector(BYTES / 1024, 512, 1024, MPI_BYTE, &strided);
+  MPI_Type_commit(&strided);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_late_page, .sa_flags = SA_SIGINFO}, NULL);
+  mprotect(buffer + BYTES / 2, rank == 1 ? 4096 : 0, PROT_NONE);
+  if (rank == 0) MPI_Send(buffer, 1, strided, 1, 0, WORLD);
+  if (rank == 1) MPI_Recv(buffer, 1, strided, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+MAIN(SCENARIO(start, close_and_broadcast), SCENARIO(start, fence_and_barrier), SCENARIO(start, roots),
+     SCENARIO(start, wrapped_tags), SCENARIO(start, long_computation), SCENARIO(start, waits_for_child),
+     SCENARIO(start, long_transfer), SCENARIO(start, receive_pair), SCENARIO(start, long_cycle),
+     SCENARIO(start, mismatch), SCENARIO(start, last_computes), SCENARIO(start, one_finalizes),
+     SCENARIO(start, one_polls), SCENARIO(start_with_threads, slow),
+     SCENARIO(start_with_threads, threaded_receive_pair))

@@ -11,21 +11,17 @@ end module
 
 program uneven
   use reductions
-  use iso_c_binding, only: c_int
+  use omp_lib
   implicit none
-  interface
-    subroutine usleep(microseconds) bind(c)
-      import :: c_int
-      integer(c_int), value :: microseconds
-    end subroutine
-  end interface
   integer :: rank, step
-  real(8) :: value = 0
+  real(8) :: value = 0, until
 
   call MPI_Init()
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   do step = 1, 6
-    call usleep(20000 + 80000 * rank)
+    until = omp_get_wtime() + 0.02d0 + 0.08d0 * rank
+    do while (omp_get_wtime() < until)
+    end do
     call global_sum(value)  ! site: late
     call global_sum(value)
   end do

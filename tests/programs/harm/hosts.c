@@ -98,9 +98,10 @@ static void* compute_a_little(void* unused) {
 }
 
 /* A seccomp filter kills the caller of perf_event_open. With argument 0 it is installed before MPI_Init,
- * and with 1 after it, for all threads. With 2 it kills on a call that nobody makes. */
+ * and with 1 after it, for all threads. With 2 it kills on sched_setattr, which sampling can do without. */
 static void deadly_filter(void) {
-  if (number() != 1) deny(number() == 0 ? SYS_perf_event_open : SYS_reboot, SECCOMP_RET_KILL_PROCESS, 0);
+  if (number() != 1)
+    deny(number() == 0 ? SYS_perf_event_open : SYS_sched_setattr, SECCOMP_RET_KILL_PROCESS, 0);
   start_quietly();
   compute(0.1);
   if (number() == 1) deny(SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS, SECCOMP_FILTER_FLAG_TSYNC);

@@ -115,6 +115,19 @@ static void late_to_finalize(void) {
   if (rank == 0) usleep(800000);
 }
 
+static int sleep_in_callback(MPI_Comm comm, int keyval, void* value, void* state) {
+  (void)comm, (void)keyval, (void)value, (void)state;
+  usleep(500000);
+  return MPI_SUCCESS;
+}
+
+static void slow_finalize(void) {
+  int keyval = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sleep_in_callback, &keyval, NULL);
+  MPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
+  BURN(0.5);
+}
+
 static void whole_life(void) {
   const double begin = wall();
   BURN(0.3);
@@ -242,4 +255,4 @@ MAIN(SCENARIO(start, sleeps), SCENARIO(start, kernel_work), SCENARIO(start, many
      SCENARIO(start, two_phases), SCENARIO(start, many_collectives), SCENARIO(start_with_threads, listener),
      SCENARIO(start, loop_of_tests), SCENARIO(start, tests_between_work), SCENARIO(start, plain),
      SCENARIO(start, replaced), SCENARIO(NULL, first_thread_ends), SCENARIO(NULL, one_of_each),
-     SCENARIO(start, exchange))
+     SCENARIO(start, exchange), SCENARIO(start, slow_finalize))

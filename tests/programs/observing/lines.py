@@ -14,15 +14,15 @@ def cpu_wait():
 
 
 def interpreted():
-    return sum([number * number % 7 for number in range(50000)])  # site: interpreted
+    return sum([number * number % 7 for number in range(150000)])  # site: interpreted
 
 
 def native():
-    library.burn(4000)  # site: native
+    library.burn(12000)  # site: native
 
 
 def asleep():
-    time.sleep(0.004)  # site: asleep
+    time.sleep(0.012)  # site: asleep
 
 
 mpi.MPI_Init(None, None)

@@ -52,9 +52,9 @@ TEST(Metrics, ANewOneIsAColumnThatIsEmptyWhereARankLacksIt) {
                                                      "io_bytes_read,io_bytes_written,peak_memory_bytes,"
                                                      "compute_threads,cpus,memory_bytes,blocked_seconds,"),
                                  testing::EndsWith(",test_faults,test_peak_bytes")),
-                  testing::MatchesRegex("0,,10.000000000,0.000000000,1,1,0,+5,1024"),
-                  testing::MatchesRegex("1,,10.000000000,0.000000000,1,1,0,+6,2048"),
-                  testing::MatchesRegex("2,,10.000000000,0.000000000,1,1,0,+"), ""));
+                  testing::MatchesRegex("0,,10.000000000,0.000000000,1,1,0,+0,5,1024"),
+                  testing::MatchesRegex("1,,10.000000000,0.000000000,1,1,0,+0,6,2048"),
+                  testing::MatchesRegex("2,,10.000000000,0.000000000,1,1,0,+0,,"), ""));
 }
 
 TEST(Metrics, ANewOneReachesTheOtherFormats) {
@@ -62,7 +62,9 @@ TEST(Metrics, ANewOneReachesTheOtherFormats) {
       HasSubstr("test_faults: 11 in all; per rank min 5, mean 6, max 6 (rank 1)\n"),
       HasSubstr("test_peak_bytes: per rank min 1.00 KiB, mean 1.50 KiB, max 2.00 KiB (rank 1)\n"));
   EXPECT_THAT(written_by(write_text_report), has_lines);
-  EXPECT_THAT(written_by([](Output& out, Report& report) { write_summary(out, report.survey.summary, ""); }),
+  EXPECT_THAT(written_by([](Output& out, Report& report) {
+                write_summary(out, report.survey.summary, report.diagnosis, "");
+              }),
               has_lines);
   EXPECT_THAT(written_by([](Output& out, Report& report) { write_html_report(out, report, false); }),
               HasSubstr(R"(["max, on rank 1","2.00 KiB"])"));

@@ -44,6 +44,11 @@ TEST(TimeSplit, WaitingIsSharedOutByTimeAwake) {
               is_split_as(0, 0.2, 0, 0.2));
 }
 
+TEST(TimeSplit, TimeThatSamplesFoundRunningIsNoWaitForACpu) {
+  EXPECT_THAT(split_of({{.elapsed = 10, .in_mpi = 6, .on_cpu = 5, .cpu_wait = 4, .sampled_outside_mpi = 4}}),
+              is_split_as(0, 0, 0, 4, 0.04));
+}
+
 TEST(TimeSplit, SleepGoesWhereLooksHaveFoundIt) {
   for (const bool sleeps_in_mpi : {false, true}) {
     TimeSplit split;

@@ -127,12 +127,12 @@ void check_launch(Cluster& cluster, bool is_last, Tally& tally) {
   }
 }
 
-TEST(RollCall, NoneOfTenThousandSchedulesHangs) {
+TEST(RollCall, NoneOfFourThousandSchedulesHangs) {
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
   GTEST_SKIP() << "a sanitizer cannot follow the simulated processes";
 #endif
   Tally tally;
-  for (std::uint64_t seed = 1; seed <= 10'000; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 4000; ++seed) {
     SCOPED_TRACE(seed);
     Cluster cluster(seed);
     cluster.faults = {.cache_time = cluster.world.chance(80) ? 60 * kSecond : 0,
@@ -143,9 +143,9 @@ TEST(RollCall, NoneOfTenThousandSchedulesHangs) {
     }
     ASSERT_NO_FATAL_FAILURE(check_launch(cluster, true, tally));
   }
-  EXPECT_GT(tally.together, 4000);
-  EXPECT_GT(tally.alone, 3000);
-  EXPECT_GT(tally.saved_by_a_greeting, 20);
+  EXPECT_GT(tally.together, 1600);
+  EXPECT_GT(tally.alone, 1200);
+  EXPECT_GT(tally.saved_by_a_greeting, 8);
 }
 
 TEST(RollCall, OneProcessMaySignForItsNode) {

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "core/runtime/stacks/unwinder.hpp"
 #include "tests/unit/support.hpp"
 
 namespace taushim {
@@ -92,20 +93,24 @@ TEST(Stacks, AGrownFrameDoesNotPassForTheStackThatItCovers) {
   }
 }
 
-#if defined(__x86_64__)
 [[gnu::noinline]] void ask_for_words(Descent& descent) {
   descent.returns.push_back(__builtin_return_address(0));
-  const std::vector<StackWord> words = words_that_lead_to(descent.expected(), __builtin_frame_address(0));
-  EXPECT_GT(words.size(), kDepth);
+  Unwinder unwinder;
+  std::array<const void*, kDepth> frames{};
+  unwinder.stack_from(descent.returns.back(), frames);
+  const std::span words = unwinder.trail().words_from(__builtin_frame_address(0));
+  // Besides the return addresses, there is the frame pointer of the growing frame.
+  ASSERT_GT(words.size(), kDepth);
+  EXPECT_TRUE(std::ranges::all_of(words, &StackWord::is_unchanged));
   EXPECT_EQ(words.back().value, reinterpret_cast<std::uintptr_t>(descent.expected().back()));
 }
 
 TEST(Stacks, OrdinaryFramesAreUnwoundOnce) {
+  load_libunwind();
   Descent descent{nullptr, {kDepth, {fixed_frame<24>, 0}}};
   descent.steps.insert(descent.steps.end(), {{growing_frame, 64}, {fixed_frame<8>, 0}, {ask_for_words, 0}});
   descend(descent);
 }
-#endif
 
 }  // namespace
 }  // namespace taushim

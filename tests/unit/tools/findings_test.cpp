@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/unit/made_up_job.hpp"
-#include "tools/render/finding_text.hpp"
+#include "tools/render/findings/finding_text.hpp"
 #include "tools/render/report_formats.hpp"
 
 namespace taushim {
@@ -15,14 +15,14 @@ std::vector<std::string> findings_in(const MadeUpJob& job) {
   std::vector<std::string> lines;
   const Report report = job.report();
   for (const Finding& finding : report.diagnosis.findings) {
-    const FindingText words = text_of(finding, report.survey.summary, report.diagnosis.budget);
+    const FindingText words = text_of(finding, report.survey.summary, report.diagnosis.budget());
     lines.push_back(fmt::format("{} {:.2f}: {}", words.kind, finding.seconds, words.text));
   }
   return lines;
 }
 
 FindingText first_finding(const Report& report) {
-  return text_of(report.diagnosis.findings.at(0), report.survey.summary, report.diagnosis.budget);
+  return text_of(report.diagnosis.findings.at(0), report.survey.summary, report.diagnosis.budget());
 }
 
 std::string verdict_text(const Report& report) {
@@ -35,6 +35,11 @@ void set_metric(RankData& rank, const Metric& metric, double value) {
 
 void give_messages(SiteData& site, format::Channel channel, std::uint64_t bytes) {
   site.sizes[channel].bytes = {site.calls, site.calls * bytes, bytes, bytes};
+}
+
+void sample_all_of(MadeUpJob& job, int rank) {
+  job[rank].sample_seconds = 0.01;
+  job[rank].samples = {{.count = 1000, .frames = {job.address(rank, 5, "smooth")}}};
 }
 
 MadeUpJob job_with_a_slow_rank() {
@@ -50,7 +55,7 @@ TEST(Findings, ImbalanceIsEstimatedFromTheProfile) {
   const Report report = job_with_a_slow_rank().report();
   EXPECT_TRUE(report.waits.is_estimate);
   EXPECT_EQ(first_finding(report).gain, "about 3.71 s of the run's 10.0 s");
-  EXPECT_EQ(budget_text(report.diagnosis.budget),
+  EXPECT_EQ(budget_text(report.diagnosis.budget()),
             "61.9% computing, 37.1% waiting for other ranks, 1.0% transfer");
   ASSERT_EQ(report.waits.waits.size(), 3U);
   for (const Wait& wait : report.waits.waits) EXPECT_NEAR(wait.seconds, 4.95, 1e-6);
@@ -90,14 +95,85 @@ TEST(Findings, SamplesNameWhatTheSlowRankDoes) {
       ElementsAre(testing::Pair("refine", testing::DoubleNear(8.75, 1e-9)), testing::Pair("smooth", 16)));
 }
 
-TEST(Findings, ImbalanceThatAlternatesIsOneFinding) {
+TEST(Findings, UnevenPhasesThatCancelAreToldApartWithoutStretches) {
   MadeUpJob job(2, 10);
   for (int rank = 0; rank < 2; ++rank) {
-    job.call(rank, "MPI_Barrier", 10, rank == 0 ? 3 : 0);
-    job.call(rank, "MPI_Barrier", 20, rank == 1 ? 2.9 : 0);
+    job.call(rank, "MPI_Barrier", 10, rank == 0 ? 3 : 0.001);
+    job.call(rank, "MPI_Barrier", 20, rank == 1 ? 2.9 : 0.001);
   }
-  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("moving_imbalance 5.90: Ranks 0-1 wait for one another "
-                                                      "in MPI_Barrier at a.c:10 and 1 other site")));
+  EXPECT_THAT(findings_in(job),
+              ElementsAre(HasSubstr("imbalance 3.00: Rank 0 waits in MPI_Barrier at a.c:10 for rank 1"),
+                          HasSubstr("imbalance 2.90: Rank 1 waits in MPI_Barrier at a.c:20 for rank 0")));
+}
+
+// As in TAU's profiles, which have neither stretches nor samples.
+TEST(Findings, ARankThatEndsLateOnAHostOfItsOwnIsASerialPhase) {
+  MadeUpJob job(4, 6);
+  job[0].measured = MadeUpJob::ticks(10);
+  for (int rank = 0; rank < 4; ++rank) {
+    job[rank].metadata = {{"Hostname", fmt::format("node{}", rank)},
+                          {"CPU MHz", rank == 0 ? "1200" : "3000"}};
+    job.call(rank, "MPI_Allreduce", 10, 0.1, 1000);
+  }
+  EXPECT_THAT(
+      findings_in(job),
+      ElementsAre(HasSubstr("serial_phase 12.00: Rank 0 works alone, while ranks 1-3 wait in MPI_Finalize")));
+}
+
+TEST(Findings, ALoneRankCanWaitOnlyForAnotherJob) {
+  MadeUpJob job(1, 260);
+  job.call(0, "MPI_Probe", 10, 254, 1);
+  job.call(0, "MPI_Comm_spawn", 9, 1, 1);
+  EXPECT_THAT(findings_in(job),
+              ElementsAre(HasSubstr("Rank 0 waits in MPI_Probe at a.c:10 for another job")));
+}
+
+TEST(Findings, AdviceIsSpeltForTheLauncherAndTheBatchSystem) {
+  const auto advice = [](const Metadata& pairs, double cpu_wait = 0) {
+    MadeUpJob job(2, 10);
+    for (int rank = 0; rank < 2; ++rank) {
+      job[rank].metadata = pairs;
+      job[rank].metadata["Hostname"] = "a";
+      set_metric(job[rank], metrics::kCpuWaitSeconds, cpu_wait);
+      give_messages(job.call(rank, "MPI_Sendrecv", 10, 1, 100'000), format::Channel::message_sent, 4096);
+    }
+    const Report report = job.report();
+    return report.diagnosis.findings.empty() ? "none" : first_finding(report).next_step;
+  };
+  EXPECT_THAT(advice({{"Allocated CPUs", "8"}, {"Launcher", "srun"}}),
+              HasSubstr("Run with srun -n 8, or ask for only 2 cores"));
+  EXPECT_THAT(advice({{"Allocated CPUs", "8"}, {"Launcher", "Hydra"}}), HasSubstr("mpiexec -n 8"));
+  EXPECT_EQ(
+      advice({{"Allocated CPUs", "4"}, {"CPU Topology", "1 socket x 2 cores x 2 threads, 1 NUMA node"}}),
+      "none");
+  EXPECT_EQ(advice({{"Allocated CPUs", "8"}, {"Allocated GPUs", "2"}}), "none");
+  EXPECT_THAT(advice({{"Batch System", "Slurm"}}, 4), HasSubstr("sbatch --exclusive"));
+  EXPECT_THAT(advice({{"Batch System", "LSF"}}, 4), HasSubstr("bsub -x"));
+  EXPECT_THAT(advice({{"MPI Transport", "TCP"}, {"UCX_TLS", "tcp"}}), HasSubstr("Run without UCX_TLS=tcp"));
+}
+
+TEST(Findings, TcpBetweenHostsIsAFaultOnlyWhereTheyHaveAFabric) {
+  for (const bool has_fabric : {false, true}) {
+    MadeUpJob job(2, 10);
+    for (int rank = 0; rank < 2; ++rank) {
+      job[rank].metadata = {{"Hostname", std::to_string(rank)}, {"MPI Transport", "TCP"}};
+      if (has_fabric) job[rank].metadata["Fabric Devices"] = "mlx5_0";
+      give_messages(job.call(rank, "MPI_Sendrecv", 10, 1, 100'000), format::Channel::message_sent, 4096);
+    }
+    EXPECT_THAT(findings_in(job), testing::AllOf(testing::SizeIs(has_fabric ? 1 : 0),
+                                                 testing::Each(HasSubstr("faster fabric (mlx5_0)"))));
+  }
+}
+
+TEST(Findings, NoneIsMadeForAGainOfUnderTwoPercent) {
+  // Rank 0 would finish no sooner, and it does not wait.
+  MadeUpJob job(2, 10);
+  set_metric(job[1], metrics::kIoSeconds, 3);
+  for (int rank = 0; rank < 2; ++rank) job.call(rank, "MPI_Barrier", 10, 0.001);
+  const Report report = job.report();
+  EXPECT_THAT(report.diagnosis.findings, IsEmpty());
+  EXPECT_NEAR(report.diagnosis.unexplained.total(), 3, 0.01);
+  EXPECT_THAT(verdict_text(report), HasSubstr("15% of the time is unexplained"));
 }
 
 TEST(Findings, ImbalanceSpreadOverManySitesIsOneFinding) {
@@ -121,7 +197,7 @@ TEST(Findings, ARootThatSendsLittleForLongIsWaiting) {
   MadeUpJob job(4, 10);
   for (int rank = 0; rank < 4; ++rank)
     give_messages(job.call(rank, "MPI_Bcast", 10, 3, 1000), format::Channel::bulk_sent, 4096);
-  const Budget budget = job.report().diagnosis.budget;
+  const Budget budget = job.report().diagnosis.budget();
   EXPECT_NEAR(budget.waiting, 12, 0.2);
 }
 
@@ -133,9 +209,10 @@ TEST(Findings, AChainOfReceivesIsBlamedOnItsHead) {
     if (rank != 3) job.call(rank, "MPI_Send", 11, 0).sent_to[rank + 1].add(8);
     job.call(rank, "MPI_Barrier", 12, 2 * (3 - rank));
   }
-  EXPECT_THAT(findings_in(job),
-              ElementsAre(HasSubstr("late_sender 24.00: Ranks 1-3 wait every time in MPI_Recv at a.c:10 for "
-                                    "one another, in a chain that begins at rank 0")));
+  EXPECT_THAT(
+      findings_in(job),
+      ElementsAre(HasSubstr("late_sender 24.00: Ranks 1-3 wait in each step in MPI_Recv at a.c:10 for "
+                            "one another, in a chain that begins at rank 0")));
 }
 
 TEST(Findings, SayWhenTheyBegan) {
@@ -146,9 +223,9 @@ TEST(Findings, SayWhenTheyBegan) {
     job[0].intervals.push_back({MadeUpJob::ticks(second),
                                 MadeUpJob::ticks(second + 1),
                                 {{"mpi_seconds", metrics::kMpiSeconds.with(second < 4 ? 0 : 0.75)}}});
-  EXPECT_EQ(job.report().diagnosis.findings.at(0).began, 4);
+  EXPECT_EQ(job.report().diagnosis.findings.at(0).dates.began, 4);
   for (IntervalData& interval : job[0].intervals) interval.metrics["mpi_seconds"].value = 0.375;
-  EXPECT_EQ(job.report().diagnosis.findings.at(0).began, std::nullopt);
+  EXPECT_EQ(job.report().diagnosis.findings.at(0).dates.began, std::nullopt);
 }
 
 TEST(Findings, OnlyMemoryThatRisesToTheEndIsGrowing) {
@@ -185,9 +262,9 @@ TEST(Findings, ThreadsThatOutnumberTheCpusGainOnlyTheirSpinning) {
     set_metric(job[0], *metric, value);
   EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("shared_cores 7.50")));
   EXPECT_THAT(first_finding(job.report()).next_step, HasSubstr("OMP_NUM_THREADS=1"));
-  EXPECT_NEAR(job.report().diagnosis.findings.at(0).gain_seconds, 2, 1e-6);
+  EXPECT_NEAR(job.report().diagnosis.findings.at(0).gain.value_or(0), 2, 1e-6);
   set_metric(job[0], metrics::kHostCpus, 4);
-  EXPECT_NEAR(job.report().diagnosis.findings.at(0).gain_seconds, 7.5, 1e-6);
+  EXPECT_NEAR(job.report().diagnosis.findings.at(0).gain.value_or(0), 7.5, 1e-6);
 }
 
 TEST(Findings, RanksThatFinishEarly) {
@@ -221,15 +298,14 @@ TEST(Findings, ImbalanceInShortStepsIsNoFlood) {
   EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("imbalance 4.00")));
 }
 
-TEST(Findings, PollingCountsTheFailedPolls) {
+TEST(Findings, PollingForABusierRankIsAnImbalance) {
   MadeUpJob job(2, 10);
-  SiteData& site = job.call(1, "MPI_Test", 30, 8, 1'000'000);
-  site.failed_polls = 750'000;
-  site.time_is_estimated = true;
+  const auto poll = [&](int rank) { job.call(rank, "MPI_Test", 30, 8, 1'000'000).failed_polls = 750'000; };
+  poll(1);
   EXPECT_THAT(findings_in(job),
-              ElementsAre(HasSubstr(
-                  "polling 6.00: Rank 1 spends time polling for what has not come, in MPI_Test at a.c:30.")));
-  EXPECT_TRUE(job.report().diagnosis.findings.at(0).is_estimate);
+              ElementsAre(HasSubstr("imbalance 6.00: Rank 1 waits in MPI_Test at a.c:30 for rank 0")));
+  poll(0);
+  EXPECT_THAT(findings_in(job).at(0), HasSubstr("polling 12.00: Ranks 0-1 spend time polling"));
 }
 
 TEST(Findings, SlowIoGetsTheAdviceThatFits) {
@@ -250,18 +326,21 @@ TEST(Findings, SlowIoGetsTheAdviceThatFits) {
 }
 
 std::vector<std::string> findings_with_bindings(
-    const std::vector<std::pair<std::string, std::string>>& bindings) {
+    const std::vector<std::pair<std::string, std::string>>& bindings,
+    const std::vector<int>& uncrowded = {}) {
   MadeUpJob job(static_cast<int>(bindings.size()), 12);
   int rank = 0;
   for (const auto& [host, cpus] : bindings)
     job[rank++].metadata = {{"Hostname", host}, {"CPUs Allowed List", cpus}};
+  // A rank that has a CPU to itself is done in half the time.
+  for (const int alone : uncrowded) job[alone].measured /= 2;
   return findings_in(job);
 }
 
 TEST(Findings, RanksShareCoresOnlyWhereTheyOutnumberThem) {
-  EXPECT_THAT(findings_with_bindings({{"a", "0"}, {"a", "1"}, {"a", "1"}, {"b", "1"}}),
-              ElementsAre("shared_cores 12.00: Ranks 1-2 take turns on shared cores on a. That takes about "
-                          "25% of all ranks' time."));
+  EXPECT_THAT(findings_with_bindings({{"a", "0"}, {"a", "1"}, {"a", "1"}, {"b", "1"}}, {0, 3}),
+              ElementsAre("shared_cores 24.00: Ranks 1-2 take turns on shared cores on a. That takes about "
+                          "50% of all ranks' time."));
   EXPECT_THAT(findings_with_bindings({{"a", "0"}, {"a", "2"}, {"a", "0,2"}}),
               ElementsAre(HasSubstr("12.00: Ranks 0-2 take turns")));
   EXPECT_THAT(findings_with_bindings({{"a", "0-1,8"}, {"a", "0-1,8"}, {"a", "0-1,8"}, {"b", "0"}}),
@@ -269,25 +348,42 @@ TEST(Findings, RanksShareCoresOnlyWhereTheyOutnumberThem) {
   EXPECT_THAT(findings_with_bindings({{"a", "x"}, {"a", "x"}, {"a", "0-99999999999"}, {"a", ""}}), IsEmpty());
 }
 
-TEST(Findings, AreAtMostFiveAndTheCostliestFirst) {
+TEST(Findings, AreAtMostFiveAndAnEasyRemedyCountsForMore) {
   MadeUpJob job(2, 100);
   for (int rank = 0; rank < 2; ++rank) {
     set_metric(job[rank], metrics::kIoSeconds, 6);
     set_metric(job[rank], metrics::kComputeThreads, 2);
-    set_metric(job[rank], metrics::kThreadWorkSeconds, 66);
+    set_metric(job[rank], metrics::kThreadWorkSeconds, 58);
     job.call(rank, "MPI_File_sync", 1, 9);
-    job.call(rank, "MPI_Test", 2, 10).failed_polls = 10;
+    job.call(rank, "MPI_Test", 2, 14).failed_polls = 10;
     give_messages(job.call(rank, "MPI_Send", 3, 11, 10'000'000), format::Channel::message_sent, 8);
     give_messages(job.call(rank, "MPI_Alltoall", 4, 21), format::Channel::bulk_sent, 1 << 30);
   }
-  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("42.00"), HasSubstr("26.00"), HasSubstr("22.00"),
-                                            HasSubstr("20.00"), HasSubstr("18.00")));
+  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("42.00"), HasSubstr("idle_threads 26.00"),
+                                            HasSubstr("28.00"), HasSubstr("22.00"), HasSubstr("18.00")));
+}
+
+TEST(Findings, TheHottestFunctionHasTheTimeOfAllItsCallers) {
+  MadeUpJob job(1, 10);
+  job.call(0, "MPI_Allreduce", 10, 0.001);
+  job[0].sample_seconds = 0.01;
+  const Frame smooth = job.address(0, 5, "smooth");
+  job[0].samples = {{.count = 400, .frames = {smooth}}};
+  for (std::uint32_t caller = 1; caller <= 600; ++caller) {
+    job[0].callers.push_back({0, job.address(0, 100 + caller, "step")});
+    job[0].samples.push_back({.count = 1, .frames = {smooth}, .callers = caller});
+  }
+  EXPECT_THAT(verdict_text(job.report()), HasSubstr("with 100% in smooth (a.c:5)"));
 }
 
 TEST(Findings, OnlyAWholeRunOfSomeLengthIsCalledHealthy) {
   MadeUpJob job(2, 10);
-  for (int rank = 0; rank < 2; ++rank) job.call(rank, "MPI_Allreduce", 10, 0.5 + 0.3 * rank);
-  EXPECT_THAT(verdict_text(job.report()), HasSubstr("healthy"));
+  for (int rank = 0; rank < 2; ++rank) job.call(rank, "MPI_Allreduce", 10, 0.65 + 0.3 * rank);
+  EXPECT_THAT(verdict_text(job.report()), HasSubstr("TAU_SAMPLING=1"));
+  for (int rank = 0; rank < 2; ++rank) sample_all_of(job, rank);
+  EXPECT_EQ(verdict_text(job.report()),
+            "No findings: the run is healthy. 92% of the time is the program's own optimised computing, with "
+            "92% in smooth (a.c:5). The algorithm was not judged.");
   job[1].finalized = false;
   EXPECT_THAT(verdict_text(job.report()), HasSubstr("incomplete"));
   MadeUpJob brief(1, 0.01);
@@ -300,6 +396,7 @@ TEST(Findings, WhatWasNotSeenIsNeverHealthy) {
   const auto verdict_with = [](const std::function<void(MadeUpJob&)>& change) {
     MadeUpJob job(1, 10);
     job.call(0, "MPI_Barrier", 1, 0.01);
+    sample_all_of(job, 0);
     change(job);
     const Report report = job.report();
     EXPECT_EQ(report.diagnosis.verdict == Verdict::healthy,

@@ -1,13 +1,8 @@
 // The scored suite: simulated runs of 2 to 1,024 ranks with noise, each with a known cause or none.
-#include <gmock/gmock.h>
-
 #include <iostream>
 
 #include "core/format/codec.hpp"
-#include "core/summary/summary_builder.hpp"
-#include "tests/unit/simulated_job.hpp"
-#include "tools/analysis/verdict/traced.hpp"
-#include "tools/render/finding_text.hpp"
+#include "tests/unit/simulated_verdicts.hpp"
 
 namespace taushim {
 namespace {
@@ -16,8 +11,8 @@ using Doing = SimulatedJob::Doing;
 
 constexpr auto kPlantedKinds = std::to_array<std::string_view>(
     {"imbalance", "moving_imbalance", "late_sender", "late_receiver", "file_io", "cpu_contention",
-     "shared_cores", "slow_host", "idle_threads", "tiny_messages", "polling", "slow_io", "communication",
-     "memory_growth"});
+     "shared_cores", "slow_host", "idle_threads", "tiny_messages", "polling", "polled_imbalance", "slow_io",
+     "communication", "memory_growth"});
 
 // A line of the simulated program for each thing that it does.
 enum Line : std::uint32_t {
@@ -60,6 +55,7 @@ class Planting {
       meet(meeting);
       if (second_kind.empty()) continue;
       culprit_ = (culprit_ + 1) % job.size();
+      work(0.25);
       plant(second_kind, step, extra_ / 3);
       culprit_ = (culprit_ + job.size() - 1) % job.size();
       meet(second_meeting);
@@ -121,11 +117,10 @@ class Planting {
       }
       return {kind};
     }
-    RankData& rank = job[culprit_];
-    const double bytes = 5e8 + 4e7 * step * draw(0.99, 1.01);
-    rank.intervals.push_back({rank.intervals.empty() ? rank.init_end : rank.intervals.back().end,
-                              SimulatedJob::ticks(job.clock_of(culprit_)),
-                              {{"memory_bytes", metrics::kMemoryBytes.with(bytes)}}});
+    job.spend(usual_work, [](int) { return 0.2; });
+    job.memory_of = [culprit = culprit_, rate = 4e7 / work_](int rank, double time) {
+      return 5e8 + (rank == culprit ? rate * time : 0);
+    };
     return {kind, culprit_};
   }
 
@@ -137,11 +132,13 @@ class Planting {
         job.repeat(rank, "MPI_Alltoall", costly, 4, seconds, static_cast<std::uint64_t>(seconds * 5e8));
       if (kind == "slow_io" && (shape_ % 2 == 0 || rank == culprit_))
         job.repeat(rank, "MPI_File_write_at", costly, 100, seconds, 4096);
-      if (kind == "polling" && rank != culprit_)
+      if (kind == "polling" || (kind == "polled_imbalance" && rank != culprit_))
         job.repeat(rank, "MPI_Test", costly, 100'000, seconds, 0).failed_polls += 99'999;
     }
-    if (kind == "polling") job.spend(extra_work, [&](int rank) { return rank == culprit_ ? seconds : 0; });
-    return {kind, kind == "polling" || kind == "slow_io" ? std::optional(culprit_) : std::nullopt, costly};
+    if (kind != "polled_imbalance")
+      return {kind, kind == "slow_io" ? std::optional(culprit_) : std::nullopt, costly};
+    job.spend(extra_work, [&](int rank) { return rank == culprit_ ? seconds : 0; });
+    return {"imbalance", culprit_, costly};
   }
 
   Truth plant(std::string_view kind, int step, double seconds) {
@@ -181,40 +178,6 @@ class Planting {
   double extra_;
 };
 
-struct Verdicts {
-  JobSummary summary;
-  Diagnosis by_default;
-  Diagnosis traced;
-};
-
-Verdicts verdicts_on(SimulatedJob& job) {
-  SummaryBuilder builder;
-  for (const RankData& rank : job.finish()) builder.add(rank, job.symbols);
-  Verdicts verdicts{builder.summary()};
-  const TraceEvidence evidence =
-      evidence_of(traced_waits(job.trace(), builder.index()).waits, builder.index());
-  verdicts.by_default = diagnose(verdicts.summary);
-  verdicts.traced = diagnose(verdicts.summary, &evidence);
-
-  for (const Diagnosis* diagnosis : {&verdicts.by_default, &verdicts.traced}) {
-    EXPECT_NEAR(diagnosis->budget.total(), job.seconds() * job.size(), 1e-5 * job.size());
-    double in_findings = 0;
-    for (const Finding& finding : diagnosis->findings) in_findings += finding.seconds;
-    EXPECT_LE(in_findings, diagnosis->budget.total());
-    EXPECT_NEAR(diagnosis->efficiency.serialisation * diagnosis->efficiency.transfer,
-                diagnosis->efficiency.communication, 1e-9);
-  }
-  return verdicts;
-}
-
-std::vector<std::string> kinds_in(const Diagnosis& diagnosis, const JobSummary& summary) {
-  std::vector<std::string> kinds;
-  kinds.reserve(diagnosis.findings.size());
-  for (const Finding& finding : diagnosis.findings)
-    kinds.emplace_back(text_of(finding, summary, diagnosis.budget).kind);
-  return kinds;
-}
-
 bool is_right(const Diagnosis& diagnosis, const JobSummary& summary, const Truth& truth) {
   if (diagnosis.findings.empty()) return false;
   const Finding& first = diagnosis.findings[0];
@@ -250,7 +213,7 @@ TEST(PlantedCauses, TheFirstFindingHasTheRightKindRankAndLine) {
         std::cout << kind << ", seed " << seed << (diagnosis == &traced ? ", traced: " : ": ")
                   << (diagnosis->findings.empty()
                           ? "none"
-                          : text_of(diagnosis->findings[0], summary, diagnosis->budget).text)
+                          : text_of(diagnosis->findings[0], summary, diagnosis->budget()).text)
                   << "\n";
       }
     }
@@ -308,8 +271,8 @@ TEST(PlantedCauses, TheGainIsWhatTheMendedProgramGains) {
       faulty.play(kind);
       mended.play(kind);
       const double gain = faulty.job.seconds() - mended.job.seconds();
-      EXPECT_NEAR(verdicts_on(faulty.job).by_default.findings.at(0).gain_seconds, gain, 0.2 * gain)
-          << kind << ", seed " << seed;
+      const Finding first = verdicts_on(faulty.job).by_default.findings.at(0);
+      EXPECT_NEAR(first.gain.value_or(first.gain_limit), gain, 0.2 * gain) << kind << ", seed " << seed;
     }
   }
 }
@@ -326,7 +289,7 @@ TEST(PlantedCauses, TheSummaryReducedOverRanksHasTheReportsVerdict) {
     }
     const auto first_text = [](const JobSummary& summary) {
       const Diagnosis diagnosis = diagnose(summary);
-      return text_of(diagnosis.findings.at(0), summary, diagnosis.budget).text;
+      return text_of(diagnosis.findings.at(0), summary, diagnosis.budget()).text;
     };
     EXPECT_EQ(first_text(reduced), first_text(builder.summary()));
   }

@@ -47,7 +47,7 @@ TEST(Tables, TheApplicationsTimersAndEventsStandApartFromMpi) {
   EXPECT_EQ(csv_of(job, "timers"), "0,'=step,3,5.000000000,6.000000000,application\n");
   EXPECT_EQ(csv_of(job, "events"), "0,depth,4,8,-3,2,5\n");
   EXPECT_THAT(csv_of(job, "calls") + csv_of(job, "sites"), Not(HasSubstr("step")));
-  EXPECT_THAT(csv_of(job, "ranks"), testing::MatchesRegex("0,,10.000000000,1.000000000,1,1,0,+\n"));
+  EXPECT_THAT(csv_of(job, "ranks"), testing::MatchesRegex("0,,10.000000000,1.000000000,1,1,0,+0\n"));
 }
 
 TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
@@ -63,6 +63,7 @@ TEST(Tables, EveryRowHasTheColumnsOfItsHeading) {
   send.stretches = 5;
   job[0].kernel_times = {{.seconds = 1}, {.cause = format::KernelCause::page_faults, .seconds = 1}};
   job[0].instances = {{.site = 1}};
+  job[0].devices = {{.name = "GPU 0"}};
   Report report = job.report();
   report.waits.critical_path.push_back({.seconds = 1});
   for (const Table& table : report_tables()) {
@@ -170,7 +171,8 @@ TEST(Summary, StaysWithinTwentyLinesAndSurvivesItsJourney) {
   job[0].dropped = 1;
   job[0].outgrew_file = job[0].threads[0].journal.truncated = true;
   MemoryOutput out;
-  write_summary(out, decode_value<JobSummary>(encode_value(JobSummary::of(job[0], job[0].symbols))), "Files");
+  const auto summary = decode_value<JobSummary>(encode_value(JobSummary::of(job[0], job[0].symbols)));
+  write_summary(out, summary, diagnose(summary), "Files");
   const std::string text = out.take();
   EXPECT_EQ(std::count(text.begin(), text.end(), '\n'), 20);
   for (const char* part :

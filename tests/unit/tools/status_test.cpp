@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <csignal>
 #include <random>
 
 #include "tests/unit/support.hpp"
+#include "tools/render/text/hang_text.hpp"
 #include "tools/render/text/status_text.hpp"
 
 namespace taushim::status {
@@ -96,10 +98,9 @@ TEST(Status, ALargeMessageGetsTimeToArrive) {
   EXPECT_EQ(doubt_text(job.diagnosis().cycles.at(0).doubt.value()),
             "1 message sent to rank 1 (1.00 GiB) may still be on the way");
   for (const int rank : {0, 1}) job.heard_of(rank, 200);
-  EXPECT_THAT(
-      finding_lines(job.state(200), job.diagnosis()),
-      ElementsAre("deadlock: ranks 0-1 have waited for each other for 190 s (0 -> 1 -> 0); messages sent to "
-                  "rank 1 were never received: check tags and sources"));
+  EXPECT_THAT(hang_lines(JobStatus(job.state(200))),
+              ElementsAre(HasSubstr("rank 0 last sent to it in MPI_Isend"),
+                          "deadlock: ranks 0-1 have waited for each other for 190 s (0 -> 1 -> 0)"));
 }
 
 TEST(Status, AThirdRanksOldFileHidesNoTransfer) {
@@ -175,7 +176,7 @@ TEST(Status, ACollectiveThatAllHaveEnteredIsOnlySlow) {
   job.block(1, "MPI_Allreduce_c", {collective()});
   job[2].communicators[0].facts.collectives = 1;
   job.block(2, "MPI_Barrier", {collective()});
-  EXPECT_THAT(finding_lines(job.state(), job.diagnosis()), IsEmpty());
+  EXPECT_THAT(hang_lines(JobStatus(job.state())), IsEmpty());
 }
 
 TEST(Status, ABarrierThatAnotherRankHasPassedIsADeadlock) {
@@ -252,7 +253,7 @@ TEST(Status, ALargeRingFoldsIntoOneLine) {
       state_lines(state.ranks, diagnosis.collectives, true),
       ElementsAre("ranks 0-19999: MPI_Ssend for 90 s; send to own rank+1, various tags, on MPI_COMM_WORLD"));
   EXPECT_EQ(diagnosis.cycles.at(0).path.size(), std::size_t{kSize});
-  EXPECT_THAT(finding_lines(state, diagnosis), ElementsAre(HasSubstr("10 -> 11 -> ... -> 0)")));
+  EXPECT_THAT(hang_lines(JobStatus(state)), ElementsAre(HasSubstr("10 -> 11 -> ... -> 0)")));
 }
 
 TEST(Status, TheApplicationsTextStaysOnItsLine) {
@@ -261,6 +262,102 @@ TEST(Status, TheApplicationsTextStaysOnItsLine) {
   timer.is_mpi = false;
   timer.open_since = at_second(2);
   EXPECT_THAT(job.lines(), ElementsAre("rank 0: computing in \"a\\nb\\x1b\" for 99 s"));
+}
+
+TEST(Status, MembersThatDisagreeOnTheSizeDeadlockAndOthersAreSlow) {
+  for (const std::int32_t bytes : {8, 16}) {
+    MadeUpJob job(2);
+    job.block(0, "MPI_Allreduce", {{kWorldHandle, 0, 8 + 1, WaitTarget::What::collective}});
+    job.block(1, "MPI_Allreduce", {{kWorldHandle, 0, bytes + 1, WaitTarget::What::collective}});
+    const std::vector<std::string> lines = hang_lines(JobStatus(job.state()));
+    EXPECT_EQ(job.is_deadlocked(), bytes == 16);
+    if (bytes == 16) {
+      EXPECT_THAT(lines.at(0), HasSubstr("of 16 bytes on rank 1 but MPI_Allreduce of 8 bytes on rank 0"));
+    }
+  }
+}
+
+TEST(Status, TheRootOfAGatherIsJudgedByWhatItReceives) {
+  MadeUpJob job(2);
+  // With MPI_IN_PLACE, the root's count to send means nothing.
+  job.block(0, "MPI_Gather", {{kWorldHandle, 0 + 1, 0 + 1, WaitTarget::What::collective, 8 + 1}});
+  job.block(1, "MPI_Gather", {{kWorldHandle, 0 + 1, 8 + 1, WaitTarget::What::collective, 0 + 1}});
+  EXPECT_THAT(hang_lines(JobStatus(job.state())), IsEmpty());
+}
+
+TEST(Status, ARankThatHasLeftACollectiveStillShowsItsRoot) {
+  MadeUpJob job(2);
+  job.block(0, "MPI_Reduce", {{kWorldHandle, 0 + 1, 0, WaitTarget::What::collective}});
+  job.block(1, "MPI_Reduce", {{kWorldHandle, 2 + 1, 0, WaitTarget::What::collective}}, 0);
+  job[1].communicators[0].facts.collectives = 1;
+  job[1].finalized = true;
+  job[1].finalize_begin = at_second(20);
+  const JobStatus status(job.state());
+  EXPECT_EQ(status.ending.kind, Ending::Kind::deadlock);
+  EXPECT_THAT(hang_lines(status).at(0), HasSubstr("root 0 on rank 0 but MPI_Reduce with root 2 on rank 1"));
+}
+
+// Rank 0 polls for rank 1, which waits for it.
+Ending::Kind ending_of_polling(double seconds, double last_found, double computing_share) {
+  MadeUpJob job(2);
+  SiteData& polls = job.block(0, "MPI_Test", {receive_from(1)}, 0);
+  job.block(1, "MPI_Recv", {receive_from(0)});
+  for (const int rank : {0, 1}) job.heard_of(rank, seconds);
+  polls.calls = polls.failed_polls = 1000;
+  std::tie(polls.last_left, polls.last_found) = std::pair(at_second(seconds), at_second(last_found));
+  job[0].intervals = {{at_second(seconds - 1),
+                       at_second(seconds),
+                       {{"compute_seconds", metrics::kComputeSeconds.with(computing_share)}}}};
+  EXPECT_EQ(job.lines().at(0).find("without finding anything") != std::string::npos,
+            seconds - last_found > 60);
+  return JobStatus(job.state(seconds)).ending.kind;
+}
+
+TEST(Status, PollsThatFindNothingForMinutesAreStuckUnlessTheRankWorks) {
+  EXPECT_EQ(ending_of_polling(300, 0, 0.1), Ending::Kind::stuck);
+  EXPECT_EQ(ending_of_polling(100, 0, 0.1), Ending::Kind::running);
+  EXPECT_EQ(ending_of_polling(300, 290, 0.1), Ending::Kind::running);
+  EXPECT_EQ(ending_of_polling(300, 0, 0.9), Ending::Kind::running);
+}
+
+TEST(Status, ManyRanksFoldByTheirStacksAndTheOddOneStandsOut) {
+  constexpr int kSize = 16384, kOdd = 777;
+  MadeUpJob job(kSize);
+  const auto steady = [](const std::string& function, int line) {
+    return std::pair(Frame::interpreted("job.py", function, static_cast<std::uint32_t>(line)), at_second(1));
+  };
+  for (int rank = 0; rank < kSize; ++rank) {
+    job[rank].stacks = {
+        {.seen = at_second(100),
+         .since = at_second(1),
+         .frames = {steady(fmt::format("part{}", rank % 50), 30),
+                    steady(rank == kOdd ? "refine" : "solve", 20 + rank % 7), steady("main", 5)}}};
+  }
+  EXPECT_THAT(
+      job.lines(),
+      ElementsAre("ranks 0-776,778-16383: computing for 99 s; in solve", "    stack: main (job.py:5) > solve",
+                  "rank 777: computing for 99 s; in part27 (job.py:30)",
+                  "    stack: main (job.py:5) > refine (job.py:20) > part27 (job.py:30)"));
+}
+
+TEST(Status, RanksThatDiedTogetherHaveNoFirst) {
+  for (const double last_seen : {99.5, 97.0}) {
+    MadeUpJob job(3);
+    job.heard_of(1, last_seen);
+    const Ending ending = JobStatus(job.state(1000)).ending;
+    EXPECT_EQ(ending.kind, Ending::Kind::killed);
+    EXPECT_EQ(ending.rank, last_seen < 98 ? std::optional(1) : std::nullopt);
+  }
+}
+
+TEST(Status, AFaultThatTheProgramSurvivedIsNoCrash) {
+  for (const double departed : {10.0, 99.9}) {
+    MadeUpJob job(1);
+    job[0].vitals = {
+        .departed = at_second(departed), .departure = format::Departure::signal, .code = SIGSEGV};
+    EXPECT_EQ(JobStatus(job.state(1000)).ending.kind,
+              departed > 99 ? Ending::Kind::crashed : Ending::Kind::killed);
+  }
 }
 
 // Against a plain simulation, in which a rank that can go on is taken to do whatever the others need.

@@ -51,6 +51,14 @@ double Repeats::mean() const {
   return values.empty() ? 0 : std::accumulate(values.begin(), values.end(), 0.0) / count_of(*this);
 }
 
+double Repeats::median() const {
+  if (values.empty()) return 0;
+  std::vector<double> all = values;
+  const auto middle = all.begin() + static_cast<std::ptrdiff_t>(all.size() / 2);
+  std::nth_element(all.begin(), middle, all.end());
+  return all.size() % 2 == 1 ? *middle : (*middle + *std::max_element(all.begin(), middle)) / 2;
+}
+
 std::optional<double> Repeats::margin() const {
   if (values.size() < 2) return std::nullopt;
   return student_t(count_of(*this) - 1) * std::sqrt(variance_of(*this) / count_of(*this));

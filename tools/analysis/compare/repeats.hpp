@@ -14,6 +14,7 @@ struct Repeats {
 
   /// Zero if there are none.
   [[nodiscard]] double mean() const;
+  [[nodiscard]] double median() const;
   /// The margin of the mean; nothing for a single run.
   [[nodiscard]] std::optional<double> margin() const;
 };

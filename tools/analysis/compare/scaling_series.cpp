@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tools/analysis/devices/device_use.hpp"
+
 namespace taushim {
 namespace {
 
@@ -16,6 +18,24 @@ double mean_outside_mpi(const RepeatedRuns& runs) {
       .mean();
 }
 
+std::optional<NamedFinding> usual_first_finding(const RepeatedRuns& runs) {
+  std::map<std::string, std::size_t> counts;
+  for (const RunFigures& run : runs) {
+    if (!run.findings.empty() && 2 * ++counts[run.findings[0].kind] > runs.size()) return run.findings[0];
+  }
+  return std::nullopt;
+}
+
+double worth(const ScalingPoint& point) { return point.speedup * point.efficiency(); }
+
+// Whether the noise allows the ratio of the two mean times to be `factor` times what was measured.
+std::optional<bool> allows_factor(const Repeats& a, Repeats b, double factor) {
+  const double scale = a.mean() / b.mean() / factor;
+  for (double& seconds : b.values) seconds *= scale;
+  const Change change = difference(a, b);
+  return change.margin ? std::optional(change.is_within_noise()) : std::nullopt;
+}
+
 ScalingPoint point_of(const RepeatedRuns& runs, const RepeatedRuns& smallest, bool is_weak) {
   ScalingPoint point{.ranks = runs.front().summary.world_size,
                      .seconds = repeats_of(runs, &RunFigures::seconds)};
@@ -26,6 +46,13 @@ ScalingPoint point_of(const RepeatedRuns& runs, const RepeatedRuns& smallest, bo
     const Repeats factor = repeats_of(runs, &RunFigures::efficiency, name);
     if (!factor.values.empty()) point.factors.emplace_back(name, factor.mean());
   }
+  if (const Repeats waits = repeats_of(runs, &RunFigures::budget, "device_wait"); !waits.values.empty())
+    point.device_wait_seconds = waits.mean() / point.ranks;
+  const auto device_use = [](const RunFigures& run) { return busy_share_of(device_uses_of(run.summary)); };
+  if (const double use = repeats_of(runs, device_use).mean(); !std::isnan(use)) point.device_use = use;
+  point.finding = usual_first_finding(runs);
+  point.cpu_wait_share =
+      repeats_of(runs, &RunFigures::budget, "cpu_wait").mean() / point.ranks / point.seconds.mean();
   const double first_ranks = smallest.front().summary.world_size;
   const double first_seconds = repeats_of(smallest, &RunFigures::seconds).mean();
   const double seconds = point.seconds.mean();
@@ -37,7 +64,10 @@ ScalingPoint point_of(const RepeatedRuns& runs, const RepeatedRuns& smallest, bo
   // Amdahl's law through this size and the smallest: seconds = serial + shared / ranks.
   const double shared = (first_seconds - seconds) / (1 / first_ranks - 1.0 / point.ranks);
   const double serial = first_seconds - shared / first_ranks;
-  if (serial + shared > 0) point.serial_fraction = serial / (serial + shared);
+  constexpr double kRounding = 1e-6;
+  if (const double share = serial / (serial + shared);
+      serial + shared > 0 && share > -kRounding && share < 1 + kRounding)
+    point.serial_fraction = std::clamp(share, 0.0, 1.0);
   return point;
 }
 
@@ -88,6 +118,14 @@ void add_losses(ScalingSeries& series, const std::map<int, RepeatedRuns>& sizes)
 
 }  // namespace
 
+std::optional<bool> ScalingSeries::is_tie(std::size_t a, std::size_t b) const {
+  return allows_factor(points[a].seconds, points[b].seconds, std::sqrt(worth(points[b]) / worth(points[a])));
+}
+
+bool ScalingSeries::may_be_ideal(std::size_t size) const {
+  return allows_factor(points[0].seconds, points[size].seconds, points[size].efficiency()).value_or(false);
+}
+
 ScalingSeries scaling_series(std::vector<RunFigures> runs, bool is_weak) {
   ScalingSeries series{.is_weak = is_weak};
   std::map<int, RepeatedRuns> sizes;
@@ -105,7 +143,6 @@ ScalingSeries scaling_series(std::vector<RunFigures> runs, bool is_weak) {
         "scaling needs complete runs of two job sizes or more, and these have {}{}", sizes.size(),
         series.left_out.empty() ? "" : fmt::format("; {} is incomplete", series.left_out.front().native())));
   }
-  const auto worth = [](const ScalingPoint& point) { return point.speedup * point.efficiency(); };
   for (const auto& [ranks, repeats] : sizes) {
     series.points.push_back(point_of(repeats, sizes.begin()->second, is_weak));
     if (worth(series.points.back()) > worth(series.points[series.best]))

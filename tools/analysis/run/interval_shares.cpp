@@ -81,6 +81,13 @@ void IntervalShares::share_sites() {
     }
   }
   unlisted_sites_ = shares_by(unexplained);
+  for (const auto& [site, listed] : listed_sites_) {
+    const double known = sum_over(listed);
+    const double total = std::max(known, rank_.time.seconds(rank_.sites.at(site).inclusive));
+    ByColumn& shares = site_shares_[site] = in_columns(listed);
+    for (std::size_t column = 0; column < columns_; ++column)
+      shares[column] = (shares[column] + (total - known) * unlisted_sites_[column]) / total;
+  }
 }
 
 void IntervalShares::share_samples() {
@@ -116,6 +123,7 @@ void IntervalShares::share_samples() {
   fit_guesses(functions, unexplained);
   for (auto& [name, each] : functions) {
     for (std::size_t i = 0; i < count; ++i) each.guessed[i] += each.listed[i];
+    if (!name.empty()) listed_samples_[name] = in_columns(each.listed);
     (name.empty() ? unlisted_functions_ : listed_functions_[name]) = shares_by(each.guessed);
   }
 }
@@ -124,23 +132,18 @@ ByColumn IntervalShares::values_of(const Metric& metric) const { return in_colum
 
 ByColumn IntervalShares::measured() const {
   ByColumn sum(columns_);
-  for (const Metric* part : {&metrics::kMpiSeconds, &metrics::kComputeSeconds, &metrics::kIoSeconds,
-                             &metrics::kCpuWaitSeconds, &metrics::kBlockedSeconds}) {
+  for (const Metric* part :
+       {&metrics::kMpiSeconds, &metrics::kComputeSeconds, &metrics::kIoSeconds, &metrics::kCpuWaitSeconds,
+        &metrics::kBlockedSeconds, &metrics::kDeviceWaitSeconds}) {
     const ByColumn values = values_of(*part);
     for (std::size_t column = 0; column < columns_; ++column) sum[column] += values[column];
   }
   return sum;
 }
 
-ByColumn IntervalShares::time_of(std::uint32_t site) const {
-  const auto listed = listed_sites_.find(site);
-  if (listed == listed_sites_.end()) return unlisted_sites_;
-  const double known = sum_over(listed->second);
-  const double total = std::max(known, rank_.time.seconds(rank_.sites.at(site).inclusive));
-  ByColumn shares = in_columns(listed->second);
-  for (std::size_t column = 0; column < columns_; ++column)
-    shares[column] = (shares[column] + (total - known) * unlisted_sites_[column]) / total;
-  return shares;
+const ByColumn& IntervalShares::time_of(std::uint32_t site) const {
+  const auto listed = site_shares_.find(site);
+  return listed == site_shares_.end() ? unlisted_sites_ : listed->second;
 }
 
 ByColumn IntervalShares::calls_of(std::uint32_t site) const {
@@ -164,6 +167,17 @@ const ByColumn& IntervalShares::of_sample(const SampleData& sample) const {
   const auto found =
       sample.frames.empty() ? listed_functions_.end() : listed_functions_.find(function_of(sample.frames[0]));
   return found == listed_functions_.end() ? unlisted_functions_ : found->second;
+}
+
+ByColumn IntervalShares::listed_time_of(std::uint32_t site) const {
+  const auto listed = listed_sites_.find(site);
+  return listed == listed_sites_.end() ? ByColumn() : in_columns(listed->second);
+}
+
+ByColumn IntervalShares::listed_samples_of(const SampleData& sample) const {
+  const auto found =
+      sample.frames.empty() ? listed_samples_.end() : listed_samples_.find(function_of(sample.frames[0]));
+  return found == listed_samples_.end() ? ByColumn() : found->second;
 }
 
 IntervalShares::ByInterval IntervalShares::by_interval(const Metric& metric) const {

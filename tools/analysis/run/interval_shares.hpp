@@ -30,11 +30,14 @@ class IntervalShares {
   /// The seconds that were measured, which leaves out pauses.
   [[nodiscard]] ByColumn measured() const;
   /// The shares of an MPI site's time.
-  [[nodiscard]] ByColumn time_of(std::uint32_t site) const;
+  [[nodiscard]] const ByColumn& time_of(std::uint32_t site) const;
   /// The shares of its calls, which are taken to lie evenly in the intervals that may have any.
   [[nodiscard]] ByColumn calls_of(std::uint32_t site) const;
   /// The shares of a sample outside MPI, which are those of its innermost function.
   [[nodiscard]] const ByColumn& of_sample(const SampleData& sample) const;
+  /// What the intervals themselves list of a site, or of a sample's function. Empty if that is nothing.
+  [[nodiscard]] ByColumn listed_time_of(std::uint32_t site) const;
+  [[nodiscard]] ByColumn listed_samples_of(const SampleData& sample) const;
 
  private:
   /// A value for each interval.
@@ -60,9 +63,11 @@ class IntervalShares {
   std::size_t columns_;
   std::vector<Overlap> overlaps_;
   std::map<std::uint32_t, ByInterval> listed_sites_;
+  std::map<std::uint32_t, ByColumn> site_shares_;
   ByColumn unlisted_sites_;
   std::map<std::string, ByColumn> listed_functions_;
   ByColumn unlisted_functions_;
+  std::map<std::string, ByColumn> listed_samples_;
 };
 
 }  // namespace taushim

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <future>
 #include <mutex>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include "core/base/guest.hpp"
@@ -15,6 +13,7 @@
 #include "core/format/folder/launch_file.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "core/format/rank_file.hpp"
+#include "tools/analysis/run/several_cores.hpp"
 #include "tools/analysis/symbols/resolver.hpp"
 
 namespace taushim {
@@ -29,8 +28,12 @@ bool is_run(const Path& folder) {
 }
 
 Path find_run(const Path& path) {
-  if (auto run = newest_run_at(path)) return *run;
-  throw std::runtime_error(fmt::format("{} is not a taushim run and holds none", path.native()));
+  const std::optional<Path> run = newest_run_at(path);
+  if (!run) throw std::runtime_error(fmt::format("{} is not a taushim run and holds none", path.native()));
+  if (std::error_code ignored; exists(layout::pruned_file(*run), ignored))
+    throw std::runtime_error(
+        fmt::format("{0} has been pruned; `taushim runs {0}` shows what is left", run->native()));
+  return *run;
 }
 
 class OwnFiles final : public RankSource {
@@ -86,15 +89,6 @@ class OrderedTasks {
 
 }  // namespace
 
-void run_on_several_cores(const std::function<void()>& work, std::size_t most_helpers) {
-  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-  // A helper is deferred only if no thread can be started, as on a crowded login node.
-  std::vector<std::future<void>> helpers(std::min(cores - 1, most_helpers));
-  for (auto& helper : helpers) helper = std::async(std::launch::async | std::launch::deferred, work);
-  work();
-  for (auto& helper : helpers) helper.get();
-}
-
 std::optional<Path> newest_run_at(const Path& path) {
   if (is_run(path)) return path;
   std::optional<std::pair<std::int64_t, Path>> newest;
@@ -106,7 +100,8 @@ std::optional<Path> newest_run_at(const Path& path) {
   return newest ? std::optional(newest->second.lexically_normal()) : std::nullopt;
 }
 
-Run::Run(const Path& path) : folder_(find_run(path)), source_(std::make_unique<OwnFiles>(folder_)) {
+Run::Run(const Path& path)
+    : folder_(find_run(path)), source_(std::make_unique<OwnFiles>(folder_)), is_ours_(true) {
   read_first_rank();
 }
 

@@ -31,9 +31,6 @@ class RankSource {
   [[nodiscard]] virtual std::vector<std::string> damage() const { return {}; }
 };
 
-/// Calls `work` on this thread and on up to `most_helpers` others at once, and waits for all of them.
-void run_on_several_cores(const std::function<void()>& work, std::size_t most_helpers);
-
 /// The run at `path`, or the newest one inside it. Throws if the folder cannot be read.
 std::optional<Path> newest_run_at(const Path& path);
 
@@ -45,6 +42,8 @@ class Run {
   Run(Path folder, std::unique_ptr<RankSource> source);
 
   [[nodiscard]] const Path& folder() const { return folder_; }
+  /// False for another tool's profiles.
+  [[nodiscard]] bool is_ours() const { return is_ours_; }
   [[nodiscard]] int world_size() const { return world_size_; }
   /// The ranks that have data, in order.
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
@@ -75,6 +74,7 @@ class Run {
 
   Path folder_;
   std::unique_ptr<RankSource> source_;
+  bool is_ours_ = false;
   std::vector<int> ranks_;
   int world_size_ = 0;
   std::optional<RankData> rank_zero_;

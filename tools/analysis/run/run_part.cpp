@@ -144,7 +144,8 @@ void cut_metrics(RankData& part) {
   std::erase_if(part.recorded_metrics, [](const auto& entry) {
     const Metric* const known = metrics::find(entry.first);
     return known != &metrics::kComputeThreads && known != &metrics::kHostCpus &&
-           known != &metrics::kMemoryLimitBytes;
+           known != &metrics::kMemoryLimitBytes && known != &metrics::kAddressSpaceLimitBytes &&
+           known != &metrics::kAddressSpaceLeftBytes;
   });
   for (const IntervalData& interval : part.intervals) {
     for (const auto& [name, metric] : interval.metrics) {
@@ -212,7 +213,7 @@ TimeCut time_cut_of(Run& run, const RunPart& part) {
     if (std::vector<double> own = interval_edges(rank); own.back() > edges.back()) edges = std::move(own);
   });
   if (!has_intervals || edges.size() < 2) {
-    throw std::runtime_error(
+    throw EmptyPart(
         fmt::format("{} has no intervals to cut it by: they are missing from TAU's profiles and from the "
                     "runs of earlier versions",
                     run.folder().native()));
@@ -226,7 +227,9 @@ TimeCut time_cut_of(Run& run, const RunPart& part) {
                             [&](double a, double b) { return std::abs(a - time) < std::abs(b - time); });
   };
   const auto first = nearest(edges.begin(), edges.end() - 1, from);
-  const auto last = nearest(first + 1, edges.end(), until);
+  const auto last = part.ends_in_time ? std::upper_bound(first + 1, edges.end(), until) - 1
+                                      : nearest(first + 1, edges.end(), until);
+  if (last == first) throw EmptyPart("the part is shorter than an interval");
   constexpr double kExact = 0.001;
   return {
       {*first, *last}, std::abs(*first - from) > kExact || std::abs(*last - until) > kExact, run.symbols()};
@@ -242,7 +245,9 @@ class PartSource final : public RankSource {
     std::erase_if(chosen, [&](int rank) { return leaves_out(rank); });
     return chosen;
   }
-  [[nodiscard]] bool leaves_out(int rank) const override { return has_rank_ && !has_rank_(rank); }
+  [[nodiscard]] bool leaves_out(int rank) const override {
+    return whole_->leaves_out(rank) || (has_rank_ && !has_rank_(rank));
+  }
   [[nodiscard]] Path path_of(int rank) const override { return whole_->path_of(rank); }
   [[nodiscard]] std::vector<std::string> damage() const override { return whole_->damage(); }
 
@@ -281,8 +286,8 @@ class PartSource final : public RankSource {
 
 }  // namespace
 
-void restrict_to(Run& run, const RunPart& part) {
-  if (!part.from && !part.until && !part.has_rank) return;
+std::optional<std::array<double, 2>> restrict_to(Run& run, const RunPart& part) {
+  if (!part.from && !part.until && !part.has_rank) return std::nullopt;
   if (part.has_rank && std::ranges::none_of(run.ranks(), part.has_rank)) {
     throw std::runtime_error(fmt::format("--rank names no rank that has data; those are {}{}{}",
                                          number_ranges(run.ranks()), run.damage().empty() ? "" : ": ",
@@ -291,8 +296,9 @@ void restrict_to(Run& run, const RunPart& part) {
   std::optional<TimeCut> cut;
   if (part.from || part.until) cut = time_cut_of(run, part);
   run.read_through([&](std::unique_ptr<RankSource> whole) {
-    return std::make_unique<PartSource>(std::move(whole), part.has_rank, std::move(cut));
+    return std::make_unique<PartSource>(std::move(whole), part.has_rank, cut);
   });
+  return cut ? std::optional(cut->edges) : std::nullopt;
 }
 
 }  // namespace taushim

@@ -8,8 +8,8 @@
 namespace taushim {
 
 struct FoundRuns {
-  /// In the order of their paths.
-  std::vector<Path> folders;
+  /// In order. They are strings, since a `Path` takes five times the memory.
+  std::vector<std::string> folders;
   /// Why some folders could not be searched.
   std::vector<std::string> errors;
 };

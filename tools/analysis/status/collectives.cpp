@@ -21,7 +21,29 @@ void sort_members(const JobState& job, const CollectiveId& id, Collective& colle
   std::sort(collective.past.begin(), collective.past.end());
 }
 
+void add_call(Collective& collective, int rank, const CallState& call, const Wait& wait) {
+  Collective::Callers& callers =
+      collective.calls[{std::string(kind_of_call(call.function).name), wait.arguments}];
+  if (callers.ranks.empty()) callers.place = call.place;
+  callers.ranks.insert(std::ranges::upper_bound(callers.ranks, rank), rank);
+}
+
 }  // namespace
+
+Mismatch Collective::mismatch() const {
+  std::set<std::string_view> functions;
+  std::set<int> roots;
+  std::set<std::uint32_t> sizes;
+  for (const auto& [call, callers] : calls) {
+    functions.insert(call.function);
+    if (call.arguments.root) roots.insert(*call.arguments.root);
+    if (call.arguments.bytes) sizes.insert(*call.arguments.bytes);
+  }
+  return functions.size() > 1 ? Mismatch::function
+         : roots.size() > 1   ? Mismatch::root
+         : sizes.size() > 1   ? Mismatch::size
+                              : Mismatch::none;
+}
 
 Collectives open_collectives(const JobState& job) {
   Collectives open;
@@ -31,10 +53,17 @@ Collectives open_collectives(const JobState& job) {
         if (wait.what != Wait::What::collective || wait.group.key == 0 || wait.number == 0) continue;
         Collective& collective = open[{wait.group.key, wait.number}];
         collective.unknown = wait.members;
-        if (wait.is_direct)
-          collective.inside[std::string(kind_of_call(thread.function).name)].push_back(rank.rank);
+        if (!wait.is_direct) continue;
+        collective.inside[std::string(kind_of_call(thread.function).name)].push_back(rank.rank);
+        add_call(collective, rank.rank, thread, wait);
       }
     }
+  }
+  for (const RankState& rank : job.ranks) {
+    if (!rank.last_collective || !rank.last_collective->wait) continue;
+    const Wait& wait = *rank.last_collective->wait;
+    const auto found = open.find({wait.group.key, wait.number});
+    if (found != open.end()) add_call(found->second, rank.rank, *rank.last_collective, wait);
   }
   for (auto& [id, collective] : open) sort_members(job, id, collective);
   return open;

@@ -9,6 +9,16 @@
 
 namespace taushim::status {
 
+/// How some members called a collective.
+struct CollectiveCall {
+  /// `CallKind::name`
+  std::string function;
+  Arguments arguments;
+  auto operator<=>(const CollectiveCall&) const = default;
+};
+
+enum class Mismatch : std::uint8_t { none, function, root, size };
+
 /// A collective that some rank waits in, and how far each member has got. The lists are sorted world ranks.
 struct Collective {
   /// Ranks inside a blocking call of it, by `CallKind::name`. More than one name means a mismatch.
@@ -19,6 +29,15 @@ struct Collective {
   std::vector<int> past;
   /// Members that have no data, or have freed the communicator.
   int unknown = 0;
+  struct Callers {
+    std::vector<int> ranks;
+    /// Where the first of them called it.
+    Place place;
+  };
+  /// The ranks inside, and those that have left it and made no blocking call since.
+  std::map<CollectiveCall, Callers> calls;
+
+  [[nodiscard]] Mismatch mismatch() const;
 };
 
 /// A communicator's key, and the number of one of its collectives.

@@ -17,17 +17,11 @@ using Node = WaitGraph::Node;
 constexpr double kTransferSeconds = 10;
 constexpr double kTransferBytesPerSecond = 10e6;
 constexpr double kUnknownTransferSeconds = 600;
+// A signal handler could still end a wait on a lock, so that must have lasted for a while.
+constexpr double kLockedSeconds = 5;
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
 double seconds_to_move(std::uint64_t bytes) { return static_cast<double>(bytes) / kTransferBytesPerSecond; }
-
-bool is_blocked(const ThreadState& thread) {
-  return thread.activity == Activity::in_call && !thread.waits.empty();
-}
-
-bool is_finalizing(const RankState& rank) {
-  return !rank.threads.empty() && rank.threads.front().activity == Activity::finalizing;
-}
 
 // A doubt expires once the node's ranks have waited for `seconds`.
 struct TimedDoubt {
@@ -39,7 +33,8 @@ struct TimedDoubt {
 // size and not with its square.
 class JobGraph {
  public:
-  JobGraph(const JobState& job, const Collectives& collectives) : job_(job), collectives_(collectives) {
+  JobGraph(const JobState& job, const Collectives& collectives, bool counts_polls)
+      : job_(job), collectives_(collectives), counts_polls_(counts_polls) {
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) graph_.add(Condition::nothing);
     anything_ = graph_.add(Condition::nothing);
     unfinalized_ = graph_.add(Condition::all);
@@ -65,6 +60,12 @@ class JobGraph {
  private:
   static Node node_of(int rank) { return static_cast<Node>(rank); }
   [[nodiscard]] const RankState& state(int rank) const { return job_.ranks[node_of(rank)]; }
+
+  [[nodiscard]] bool is_blocked(const RankState& rank, const ThreadState& thread) const {
+    const bool polls_in_vain = counts_polls_ && thread.activity == Activity::polling &&
+                               thread.seconds >= kVainPollingSeconds && !rank.works_between_polls;
+    return (thread.activity == Activity::in_call || polls_in_vain) && !thread.waits.empty();
+  }
 
   [[nodiscard]] std::vector<int> ranks_among(const std::vector<Node>& nodes) const {
     std::vector<int> ranks;
@@ -94,10 +95,11 @@ class JobGraph {
     for (const int number : ranks) {
       const RankState& rank = state(number);
       for (const ThreadState& thread : rank.threads) {
-        if (is_blocked(thread) || is_finalizing(rank)) from = std::max(from, thread.since);
-        if (is_blocked(thread)) shortest = std::min(shortest, thread.seconds);
+        if (is_blocked(rank, thread) || rank.is_finalizing()) from = std::max(from, thread.since);
+        if (is_blocked(rank, thread)) shortest = std::min(shortest, thread.seconds);
       }
-      if (!is_finalizing(rank)) until = std::min(until, rank.known_until);
+      if (rank.is_concurrent) from = std::max(from, rank.parked_threads().second);
+      if (!rank.is_finalizing()) until = std::min(until, rank.known_until);
       beat = std::max(beat, rank.process.beat_ms / 1e3);
       nodes.insert(rank.process.pid_space);
     }
@@ -113,7 +115,7 @@ class JobGraph {
   void add(const RankState& rank) {
     const Node node = node_of(rank.rank);
     if (rank.dropped_records) doubt(node, kForever, {Doubt::Kind::dropped_records, rank.rank});
-    if (is_finalizing(rank)) {
+    if (rank.is_finalizing()) {
       graph_.set_condition(node, Condition::never);
       return graph_.link(node, unfinalized_);
     }
@@ -123,16 +125,16 @@ class JobGraph {
     graph_.set_condition(node, Condition::any);
     std::uint32_t blocked = 0;
     for (const ThreadState& thread : rank.threads) {
-      if (is_blocked(thread)) {
+      if (is_blocked(rank, thread)) {
         ++blocked;
         if (thread.unlisted_waits != 0) graph_.link(node, anything_);
         for (const Wait& wait : thread.waits) graph_.link(node, awaited_by(rank, thread, wait));
-      } else if (rank.is_concurrent) {
+      } else if (rank.is_concurrent && !(thread.stack && thread.stack->is(format::Stack::parked))) {
         graph_.link(node, anything_);
       }
     }
     if (blocked == 0) return;
-    if (rank.is_concurrent && rank.process.application_threads != blocked)
+    if (rank.is_concurrent && rank.process.application_threads != blocked + rank.parked_threads().first)
       doubt(node, kForever, {Doubt::Kind::other_thread, rank.rank});
   }
 
@@ -211,11 +213,17 @@ class JobGraph {
     // If no member is absent, the collective is moving data. But a barrier has no data, so members that have
     // left it must have called another collective.
     const bool is_deserted = kind.operation == CallOperation::barrier && is_intra && !collective.past.empty();
-    if (collective.unknown != 0 || (absent.empty() && !is_deserted)) return anything_;
+    const bool is_mismatched = collective.mismatch() != Mismatch::none;
+    if (collective.unknown != 0 || (absent.empty() && !is_deserted && !is_mismatched)) return anything_;
     // It may need only some of the members, as a broadcast needs its root.
     absent.insert(absent.end(), present.begin(), present.end());
     const Node node = add_set(Condition::any, absent);
-    if (present.size() > 1) doubt(node, kTransferSeconds, {Doubt::Kind::collective_running});
+    std::uint64_t bytes = 0;
+    for (const auto& [call, callers] : collective.calls)
+      bytes += call.arguments.bytes.value_or(0) * callers.ranks.size();
+    if (present.size() > 1)
+      doubt(node, kTransferSeconds + seconds_to_move(bytes), {Doubt::Kind::collective_running});
+    if (kind.shape() == CallShape::file) doubt(node, kTransferSeconds, {Doubt::Kind::file_busy});
     return node;
   }
 
@@ -227,6 +235,7 @@ class JobGraph {
 
   const JobState& job_;
   const Collectives& collectives_;
+  const bool counts_polls_;
   WaitGraph graph_;
   Node anything_ = 0;
   Node unfinalized_ = 0;
@@ -242,7 +251,7 @@ std::vector<int> find_waited_for(const JobState& job, const Diagnosis& diagnosis
   }
   bool is_awaiting_all = false;
   for (const RankState& rank : job.ranks) {
-    is_awaiting_all |= is_finalizing(rank) && rank.presence != Presence::finished;
+    is_awaiting_all |= rank.is_finalizing() && rank.presence != Presence::finished;
     for (const ThreadState& thread : rank.threads) {
       for (const Wait& wait : thread.waits) {
         if (wait.world_peer) awaited.insert(*wait.world_peer);
@@ -256,10 +265,40 @@ std::vector<int> find_waited_for(const JobState& job, const Diagnosis& diagnosis
       return !thread.waits.empty() || thread.activity == Activity::finalizing;
     });
     // While the other ranks run, a stopped or dead rank holds them up, whatever it was doing.
-    const bool is_absent = is_live && rank.presence != Presence::running && !is_finalizing(rank);
+    const bool is_absent = is_live && rank.presence != Presence::running && !rank.is_finalizing();
     if ((is_awaiting_all || awaited.contains(rank.rank)) && (!waits || is_absent)) found.push_back(rank.rank);
   }
   return found;
+}
+
+// The rank that a receive waits for may itself be blocked in a send to it. Otherwise the evidence is that
+// messages to the rank have not been received.
+std::optional<UnmatchedMessage> find_unmatched(const JobState& job, const RankState& rank) {
+  for (const ThreadState& thread : rank.threads) {
+    const auto receive = std::ranges::find(thread.waits, Wait::What::receive, &Wait::what);
+    if (receive == thread.waits.end()) continue;
+    const RankState& peer = job.rank(receive->world_peer.value_or(rank.rank));
+    for (const ThreadState& sender : peer.threads) {
+      for (const Wait& send : sender.waits) {
+        const bool differs =
+            send.group.key != receive->group.key || (receive->tag != Wait::kAny && send.tag != receive->tag);
+        if (send.what == Wait::What::send && send.world_peer == rank.rank && differs)
+          return UnmatchedMessage{rank.rank, thread, *receive, {sender, peer.rank, sender.since, send}};
+      }
+    }
+    if (rank.last_sent_to) return UnmatchedMessage{rank.rank, thread, *receive, *rank.last_sent_to};
+  }
+  return std::nullopt;
+}
+
+// How long all of the rank's threads have waited for one another. Nothing if they do not.
+std::optional<double> seconds_locked(const RankState& rank) {
+  const auto [threads, since] = rank.parked_threads();
+  const bool is_outside_mpi = std::ranges::all_of(rank.threads, [](const ThreadState& thread) {
+    return thread.activity == Activity::computing && thread.stack && thread.stack->is(format::Stack::parked);
+  });
+  if (!is_outside_mpi || threads == 0 || threads != rank.process.application_threads) return std::nullopt;
+  return rank.known_until - since;
 }
 
 }  // namespace
@@ -270,11 +309,29 @@ bool Diagnosis::has_deadlock() const {
 
 Diagnosis diagnose(const JobState& job) {
   Diagnosis diagnosis{.collectives = open_collectives(job)};
-  diagnosis.cycles = JobGraph(job, diagnosis.collectives).cycles();
+  diagnosis.cycles = JobGraph(job, diagnosis.collectives, false).cycles();
   diagnosis.has_young_cycle = std::erase_if(diagnosis.cycles, [](const Cycle& cycle) {
                                 return cycle.seconds < kSettledSeconds;
                               }) != 0;
   diagnosis.waited_for = find_waited_for(job, diagnosis);
+  for (const Cycle& cycle : diagnosis.cycles) {
+    for (const int rank : cycle.doubt ? std::vector<int>() : cycle.ranks) {
+      if (auto message = find_unmatched(job, job.rank(rank)))
+        diagnosis.unmatched.push_back(std::move(*message));
+    }
+  }
+  for (const Cycle& cycle : diagnosis.cycles.empty() ? JobGraph(job, diagnosis.collectives, true).cycles()
+                                                     : std::vector<Cycle>()) {
+    if (!cycle.doubt && cycle.seconds >= kVainPollingSeconds)
+      diagnosis.polling_in_vain.insert(diagnosis.polling_in_vain.end(), cycle.ranks.begin(),
+                                       cycle.ranks.end());
+  }
+  std::ranges::sort(diagnosis.polling_in_vain);
+  for (const RankState& rank : job.ranks) {
+    const std::optional<double> seconds = seconds_locked(rank);
+    if (seconds >= kLockedSeconds) diagnosis.locked.push_back(rank.rank);
+    diagnosis.may_be_locked |= seconds && *seconds < kLockedSeconds;
+  }
   return diagnosis;
 }
 

@@ -17,6 +17,7 @@ struct Doubt {
     large_arrival,       ///< A message of up to `bytes` may be on its way to `rank`.
     undelivered,         ///< `messages` with `bytes` in all were sent to `rank` and have not arrived.
     collective_running,  ///< Its members may still be exchanging messages.
+    file_busy,           ///< A collective call on a file may be waiting for the file system.
   };
 
   Kind kind = Kind::collective_running;
@@ -37,6 +38,15 @@ struct Cycle {
   std::optional<Doubt> doubt;
 };
 
+/// A receive in a cycle, and a message for its rank that it does not match.
+struct UnmatchedMessage {
+  int receiver = 0;
+  CallState receive_call;
+  Wait receive;
+  /// The send may also be one that is still blocked.
+  EndedCall send;
+};
+
 struct Diagnosis {
   Collectives collectives;
   std::vector<Cycle> cycles;
@@ -44,9 +54,19 @@ struct Diagnosis {
   std::vector<int> waited_for;
   /// True if a cycle is too recent to trust, since the ranks' data are not all from the same instant.
   bool has_young_cycle = false;
+  std::vector<UnmatchedMessage> unmatched;
+  /// Ranks that would be deadlocked if their polls were waits, and whose polls have long found nothing.
+  std::vector<int> polling_in_vain;
+  /// Ranks whose threads all wait for one another, outside MPI.
+  std::vector<int> locked;
+  /// True if a rank has done so only for a short time.
+  bool may_be_locked = false;
 
   [[nodiscard]] bool has_deadlock() const;
 };
+
+/// A loop of polls may have a time-out of its own, but seldom a longer one.
+constexpr double kVainPollingSeconds = 120;
 
 /// A rank whose state is unknown is assumed to make progress, so a slow job is never called deadlocked.
 Diagnosis diagnose(const JobState& job);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/files.hpp"
+#include "tools/analysis/status/command_end.hpp"
 #include "tools/analysis/status/rank_state.hpp"
 
 namespace taushim::status {
@@ -22,7 +23,9 @@ struct JobState {
   /// Indexed by rank, including ranks that have no data.
   std::vector<RankState> ranks;
   std::map<GroupId, Members> groups;
+  std::optional<CommandEnd> command;
 
+  [[nodiscard]] const RankState& rank(int number) const { return ranks.at(static_cast<std::size_t>(number)); }
   /// Whether any rank may still be running.
   [[nodiscard]] bool is_live() const;
 };
@@ -31,7 +34,8 @@ struct JobState {
 class JobStateBuilder {
  public:
   /// `now` is in seconds since the epoch. `earlier` is the same job's state some seconds before, or null.
-  JobStateBuilder(int world_size, double now, const JobState* earlier, FindNames find_names = {});
+  JobStateBuilder(int world_size, double now, const JobState* earlier, FindNames find_names = {},
+                  std::optional<CommandEnd> command = {});
 
   void add(const RankData& data);
   void add_unreadable(int rank, std::string cause);
@@ -41,6 +45,7 @@ class JobStateBuilder {
   struct Traffic {
     format::Moments sent_to;
     format::Moments received;
+    std::optional<EndedCall> last_send;
   };
 
   double now_;
@@ -49,6 +54,7 @@ class JobStateBuilder {
   JobState job_;
   std::vector<Traffic> traffic_;
   SymbolTable symbols_;
+  StackNames stacks_;
 };
 
 /// Reads a run's files as they stand. A file that cannot be read spoils that rank alone.

@@ -59,6 +59,10 @@ class SampleProfile {
   [[nodiscard]] std::map<Place, double> lines(const SiteIndex& index) const;
   [[nodiscard]] const std::vector<Node>& tree() const { return tree_; }
   [[nodiscard]] const std::string& name_of(const Node& node) const { return names_[node.name]; }
+  /// The key in `functions` of a sample with this path.
+  [[nodiscard]] const std::string& function_at(std::uint32_t path, const PathIndex& paths) {
+    return names_[name_at(path, paths)];
+  }
 
   int ranks = 0;
   std::uint64_t samples = 0;

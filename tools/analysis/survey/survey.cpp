@@ -31,20 +31,19 @@ void FileTotals::add(const FileData& file) {
 Survey survey_of(Run& run, std::size_t top_links) {
   Survey survey(run.world_size(), top_links);
   SummaryBuilder builder;
-  run.for_each_rank(
-      [&](const RankData& rank) {
-        add_sites(survey, builder, rank, run.symbols());
-        survey.ranks.push_back(
-            {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi())});
-        survey.metadata.add(rank);
-        survey.traffic.add(rank);
-        survey.samples.add(rank, run.symbols(), builder.index(), builder.paths());
-        survey.tree.add(rank, builder.paths());
-        for (const FileData& file : rank.files) survey.files.add(file);
-        if (trace::is_traced(rank)) ++survey.traced_ranks;
-        if (!rank.finalized) survey.unfinished_ranks.push_back(rank.rank);
-      },
-      {~0U & ~Details::instances});
+  run.for_each_rank([&](const RankData& rank) {
+    add_sites(survey, builder, rank, run.symbols());
+    survey.ranks.push_back(
+        {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi())});
+    survey.metadata.add(rank);
+    survey.traffic.add(rank);
+    survey.samples.add(rank, run.symbols(), builder.index(), builder.paths());
+    survey.tree.add(rank, builder.time_pieces());
+    for (const FileData& file : rank.files) survey.files.add(file);
+    if (trace::is_traced(rank)) ++survey.traced_ranks;
+    if (rank.sealed) ++survey.sealed_ranks;
+    if (!rank.finalized) survey.unfinished_ranks.push_back(rank.rank);
+  });
   survey.summary = builder.summary();
   survey.index = std::move(builder.index());
   survey.missing_ranks = run.missing_ranks();

@@ -59,6 +59,7 @@ struct Survey {
   std::vector<int> missing_ranks;
   std::vector<int> unfinished_ranks;
   int traced_ranks = 0;
+  int sealed_ranks = 0;
   SampleProfile samples;
   FileTotals files;
   TimeTree tree;

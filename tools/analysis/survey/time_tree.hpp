@@ -10,11 +10,6 @@
 
 namespace taushim {
 
-/// What a rank's time at a place went to. `outside_run` is the time before MPI_Init and after MPI_Finalize.
-enum class TimePart : std::uint8_t { computing, sleep, kernel, files, mpi, cpu_wait, outside_run };
-constexpr std::array<std::string_view, 7> kTimePartNames = {"computing", "sleep",    "kernel",     "files",
-                                                            "mpi",       "cpu_wait", "outside_run"};
-
 /// Time at the end of one path of callers, summed over ranks.
 struct TimeLeaf {
   /// Empty if the time has no place in the code.
@@ -31,17 +26,12 @@ struct TimeLeaf {
 /// Gives each second of the ranks' lives a path of callers, where one is known.
 class TimeTree {
  public:
-  /// Call `paths.begin_rank` for this rank first.
-  void add(const RankData& rank, PathIndex& paths);
+  /// `pieces` has the rank's run outside MPI.
+  void add(const RankData& rank, std::span<const TimePiece> pieces);
   /// Costliest first. They refer to `summary`.
   [[nodiscard]] std::vector<TimeLeaf> leaves(const PathIndex& paths, const JobSummary& summary) const;
 
  private:
-  /// Seconds, by a node of the `PathIndex`.
-  using Weights = std::map<std::uint32_t, double>;
-  /// Also adds the parts to `running`.
-  void divide(TimePart part, double seconds, const Weights& weights, Weights& running);
-
   std::map<std::tuple<std::uint32_t, TimePart, std::string>, double> seconds_;
   /// In seconds since MPI_Init: where each rank's record of MPI_Finalize ends, and when the last one began.
   std::vector<double> finalize_ends_;

@@ -1,33 +1,12 @@
 #include "tools/analysis/symbols/user_frame.hpp"
 
 #include <algorithm>
-#include <array>
-#include <functional>
 #include <optional>
 
 namespace taushim {
 namespace {
 
 using Origin = PathStep::Origin;
-
-// Code whose source the user has at hand: not a header of the system, and not an installed package.
-bool has_own_source(const PathStep& step) {
-  const std::string& file = step.place.file;
-  const auto has = [&](const char* part) { return file.find(part) != std::string::npos; };
-  if (step.origin == Origin::script)
-    return !has("-packages/") && !has("/lib/python") && !file.starts_with("<frozen");
-  // The debug information of a distribution's libraries has relative source paths.
-  return step.place.line != 0 &&
-         (step.origin == Origin::program || !(file.starts_with("./") || file.starts_with("../"))) &&
-         !file.starts_with("/usr/include/") && !file.starts_with("/usr/lib/") && !has("/include/c++/");
-}
-
-// OpenMP's runtime is an ancestor of all parallel work, but the user cares about the routine that calls it.
-bool is_named(const PathStep& step) {
-  const std::string& name = step.place.caller;
-  return name != step.place.address && !name.starts_with("GOMP_") && !name.starts_with("gomp_") &&
-         !name.starts_with("__kmp");
-}
 
 // Whether the function of `path[step]` is called from several places on the way to this site.
 bool paths_part_above(const CallPath& path, std::size_t step, const Paths& paths) {
@@ -63,43 +42,6 @@ std::vector<CallerTotals> costliest_first(const std::map<CallSite, CallerTotals>
 }
 
 }  // namespace
-
-std::size_t own_step(const CallPath& path) {
-  // A distribution's libraries have relative source paths, and Python names generated code in angle brackets.
-  const auto is_users = [](const PathStep& step) {
-    const std::string& file = step.place.file;
-    return has_own_source(step) && (step.origin != Origin::library || file.starts_with('/')) &&
-           !file.starts_with("<_");
-  };
-  const auto is_in = [](const PathStep& step, std::initializer_list<const char*> starts) {
-    return std::ranges::any_of(starts,
-                               [&](const char* start) { return step.place.address.starts_with(start); });
-  };
-  // The libraries of languages and of the system, whose functions do only what a caller asks of them.
-  const auto is_runtime = [&](const PathStep& step) {
-    return step.place.line != 0 ||
-           is_in(step, {"libc.", "libc-", "libm.", "libm-", "libmvec", "libpthread", "ld-", "libstdc++",
-                        "libc++", "libgcc", "libgfortran", "libquadmath", "libifcore", "libgomp", "libomp",
-                        "libiomp", "libpython", "python", "linux-vdso"});
-  };
-  const auto is_numerical = [&](const PathStep& step) {
-    return is_in(step,
-                 {"libblas", "libopenblas", "liblapack", "libscalapack", "libmkl_", "libblis", "libfftw"});
-  };
-  const std::array<std::function<bool(const PathStep&)>, 6> by_preference = {
-      // Python's compiled modules may have source lines too, but those are seldom the user's.
-      [&](const PathStep& step) { return step.origin == Origin::script && is_users(step); },
-      is_users,
-      [](const PathStep& step) { return step.origin == Origin::script; },
-      [&](const PathStep& step) { return is_named(step) && !is_runtime(step) && !is_numerical(step); },
-      [&](const PathStep& step) { return is_named(step) && !is_runtime(step); },
-      [&](const PathStep& step) { return !is_runtime(step); }};
-  for (const auto& fits : by_preference) {
-    const auto found = std::find_if(path.rbegin(), path.rend(), fits);
-    if (found != path.rend()) return static_cast<std::size_t>(path.rend() - found) - 1;
-  }
-  return path.size() - 1;
-}
 
 UserFrames::UserFrames(const JobSummary& job) : functions_(job.functions) {
   for (const auto& [name, totals] : functions_) work_ += totals.seconds;

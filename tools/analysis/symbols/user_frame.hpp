@@ -1,12 +1,9 @@
 #pragma once
 
 #include "core/summary/job_summary.hpp"
+#include "core/summary/own_code.hpp"
 
 namespace taushim {
-
-/// The index of the innermost step that is the program's own, and not a library's that any program might use.
-/// For a program without source lines, that is its nearest function with a name. `path` must not be empty.
-std::size_t own_step(const CallPath& path);
 
 /// Finds the frame of a call path that the user can act on. Going outwards from the MPI call, it skips
 /// functions that only forward the call, and stops at the user's own code or at a routine that does real

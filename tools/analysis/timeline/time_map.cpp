@@ -7,21 +7,9 @@
 namespace taushim {
 namespace {
 
-// A very short last interval is merged into the one before, since its shares would be mostly noise.
-std::vector<double> edges_to_draw(const RankData& rank) {
-  std::vector<double> edges = interval_edges(rank);
-  // With --from, the first interval begins after MPI_Init.
-  if (!rank.intervals.empty() && rank.intervals[0].start > rank.init_end)
-    edges[0] = rank.time.seconds(rank.intervals[0].start - rank.init_end);
-  const std::size_t last = edges.size() - 1;
-  if (last >= 2 && edges[last] - edges[last - 1] < (edges[last] - edges[0]) / 500)
-    edges.erase(edges.end() - 2);
-  return edges;
-}
-
 std::set<int> ranks_to_single_out(const Report& report) {
   std::set<int> ranks = {report.survey.summary.compute().rank_with_most};
-  for (const Finding& finding : report.diagnosis.findings) {
+  for (const Finding& finding : report.judged().diagnosis.findings) {
     if (finding.late_rank) ranks.insert(*finding.late_rank);
   }
   return ranks;
@@ -84,37 +72,79 @@ std::vector<TimeParts> cells_of(const IntervalShares& shares) {
                  io = shares.values_of(metrics::kIoSeconds),
                  cpu_wait = shares.values_of(metrics::kCpuWaitSeconds),
                  blocked = shares.values_of(metrics::kBlockedSeconds),
+                 device_wait = shares.values_of(metrics::kDeviceWaitSeconds),
                  mpi = shares.values_of(metrics::kMpiSeconds);
   std::vector<TimeParts> cells;
   cells.reserve(mpi.size());
   for (std::size_t i = 0; i < mpi.size(); ++i)
-    cells.push_back({compute[i], io[i], cpu_wait[i], blocked[i], mpi[i]});
+    cells.push_back({compute[i], io[i], cpu_wait[i], blocked[i], mpi[i], 0, device_wait[i]});
   return cells;
 }
 
-void add_costs(TimeMap& map, const RankData& rank, const IntervalShares& shares, SiteIndex& index,
+void add_costs(TimeMap& map, const RankData& rank, const IntervalShares& shares, Survey& survey,
                const SymbolTable& symbols) {
   add_scaled(map.measured, shares.measured(), 1);
-  for (const auto& [id, site] : rank.sites) {
-    if (site.is_used_mpi() && rank.is_in_run(site))
-      add_scaled(map.sites[index.site_id(site, symbols)], shares.time_of(id),
-                 rank.time.seconds(site.exclusive));
-  }
+  map.sites.add(rank, shares, survey.index, symbols);
+  // The survey has seen every frame, so this does not need the metadata that tells whose code it is.
+  survey.paths.begin_rank(rank, symbols);
   for (const SampleData& sample : rank.samples) {
     if (!rank.mpi_call_of(sample).empty()) continue;
     const double seconds = static_cast<double>(sample.count) * rank.sample_seconds;
     const ByColumn& own = shares.of_sample(sample);
-    add_scaled(map.places[index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], symbols)], own,
-               seconds);
+    const ByColumn listed = shares.listed_samples_of(sample);
+    const std::uint32_t path = survey.paths.node_of(sample.frames, sample.callers);
+    map.functions[survey.samples.function_at(path, survey.paths)].add(own, seconds, listed);
+    map.places[survey.index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], symbols)].add(
+        own, seconds, listed);
     add_scaled(map.sampled, own, seconds);
+  }
+}
+
+// Moves time between one part and `transfer` in a column, until the part's sum over ranks is `wanted`.
+void fit_column(TimeMap& map, std::size_t column, double TimeParts::*part, double wanted) {
+  double sum = 0, transfer = 0;
+  for (const TimeMap::Row& row : map.rows) {
+    sum += row.ranks * row.cells[column].*part;
+    transfer += row.ranks * row.cells[column].transfer;
+  }
+  for (std::vector<TimeMap::Row>* rows : {&map.rows, &map.singled}) {
+    for (TimeMap::Row& row : *rows) {
+      TimeParts& cell = row.cells[column];
+      const double moved = wanted < sum   ? -(cell.*part) * (1 - wanted / sum)
+                           : transfer > 0 ? cell.transfer * std::min(1.0, (wanted - sum) / transfer)
+                                          : 0;
+      cell.*part += moved;
+      cell.transfer -= moved;
+    }
+  }
+}
+
+// The rows share out each rank's waiting. This makes each column's sums those of the sites.
+void fit_rows_to_sites(TimeMap& map, const SiteIndex& index, const TimeMap::Row& all) {
+  const std::size_t columns = map.edges.size() - 1;
+  ByColumn seconds(columns), waiting(columns), in_files(columns);
+  for (const auto& [number, site] : map.sites.sites) {
+    add_scaled(seconds, site.seconds, 1);
+    add_scaled(waiting, site.waiting, 1);
+    if (kind_of_call(index.site(number).function).shape() != CallShape::file) continue;
+    add_scaled(in_files, site.seconds, 1);
+    add_scaled(in_files, site.waiting, -1);
+  }
+  for (std::size_t column = 0; column < columns; ++column) {
+    // Threads that are in MPI at once share their rank's time there.
+    const double scale =
+        seconds[column] > all.cells[column].transfer ? all.cells[column].transfer / seconds[column] : 1;
+    fit_column(map, column, &TimeParts::file_io, all.cells[column].file_io + scale * in_files[column]);
+    fit_column(map, column, &TimeParts::waiting, scale * waiting[column]);
   }
 }
 
 }  // namespace
 
 void TimeParts::add(const TimeParts& other, double factor) {
-  for (double TimeParts::*part : {&TimeParts::compute, &TimeParts::file_io, &TimeParts::cpu_wait,
-                                  &TimeParts::blocked, &TimeParts::transfer, &TimeParts::waiting})
+  for (double TimeParts::*part :
+       {&TimeParts::compute, &TimeParts::file_io, &TimeParts::cpu_wait, &TimeParts::blocked,
+        &TimeParts::transfer, &TimeParts::waiting, &TimeParts::device_wait})
     this->*part += factor * other.*part;
 }
 
@@ -136,14 +166,14 @@ std::vector<TimeParts> parts_by_rank(const Report& report) {
     for (const SiteProfile::OnRank& own : survey.sites[site].ranks) in_files[own.rank] += own.seconds;
   }
   // A trace's waits include those as short as the latency, which the budget counts as transfer.
-  const double at_sites = report.diagnosis.budget.waiting - waiting_in_finalize(job);
+  const double at_sites = report.diagnosis.budget().waiting - report.diagnosis.waits.in_finalize;
   const double scale = all_waited > 0 ? std::max(0.0, at_sites) / all_waited : 0;
   std::vector<TimeParts> parts;
   for (const RankFacts& facts : job.facts) {
     const double waiting = std::min(facts.mpi, scale * waited[facts.rank]);
     const double files = std::clamp(in_files[facts.rank], 0.0, facts.mpi - waiting);
-    parts.push_back({std::max(0.0, facts.work() - facts.blocked), facts.io + files, facts.cpu_wait,
-                     facts.blocked, facts.mpi - waiting - files, waiting});
+    parts.push_back({std::max(0.0, facts.work() - facts.blocked - facts.device_wait), facts.io + files,
+                     facts.cpu_wait, facts.blocked, facts.mpi - waiting - files, waiting, facts.device_wait});
   }
   return parts;
 }
@@ -151,10 +181,8 @@ std::vector<TimeParts> parts_by_rank(const Report& report) {
 TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
   constexpr int kMostRows = 128;
   Run& run = report.run;
-  const RankData longest = run.read_rank(report.survey.summary.measured().rank_with_most);
-  if (longest.intervals.empty()) return {};
-  TimeMap map{edges_to_draw(longest)};
-  if (map.edges.size() < 2 || !(map.edges[1] > map.edges[0])) return {};
+  TimeMap map{column_edges(run.read_rank(report.survey.summary.measured().rank_with_most))};
+  if (map.edges.empty()) return {};
 
   const RankBins bins(static_cast<int>(parts.size()), kMostRows);
   const std::set<int> singled = bins.width == 1 ? std::set<int>() : ranks_to_single_out(report);
@@ -168,9 +196,10 @@ TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
         const RankFacts& facts = report.survey.summary.facts.at(position);
         rows[bins.of(position++)].add(rank.rank, cells, whole, facts);
         if (singled.contains(rank.rank)) own_rows.emplace_back().add(rank.rank, cells, whole, facts);
-        add_costs(map, rank, shares, report.survey.index, run.symbols());
+        add_costs(map, rank, shares, report.survey, run.symbols());
       },
       {Details::samples | Details::intervals});
+  map.sites.date_waits(report.diagnosis.waits, report.survey.index, map.edges);
 
   ByColumn least;
   for (std::size_t column = 0; column + 1 < map.edges.size(); ++column) {
@@ -181,8 +210,14 @@ TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
   }
   for (const RowSum& sum : own_rows) map.singled.push_back(sum.mean(least));
   map.all = {rows.front().row.first, rows.back().row.last, position, std::vector<TimeParts>(least.size())};
+  TimeMap::Row sums = map.all;
   for (const RowSum& sum : rows) {
-    const TimeMap::Row& row = map.rows.emplace_back(sum.mean(least));
+    map.rows.push_back(sum.mean(least));
+    for (std::size_t column = 0; column < least.size(); ++column)
+      sums.cells[column].add(sum.row.cells[column]);
+  }
+  fit_rows_to_sites(map, report.survey.index, sums);
+  for (const TimeMap::Row& row : map.rows) {
     for (std::size_t column = 0; column < least.size(); ++column)
       map.all.cells[column].add(row.cells[column], static_cast<double>(row.ranks) / position);
   }

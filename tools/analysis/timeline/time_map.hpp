@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "tools/analysis/run/interval_shares.hpp"
 #include "tools/analysis/verdict/report.hpp"
+#include "tools/analysis/waits/site_times.hpp"
 
 namespace taushim {
 
@@ -17,6 +17,7 @@ struct TimeParts {
   double blocked = 0;
   double transfer = 0;
   double waiting = 0;
+  double device_wait = 0;
 
   void add(const TimeParts& other, double factor = 1);
 };
@@ -45,10 +46,10 @@ struct TimeMap {
   /// Seconds, summed over ranks.
   ByColumn measured;
   ByColumn sampled;
-  /// Seconds in each MPI site, by its number in the survey's index.
-  std::map<std::uint32_t, ByColumn> sites;
-  /// Seconds of the samples outside MPI, by the number of their place.
-  std::map<std::uint32_t, ByColumn> places;
+  SiteTimes sites;
+  /// The samples outside MPI, by their function and by the number of their place.
+  std::map<std::string, DatedSeconds> functions;
+  std::map<std::uint32_t, DatedSeconds> places;
 };
 
 /// Reads every rank again. `report` must have been analysed, and `parts` come from `parts_by_rank`.

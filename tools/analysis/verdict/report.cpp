@@ -1,7 +1,10 @@
 #include "tools/analysis/verdict/report.hpp"
 
+#include "tools/analysis/symbols/resolver.hpp"
 #include "tools/analysis/trace/run_trace.hpp"
+#include "tools/analysis/verdict/thresholds.hpp"
 #include "tools/analysis/verdict/traced.hpp"
+#include "tools/analysis/waits/site_times.hpp"
 #include "tools/analysis/waits/stored_analysis.hpp"
 
 namespace taushim {
@@ -36,26 +39,96 @@ std::optional<WaitStates> waits_from_trace(Run& run, Survey& survey, TraceUse& u
   return std::nullopt;
 }
 
+Run part_of(Run run, const RunPart& part) {
+  restrict_to(run, part);
+  return run;
+}
+
+bool may_have_failed(const Run& run, const Survey& survey) {
+  return survey.sealed_ranks < survey.summary.ranks ||
+         survey.summary.spread_of(metrics::kExitStatus).ranks != 0 || status::CommandEnd::of(run.folder());
+}
+
+std::unique_ptr<Report::BeforeStall> judge_until(double seconds, const Path& folder, RunPart part) {
+  auto before = std::make_unique<Report::BeforeStall>();
+  std::tie(part.until, part.ends_in_time) = std::pair(seconds, true);
+  try {
+    Run run = part_of(Run(folder), part);
+    before->summary = survey_of(run, 1).summary;
+    before->diagnosis = diagnose(before->summary);
+  } catch (const EmptyPart&) {
+    before->diagnosis.verdict = Verdict::stalled;
+  }
+  return before;
+}
+
 }  // namespace
 
-Report::Report(Run results, std::size_t most_rows)
-    : run(std::move(results)),
+// Only the whole run shows which of a site's time is waiting, so a window is cut from that table.
+// NOLINTBEGIN(misc-no-recursion): the inner report has no window.
+Report::ChosenPart Report::choose(Run run, const RunPart& part) {
+  if (!part.from && !part.until) return {part_of(std::move(run), part)};
+  Report whole(std::move(run), 1, {.has_rank = part.has_rank});
+  whole.analyze();
+  const std::vector<double> edges =
+      column_edges(whole.run.read_rank(whole.survey.summary.measured().rank_with_most));
+  SiteTimes times;
+  if (!edges.empty()) {
+    const SymbolTable& symbols = whole.run.symbols();
+    whole.run.for_each_rank(
+        [&](const RankData& rank) {
+          times.add(rank, IntervalShares(rank, edges, symbols), whole.survey.index, symbols);
+        },
+        {Details::intervals});
+    times.date_waits(whole.diagnosis.waits, whole.survey.index, edges);
+  }
+  const auto [from, until] =
+      restrict_to(whole.run, {part.from, part.until}).value_or(std::array<double, 2>());
+  return {std::move(whole.run), times.shares_within(from, until, whole.survey.index, edges)};
+}
+
+Report::Report(Run results, std::size_t most_rows, const RunPart& part)
+    : Report(choose(std::move(results), part), most_rows, part) {}
+// NOLINTEND(misc-no-recursion)
+
+Report::Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part)
+    : run(std::move(chosen.run)),
       top(most_rows),
       survey(survey_of(run, top)),
-      diagnosis(diagnose(survey.summary)) {}
+      diagnosis(diagnose(survey.summary, nullptr, chosen.waiting ? &*chosen.waiting : nullptr)) {
+  if (!run.is_ours() || !may_have_failed(run, survey)) return;
+  const status::Ending& ending =
+      status.emplace(status::look_at(run.folder(), run.world_size(), resolve_frames)).ending;
+  if (ending.kind == status::Ending::Kind::finished && !ending.is_failure()) {
+    status.reset();
+    return;
+  }
+  if (ending.is_failure() && diagnosis.findings.empty() && survey.summary.complete())
+    diagnosis.verdict = Verdict::failed;
+  if (ending.stalled_seconds > thresholds::kLeastGain * survey.summary.measured().most &&
+      ending.advanced_until < part.until.value_or(HUGE_VAL))
+    before_stall = judge_until(ending.advanced_until, run.folder(), part);
+}
+
+Judged Report::judged() const {
+  return before_stall ? Judged{before_stall->summary, before_stall->diagnosis}
+                      : Judged{survey.summary, diagnosis};
+}
 
 void Report::analyze() {
   std::optional<WaitStates> traced = waits_from_trace(run, survey, trace_use);
-  if (!traced) {
-    waits.waits = estimate_waits(survey, account_for_time(survey.summary));
-    return;
+  if (traced) {
+    const TraceEvidence evidence = evidence_of(*traced, survey.index);
+    const Verdict earlier = diagnosis.verdict;
+    diagnosis = diagnose(survey.summary, &evidence);
+    if (earlier == Verdict::failed && diagnosis.findings.empty()) diagnosis.verdict = earlier;
+    waits = std::move(*traced);
   }
-  const TraceEvidence evidence = evidence_of(traced->waits, survey.index);
-  diagnosis = diagnose(survey.summary, &evidence);
-  waits = std::move(*traced);
   // One-sided synchronization and file calls leave nothing in a trace that says who took part.
-  for (const Wait& wait : estimate_waits(survey, account_for_time(survey.summary, &evidence.waiting))) {
-    if (!evidence.waiting.contains(survey.index.site(wait.site))) waits.waits.push_back(wait);
+  std::set<std::uint32_t> traced_sites;
+  for (const Wait& wait : waits.waits) traced_sites.insert(wait.site);
+  for (const Wait& wait : waits_by_rank(survey, diagnosis.waits)) {
+    if (!traced_sites.contains(wait.site)) waits.waits.push_back(wait);
   }
 }
 

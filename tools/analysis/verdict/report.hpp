@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
-#include "tools/analysis/findings/findings.hpp"
-#include "tools/analysis/run/run.hpp"
+#include "tools/analysis/run/run_part.hpp"
+#include "tools/analysis/status/ending.hpp"
 #include "tools/analysis/survey/survey.hpp"
+#include "tools/analysis/verdict/findings.hpp"
 #include "tools/analysis/waits/wait_states.hpp"
 
 namespace taushim {
@@ -19,13 +21,22 @@ struct TraceUse {
   std::string read_error;
 };
 
+/// What the findings are about.
+struct Judged {
+  const JobSummary& summary;
+  const Diagnosis& diagnosis;
+};
+
 /// Everything that the writers of reports know about a run.
 struct Report {
   /// `most_rows` is for each list of the text report.
-  Report(Run results, std::size_t most_rows);
+  Report(Run results, std::size_t most_rows, const RunPart& part = {});
 
   /// Fills in `waits`. If there is a trace it reads all of it, and revises `diagnosis`.
   void analyze();
+
+  /// The whole run; or if the job has stalled, the part before that, since a hang calls for no tuning.
+  [[nodiscard]] Judged judged() const;
 
   Run run;
   std::size_t top;
@@ -33,6 +44,23 @@ struct Report {
   TraceUse trace_use;
   WaitStates waits;
   Diagnosis diagnosis;
+  /// Nothing if the job finished without a failure, or for another tool's profiles.
+  std::optional<status::JobStatus> status;
+
+  struct BeforeStall {
+    JobSummary summary;
+    Diagnosis diagnosis;
+  };
+  std::unique_ptr<BeforeStall> before_stall;
+
+ private:
+  struct ChosenPart {
+    Run run;
+    std::optional<WaitingShares> waiting;
+  };
+
+  static ChosenPart choose(Run run, const RunPart& part);
+  Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part);
 };
 
 }  // namespace taushim

@@ -28,11 +28,11 @@ WaitStates traced_waits(const trace::Trace& trace, SiteIndex& index) {
   return wait_states_of(analyze_trace(trace, extent_of(trace, team).horizon, team), trace, index);
 }
 
-TraceEvidence evidence_of(const std::vector<Wait>& waits, const SiteIndex& index) {
+TraceEvidence evidence_of(const WaitStates& states, const SiteIndex& index) {
   TraceEvidence evidence;
   std::map<std::pair<int, Activity>, double> by_cause;
-  for (const Wait& wait : waits) {
-    evidence.waiting[index.site(wait.site)] += wait.seconds;
+  for (const Wait& wait : states.waits) {
+    evidence.waits[index.site(wait.site)][wait.root_rank] += wait.seconds;
     if (!wait.cause.in_mpi && wait.cause.before != kNoSite)
       by_cause[{wait.late_rank, wait.cause}] += wait.seconds;
   }
@@ -41,9 +41,16 @@ TraceEvidence evidence_of(const std::vector<Wait>& waits, const SiteIndex& index
     const auto& [rank, activity] = key;
     if (seconds <= longest[rank]) continue;
     longest[rank] = seconds;
-    evidence.stretches[rank] = {
+    evidence.late_ranks[rank] = {
         activity.after == kNoSite ? std::nullopt : std::optional(index.site(activity.after)),
         index.site(activity.before)};
+  }
+  double length = 0;
+  for (const CriticalStep& step : states.critical_path) length += step.seconds;
+  for (const CriticalStep& step : states.critical_path) {
+    const auto late = evidence.late_ranks.find(step.rank);
+    if (!step.in_mpi && length > 0 && late != evidence.late_ranks.end())
+      late->second.critical_share += step.seconds / length;
   }
   return evidence;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/format/trace/trace.hpp"
-#include "tools/analysis/findings/findings.hpp"
+#include "tools/analysis/verdict/findings.hpp"
 #include "tools/analysis/waits/trace_analysis.hpp"
 
 namespace taushim {
@@ -14,6 +14,6 @@ WaitStates wait_states_of(TraceAnalysis analysis, const trace::Trace& trace, Sit
 WaitStates traced_waits(const trace::Trace& trace, SiteIndex& index);
 
 /// What traced waits add to a diagnosis.
-TraceEvidence evidence_of(const std::vector<Wait>& waits, const SiteIndex& index);
+TraceEvidence evidence_of(const WaitStates& states, const SiteIndex& index);
 
 }  // namespace taushim

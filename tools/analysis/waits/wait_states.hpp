@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/analysis/survey/budget.hpp"
 #include "tools/analysis/survey/survey.hpp"
+#include "tools/analysis/waits/wait_table.hpp"
 
 namespace taushim {
 
@@ -95,7 +95,7 @@ struct WaitGroup {
 std::vector<WaitGroup> group_waits(const std::vector<Wait>& waits, const JobSummary& job);
 
 /// Shares each site's waiting out among its ranks, but not where a trace has measured it.
-std::vector<Wait> estimate_waits(const Survey& survey, const TimeAccount& account);
+std::vector<Wait> waits_by_rank(const Survey& survey, const WaitTable& table);
 
 /// Fills in each wait's `root_rank`.
 void follow_to_roots(std::vector<Wait>& waits);

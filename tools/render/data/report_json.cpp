@@ -1,8 +1,10 @@
 #include "tools/render/data/report_json.hpp"
 
 #include "core/base/text.hpp"
+#include "tools/analysis/devices/device_use.hpp"
 #include "tools/analysis/survey/allocation.hpp"
-#include "tools/render/finding_text.hpp"
+#include "tools/render/data/status_json.hpp"
+#include "tools/render/findings/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/tables.hpp"
 #include "tools/render/text/summary_text.hpp"
@@ -63,7 +65,7 @@ Json facts_of(const Report& report) {
       {"missing_ranks", survey.missing_ranks},     {"unfinished_ranks", survey.unfinished_ranks},
       {"dropped", survey.summary.dropped()},       {"notes", notes_of(report)},
       {"seconds", survey.summary.measured().most}, {"efficiency", json_of(report.diagnosis.efficiency)}};
-  const Budget& budget = report.diagnosis.budget;
+  const Budget& budget = report.diagnosis.budget();
   // A part that the run did not measure is null, and its time is counted in `compute`.
   const auto if_measured = [&](const Metric& metric, double seconds) {
     return survey.summary.spread_of(metric).ranks != 0 || seconds > 0 ? Json(seconds) : Json();
@@ -73,7 +75,8 @@ Json facts_of(const Report& report) {
                      {"waiting", budget.waiting},
                      {"transfer", budget.transfer},
                      {"cpu_wait", if_measured(metrics::kCpuWaitSeconds, budget.cpu_wait)},
-                     {"blocked", if_measured(metrics::kBlockedSeconds, budget.blocked)}};
+                     {"blocked", if_measured(metrics::kBlockedSeconds, budget.blocked)},
+                     {"device_wait", if_measured(metrics::kDeviceWaitSeconds, budget.device_wait)}};
   facts["wall_seconds"] = json_or_null(survey.summary.wall_seconds());
   const Allocation given = Allocation::of(survey.metadata);
   facts["allocation"] = {{"cpus", json_or_null(given.cpus)},
@@ -83,14 +86,20 @@ Json facts_of(const Report& report) {
                          {"account", json_or_null(given.account)}};
   for (const auto& [name, totals] : metrics_shown_everywhere(survey.summary))
     facts["metrics"][name] = totals.total();
+  const double device_use = busy_share_of(device_uses_of(survey.summary));
+  facts["device_use"] = std::isnan(device_use) ? Json() : Json(device_use);
+  facts["ending"] = report.status          ? status::json_of(*report.status)
+                    : report.run.is_ours() ? status::json_of_finished_job()
+                                           : Json();
   return facts;
 }
 
 Json findings_of(const Report& report) {
   Json findings = Json::array();
-  for (const Finding& finding : report.diagnosis.findings) {
+  const auto [summary, diagnosis] = report.judged();
+  for (const Finding& finding : diagnosis.findings) {
     const CallSite& site = finding.site;
-    const FindingText words = text_of(finding, report.survey.summary, report.diagnosis.budget);
+    const FindingText words = text_of(finding, summary, diagnosis.budget());
     findings.push_back({{"kind", words.kind},
                         {"text", words.text},
                         {"evidence", words.evidence},
@@ -105,18 +114,30 @@ Json findings_of(const Report& report) {
                         {"line", site.place.line},
                         {"path", path_text(finding.path)},
                         {"hosts", finding.hosts},
-                        {"began", json_or_null(finding.began)},
-                        {"gain_seconds", finding.gain_seconds},
-                        {"gain", words.gain}});
+                        {"began", json_or_null(finding.dates.began)},
+                        {"gain_seconds", json_or_null(finding.gain)},
+                        {"gain", words.gain},
+                        {"ended", json_or_null(finding.dates.ended)},
+                        {"confidence", name_of(finding.confidence)},
+                        {"gain_limit_seconds", finding.gain_limit},
+                        {"remedy", finding.remedy ? Json(name_of(*finding.remedy)) : Json()},
+                        {"manual", words.manual()}});
   }
   return findings;
 }
 
 void write_json_report(Output& out, Report& report, const Table* only) {
   Json facts = facts_of(report);
-  facts["verdict"] = verdict_text(report.diagnosis, report.survey.summary);
+  facts["verdict"] = verdict_text(report);
   facts["findings"] = findings_of(report);
   facts["metadata"] = metadata_of(report.survey.metadata);
+  facts["unexplained_seconds"] = report.judged().diagnosis.unexplained.total();
+  facts.update({{"groups", Json::array()}, {"phases", Json::array()}});
+  for (const Group& group : report.diagnosis.groups.all)
+    facts["groups"].push_back(
+        {{"ranks", rank_numbers(report.survey.summary, group.members)}, {"name", group.name}});
+  for (const Phase& phase : report.diagnosis.phases)
+    facts["phases"].push_back({{"start", phase.start}, {"end", phase.end}, {"name", phase.name}});
   JsonStream object(out, "{}");
   for (const auto& fact : facts.items()) object.add_member(fact.key(), fact.value());
   for (const Table& table : only != nullptr ? std::span(only, 1) : report_tables())

@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "tools/render/json.hpp"
+#include "tools/render/text/ending_text.hpp"
+#include "tools/render/text/hang_text.hpp"
 #include "tools/render/text/status_text.hpp"
 
 namespace taushim::status {
@@ -32,6 +33,37 @@ Json json_of(const Wait& wait) {
   return object;
 }
 
+Json json_of(const StackState& stack) {
+  const CallPath& path = *stack.steady;
+  const Place place = path.empty() ? Place() : path[step_to_name(path)].place;
+  return {{"state", stack.is(format::Stack::in_openmp) ? "in_openmp"
+                    : stack.is(format::Stack::asleep)  ? "asleep"
+                                                       : "running"},
+          {"system_call", text_or_null(stack.system_call)},
+          {"threads", stack.threads},
+          {"function", text_or_null(path.empty() ? "" : place.function())},
+          {"file", text_or_null(place.file)},
+          {"line", place.line == 0 ? Json() : Json(place.line)},
+          {"path", path_text(path)}};
+}
+
+Json json_of(const Ending& ending, const EndingText& words) {
+  return {{"kind", name_of(ending.kind)},
+          {"rank", json_or_null(ending.rank)},
+          {"signal", json_or_null(ending.signal)},
+          {"function", text_or_null(ending.place.caller.empty() ? "" : ending.place.function())},
+          {"file", text_or_null(ending.place.file)},
+          {"line", ending.place.line == 0 ? Json() : Json(ending.place.line)},
+          {"call", text_or_null(ending.call)},
+          {"code", json_or_null(ending.code)},
+          {"rank_is_inferred", ending.is_rank_inferred},
+          {"place_is_exact", ending.is_place_exact},
+          {"stalled_seconds", ending.stalled_seconds},
+          {"text", words.text},
+          {"details", words.details},
+          {"next_step", text_or_null(words.next_step)}};
+}
+
 Json json_of(const ThreadState& thread) {
   constexpr std::array kActivities = {"computing", "in_call", "polling", "finalizing"};
   Json waits = Json::array();
@@ -49,7 +81,8 @@ Json json_of(const ThreadState& thread) {
           {"file_call", !thread.file_call ? Json()
                                           : Json{{"operation", verb_of(thread.file_call->operation)},
                                                  {"path", thread.file_call->path},
-                                                 {"seconds", thread.file_seconds}}}};
+                                                 {"seconds", thread.file_seconds}}},
+          {"stack", thread.stack ? json_of(*thread.stack) : Json()}};
 }
 
 Json json_of(const RankState& rank) {
@@ -59,6 +92,8 @@ Json json_of(const RankState& rank) {
   if (rank.presence != Presence::finished) {
     for (const ThreadState& thread : rank.threads) threads.push_back(json_of(thread));
   }
+  Json others = Json::array();
+  for (const StackState& stack : rank.other_threads) others.push_back(json_of(stack));
   return {{"rank", rank.rank},
           {"state", name_in(kStates, rank.presence)},
           {"trouble", text_or_null(trouble_text(rank))},
@@ -66,7 +101,8 @@ Json json_of(const RankState& rank) {
           {"pid", rank.process.pid == 0 ? Json() : Json(rank.process.pid)},
           {"age_seconds", is_known ? Json(std::max(rank.silence, 0.0)) : Json()},
           {"undelivered_messages", rank.undelivered_messages},
-          {"threads", std::move(threads)}};
+          {"threads", std::move(threads)},
+          {"other_threads", std::move(others)}};
 }
 
 Json json_of(const Collectives::value_type& entry) {
@@ -77,7 +113,9 @@ Json json_of(const Collectives::value_type& entry) {
           {"missing", collective.missing},
           {"past", collective.past},
           {"unknown_members", collective.unknown},
-          {"mismatch", collective.inside.size() > 1}};
+          {"mismatch", collective.mismatch() != Mismatch::none},
+          {"differs_in",
+           text_or_null(name_in(std::array{"", "function", "root", "size"}, collective.mismatch()))}};
 }
 
 Json json_of(const Cycle& cycle) {
@@ -90,7 +128,15 @@ Json json_of(const Cycle& cycle) {
 
 }  // namespace
 
-void write_json(Output& out, const Path& run, const JobState& job, const Diagnosis& diagnosis) {
+Json json_of(const JobStatus& status) { return json_of(status.ending, text_of(status)); }
+
+Json json_of_finished_job() {
+  return json_of(Ending{.kind = Ending::Kind::finished}, {.text = kFinishedText});
+}
+
+void write_json(Output& out, const Path& run, const JobStatus& status) {
+  const JobState& job = status.job;
+  const Diagnosis& diagnosis = status.diagnosis;
   JsonStream object(out, "{}");
   object.add_member("run", run.native());
   object.add_member("world_size", job.ranks.size());
@@ -105,6 +151,7 @@ void write_json(Output& out, const Path& run, const JobState& job, const Diagnos
   add_list("cycles", diagnosis.cycles);
   add_list("collectives", diagnosis.collectives);
   add_list("ranks", job.ranks);
+  object.add_member("ending", json_of(status));
   object.finish();
 }
 

@@ -1,7 +1,7 @@
 # The HTML report is one file, so its style and script are built into the command.
-set(sections budget findings timeline ranks tables callers traffic views flame metadata)
+set(sections budget findings ending timeline ranks tables callers traffic views flame metadata)
 list(TRANSFORM sections PREPEND sections/)
-set(scripts elements numbers table charts cursor window zoom ${sections} scaling main)
+set(scripts elements numbers address filter table charts cursor window zoom ${sections} scaling store main)
 list(TRANSFORM scripts REPLACE .+ ${CMAKE_CURRENT_LIST_DIR}/script/\\0.js)
 set(script "")
 foreach(name IN LISTS scripts)

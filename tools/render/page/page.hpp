@@ -5,7 +5,8 @@
 
 namespace taushim {
 
-/// Writes one HTML file whose script draws `data`, which is a `PageData` or a `ScalingData` of types.d.ts.
+/// Writes one HTML file whose script draws `data`, which is a `PageData`, `ScalingData` or `StoreData` of
+/// types.d.ts.
 void write_page(Output& out, const Json& data);
 
 }  // namespace taushim

@@ -6,7 +6,7 @@
 #include "tools/analysis/symbols/source_lines.hpp"
 #include "tools/analysis/timeline/view_history.hpp"
 #include "tools/render/data/report_json.hpp"
-#include "tools/render/finding_text.hpp"
+#include "tools/render/findings/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/page/page.hpp"
 #include "tools/render/page/page_lists.hpp"
@@ -28,14 +28,14 @@ Json time_row(const std::string& name, const Spread& seconds, std::uint64_t call
           {"calls", calls}};
 }
 
-Json call_row(const CallSite& site, const CallTotals& totals, int ranks, const ByColumn& seconds) {
+Json call_row(const CallSite& site, const CallTotals& totals, int ranks, const DatedSeconds& dated) {
   Json row = time_row(site.function, totals.seconds, totals.calls, ranks);
+  row.update(dating_of(dated));
   row.update({{"caller", without_parameters(site.place.caller)},
               {"line", site.place.line != 0                      ? site.place.where()
                        : site.place.caller == site.place.address ? ""
                                                                  : site.place.address},
               {"source", site.place.line == 0 ? site.place.address : site.place.file},
-              {"overTime", over_time(seconds)},
               {"sent", totals.bytes_sent},
               {"received", totals.bytes_received},
               {"estimated", totals.time_is_estimated}});
@@ -44,11 +44,11 @@ Json call_row(const CallSite& site, const CallTotals& totals, int ranks, const B
 
 void add_calls_and_sites(Json& page, const Survey& survey, const TimeMap& map) {
   const JobSummary& summary = survey.summary;
-  std::map<std::string, ByColumn> by_call;
-  std::map<CallSite, ByColumn> by_site;
-  for (const auto& [site, seconds] : map.sites) {
-    by_site[survey.index.site(site)] = seconds;
-    add_scaled(by_call[survey.index.site(site).function], seconds, 1);
+  std::map<std::string, DatedSeconds> by_call;
+  std::map<CallSite, DatedSeconds> by_site;
+  for (const auto& [site, dated] : map.sites.sites) {
+    by_site[survey.index.site(site)].add(dated.seconds, 1, dated.listed);
+    by_call[survey.index.site(site).function].add(dated.seconds, 1, dated.listed);
   }
   page["calls"] = page_list(summary.calls, [&](auto& name, auto& totals) {
     return call_row({name, {}}, totals, summary.ranks, by_call[name]);
@@ -76,13 +76,18 @@ Json source_near(const Json& finding, const MetadataView& metadata) {
           {"isNewer", started > 0 && source->changed_seconds > started}};
 }
 
+Json ending_with_source(Json ending, const MetadataView& metadata, bool with_source) {
+  ending["source"] = with_source && !ending["line"].is_null() ? source_near(ending, metadata) : Json();
+  return ending;
+}
+
 Json finding_list(const Report& report, const SiteRows& rows, bool with_source) {
   Json findings = findings_of(report);
   for (std::size_t i = 0; i < findings.size(); ++i) {
     Json& finding = findings[i];
     finding.erase("ranks");
     // A finding may name an outer frame in the user's code, but the table of sites has the path's last step.
-    const Finding& found = report.diagnosis.findings[i];
+    const Finding& found = report.judged().diagnosis.findings[i];
     finding["siteRow"] =
         found.path.empty() ? rows.of(found.site) : rows.of({found.site.function, found.path.back().place});
     finding["source"] = with_source ? source_near(finding, report.survey.metadata) : Json();
@@ -126,6 +131,7 @@ Json absent_parts(const Json& page, const Report& report) {
 }
 
 Json wait_list(const Report& report, const SiteRows& sites) {
+  constexpr std::size_t kLongestRanges = 2000;
   const std::vector<WaitGroup> groups = group_waits(report.waits.waits, report.survey.summary);
   Json rows = Json::array();
   for (const WaitGroup& group : first_of(groups, kMostPageRows)) {
@@ -134,11 +140,40 @@ Json wait_list(const Report& report, const SiteRows& sites) {
                     {"siteRow", sites.of_number(group.site)},
                     {"seconds", group.seconds},
                     {"ranks", name_ranks(group.ranks)},
+                    {"rankRanges", number_ranges(group.ranks).substr(0, kLongestRanges)},
                     {"lateRank", name_late_rank(group.late_rank)},
                     {"lateShare", group.seconds_for_late_rank / group.seconds},
                     {"cause", describe(group.cause, report.survey.index)}});
   }
   return {{"rows", rows}, {"total", groups.size()}};
+}
+
+Json dated_wait_list(const Report& report, const TimeMap& map, const SiteRows& rows) {
+  std::map<CallSite, double> waiting;
+  std::map<CallSite, std::uint32_t> numbers;
+  for (const auto& entry : map.sites.sites) numbers[report.survey.index.site(entry.first)] = entry.first;
+  for (const SiteWaits& row : report.diagnosis.waits.sites) {
+    if (row.waiting > 0 && numbers.contains(*row.site)) waiting[*row.site] = row.waiting;
+  }
+  return page_list(waiting, [&](const CallSite& site, double seconds) {
+    const SiteTimes::Site& dated = map.sites.sites.at(numbers.at(site));
+    Json row = dating_of({dated.waiting, dated.listed});
+    row.update({{"name", site.where()}, {"siteRow", rows.of(site)}, {"seconds", seconds}});
+    return row;
+  });
+}
+
+Json critical_list(const Report& report) {
+  const std::vector<CriticalStep>& steps = report.waits.critical_path;
+  const double length = critical_seconds(report);
+  Json rows = Json::array();
+  for (const CriticalStep& step : first_of(steps, kMostPageRows)) {
+    rows.push_back({{"name", describe(step, report.survey.index)},
+                    {"rank", step.rank},
+                    {"seconds", step.seconds},
+                    {"share", step.seconds / length}});
+  }
+  return {{"rows", rows}, {"total", report.survey.summary.ranks == 1 ? 0 : steps.size()}};
 }
 
 Json traffic_charts(const Traffic& traffic) {
@@ -238,52 +273,59 @@ void write_html_report(Output& out, Report& report, bool with_source) {
     notes.push_back(fmt::format("{} of views.jsonl could not be read", counted(views.bad_lines, "line")));
   const Path folder = report.run.folder().lexically_normal();
   const auto& starts = survey.metadata.values_of("UTC Time");
-  Json page = {{"program", summary.program},
-               // A page gets passed around, so it has the run's name and not its path.
-               {"run", (folder.has_filename() ? folder : folder.parent_path()).filename().native()},
-               {"version", TAUSHIM_VERSION},
-               {"started", starts.empty() ? "" : starts.begin()->first},
-               {"worldSize", summary.world_size},
-               {"measuredRanks", ranks},
-               {"hosts", survey.metadata.values_of("Hostname").size()},
-               {"seconds", summary.measured().most},
-               {"wallSeconds", facts["wall_seconds"]},
-               {"rankSeconds", summary.measured().sum},
-               {"shareBase", summary.share_base},
-               {"mpiSeconds", summary.mpi().sum},
-               {"efficiency", facts["efficiency"]},
-               {"budget", facts["budget"]},
-               {"complete", summary.complete()},
-               {"healthy", report.diagnosis.verdict == Verdict::healthy},
-               {"notes", notes},
-               {"verdict", verdict_text(report.diagnosis, summary)},
-               {"findings", finding_list(report, rows, with_source)},
-               {"timeline", page_timeline(map, detail)},
-               {"zooms", page_zooms(detail, survey.index, rows)},
-               {"ranks", page_ranks(summary, parts, rows)},
-               {"callers", page_callers(survey, rows)},
-               {"files", file_list(survey.files)},
-               {"waitsAreEstimates", report.waits.is_estimate},
-               {"waits", wait_list(report, rows)},
-               {"timers", page_list(summary.timers,
-                                    [&](auto& name, const TimerTotals& totals) {
-                                      Json row = time_row(label_of_timer(name, totals), totals.exclusive,
-                                                          totals.calls, ranks);
-                                      row["inclusive"] = totals.inclusive.mean_of(ranks);
-                                      return row;
-                                    })},
-               {"events", page_list(summary.events,
-                                    [](auto& name, const EventTotals& totals) {
-                                      return Json{{"name", name},
-                                                  {"count", totals.count},
-                                                  {"min", totals.least},
-                                                  {"mean", totals.mean()},
-                                                  {"max", totals.most}};
-                                    })},
-               {"traffic", traffic_charts(survey.traffic)},
-               {"views", view_charts(views)},
-               {"samples", page_samples(survey, map)},
-               {"metadata", metadata_lists(report)}};
+  Json page = {
+      {"program", summary.program},
+      // A page gets passed around, so it has the run's name and not its path.
+      {"run", (folder.has_filename() ? folder : folder.parent_path()).filename().native()},
+      {"version", TAUSHIM_VERSION},
+      {"started", starts.empty() ? "" : starts.begin()->first},
+      {"worldSize", summary.world_size},
+      {"measuredRanks", ranks},
+      {"hosts", survey.metadata.values_of("Hostname").size()},
+      {"seconds", summary.measured().most},
+      {"wallSeconds", facts["wall_seconds"]},
+      {"rankSeconds", summary.measured().sum},
+      {"shareBase", summary.share_base},
+      {"mpiSeconds", summary.mpi().sum},
+      {"efficiency", facts["efficiency"]},
+      {"budget", facts["budget"]},
+      {"complete", summary.complete()},
+      {"healthy", report.diagnosis.verdict == Verdict::healthy},
+      {"ending", report.status ? ending_with_source(facts["ending"], survey.metadata, with_source) : Json()},
+      {"isBeforeStall", report.before_stall != nullptr},
+      {"notes", notes},
+      {"verdict", verdict_text(report)},
+      {"unexplained", unexplained_text(report.judged().diagnosis)},
+      {"findings", finding_list(report, rows, with_source)},
+      {"timeline", page_timeline(map, detail)},
+      {"zooms", page_zooms(detail, survey.index, rows)},
+      {"ranks", page_ranks(summary, parts, rows)},
+      {"callers", page_callers(survey, rows)},
+      {"files", file_list(survey.files)},
+      {"waitsAreEstimates", report.waits.is_estimate},
+      {"waits", wait_list(report, rows)},
+      {"datedWaits", dated_wait_list(report, map, rows)},
+      {"waitNote", waiting_beyond_sites(report)},
+      {"criticalPath", critical_list(report)},
+      {"timers", page_list(summary.timers,
+                           [&](auto& name, const TimerTotals& totals) {
+                             Json row = time_row(label_of_timer(name, totals), totals.exclusive, totals.calls,
+                                                 ranks);
+                             row["inclusive"] = totals.inclusive.mean_of(ranks);
+                             return row;
+                           })},
+      {"events", page_list(summary.events,
+                           [](auto& name, const EventTotals& totals) {
+                             return Json{{"name", name},
+                                         {"count", totals.count},
+                                         {"min", totals.least},
+                                         {"mean", totals.mean()},
+                                         {"max", totals.most}};
+                           })},
+      {"traffic", traffic_charts(survey.traffic)},
+      {"views", view_charts(views)},
+      {"samples", page_samples(survey, map)},
+      {"metadata", metadata_lists(report)}};
   add_calls_and_sites(page, survey, map);
   page["absent"] = absent_parts(page, report);
   write_page(out, page);

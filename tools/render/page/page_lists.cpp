@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tools/analysis/symbols/user_frame.hpp"
+#include "tools/render/notes.hpp"
 #include "tools/render/text/places_text.hpp"
 
 namespace taushim {
@@ -17,8 +18,8 @@ double rounded(double value, int digits) {
 
 Json parts_list(const TimeParts& parts, int digits, double least = 0) {
   Json list = Json::array();
-  for (const double seconds :
-       {parts.compute, parts.file_io, parts.cpu_wait, parts.blocked, parts.transfer, parts.waiting})
+  for (const double seconds : {parts.compute, parts.file_io, parts.device_wait, parts.cpu_wait, parts.blocked,
+                               parts.transfer, parts.waiting})
     list.push_back(seconds > least ? Json(rounded(seconds, digits)) : Json(0));
   return list;
 }
@@ -93,13 +94,15 @@ std::vector<std::string> steps_of(const TimeLeaf& leaf) {
 
 struct HotEntry {
   double seconds = 0;
-  ByColumn over_time;
+  DatedSeconds dated;
 };
 double weight_of(const HotEntry& entry) { return entry.seconds; }
 
 Json hot_list(const std::map<std::string, HotEntry>& entries) {
   return page_list(entries, [](const std::string& name, const HotEntry& entry) {
-    return Json{{"name", name}, {"seconds", entry.seconds}, {"overTime", over_time(entry.over_time)}};
+    Json row = dating_of(entry.dated);
+    row.update({{"name", name}, {"seconds", entry.seconds}});
+    return row;
   });
 }
 
@@ -130,6 +133,12 @@ Json over_time(const ByColumn& seconds) {
   Json list = Json::array();
   for (const double each : seconds) list.push_back(whole_number(std::round(9999 * each / most)));
   return list;
+}
+
+Json dating_of(const DatedSeconds& dated) {
+  std::string listed;
+  for (const double each : dated.listed) listed += each > 0 ? '1' : '0';
+  return {{"overTime", over_time(dated.seconds)}, {"listed", listed}};
 }
 
 Json page_timeline(const TimeMap& map, const TraceDetail& detail) {
@@ -239,10 +248,10 @@ Json page_samples(const Survey& survey, const TimeMap& map) {
   std::map<std::string, HotEntry> functions, lines;
   for (const auto& [name, seconds] : samples.functions()) functions[name].seconds = seconds;
   for (const auto& [place, seconds] : samples.lines(survey.index)) lines[place.brief()].seconds += seconds;
-  for (const auto& [id, seconds] : map.places) {
-    const Place& place = survey.index.place(id);
-    add_scaled(functions[place.function()].over_time, seconds, 1);
-    if (place.line != 0) add_scaled(lines[place.brief()].over_time, seconds, 1);
+  for (const auto& [name, dated] : map.functions) functions[name].dated = dated;
+  for (const auto& [id, dated] : map.places) {
+    if (const Place& place = survey.index.place(id); place.line != 0)
+      lines[place.brief()].dated.add(dated.seconds, 1, dated.listed);
   }
   const auto& contrasts = survey.slowest_rank_samples;
   Json contrast = Json::array();
@@ -252,6 +261,7 @@ Json page_samples(const Survey& survey, const TimeMap& map) {
           {"ranks", samples.ranks},
           {"seconds", samples.seconds_outside_mpi},
           {"overTime", over_time(map.sampled)},
+          {"unsampled", unsampled_text(survey)},
           {"flame", flame_graph(samples)},
           {"functions", hot_list(functions)},
           {"lines", hot_list(lines)},

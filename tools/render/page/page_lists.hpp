@@ -42,6 +42,8 @@ class SiteRows {
 
 /// A row's seconds in each column of the timeline, scaled to whole numbers. Null if there is no timeline.
 Json over_time(const ByColumn& seconds);
+/// The same with `listed`: a digit for each column, which is 1 where the row was measured.
+Json dating_of(const DatedSeconds& dated);
 
 Json page_timeline(const TimeMap& map, const TraceDetail& detail);
 Json page_zooms(const TraceDetail& detail, const SiteIndex& index, const SiteRows& rows);

@@ -26,6 +26,7 @@ void write_html_scaling(Output& out, const ScalingSeries& series, std::size_t to
                    {"isWeak", series.is_weak},
                    {"points", json_of_points(series)},
                    {"timeTable", scaling_times(series)},
+                   {"findingTable", scaling_findings(series)},
                    {"factorTable", scaling_factors(series)},
                    {"sites", losses_of(series, largest.sites, top, "site")},
                    {"functions", losses_of(series, largest.functions, top, "function")}});

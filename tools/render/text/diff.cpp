@@ -116,6 +116,7 @@ void write_totals(Output& out, const RepeatedRuns& a, const RepeatedRuns& b, con
   add_mean("  outside MPI, mean", &JobSummary::compute);
   if (!comparison.budget.empty()) rows.push_back({"budget, mean per rank"});
   for (const auto& [name, in_a, in_b] : comparison.budget) {
+    if (name == "device_wait" && in_a.mean() + in_b.mean() == 0) continue;
     const Change change = difference(in_a, in_b);
     rows.push_back({"  " + label_of_key(name), readable_seconds(in_a.mean()), readable_seconds(in_b.mean()),
                     signed_seconds(change.value),

@@ -19,8 +19,8 @@ using PartSeconds = std::array<double, kTimePartNames.size()>;
 
 // "80% computing, 20% sleep"
 std::string mix_text(const PartSeconds& parts) {
-  constexpr std::array kWords = {"computing",         "asleep", "kernel", "files", "MPI", "no CPU",
-                                 "outside MPI's life"};
+  constexpr std::array kWords = {"computing",          "asleep", "kernel", "files", "MPI", "no CPU",
+                                 "outside MPI's life", "device"};
   const double all = std::accumulate(parts.begin(), parts.end(), 0.0);
   std::map<std::size_t, double> notable;
   for (std::size_t part = 0; part < parts.size(); ++part) {
@@ -115,6 +115,7 @@ std::string label_of(const TimeLeaf& leaf) {
       return fmt::format("[asleep{}{}{}]", leaf.what.empty() ? "" : " in ", leaf.what, unknown);
     case TimePart::kernel: return fmt::format("[kernel: {}{}]", leaf.what, unknown);
     case TimePart::files: return fmt::format("[file I/O{}]", unknown);
+    case TimePart::device: return fmt::format("[waiting for a device{}]", unknown);
     case TimePart::mpi: return leaf.what;
     case TimePart::cpu_wait: return "[waiting for a CPU]";
     case TimePart::outside_run: break;

@@ -1,11 +1,13 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "tools/analysis/devices/device_use.hpp"
 #include "tools/analysis/symbols/user_frame.hpp"
-#include "tools/render/finding_text.hpp"
+#include "tools/render/findings/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/ranking.hpp"
 #include "tools/render/tables.hpp"
+#include "tools/render/text/ending_text.hpp"
 #include "tools/render/text/places_text.hpp"
 #include "tools/render/text/summary_text.hpp"
 #include "tools/render/wording.hpp"
@@ -14,33 +16,69 @@ namespace taushim {
 namespace {
 
 void write_findings(Output& out, const Report& report) {
-  const JobSummary& summary = report.survey.summary;
-  out.print("\n{}\n", printable(verdict_text(report.diagnosis, summary)));
+  const auto [summary, diagnosis] = report.judged();
+  out.print("\n{}\n", printable(verdict_text(report)));
   int number = 0;
-  for (const Finding& finding : report.diagnosis.findings) {
-    const FindingText words = text_of(finding, summary, report.diagnosis.budget);
-    out.print("{}. {}\n   {}: {}\n", ++number, printable(words.text),
-              finding.is_estimate ? "Estimate" : "Evidence", printable(words.evidence));
+  for (const Finding& finding : diagnosis.findings) {
+    const FindingText words = text_of(finding, summary, diagnosis.budget());
+    out.print("{}. {}\n   Evidence ({}): {}\n", ++number, printable(words.text), name_of(finding.confidence),
+              printable(words.evidence));
     const std::string path = brief_path(finding.path, finding.step - std::min<std::size_t>(finding.step, 1));
     if (path.find(" > ") != std::string::npos) out.print("   Path: {}\n", printable(path));
     out.print("   Next: {}\n", printable(words.next_step));
     if (!words.gain.empty()) out.print("   Gain: {}.\n", words.gain);
+    out.print("   Manual: {}\n", words.manual());
   }
+  if (const std::string rest = unexplained_text(diagnosis); number != 0 && !rest.empty())
+    out.print("{}\n", rest);
+}
+
+// A job of one group and one phase needs neither line.
+void write_groups_and_phases(Output& out, const Report& report) {
+  constexpr std::size_t kMostShown = 6;
+  const auto write_list = [&](std::string_view heading, const auto& all, auto describe) {
+    if (all.size() < 2) return;
+    std::vector<std::string> shown;
+    for (const auto& each : first_of(all, kMostShown)) shown.push_back(printable(describe(each)));
+    out.print("{}: {}{}\n", heading, fmt::join(shown, "; "),
+              all.size() > kMostShown ? fmt::format("; and {} more", all.size() - kMostShown) : "");
+  };
+  write_list("Groups", report.diagnosis.groups.all, [&](const Group& group) {
+    return fmt::format("{} on {}", group.name,
+                       name_ranks(rank_numbers(report.survey.summary, group.members)));
+  });
+  write_list("Phases", report.diagnosis.phases, [](const Phase& phase) {
+    return fmt::format("{} until {}", phase.name, readable_seconds(phase.end));
+  });
+}
+
+void write_devices(Output& out, const JobSummary& summary) {
+  constexpr std::size_t kMostShown = 8;
+  const std::vector<DeviceUse> uses = device_uses_of(summary);
+  for (const DeviceUse& use : first_of(uses, kMostShown)) {
+    const DeviceData& device = *use.device;
+    std::vector<std::string> facts = {!use.ranks.empty() ? name_ranks(use.ranks)
+                                      : use.is_free()    ? "unused"
+                                                         : "no rank seen"};
+    if (!std::isnan(use.busy_share())) facts.push_back(readable_share(use.busy_share()) + " busy");
+    if (!std::isnan(device.peak_memory_bytes))
+      facts.push_back(readable_value(Unit::bytes, device.peak_memory_bytes) + " at its peak");
+    if (device.joules > 0) facts.push_back(fmt::format("{:.0f} W", device.joules / device.seconds));
+    out.print("{} on {}: {}\n", printable(device.name), printable(device.host), fmt::join(facts, ", "));
+  }
+  if (uses.size() > kMostShown)
+    out.print("and {} more (--table devices shows them)\n", uses.size() - kMostShown);
 }
 
 void write_critical_path(Output& out, const Report& report) {
   constexpr std::size_t kUsualSteps = 5;
   const std::vector<CriticalStep>& steps = report.waits.critical_path;
   if (steps.empty() || report.survey.summary.ranks == 1) return;
-  // With sessions, ranks begin at different times, so the path may be longer than any rank's run.
-  double length = 0;
-  for (const CriticalStep& step : steps) length += step.seconds;
-  length = std::max(length, report.survey.summary.measured().most);
+  const double length = critical_seconds(report);
   out.write("\nThe critical path, which decides the length of the run\nof run      time  rank  what\n");
   for (const CriticalStep& step : first_of(steps, std::min(report.top, kUsualSteps))) {
-    out.print("{:5.1f}% {:>9} {:>5}  {} {}\n", percent(step.seconds, length), readable_seconds(step.seconds),
-              step.rank, step.in_mpi ? "in" : "computing before",
-              printable(report.survey.index.site(step.site).where()));
+    out.print("{:5.1f}% {:>9} {:>5}  {}\n", percent(step.seconds, length), readable_seconds(step.seconds),
+              step.rank, printable(describe(step, report.survey.index)));
   }
 }
 
@@ -54,7 +92,7 @@ void write_waits(Output& out, const Report& report) {
   for (const WaitGroup& group : first_of(groups, report.top)) {
     const std::string cause = describe(group.cause, survey.index);
     out.print("{:5.1f}% {:>9}  {:<14}  {} in {} for {}{}{}{}\n",
-              percent(group.seconds, report.diagnosis.budget.total()), readable_total(group.seconds),
+              percent(group.seconds, report.diagnosis.budget().total()), readable_total(group.seconds),
               name_of(group.kind), name_ranks(group.ranks), printable(survey.index.site(group.site).where()),
               name_late_rank(group.late_rank),
               group.seconds_for_late_rank < 0.995 * group.seconds
@@ -66,6 +104,7 @@ void write_waits(Output& out, const Report& report) {
                   : fmt::format(", and so for rank {}", group.root_rank));
   }
   write_more(out, groups.size(), report.top);
+  if (const std::string rest = waiting_beyond_sites(report); !rest.empty()) out.print("{}\n", rest);
 }
 
 // The list of callers is left out if it would only repeat the list of sites.
@@ -108,17 +147,6 @@ void write_files(Output& out, const Survey& survey, std::size_t top) {
   }
 }
 
-// Sampling misses time in the kernel, and threads that start and end between two of the observer's wake-ups.
-void write_unsampled(Output& out, const Survey& survey) {
-  const double cpu = survey.summary.spread_of(metrics::kCpuSeconds).sum;
-  const double rest = cpu - survey.samples.tree().at(0).seconds;
-  if (rest < 0.05 * cpu || rest < 0.05 * survey.summary.ranks) return;
-  out.print(
-      "The samples do not explain {} of all CPU time ({} a rank): that is the kernel's, or very short "
-      "threads'.\n",
-      readable_share(rest / cpu), readable_seconds(rest / survey.summary.ranks));
-}
-
 void write_samples(Output& out, const Survey& survey, std::size_t top) {
   const SampleProfile& samples = survey.samples;
   if (samples.seconds_outside_mpi == 0) return;
@@ -135,7 +163,7 @@ void write_samples(Output& out, const Survey& survey, std::size_t top) {
   if (samples.idle_seconds > samples.seconds_outside_mpi / 100)
     out.print("OpenMP threads spin idle for {} of it.\n",
               readable_share(samples.idle_seconds / samples.seconds_outside_mpi));
-  write_unsampled(out, survey);
+  if (const std::string missed = unsampled_text(survey); !missed.empty()) out.print("{}\n", missed);
   write_list("function", samples.functions(), [](const std::string& function) { return function; });
   write_list("line", samples.lines(survey.index), [](const Place& place) { return place.brief(); });
   write_code_traits(out, samples, top);
@@ -186,9 +214,12 @@ std::string cell_text(std::string_view text) { return printable(text); }
 void write_text_report(Output& out, const Report& report) {
   const Survey& survey = report.survey;
   const JobSummary& summary = survey.summary;
+  if (report.status) out.print("{}\n\n", fmt::join(status::text_of(*report.status).lines(), "\n"));
   write_overview(out, summary, report.diagnosis);
+  write_groups_and_phases(out, report);
   write_resources(out, summary);
   write_surroundings(out, survey);
+  write_devices(out, summary);
   out.print("Run: {}\n", printable(report.run.folder().native()));
   for (const std::string& note : notes_of(report)) out.print("Note: {}\n", printable(note));
   write_findings(out, report);
@@ -210,6 +241,13 @@ void write_text_report(Output& out, const Report& report) {
   write_files(out, survey, report.top);
   write_samples(out, survey, report.top);
   write_traffic(out, survey.traffic, report.top);
+}
+
+void write_brief_report(Output& out, const Report& report) {
+  write_overview(out, report.survey.summary, report.diagnosis);
+  if (report.status) out.print("\n{}\n", fmt::join(status::text_of(*report.status).lines(), "\n"));
+  write_findings(out, report);
+  out.print("More: taushim report {}\n", printable(report.run.folder().native()));
 }
 
 void write_text_table(Output& out, Report& report, const Table& table) {

@@ -1,6 +1,7 @@
 #include "tools/render/text/scaling_text.hpp"
 
 #include "core/base/text.hpp"
+#include "tools/analysis/verdict/thresholds.hpp"
 #include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
 
@@ -47,6 +48,32 @@ std::string factor_that_fell(const ScalingPoint& first, const ScalingPoint& last
   return sentence;
 }
 
+std::string limit_text(const ScalingSeries& series) {
+  const bool is_largest = series.best + 1 == series.points.size();
+  const std::size_t smaller = series.best - (is_largest ? 1 : 0);
+  const ScalingPoint& fewer = series.points[smaller];
+  const ScalingPoint& more = series.points[smaller + 1];
+  const std::string figures = fmt::format(
+      "{} are {:.2f} times as fast, for {:.2f} times the cost{}", more.ranks, more.speedup / fewer.speedup,
+      fewer.efficiency() / more.efficiency(), series.is_weak ? " of each piece of work" : "");
+  const std::optional<bool> is_tie = series.is_tie(smaller, smaller + 1);
+  if (is_tie.value_or(false))
+    return fmt::format(
+        "The repeats cannot tell whether it pays to use more than {}: on average {}. Run more.",
+        ranks_at(fewer), figures);
+  const std::string_view doubt = is_tie ? "" : " Without repeats, the noise is not known.";
+  return is_largest
+             ? fmt::format("More ranks pay up to {}, the largest size that was run.{}", more.ranks, doubt)
+             : fmt::format("More than {} {} not pay: {}.{}", ranks_at(fewer),
+                           fewer.ranks == 1 ? "does" : "do", figures, doubt);
+}
+
+std::string pays_text(const ScalingSeries& series, std::size_t size) {
+  if (size != 0 && series.is_tie(size, series.rival_of(size)).value_or(false) && size >= series.best)
+    return "cannot tell";
+  return size <= series.best ? "yes" : "no";
+}
+
 Json json_of_losses(const std::vector<ScalingLoss>& losses, std::size_t size, bool has_places) {
   Json list = Json::array();
   for (const ScalingLoss& loss : losses) {
@@ -78,6 +105,12 @@ Json json_of_points(const ScalingSeries& series) {
     for (const char* name :
          {"parallel", "load_balance", "communication", "serialisation", "transfer", "threads", "overall"})
       row[name] = json_or_null(factor_at(point, name));
+    row.update({{"device_wait_seconds", json_or_null(point.device_wait_seconds)},
+                {"device_use", json_or_null(point.device_use)}});
+    const std::optional<bool> is_tie = series.is_tie(list.size(), series.rival_of(list.size()));
+    row.update({{"pays_is_sure", is_tie ? Json(!*is_tie) : Json()},
+                {"finding", point.finding ? Json(point.finding->kind) : Json()},
+                {"finding_text", point.finding ? Json(point.finding->text) : Json()}});
     list.push_back(std::move(row));
   }
   return list;
@@ -99,19 +132,35 @@ std::vector<std::string> scaling_notes(const ScalingSeries& series) {
 }
 
 std::vector<std::string> scaling_verdict(const ScalingSeries& series) {
-  const ScalingPoint& first = series.points.front();
   const ScalingPoint& last = series.points.back();
-  const ScalingPoint& best = series.points[series.best];
-  std::string limit = fmt::format("More ranks pay up to {}, the largest size that was run.", last.ranks);
-  if (&best != &last) {
-    const ScalingPoint& next = series.points[series.best + 1];
-    limit =
-        fmt::format("More than {} {} not pay: {} are {:.2f} times as fast, for {:.2f} times the cost{}.",
-                    ranks_at(best), best.ranks == 1 ? "does" : "do", next.ranks, next.speedup / best.speedup,
-                    best.efficiency() / next.efficiency(), series.is_weak ? " of each piece of work" : "");
+  std::vector<std::string> sentences = {
+      limit_text(series), fmt::format("On {} the speed-up is {:.2f}, which is {} of the ideal.",
+                                      ranks_at(last), last.speedup, readable_share(last.efficiency()))};
+  const auto starved = std::ranges::find_if(series.points, [](const ScalingPoint& point) {
+    return point.cpu_wait_share > thresholds::kStarvedShare ||
+           (point.finding &&
+            (point.finding->kind == "shared_cores" || point.finding->kind == "cpu_contention"));
+  });
+  if (starved != series.points.end()) {
+    sentences.insert(
+        sentences.begin(),
+        fmt::format("The runs on {} lacked CPUs, so these times do not show how the program scales.",
+                    ranks_at(*starved)));
+  } else if (series.may_be_ideal(series.points.size() - 1)) {
+    sentences.back() += " The repeats cannot tell that from the ideal.";
+  } else {
+    sentences.back() += factor_that_fell(series.points.front(), last);
   }
-  return {limit, fmt::format("On {} the speed-up is {:.2f}, which is {} of the ideal.{}", ranks_at(last),
-                             last.speedup, readable_share(last.efficiency()), factor_that_fell(first, last))};
+  return sentences;
+}
+
+TextRows scaling_findings(const ScalingSeries& series) {
+  TextRows rows = {{"ranks", "kind", "first finding in most runs"}};
+  for (const ScalingPoint& point : series.points) {
+    if (point.finding)
+      rows.push_back({std::to_string(point.ranks), point.finding->kind, point.finding->text});
+  }
+  return rows;
 }
 
 TextRows scaling_times(const ScalingSeries& series) {
@@ -124,7 +173,7 @@ TextRows scaling_times(const ScalingSeries& series) {
                     fmt::format("{:.2f}", point.speedup), fmt::format("{:.2f}", point.ideal_speedup),
                     readable_share(point.efficiency()),
                     fmt::format("{:.{}f}", point.core_hours, point.core_hours < 1 ? 4 : 1),
-                    point.ranks <= series.points[series.best].ranks ? "yes" : "no"});
+                    pays_text(series, rows.size() - 1)});
     if (!series.is_weak)
       rows.back().push_back(point.serial_fraction ? fmt::format("{:.2f}%", 100 * *point.serial_fraction)
                                                   : "-");
@@ -136,12 +185,17 @@ TextRows scaling_factors(const ScalingSeries& series) {
   const std::vector<std::string> names = factor_names(series);
   TextRows rows = {{"ranks", "computation"}};
   for (const std::string& name : names) rows[0].push_back(label_of_key(name));
+  const bool has_devices = series.points.back().device_wait_seconds > 0.0;
+  if (has_devices) rows[0].insert(rows[0].end(), {"device wait", "devices busy"});
   for (const ScalingPoint& point : series.points) {
     rows.push_back({std::to_string(point.ranks), readable_share(point.computation)});
     for (const std::string& name : names) {
       const std::optional<double> factor = factor_at(point, name);
       rows.back().push_back(factor ? readable_share(*factor) : "-");
     }
+    if (!has_devices) continue;
+    rows.back().push_back(readable_share(point.device_wait_seconds.value_or(0) / point.seconds.mean()));
+    rows.back().push_back(point.device_use ? readable_share(*point.device_use) : "-");
   }
   return rows;
 }
@@ -169,6 +223,10 @@ void write_text_scaling(Output& out, const ScalingSeries& series, std::size_t to
     write_columns(out, rows, std::string(rows[0].size() - 1, '>') + last_alignment);
   };
   write_table("Time", scaling_times(series), '>');
+  if (const TextRows findings = scaling_findings(series); findings.size() > 1) {
+    out.write("\n");
+    write_columns(out, findings, "><<");
+  }
   write_table("Efficiency", scaling_factors(series), '>');
   const auto write_losses = [&](std::span<const ScalingLoss> losses, const std::string& noun) {
     if (losses.empty()) return;
@@ -178,6 +236,7 @@ void write_text_scaling(Output& out, const ScalingSeries& series, std::size_t to
   };
   write_losses(series.points.back().sites, "site");
   write_losses(series.points.back().functions, "function");
+  out.write("\nThe terms are in the manual: comparing.md#scaling\n");
 }
 
 void write_csv_scaling(Output& out, const ScalingSeries& series) {

@@ -20,6 +20,7 @@ std::vector<std::string> scaling_notes(const ScalingSeries& series);
 /// How far more ranks pay, and what is lost at the largest size.
 std::vector<std::string> scaling_verdict(const ScalingSeries& series);
 TextRows scaling_times(const ScalingSeries& series);
+TextRows scaling_findings(const ScalingSeries& series);
 TextRows scaling_factors(const ScalingSeries& series);
 /// Its last column is the name.
 TextRows scaling_losses(const ScalingSeries& series, std::span<const ScalingLoss> losses,

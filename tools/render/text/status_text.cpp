@@ -8,7 +8,8 @@
 #include <tuple>
 
 #include "core/base/text.hpp"
-#include "tools/render/ranking.hpp"
+#include "core/summary/own_code.hpp"
+#include "tools/render/findings/sleep_words.hpp"
 #include "tools/render/wording.hpp"
 
 namespace taushim::status {
@@ -16,26 +17,21 @@ namespace {
 
 // If more lines than this differ only in their peers and tags, they are merged into one.
 constexpr std::size_t kMostVariants = 8;
-constexpr std::size_t kMostStepsShown = 12;
+constexpr double kLongPollingSeconds = 60;
 
 struct Sighting {
   const RankState* rank;
   /// Null if it has no thread to show.
   const ThreadState* thread;
+
+  /// Null if it is unknown.
+  [[nodiscard]] const StackState* stack() const {
+    return thread != nullptr && thread->stack ? &*thread->stack : nullptr;
+  }
 };
 using Sightings = std::vector<Sighting>;
 
-std::string rank_list(const std::vector<int>& ranks) {
-  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", number_ranges(ranks));
-}
-
-std::string rank_list(const std::set<int>& ranks) {
-  return rank_list(std::vector(ranks.begin(), ranks.end()));
-}
-
-std::string rounded(double seconds) {
-  return fmt::format("{:.{}f}", std::max(seconds, 0.0), seconds < 9.95 ? 1 : 0);
-}
+std::string list_of(const std::set<int>& ranks) { return rank_list(std::vector(ranks.begin(), ranks.end())); }
 
 template <class Seconds>
 std::string span_of(const Sightings& all, Seconds seconds_of) {
@@ -45,14 +41,8 @@ std::string span_of(const Sightings& all, Seconds seconds_of) {
   const double low = seconds_of(*least), high = seconds_of(*most);
   // Ranks report at different instants, so a small spread means nothing.
   const double noise = std::max(1.0, most->rank->process.beat_ms / 1e3);
-  return high - low <= noise ? rounded(high) + " s" : fmt::format("{}-{} s", rounded(low), rounded(high));
-}
-
-std::string call_text(const ThreadState& thread) {
-  const Place& place = thread.place;
-  if (place.line != 0)
-    return fmt::format("{} at {}:{}", thread.function, Path(place.file).filename().native(), place.line);
-  return thread.address ? fmt::format("{} at {}", thread.function, place.brief()) : thread.function;
+  return high - low <= noise ? rounded_seconds(high) + " s"
+                             : fmt::format("{}-{} s", rounded_seconds(low), rounded_seconds(high));
 }
 
 std::string peers_text(const Sightings& all, std::size_t slot) {
@@ -68,9 +58,9 @@ std::string peers_text(const Sightings& all, std::size_t slot) {
     offsets.insert((std::int64_t{wait.world_peer.value_or(0)} - each.rank->rank + size + size / 2) % size -
                    size / 2);
   }
-  if (!first.world_peer) return "the communicator's " + rank_list(peers);
+  if (!first.world_peer) return "the communicator's " + list_of(peers);
   return peers.size() > 1 && offsets.size() == 1 ? fmt::format("own rank{:+}", *offsets.begin())
-                                                 : rank_list(peers);
+                                                 : list_of(peers);
 }
 
 std::string tags_text(const Sightings& all, std::size_t slot) {
@@ -105,10 +95,10 @@ std::string collective_text(const Sightings& all, std::size_t slot, const Collec
   for (const Collective* collective : open) {
     missing.insert(collective->missing.begin(), collective->missing.end());
     has_unknown |= collective->unknown != 0;
-    has_mismatch |= collective->inside.size() > 1;
+    has_mismatch |= collective->mismatch() != Mismatch::none;
   }
   if (!missing.empty())
-    return fmt::format("{}, which {} {} not entered", text, rank_list(missing),
+    return fmt::format("{}, which {} {} not entered", text, list_of(missing),
                        missing.size() == 1 ? "has" : "have");
   return text + (has_unknown    ? ", of which some members are unknown"
                  : has_mismatch ? ""
@@ -139,6 +129,55 @@ std::string waits_text(const Sightings& all, const Collectives& collectives) {
   return text;
 }
 
+// The outer steps that all of the threads have. Where they part within one function, that has no line.
+CallPath common_path(const Sightings& all) {
+  std::optional<CallPath> common;
+  std::set<const CallPath*> seen;
+  for (const Sighting& each : all) {
+    if (each.stack() == nullptr || !seen.insert(each.stack()->steady.get()).second) continue;
+    const CallPath& path = *each.stack()->steady;
+    if (!common) common = path;
+    auto [ours, theirs] = std::ranges::mismatch(*common, path);
+    if (ours != common->end() && theirs != path.end() && ours->place.function() == theirs->place.function()) {
+      const std::string name = ours->place.function();
+      ours->place = {name, ours->place.file};
+      ++ours;
+    }
+    common->erase(ours, common->end());
+  }
+  return common.value_or(CallPath());
+}
+
+// Empty if all that is known is an address in a runtime such as OpenMP's.
+std::string place_text(const CallPath& path) {
+  if (path.empty()) return {};
+  const PathStep& step = path[step_to_name(path)];
+  return is_named(step) || !is_in_runtime(step)
+             ? "; in " + printable(step.place.line == 0 && step.place.address.empty() ? step.place.caller
+                                                                                      : step.place.brief())
+             : "";
+}
+
+// Inside MPI the line has the place already.
+std::string stack_text(const CallPath& path, bool is_in_mpi) {
+  if (path.empty()) return {};
+  const std::string whole = brief_path(path, 0, 0);
+  return (is_in_mpi ? "" : place_text(path)) +
+         (whole.find(" > ") != std::string::npos ? fmt::format("\n{}{}", kStackLabel, printable(whole)) : "");
+}
+
+// Pools of threads that sleep until there is work, as a BLAS has, are left out.
+std::string other_threads_text(const RankState& rank) {
+  std::string text;
+  for (const StackState& stack : rank.other_threads) {
+    if (stack.is(format::Stack::asleep) && !stack.is(format::Stack::in_openmp)) continue;
+    const std::string wait = wait_text(stack);
+    text += fmt::format("\n    {}: {}{}", counted(stack.threads, "other thread"),
+                        wait.empty() ? "computing" : wait, place_text(*stack.steady));
+  }
+  return text;
+}
+
 std::string activity_text(const Sightings& all, const Collectives& collectives) {
   const ThreadState& thread = *all.front().thread;
   const std::string time = span_of(all, [](const Sighting& each) {
@@ -159,10 +198,18 @@ std::string activity_text(const Sightings& all, const Collectives& collectives) 
                        span_of(all, [](const Sighting& each) { return each.thread->file_seconds; }),
                        call.empty() ? "" : ", after " + call);
   }
-  if (thread.activity == Activity::computing)
-    return fmt::format("computing{} for {}{}", timer, time, call.empty() ? "" : ", after " + call);
-  return fmt::format("{}{}{} for {}{}", thread.activity == Activity::polling ? "polling with " : "", call,
-                     timer, time, waits_text(all, collectives));
+  if (thread.activity == Activity::computing) {
+    const std::string wait = thread.stack ? wait_text(*thread.stack) : "";
+    const auto waited = [](const Sighting& each) {
+      return std::min(each.stack()->seconds, each.thread->seconds);
+    };
+    return fmt::format("{}{} for {}{}", wait.empty() ? "computing" : wait, timer,
+                       wait.empty() ? time : span_of(all, waited), call.empty() ? "" : ", after " + call);
+  }
+  const bool polls = thread.activity == Activity::polling;
+  return fmt::format("{}{}{} for {}{}{}", polls ? "polling with " : "", call, timer, time,
+                     polls && thread.seconds >= kLongPollingSeconds ? " without finding anything" : "",
+                     waits_text(all, collectives));
 }
 
 bool shows_thread_numbers(const RankState& rank) {
@@ -173,7 +220,7 @@ std::string line_of(const Sightings& all, const Collectives& collectives) {
   const auto [rank, thread] = all.front();
   std::set<int> ranks;
   for (const Sighting& each : all) ranks.insert(each.rank->rank);
-  std::string line = rank_list(ranks);
+  std::string line = list_of(ranks);
   if (thread != nullptr && shows_thread_numbers(*rank)) line += fmt::format(", thread {}", thread->thread);
   std::vector<std::string> parts;
   if (rank->presence == Presence::finished) parts.emplace_back("finished");
@@ -186,7 +233,10 @@ std::string line_of(const Sightings& all, const Collectives& collectives) {
   if (thread != nullptr)
     parts.push_back((parts.empty() ? "" : "last seen: ") + activity_text(all, collectives));
   if (parts.empty()) parts.emplace_back("computing");
-  return fmt::format("{}: {}", line, fmt::join(parts, "; "));
+  return fmt::format(
+      "{}: {}{}{}", line, fmt::join(parts, "; "),
+      thread != nullptr ? stack_text(common_path(all), thread->activity != Activity::computing) : "",
+      thread == rank->threads.data() && ranks.size() == 1 ? other_threads_text(*rank) : "");
 }
 
 // Threads can share a line of the status only if they agree in all of this.
@@ -200,7 +250,42 @@ auto outline_of(const Sighting& each) {
   return std::tuple(each.rank->presence, trouble_text(*each.rank), each.thread != nullptr,
                     shows_thread_numbers(*each.rank), thread.thread, thread.activity, thread.function,
                     thread.place, thread.timer, thread.unlisted_waits, std::move(kinds),
-                    thread.file_call ? verb_of(thread.file_call->operation) : "");
+                    thread.file_call ? verb_of(thread.file_call->operation) : "",
+                    thread.stack && thread.activity == Activity::computing ? wait_text(*thread.stack) : "");
+}
+
+// Divides threads by the functions on their stacks. If that would make too many lines, it goes only as deep
+// as it can, as in a tree of stacks whose twigs are folded.
+std::vector<Sightings> divided_by_stack(const Sightings& all) {
+  std::map<const CallPath*, Sightings> by_path;
+  for (const Sighting& each : all)
+    by_path[each.stack() != nullptr ? each.stack()->steady.get() : nullptr].push_back(each);
+  std::vector<Sightings> lines = {all};
+  for (std::size_t depth = 1, deepest = 1; depth <= deepest; ++depth) {
+    std::map<std::vector<std::string>, Sightings> by_functions;
+    for (const auto& [path, some] : by_path) {
+      std::vector<std::string> functions;
+      for (std::size_t step = 0; path != nullptr && step < std::min(depth, path->size()); ++step)
+        functions.push_back((*path)[step].place.function());
+      deepest = std::max(deepest, path != nullptr ? path->size() : 0);
+      Sightings& line = by_functions[std::move(functions)];
+      line.insert(line.end(), some.begin(), some.end());
+    }
+    // Inside MPI, a thread whose stack has not been sampled yet is no different from the others.
+    const bool is_in_mpi =
+        all.front().thread != nullptr && all.front().thread->activity != Activity::computing;
+    if (is_in_mpi && by_functions.size() > 1 && by_functions.begin()->first.empty()) {
+      Sightings& next = std::next(by_functions.begin())->second;
+      if (by_functions.size() == 2) next = all, by_functions.erase(by_functions.begin());
+    }
+    if (by_functions.size() > kMostVariants) break;
+    lines.clear();
+    for (auto& [functions, line] : by_functions) {
+      std::ranges::stable_sort(line, {}, [](const Sighting& each) { return each.rank->rank; });
+      lines.push_back(std::move(line));
+    }
+  }
+  return lines;
 }
 
 std::vector<Sightings> folded(const Sightings& all) {
@@ -211,14 +296,13 @@ std::vector<Sightings> folded(const Sightings& all) {
     std::map<std::vector<Wait>, Sightings> same;
     for (const Sighting& each : similar) {
       std::vector<Wait> waits = each.thread != nullptr ? each.thread->waits : std::vector<Wait>();
-      for (Wait& wait : waits) wait.peer = wait.world_peer.value_or(wait.peer);
+      for (Wait& wait : waits)
+        std::tie(wait.peer, wait.arguments) = std::pair(wait.world_peer.value_or(wait.peer), Arguments());
       same[std::move(waits)].push_back(each);
     }
-    if (same.size() > kMostVariants) {
-      lines.push_back(std::move(similar));
-    } else {
-      for (auto& [waits, line] : same) lines.push_back(std::move(line));
-    }
+    if (same.size() > kMostVariants) same = {{{}, similar}};
+    for (const auto& [waits, some] : same)
+      std::ranges::move(divided_by_stack(some), std::back_inserter(lines));
   }
   const auto position = [](const Sightings& line) {
     return std::pair(line.front().rank->rank,
@@ -228,28 +312,33 @@ std::vector<Sightings> folded(const Sightings& all) {
   return lines;
 }
 
-std::string path_text(std::span<const int> path) {
-  const auto shown = first_of(path, kMostStepsShown);
-  return fmt::format("{} -> {}{}", fmt::join(shown, " -> "), shown.size() < path.size() ? "... -> " : "",
-                     path.front());
-}
-
-std::string cycle_text(const JobState& job, const Cycle& cycle) {
-  const std::string what =
-      cycle.ranks.size() == 1
-          ? fmt::format("{} has waited for itself for {} s", rank_list(cycle.ranks), rounded(cycle.seconds))
-          : fmt::format("{} have waited for each other for {} s ({})", rank_list(cycle.ranks),
-                        rounded(cycle.seconds), path_text(cycle.path));
-  if (cycle.doubt) return fmt::format("undecided: {}, but {}", what, doubt_text(*cycle.doubt));
-  std::vector<int> with_mail;
-  std::copy_if(cycle.ranks.begin(), cycle.ranks.end(), std::back_inserter(with_mail),
-               [&](int rank) { return job.ranks[static_cast<std::size_t>(rank)].undelivered_messages != 0; });
-  if (with_mail.empty()) return "deadlock: " + what;
-  return fmt::format("deadlock: {}; messages sent to {} were never received: check tags and sources", what,
-                     rank_list(with_mail));
-}
-
 }  // namespace
+
+std::string rank_list(const std::vector<int>& ranks) {
+  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", number_ranges(ranks));
+}
+
+std::string rounded_seconds(double seconds) {
+  return fmt::format("{:.{}f}", std::max(seconds, 0.0), seconds < 9.95 ? 1 : 0);
+}
+
+std::string call_text(const CallState& call) {
+  const Place& place = call.place;
+  if (place.line != 0) return fmt::format("{} at {}", call.function, place.where());
+  // mpi4py calls it once the script has ended, so the place means nothing to the user.
+  if (call.function == "MPI_Finalize" &&
+      (place.address.starts_with("python") || place.address.starts_with("libpython") ||
+       place.address.starts_with("MPI.")))
+    return "MPI_Finalize at Python's exit";
+  return call.address ? fmt::format("{} at {}", call.function, place.brief()) : call.function;
+}
+
+std::string wait_text(const StackState& stack) {
+  if (stack.is(format::Stack::in_openmp)) return "waiting in OpenMP for other threads";
+  if (!stack.is(format::Stack::asleep)) return {};
+  const std::string_view reason = sleep_words(stack.system_call).reason;
+  return reason.empty() ? "asleep in " + printable(stack.system_call) : fmt::format("asleep{}", reason);
+}
 
 std::string_view verb_of(format::FileOperation operation) {
   constexpr std::array<std::string_view, 6> kVerbs = {"opening", "reading", "writing",
@@ -260,30 +349,16 @@ std::string_view verb_of(format::FileOperation operation) {
 std::string communicator_name(std::uint64_t key) {
   if (key == 0) return {};
   if (key == format::kWorldKey) return "MPI_COMM_WORLD";
-  return fmt::format("communicator {:08x}", static_cast<std::uint32_t>(key ^ key >> 32));
+  const std::uint64_t type = key >> format::SharedObject::kTypeShift;
+  return fmt::format("{} {:08x}",
+                     type == format::SharedObject::kWindow ? "window"
+                     : type == format::SharedObject::kFile ? "file"
+                                                           : "communicator",
+                     static_cast<std::uint32_t>(key ^ key >> 32));
 }
 
 std::string trouble_text(const RankState& rank) {
   return rank.lacks_later_records ? "its file lacks later records" : rank.read_error;
-}
-
-std::string doubt_text(const Doubt& doubt) {
-  switch (doubt.kind) {
-    case Doubt::Kind::dropped_records: return fmt::format("rank {} could not record everything", doubt.rank);
-    case Doubt::Kind::other_thread:
-      return fmt::format("another thread of rank {} may yet call MPI", doubt.rank);
-    case Doubt::Kind::large_send:
-      return fmt::format("rank {} may be sending a large message that rank {} has a receive for", doubt.rank,
-                         doubt.peer);
-    case Doubt::Kind::large_arrival:
-      return fmt::format("a message of up to {} may be on its way to rank {}", readable_bytes(doubt.bytes),
-                         doubt.rank);
-    case Doubt::Kind::undelivered:
-      return fmt::format("{} sent to rank {} ({}) may still be on the way",
-                         counted(doubt.messages, "message"), doubt.rank, readable_bytes(doubt.bytes));
-    case Doubt::Kind::collective_running: break;
-  }
-  return "the collective may still be exchanging messages";
 }
 
 std::string_view job_phase(const JobState& job) {
@@ -313,31 +388,6 @@ std::vector<std::string> state_lines(const std::vector<RankState>& ranks, const 
   } else {
     for (const Sighting& each : all) add({each});
   }
-  return lines;
-}
-
-std::vector<std::string> finding_lines(const JobState& job, const Diagnosis& diagnosis) {
-  std::vector<std::string> lines;
-  if (!diagnosis.waited_for.empty()) {
-    std::string line = "waited for: " + rank_list(diagnosis.waited_for);
-    const RankState& first = job.ranks[static_cast<std::size_t>(diagnosis.waited_for.front())];
-    if (diagnosis.waited_for.size() == 1 && !first.host.empty())
-      line += fmt::format(" (process {} on {})", first.process.pid, printable(first.host));
-    lines.push_back(std::move(line));
-  }
-  for (const auto& [id, collective] : diagnosis.collectives) {
-    if (collective.inside.size() < 2) continue;
-    std::vector<std::string> calls;
-    calls.reserve(collective.inside.size());
-    for (const auto& [function, ranks] : collective.inside)
-      calls.push_back(printable(function) + " on " + rank_list(ranks));
-    lines.push_back(fmt::format("mismatch: collective {} on {} is {}", id.second, communicator_name(id.first),
-                                fmt::join(calls, " but ")));
-  }
-  for (const Cycle& cycle : first_of(diagnosis.cycles, kMostVariants))
-    lines.push_back(cycle_text(job, cycle));
-  if (diagnosis.cycles.size() > kMostVariants)
-    lines.push_back(fmt::format("and {}", counted(diagnosis.cycles.size() - kMostVariants, "more cycle")));
   return lines;
 }
 

@@ -5,7 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "tools/analysis/survey/efficiency.hpp"
-#include "tools/render/finding_text.hpp"
+#include "tools/render/findings/finding_text.hpp"
 #include "tools/render/notes.hpp"
 #include "tools/render/ranking.hpp"
 #include "tools/render/wording.hpp"
@@ -89,7 +89,7 @@ void write_overview(Output& out, const JobSummary& summary, const Diagnosis& dia
             has_threads ? fmt::format("; {:.0f}% with the threads' {:.0f}%", 100 * efficiency.overall(),
                                       100 * *efficiency.threads)
                         : "");
-  out.print("All ranks' time: {}\n", budget_text(diagnosis.budget));
+  out.print("All ranks' time: {}\n", budget_text(diagnosis.budget()));
   for (const auto& [name, totals] : metrics_shown_everywhere(summary)) {
     const auto readable = [unit = totals.unit](double value) { return readable_value(unit, value); };
     out.print("{}: {}per rank min {}, mean {}, max {} (rank {})\n", printable(name),
@@ -158,8 +158,8 @@ void write_top_events(Output& out, const JobSummary& summary, std::size_t rows) 
   }
 }
 
-void write_summary(Output& out, const JobSummary& summary, std::string_view files) {
-  const Diagnosis diagnosis = diagnose(summary);
+void write_summary(Output& out, const JobSummary& summary, const Diagnosis& diagnosis,
+                   std::string_view files) {
   const std::size_t lines_for_lists_and_notes = diagnosis.findings.empty() ? 14 : 13;
   constexpr std::size_t kMostNotes = 8;
   std::vector<std::string> losses = losses_of(summary);
@@ -170,13 +170,15 @@ void write_summary(Output& out, const JobSummary& summary, std::string_view file
       std::array{summary.calls.size(), summary.sites.size(), summary.timers.size(), summary.events.size()});
   write_overview(out, summary, diagnosis);
   if (!diagnosis.findings.empty()) {
-    const FindingText words = text_of(diagnosis.findings.front(), summary, diagnosis.budget);
+    const FindingText words = text_of(diagnosis.findings.front(), summary, diagnosis.budget());
     const std::size_t count = diagnosis.findings.size();
-    out.print("{}: {}\nNext: {}{}\n", count == 1 ? "Finding" : fmt::format("First of {} findings", count),
-              printable(words.text), printable(words.next_step),
-              words.gain.empty() ? "" : fmt::format(" That gains {}.", words.gain));
-  } else if (diagnosis.verdict == Verdict::healthy) {
-    out.print("{}\n", verdict_text(diagnosis, summary));
+    out.print("{} ({}): {}\nNext: {}{} See {}.\n",
+              count == 1 ? "Finding" : fmt::format("First of {} findings", count),
+              name_of(diagnosis.findings.front().confidence), printable(words.text),
+              printable(words.next_step),
+              words.gain.empty() ? "" : fmt::format(" That gains {}.", words.gain), words.manual());
+  } else if (diagnosis.verdict == Verdict::healthy || diagnosis.verdict == Verdict::unexplained) {
+    out.print("{}\n", printable(verdict_text(diagnosis, summary)));
   }
   if (calls != 0) write_top_calls(out, summary, calls);
   if (sites != 0) write_top_sites(out, summary, sites);

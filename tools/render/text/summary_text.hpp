@@ -5,7 +5,7 @@
 
 #include "core/base/output.hpp"
 #include "core/summary/job_summary.hpp"
-#include "tools/analysis/findings/findings.hpp"
+#include "tools/analysis/verdict/findings.hpp"
 
 // The parts of the end-of-job summary, which `taushim report` shows at greater length.
 namespace taushim {
@@ -29,6 +29,7 @@ void write_top_events(Output& out, const JobSummary& summary, std::size_t rows);
 std::string label_of_timer(const std::string& name, const TimerTotals& totals);
 
 /// At most 20 lines. `files` says where the results are.
-void write_summary(Output& out, const JobSummary& summary, std::string_view files);
+void write_summary(Output& out, const JobSummary& summary, const Diagnosis& diagnosis,
+                   std::string_view files);
 
 }  // namespace taushim

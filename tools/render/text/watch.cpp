@@ -14,7 +14,9 @@
 #include "core/base/output.hpp"
 #include "core/base/text.hpp"
 #include "core/format/folder/run_layout.hpp"
-#include "tools/analysis/status/job_state.hpp"
+#include "tools/analysis/verdict/report.hpp"
+#include "tools/render/findings/finding_text.hpp"
+#include "tools/render/text/ending_text.hpp"
 
 namespace taushim {
 namespace {
@@ -93,11 +95,24 @@ class Board {
     has_changed_ = true;
   }
 
+  void set_news(std::vector<std::string> news) {
+    news_ = std::move(news);
+    has_changed_ = true;
+  }
+
   void draw_if_changed(Output& out) {
     if (!std::exchange(has_changed_, false)) return;
     winsize window{};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
-    const std::size_t room = window.ws_row > 4 ? window.ws_row - 3U : 20;
+    const std::size_t rows = window.ws_row > 4 ? window.ws_row - 3U : 20;
+    // Lines are folded here, since the terminal's own wrapping is off.
+    const std::size_t width = window.ws_col > 20 ? window.ws_col : 100;
+    std::vector<std::string_view> news;
+    for (const std::string_view line : news_) {
+      for (std::size_t at = 0; at < line.size() && news.size() < rows * 2 / 3; at += width)
+        news.push_back(line.substr(at, width));
+    }
+    const std::size_t room = rows - news.size();
     // Erase the previous table, and turn off line wrapping, which would make `drawn_` wrong.
     if (drawn_ != 0) out.print("\x1b[{}A\x1b[J", drawn_);
     out.print("\x1b[?7l{:<14} {:>5} {:>6} {:>9} {:>9} {:>9} {:>9} {:>7}  {}\n", "last period", "group",
@@ -114,6 +129,8 @@ class Board {
                 readable_seconds(recent.min / 1e6), readable_seconds(recent.mean / 1e6),
                 readable_seconds(recent.max / 1e6), recent.imbalance, recent.slowest_rank, line.bars());
     }
+    for (const std::string_view line : news) out.print("{}\n", line);
+    drawn_ += news.size();
     out.write("\x1b[?7h");
   }
 
@@ -134,6 +151,7 @@ class Board {
   };
 
   std::map<std::pair<int, std::string>, Line> lines_;
+  std::vector<std::string> news_;
   std::size_t drawn_ = 0;
   bool has_changed_ = false;
 };
@@ -146,6 +164,48 @@ status::Presence presence_of_job(const Run& run, const RankFiles& files) {
   return job.finish().ranks.at(static_cast<std::size_t>(rank)).presence;
 }
 
+// Reports on the whole job now and then, which takes reading every rank.
+class Reporter {
+ public:
+  explicit Reporter(Path run) : run_(std::move(run)) {}
+
+  [[nodiscard]] bool is_due() const { return Clock::now() >= due_; }
+
+  /// The budget and the first finding so far, and then why the job has stopped advancing, if it has.
+  std::vector<std::string> news() {
+    constexpr double kStalledSeconds = 10;
+    const Clock::time_point start = Clock::now();
+    const Report report(Run(run_), 1);
+    // This takes at most a twentieth of a core.
+    due_ = start + std::max<Clock::duration>(std::chrono::seconds(5), 20 * (Clock::now() - start));
+    const auto [summary, diagnosis] = report.judged();
+    std::vector<std::string> lines = {"All ranks' time so far: " + budget_text(report.diagnosis.budget())};
+    topic_.clear();
+    if (!diagnosis.findings.empty()) {
+      const FindingText words = text_of(diagnosis.findings.front(), summary, diagnosis.budget());
+      lines.push_back("First finding so far: " + printable(words.text));
+      topic_ = words.kind;
+    }
+    if (report.status &&
+        (report.status->ending.is_failure() || report.status->ending.stalled_seconds >= kStalledSeconds)) {
+      std::ranges::move(status::text_of(*report.status).lines(), std::back_inserter(lines));
+      topic_ += status::name_of(report.status->ending.kind);
+    }
+    return lines;
+  }
+
+  /// Whether the last news differ in kind from those at the last call, so that a log does not fill with them.
+  bool has_new_topic() { return std::exchange(told_topic_, topic_) != topic_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Path run_;
+  Clock::time_point due_;
+  std::string topic_;
+  std::optional<std::string> told_topic_;
+};
+
 }  // namespace
 
 void watch_views(Run& run, bool once) {
@@ -154,6 +214,7 @@ void watch_views(Run& run, bool once) {
   Follower follower(layout::views_file(run.folder()));
   StandardOutput out;
   Board board;
+  Reporter reporter(run.folder());
   const RankFiles files(run.folder());
   Presence presence = Presence::running;
   for (int look = 0;; ++look) {
@@ -166,13 +227,22 @@ void watch_views(Run& run, bool once) {
                 readable_seconds(row.seconds), row.group, printable(row.view), row.recent.sentence(),
                 row.total.sentence());
     });
+    const bool is_last = once || presence == Presence::finished || presence == Presence::gone;
+    if (is_last || reporter.is_due()) {
+      std::vector<std::string> news = reporter.news();
+      // Without a terminal, standard output has only the rows, for scripts to read.
+      if (is_terminal) {
+        board.set_news(std::move(news));
+      } else if (reporter.has_new_topic()) {
+        std::ranges::for_each(news, say);
+      }
+    }
     board.draw_if_changed(out);
     out.finish();
-    if (once || presence == Presence::finished || presence == Presence::gone) break;
+    if (is_last) break;
     if (look == 0 && !follower.has_read_any()) say("waiting for the first round of " + run.folder().native());
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
-  if (presence == Presence::gone) say("the job ended without MPI_Finalize");
   if (!follower.has_read_any())
     say(fmt::format(
         "{} has no rounds: they need TAUSHIM_VIEW_PERIOD on, the shim in every rank, and one period to pass",

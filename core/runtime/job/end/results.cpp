@@ -1,6 +1,7 @@
 #include "core/runtime/job/end/results.hpp"
 
 #include "core/base/output.hpp"
+#include "core/base/text.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "core/format/rank_file.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
@@ -35,10 +36,13 @@ void publish_summary(const JobEnd& job, std::optional<JobSummary> summary, bool 
   constexpr std::chrono::seconds kPatience(30);
   if (!summary) throw std::runtime_error("a rank could not send its part");
   const Destinations& folders = job.destinations;
-  const std::string text = ask_helper(
+  const std::string answer = ask_helper(
       SummaryRequest{std::move(*summary), folders.run, folders.profiles, folders.traces}, kPatience);
-  if (job.settings.summary && is_news) write_to_stderr(text);
-  if (!folders.run.empty()) write_file(layout::summary_file(folders.run), text);
+  const std::vector<std::string_view> parts = split(answer, '\0');
+  if (job.settings.summary && is_news) write_to_stderr(parts.at(0));
+  if (folders.run.empty()) return;
+  write_file(layout::summary_file(folders.run), parts.at(0));
+  if (parts.size() > 1) write_file(layout::record_file(folders.run), parts[1]);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "core/base/clock.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/format/folder/launch_file.hpp"
 
 namespace taushim {
 namespace {
@@ -132,6 +133,7 @@ std::optional<Launch> identify_launch(const Environment& environment) {
   for (const auto identify : {mpirun_launch, flux_launch, pals_launch, slurm_launch}) {
     if (std::optional<Launch> launch = identify(environment)) {
       launch->start = start_of_launch(environment);
+      launch->command_id = value_of(environment, kCommandIdVariable);
       return launch;
     }
   }

@@ -18,6 +18,8 @@ struct Launch {
   bool id_repeats = false;
   /// When the launcher, or else the batch job, began. Zero if neither says.
   std::time_t start = 0;
+  /// See `LaunchFile::command_id`.
+  std::string command_id;
 };
 
 /// Nothing if the launcher gives no id, or there is no launcher.

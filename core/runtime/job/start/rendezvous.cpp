@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/file_requests.hpp"
+#include "core/format/folder/launch_file.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "core/runtime/job/start/store_folder.hpp"
 #include "core/runtime/messages/exchange.hpp"
@@ -28,6 +29,7 @@ bool Rendezvous::needs_own_folder(int world_size) const {
 
 void Rendezvous::take_own_folder(const Environment& environment, const Path& start_folder) {
   Launch own = unique_launch();
+  own.command_id = value_of(environment, kCommandIdVariable);
   if (launch_) {
     own.name = fmt::format("{}-{}", launch_->name, own.name);
     own.start = launch_->start;

@@ -27,7 +27,8 @@ std::optional<LaunchFile> owner_of(SharedFiles& files, const Path& folder) {
 int make_whole(SharedFiles& files, const Path& folder, const FolderRequest& request) {
   const Path draft = request.parent / fmt::format(".{}{:016x}", layout::kRunPrefix, request.own_id);
   const Path launch_file = layout::launch_file(draft);
-  const std::string launch = LaunchFile{request.launch.id, epoch_nanoseconds(), request.own_id}.text();
+  const std::string launch =
+      LaunchFile{request.launch.id, epoch_nanoseconds(), request.own_id, request.launch.command_id}.text();
   std::vector<Path> folders = {draft, layout::data_folder(draft)};
   if (request.meeting) {
     for (Path& each : RollCall::folders_of(layout::roll_folder(draft, request.own_id)))

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/changes.hpp"
 #include "core/base/guest.hpp"
 #include "core/format/record_bytes.hpp"
 
@@ -24,8 +25,7 @@ FileAccounts::FileAccounts(Recorder& recorder, const ThreadRecorder& main)
     : recorder_(recorder),
       main_thread_(main.id()),
       main_id_(kernel_thread_id()),
-      python_thread_(recorder.callers().python() != nullptr ? recorder.callers().python()->this_thread()
-                                                            : 0) {}
+      python_thread_(recorder.callers().python_thread()) {}
 
 FileAccounts::Totals FileAccounts::update(const Look& look) {
   // Read the kernel's totals first, so that a call that ends in between does not seem to have bypassed us.
@@ -97,7 +97,7 @@ bool FileAccounts::has_left(const FileCalls::MainCall& call, const Look& look) c
   if (!waiting || waiting->number < 0 || call.operation == FileCalls::Operation::looking_up) return false;
   return call.operation == FileCalls::Operation::opening
              ? waiting->number != SYS_openat
-             : static_cast<int>(waiting->first_argument) != call.descriptor;
+             : static_cast<int>(waiting->arguments[0]) != call.descriptor;
 }
 
 void FileAccounts::follow_main_call(const Look& look, Ticks seen_in_window) {
@@ -141,7 +141,7 @@ bool FileAccounts::is_on_file(const FileCalls::MainCall& call) {
 bool FileAccounts::glance(double seconds, const OwnMemory& memory) {
   const FileCalls::MainCall call = calls_.main_call();
   if (call.since == 0 || call.since == abandoned_) return false;
-  if (std::exchange(unloads_, recorder_.unloads().count()) != unloads_) paths_.forget_addresses();
+  if (note_change(unloads_, recorder_.unloads().count())) paths_.forget_addresses();
   // The stack comes first, since the call may end at any moment.
   format::Path* const path = paths_.path_to_file_call(call.registers, memory, python_thread_,
                                                       [&] { return calls_.main_call().since == call.since; });
@@ -167,7 +167,7 @@ void FileAccounts::publish() {
   annotations.set_metric(metrics::kIoBytesRead, static_cast<double>(totals_.bytes_read));
   annotations.set_metric(metrics::kIoBytesWritten, static_cast<double>(totals_.bytes_written));
   annotations.set_metric(metrics::kNameCalls, static_cast<double>(calls_.name_calls()));
-  if (std::exchange(published_opens_, calls_.opens()) != published_opens_) {
+  if (note_change(published_opens_, calls_.opens())) {
     annotations.set_metric(metrics::kFileOpens, static_cast<double>(calls_.opens()));
     annotations.set_metric(metrics::kFilesOpened, calls_.paths_opened());
   }

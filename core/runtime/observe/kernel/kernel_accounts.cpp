@@ -16,41 +16,8 @@
 namespace taushim::kernel {
 namespace {
 
-std::optional<double> number_after(std::string_view text, std::string_view label) {
-  const std::size_t at = text.find(label);
-  if (at == std::string_view::npos) return std::nullopt;
-  text = trim(text.substr(at + label.size()));
-  std::uint64_t number = 0;
-  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc()) return std::nullopt;
-  return static_cast<double>(number);
-}
-
 std::string file_of_thread(pid_t thread, std::string_view name) {
   return try_read_file(fmt::format("/proc/self/task/{}/{}", thread, name)).value_or("");
-}
-
-std::optional<double> number_in_file(const std::string& path) {
-  return number_after(try_read_file(path).value_or(""), "");
-}
-
-// The least of `limit_in(folder, is_version_2)` over the process's group and those above it, where a batch
-// system sets its limits.
-double least_limit(std::string_view controller, std::optional<double> (*limit_in)(const std::string&, bool)) {
-  double least = HUGE_VAL;
-  const std::string groups = try_read_file("/proc/self/cgroup").value_or("");
-  for (const std::string_view line : split(groups, '\n')) {
-    const auto fields = split(line, ':');
-    if (fields.size() != 3 ||
-        (!fields[1].empty() && std::ranges::count(split(fields[1], ','), controller) == 0))
-      continue;
-    const bool is_version_2 = fields[1].empty();
-    for (std::string_view group = fields[2];; group = group.substr(0, group.rfind('/'))) {
-      const std::string folder = fmt::format("/sys/fs/cgroup/{}{}", is_version_2 ? "" : controller, group);
-      least = std::min(least, limit_in(folder, is_version_2).value_or(least));
-      if (group.find('/') == std::string_view::npos) break;
-    }
-  }
-  return least;
 }
 
 }  // namespace
@@ -75,14 +42,17 @@ std::optional<double> cpu_wait_seconds(pid_t thread) {
 }
 
 std::optional<ThreadState> state_of(pid_t thread) {
-  constexpr std::size_t kMinorFaults = 7, kMajorFaults = 9, kUserTime = 11, kSystemTime = 12;
+  constexpr std::size_t kMinorFaults = 7, kMajorFaults = 9, kUserTime = 11, kSystemTime = 12,
+                        kAddressSpace = 20, kResidentPages = 21;
   const std::string facts = file_of_thread(thread, "stat");
   const auto fields = stat_fields(facts);
-  if (fields.size() <= kSystemTime) return std::nullopt;
+  if (fields.size() <= kResidentPages) return std::nullopt;
   const auto count = [&](std::size_t field) { return number_after(fields[field], "").value_or(0); };
   const auto ticks = static_cast<double>(sysconf(_SC_CLK_TCK));
-  return ThreadState{fields[0] != "R", count(kUserTime) / ticks, count(kSystemTime) / ticks,
-                     count(kMinorFaults) + count(kMajorFaults)};
+  return ThreadState{
+      fields[0] != "R",           count(kUserTime) / ticks,
+      count(kSystemTime) / ticks, count(kMinorFaults) + count(kMajorFaults),
+      count(kAddressSpace),       count(kResidentPages) * static_cast<double>(sysconf(_SC_PAGESIZE))};
 }
 
 KernelUse kernel_use(int who) {
@@ -104,7 +74,11 @@ std::optional<SystemCall> system_call_of(pid_t thread) {
     if (words[word].starts_with("0x")) std::from_chars(words[word].begin() + 2, words[word].end(), value, 16);
     return value;
   };
-  return SystemCall{*number, hexadecimal(1), hexadecimal(words.size() - 2), hexadecimal(words.size() - 1)};
+  SystemCall call{
+      .number = *number, .sp = hexadecimal(words.size() - 2), .ip = hexadecimal(words.size() - 1)};
+  for (std::size_t i = 0; i < call.arguments.size() && i + 3 < words.size(); ++i)
+    call.arguments[i] = hexadecimal(i + 1);
+  return call;
 }
 
 std::optional<Io> io() {
@@ -133,36 +107,6 @@ std::optional<Memory> memory() {
   const std::string status = try_read_file("/proc/thread-self/status").value_or("");
   const auto resident = number_after(status, "\nVmRSS:"), peak = number_after(status, "\nVmHWM:");
   return resident && peak ? std::optional(Memory{*resident * 1024, *peak * 1024}) : std::nullopt;
-}
-
-double memory_of_host() {
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
-
-double memory_of_control_group() {
-  return least_limit("memory", [](const std::string& folder, bool is_version_2) {
-    return number_in_file(folder + (is_version_2 ? "/memory.max" : "/memory.limit_in_bytes"));
-  });
-}
-
-double cpus_of_control_group() {
-  const double quota =
-      least_limit("cpu", [](const std::string& folder, bool is_version_2) -> std::optional<double> {
-        const std::string both =
-            try_read_file(folder + (is_version_2 ? "/cpu.max" : "/cpu.cfs_quota_us")).value_or("");
-        const auto time = number_after(both, "");
-        if (!time) return std::nullopt;
-        const auto period =
-            is_version_2 ? number_after(both, " ") : number_in_file(folder + "/cpu.cfs_period_us");
-        return period > 0 ? std::optional(*time / *period) : std::nullopt;
-      });
-  const double listed = least_limit("cpuset", [](const std::string& folder, bool is_version_2) {
-    const auto list =
-        try_read_file(folder + (is_version_2 ? "/cpuset.cpus.effective" : "/cpuset.effective_cpus"));
-    const auto count = static_cast<double>(count_in_ranges(list.value_or("")));
-    return count > 0 ? std::optional(count) : std::nullopt;
-  });
-  return std::min(quota, listed);
 }
 
 }  // namespace taushim::kernel

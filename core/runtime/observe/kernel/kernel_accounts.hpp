@@ -28,6 +28,9 @@ struct ThreadState {
   double user_seconds = 0;
   double system_seconds = 0;
   double page_faults = 0;
+  /// The whole process's.
+  double address_space_bytes = 0;
+  double resident_bytes = 0;
 };
 std::optional<ThreadState> state_of(pid_t thread);
 
@@ -41,7 +44,7 @@ KernelUse kernel_use(int who);
 struct SystemCall {
   /// Negative if the thread waits outside any call, as for a page.
   long number = 0;
-  std::uint64_t first_argument = 0;
+  std::array<std::uint64_t, 4> arguments{};
   /// Where the thread will go on.
   std::uintptr_t sp = 0;
   std::uintptr_t ip = 0;
@@ -71,9 +74,5 @@ struct Memory {
   double peak = 0;
 };
 std::optional<Memory> memory();
-double memory_of_host();
-/// The least limits of the process's control groups, or infinity.
-double memory_of_control_group();
-double cpus_of_control_group();
 
 }  // namespace taushim::kernel

@@ -11,26 +11,26 @@
 #include "core/base/files.hpp"
 #include "core/base/guest.hpp"
 #include "core/format/record_walk.hpp"
-#include "core/runtime/helpers/helper_program.hpp"
-#include "core/runtime/observe/kernel/kernel_accounts.hpp"
+#include "core/runtime/observe/kernel/filters.hpp"
 #include "core/runtime/observe/samples/sample_source.hpp"
-#include "core/summary/job_requests.hpp"
 
 namespace taushim {
 namespace {
 
 // The kernel lists registers in the order of their numbers.
 #if defined(__x86_64__)
-constexpr std::uint64_t kRegisters = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
-Registers take_registers(std::string_view& record) {
-  const auto [fp, sp, ip] = format::take<std::array<std::uint64_t, 3>>(record);
-  return {ip + 1, sp, fp};
+constexpr std::uint64_t kRegisters =
+    1U << PERF_REG_X86_CX | 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
+StackSample take_registers(std::string_view& record) {
+  const auto [cx, fp, sp, ip] = format::take<std::array<std::uint64_t, 4>>(record);
+  // The instruction `syscall` leaves its return address in RCX.
+  return {.registers = {ip + 1, sp, fp}, .may_end_system_call = cx == ip};
 }
 #else
 constexpr std::uint64_t kRegisters = std::uint64_t{15} << PERF_REG_ARM64_X29;
-Registers take_registers(std::string_view& record) {
+StackSample take_registers(std::string_view& record) {
   const auto [fp, link, sp, ip] = format::take<std::array<std::uint64_t, 4>>(record);
-  return {ip + 1, sp, fp, link};
+  return {.registers = {ip + 1, sp, fp, link}};
 }
 #endif
 
@@ -107,7 +107,9 @@ class KernelSamples final : public SampleSource {
   void read(std::string_view record, const std::function<void(const StackSample&)>& visit) const {
     const auto time_ns = format::take<std::uint64_t>(record);
     if (format::take<std::uint64_t>(record) != PERF_SAMPLE_REGS_ABI_64) return;
-    StackSample sample{take_registers(record), {}, seconds_, nullptr, time_ns};
+    StackSample sample = take_registers(record);
+    sample.seconds = seconds_;
+    sample.time_ns = time_ns;
     const auto room = format::take<std::uint64_t>(record);
     sample.stack = format::take(record, room);
     if (room != 0) sample.stack = sample.stack.substr(0, format::take<std::uint64_t>(record));
@@ -125,19 +127,8 @@ class KernelSamples final : public SampleSource {
 
 }  // namespace
 
-// A seccomp filter may kill the caller of perf_event_open, and filters cannot be inspected. So a helper
-// process, which inherits the filters, tries the call first.
-void throw_if_perf_may_kill() {
-  static constinit std::atomic<int> harmless_filters = 0;
-  const int filters = kernel::system_call_filters();
-  if (filters == harmless_filters) return;
-  if (!unless_it_throws([] { return ask_helper(SamplingRequest::kWord, "", std::chrono::seconds(1)); }))
-    throw std::system_error(EPERM, std::generic_category());
-  harmless_filters = filters;
-}
-
 std::unique_ptr<SampleSource> open_kernel_samples(const SampleSource::Options& options) {
-  throw_if_perf_may_kill();
+  if (filter_may_kill(RiskyCall::perf_event_open)) throw std::system_error(EPERM, std::generic_category());
   return std::make_unique<KernelSamples>(options);
 }
 

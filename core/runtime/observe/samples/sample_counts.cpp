@@ -11,7 +11,7 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   using Samples = format::Samples;
   const bool is_main = thread.owner == ThreadAccount::Owner::main;
   thread.is_from_openmp |= !is_main && stack.started_by == CodeKind::openmp;
-  if (!is_main && stack.is_ours) {
+  if (!is_main && (stack.is_ours || stack.is_of_device)) {
     thread.owner = ThreadAccount::Owner::other;
     return;
   }
@@ -30,6 +30,8 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
   const bool is_idle = !is_in_mpi && stack.is_idle;
   thread.yields |= is_idle && stack.yields;
   (is_in_mpi ? thread.sampled_in_mpi : is_idle ? thread.sampled_idle : thread.sampled_work) += sample.seconds;
+  const bool is_in_device = !is_in_mpi && stack.is_in_device;
+  if (is_in_device) thread.sampled_in_device += sample.seconds;
 
   // Sample periods vary, so time is counted in fixed units. The sample that completes a unit gets it.
   uncounted_ += sample.seconds;
@@ -44,10 +46,10 @@ void SampleCounts::add(pid_t id, ThreadAccount& thread, const StackSample& sampl
         static_cast<std::uint16_t>(recorder_.callers().id_of(codes.subspan(1), CallerTree::kRoomForSamples));
   }
   const bool is_cut_off = !stack.is_whole || (key.callers == 0 && codes.size() > 1);
-  key.flags = static_cast<std::uint16_t>((is_main ? 0 : Samples::other_thread) |
-                                         (is_in_mpi && key.site == 0 ? Samples::in_mpi : 0) |
-                                         (is_idle ? Samples::idle : 0) | (is_cut_off ? Samples::cut_off : 0) |
-                                         (stack.is_in_file_call ? Samples::in_file_call : 0));
+  key.flags = static_cast<std::uint16_t>(
+      (is_main ? 0 : Samples::other_thread) | (is_in_mpi && key.site == 0 ? Samples::in_mpi : 0) |
+      (is_idle ? Samples::idle : 0) | (is_cut_off ? Samples::cut_off : 0) |
+      (stack.is_in_file_call ? Samples::in_file_call : 0) | (is_in_device ? Samples::in_device : 0));
   if (Samples* const record = record_for(key)) record->count += count;
 }
 

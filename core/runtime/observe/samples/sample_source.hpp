@@ -23,6 +23,8 @@ struct StackSample {
   const Site* open_site = nullptr;
   /// On the monotonic clock.
   std::uint64_t time_ns = 0;
+  /// False if the thread cannot have just returned from a system call, which saves reading its code.
+  bool may_end_system_call = true;
 };
 
 class SampleSource {
@@ -47,8 +49,6 @@ class SampleSource {
   [[nodiscard]] virtual int descriptor() const { return -1; }
 };
 
-/// Throws std::system_error if a seccomp filter might kill the caller of perf_event_open.
-void throw_if_perf_may_kill();
 /// Samples with perf_event_open, with no signal, and only in user mode. Throws std::system_error.
 std::unique_ptr<SampleSource> open_kernel_samples(const SampleSource::Options& options);
 

@@ -1,6 +1,7 @@
 #include "core/runtime/observe/samples/sampler.hpp"
 
 #include <fmt/format.h>
+#include <linux/sched.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -12,7 +13,9 @@
 #include <system_error>
 #include <utility>
 
+#include "core/base/changes.hpp"
 #include "core/base/guest.hpp"
+#include "core/runtime/observe/kernel/filters.hpp"
 #include "core/runtime/observe/kernel/kernel_accounts.hpp"
 #include "core/runtime/observe/kernel/system_calls.hpp"
 
@@ -38,13 +41,29 @@ bool is_shortage(const std::system_error& error) {
   return cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == EAGAIN;
 }
 
+// A thread that wakes on a busy core may wait out the rank's time slice, by when Python is in another line.
+// From Linux 6.12 on, one that asks for a short slice runs sooner. Older kernels ignore or refuse this.
+void ask_for_short_slices() {
+  // The kernel's `sched_attr`, whose header clashes with libc's.
+  const struct {
+    std::uint32_t size = 48, policy = SCHED_OTHER;
+    std::uint64_t flags = SCHED_FLAG_KEEP_POLICY;
+    std::int32_t nice = getpriority(PRIO_PROCESS, 0);
+    std::uint32_t priority = 0;
+    std::uint64_t runtime_ns = 100'000, deadline_ns = 0, period_ns = 0;
+  } wish;
+  if (!filter_may_kill(RiskyCall::sched_setattr)) syscall(SYS_sched_setattr, 0, &wish, 0);
+}
+
 }  // namespace
 
-Sampler::Sampler(Recorder& recorder, const LiveSites& sites, StackReader& stacks, KernelWork& kernel_work,
-                 const Settings& settings, signal_samples::FindOpenSite find_open_site)
+Sampler::Sampler(Recorder& recorder, const LiveSites& sites, StackReader& stacks, LastStacks& last_stacks,
+                 KernelWork& kernel_work, const Settings& settings,
+                 signal_samples::FindOpenSite find_open_site)
     : recorder_(recorder),
       sites_(sites),
       stacks_(stacks),
+      last_stacks_(last_stacks),
       kernel_work_(kernel_work),
       main_id_(kernel_thread_id()),
       first_period_(settings.sample_period),
@@ -63,8 +82,7 @@ Sampler::Sampler(Recorder& recorder, const LiveSites& sites, StackReader& stacks
 }
 
 Sampler::Seconds Sampler::period_at(double now) const {
-  const int doublings = is_asked_for_ ? 0 : now < 64 ? 0 : now < 256 ? 1 : now < 1024 ? 2 : 3;
-  return first_period_ * (1 << doublings);
+  return first_period_ * (is_asked_for_ ? 1 : slowdown_at(now));
 }
 
 void Sampler::drain(ThreadAccounts& threads) {
@@ -89,8 +107,10 @@ void Sampler::drain(pid_t id, ThreadAccount& thread, Source& source) {
     if (!recorder_.is_recording()) return;
     const StackReader::Stack stack = stacks_.of_sample(sample, lines);
     counts_.add(id, thread, sample, stack);
+    last_stacks_.note_sample(id, stack, sample.time_ns);
     if (id != main_id_ || stack.is_in_mpi || stack.is_in_file_call || stack.is_idle) return;
     // A timer that fires while the kernel is leaving a system call interrupts the next instruction.
+    if (!sample.may_end_system_call) return;
     if (const auto call = kernel::system_call_before(sample.registers.ip - 1, stacks_.memory()))
       kernel_work_.add_return(stacks_.callers_outside_libc(stack), *call, sample.seconds);
   });
@@ -146,8 +166,10 @@ void Sampler::sample_python(ThreadAccounts& threads, bool is_in_mpi, bool is_in_
   if (!cpu || !before || lines.empty() || thread == threads.all().end() || !recorder_.is_recording()) return;
   recorder_.block().header().sample_period_ns =
       static_cast<std::uint64_t>(std::llround(first_period_.count() * 1e9));
-  counts_.add(main_id_, thread->second, {.seconds = *cpu - *before},
-              {.codes = lines, .is_whole = true, .is_in_mpi = is_in_mpi, .is_in_file_call = is_in_file_call});
+  const StackReader::Stack stack{
+      .codes = lines, .is_whole = true, .is_in_mpi = is_in_mpi, .is_in_file_call = is_in_file_call};
+  counts_.add(main_id_, thread->second, {.seconds = *cpu - *before}, stack);
+  last_stacks_.note_sample(main_id_, stack, monotonic_nanoseconds());
 }
 
 void Sampler::follow_faults(double faults) {
@@ -243,6 +265,8 @@ void Sampler::open(pid_t id, const ThreadAccount& thread, Seconds period) {
 void Sampler::follow(ThreadAccounts& threads, double now, bool is_watchful) {
   constexpr double kYoungSeconds = 0.2, kBusySeconds = 0.0002;
   choose_means();
+  if (stacks_.has_python() && note_change(follower_, kernel_thread_id()))
+    unless_it_throws([] { return ask_for_short_slices(), true; });
   std::erase_if(sources_, [&](const auto& entry) {
     const auto thread = threads.all().find(entry.first);
     if (thread == threads.all().end()) recorder_.threads().end_sampled_thread(entry.first);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/runtime/observe/kernel/kernel_work.hpp"
+#include "core/runtime/observe/samples/last_stacks.hpp"
 #include "core/runtime/observe/samples/sample_counts.hpp"
 #include "core/runtime/observe/samples/sample_source.hpp"
 #include "core/runtime/observe/samples/sample_weights.hpp"
@@ -11,6 +12,9 @@
 
 namespace taushim {
 
+/// How many times less often than at first we sample a rank and look at it, `now` seconds into its run.
+constexpr int slowdown_at(double now) { return now < 4 ? 1 : now < 12 ? 2 : now < 1024 ? 4 : 8; }
+
 /// Keeps a source of samples on each of the application's busy threads, and counts what they deliver.
 /// libunwind must be loaded. Only the observer's thread uses it.
 class Sampler {
@@ -18,8 +22,8 @@ class Sampler {
   using Seconds = std::chrono::duration<double>;
 
   /// Call this on the thread that started MPI.
-  Sampler(Recorder& recorder, const LiveSites& sites, StackReader& stacks, KernelWork& kernel_work,
-          const Settings& settings, signal_samples::FindOpenSite find_open_site);
+  Sampler(Recorder& recorder, const LiveSites& sites, StackReader& stacks, LastStacks& last_stacks,
+          KernelWork& kernel_work, const Settings& settings, signal_samples::FindOpenSite find_open_site);
 
   /// CPU time between samples, `now` seconds into the run. It grows, unless TAU_SAMPLING is set.
   [[nodiscard]] Seconds period_at(double now) const;
@@ -71,6 +75,7 @@ class Sampler {
   Recorder& recorder_;
   const LiveSites& sites_;
   StackReader& stacks_;
+  LastStacks& last_stacks_;
   KernelWork& kernel_work_;
   const pid_t main_id_;
   const Seconds first_period_;
@@ -78,6 +83,8 @@ class Sampler {
   const signal_samples::FindOpenSite find_open_site_;
   /// The budget in bytes for the sum of `stack_bytes` over all threads.
   const std::size_t room_;
+  /// The thread that last called `follow`. Each session has a new one.
+  pid_t follower_ = 0;
   Means means_ = Means::kernel;
   bool has_tried_signals_ = false;
   std::string notice_;

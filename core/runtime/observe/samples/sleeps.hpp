@@ -18,6 +18,8 @@ class Sleeps {
   /// `blocked` is all sleep so far. `others_share` is the part of the time since the last call in which the
   /// rank's other threads worked.
   void settle(double blocked, double others_share);
+  /// The part of all sleep that was in the runtime of an accelerator.
+  [[nodiscard]] double in_device() const { return in_device_; }
 
  private:
   StackReader& stacks_;
@@ -25,6 +27,7 @@ class Sleeps {
   const pid_t main_id_;
   KernelTimes::Weights seen_;
   double placed_ = 0;
+  double in_device_ = 0;
 };
 
 }  // namespace taushim

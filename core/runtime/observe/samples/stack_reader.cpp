@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/changes.hpp"
+
 namespace taushim {
 namespace {
+
+constexpr std::size_t kCopiedBytes = std::size_t{32} << 10;
 
 auto is_kind(CodeKind kind) {
   return [kind](const Code& code) { return code.kind == kind; };
@@ -55,29 +59,35 @@ bool may_follow_call_of(std::uintptr_t function, std::uintptr_t address, const O
 }  // namespace
 
 StackReader::StackReader(Recorder& recorder)
-    : recorder_(recorder),
-      python_thread_(recorder.callers().python() != nullptr ? recorder.callers().python()->this_thread()
-                                                            : 0) {}
+    : recorder_(recorder), python_thread_(recorder.callers().python_thread()) {}
 
 std::vector<Code> StackReader::python_lines() {
-  constexpr std::size_t kMostLines = 16384;
+  constexpr std::size_t kMostLines = 16384, kMostFrames = 192;
   if (!has_python()) return {};
   const PythonStack& python = *recorder_.callers().python();
   memory().forget();
   ReadableMemory objects(memory());
-  std::array<PythonFrame, 64> frames;
+  std::vector<PythonFrame> frames(kMostFrames);
+  frames.resize(python.read(objects, python_thread_, frames, last_frames_));
   std::vector<Code> lines;
-  for (const PythonFrame& frame : std::span(frames).first(python.read(objects, python_thread_, frames))) {
+  std::vector<std::ptrdiff_t> importing;
+  for (const PythonFrame& frame : last_frames_ = std::move(frames)) {
     auto known = lines_.find(frame.identity);
     // A program may generate code without end. The frames that have no room are left out.
     if (known == lines_.end() && lines_.size() == kMostLines) continue;
-    if (known == lines_.end())
+    if (known == lines_.end()) {
+      const Frame line = python.describe(objects, frame);
       known = lines_
-                  .emplace(frame.identity,
-                           Code{recorder_.sites().add_frame(python.describe(objects, frame)).value()})
+                  .try_emplace(frame.identity, Code{recorder_.sites().add_frame(line).value()},
+                               line.module.starts_with("<frozen importlib"))
                   .first;
-    lines.push_back(known->second);
+    }
+    if (known->second.second) importing.push_back(std::ssize(lines));
+    lines.push_back(known->second.first);
   }
+  // Imports nest so deeply and so variously that they would fill the tree of callers before the real work
+  // begins. What counts is the line that began them, and the two innermost steps, which tell what they do.
+  if (importing.size() > 3) lines.erase(lines.begin() + importing[1] + 1, lines.begin() + importing.back());
   return lines;
 }
 
@@ -85,12 +95,27 @@ StackReader::Stack StackReader::of_sample(const StackSample& sample, std::span<c
   return unwind(sample, lines, false);
 }
 
-std::optional<StackReader::Stack> StackReader::of_sleeper(const Registers& registers,
-                                                          const std::function<bool()>& holds_still) {
-  const std::string copy = memory().copy(registers.sp, std::size_t{32} << 10);
-  const std::vector<Code> lines = python_lines();
-  if (!holds_still()) return std::nullopt;
+std::optional<StackReader::Stack> StackReader::of_sleeper(pid_t thread, const kernel::SystemCall& call,
+                                                          bool is_main) {
+  if (call.sp == 0) return std::nullopt;
+  const std::string copy = memory().copy(call.sp, kCopiedBytes);
+  const std::vector<Code> lines = is_main ? python_lines() : std::vector<Code>();
+  if (kernel::system_call_of(thread) != call) return std::nullopt;
+  const Registers registers{.ip = call.ip + (call.number < 0 ? 1 : 0), .sp = call.sp};
   return unwind({.registers = registers, .stack = copy, .time_ns = UINT64_MAX}, lines, true);
+}
+
+StackReader::Stack StackReader::of_waiter(const Registers& registers, bool is_main) {
+  const std::string copy = memory().copy(registers.sp, kCopiedBytes);
+  return unwind({.registers = registers, .stack = copy, .time_ns = UINT64_MAX},
+                is_main ? python_lines() : std::vector<Code>(), false);
+}
+
+std::optional<Registers> StackReader::interrupted_by_signal(const Registers& registers) {
+  memory().forget();
+  ReadableMemory stack(memory());
+  return unwinder_.interrupted_by_signal(registers,
+                                         [&](std::uintptr_t address) { return stack.read(address); });
 }
 
 // The kernel does not tell a sleeping thread's frame pointer. It points just below the function's return
@@ -111,7 +136,7 @@ std::uintptr_t StackReader::find_frame(const StackSample& sample, const Register
 
 StackReader::Stack StackReader::unwind(const StackSample& sample, std::span<const Code> lines,
                                        bool lacks_frame_pointer) {
-  if (std::exchange(unloads_, recorder_.unloads().count()) != unloads_) {
+  if (note_change(unloads_, recorder_.unloads().count())) {
     unwinder_.forget_rules();
     never_waits_.clear();
   }
@@ -144,6 +169,14 @@ StackReader::Stack StackReader::unwind(const StackSample& sample, std::span<cons
   stack.is_in_file_call =
       !stack.is_in_mpi && ours != codes.end() && std::all_of(codes.begin(), ours, is_kind(CodeKind::libc));
   stack.is_ours = stack.started_by == CodeKind::taushim || stack.started_by == CodeKind::mpi_library;
+  stack.is_in_device =
+      !stack.is_in_mpi && !stack.is_in_file_call && std::ranges::any_of(codes, is_kind(CodeKind::device));
+  has_seen_device_ |= stack.is_in_device;
+  // A thread of std::thread begins in the C++ runtime, and only then in its owner's code.
+  const auto outermost = std::span(codes).last(std::min<std::size_t>(codes.size(), 2));
+  stack.is_of_device = stack.is_whole && !outermost.empty() &&
+                       (stack.started_by == CodeKind::device || (stack.started_by == CodeKind::cxx_runtime &&
+                                                                 outermost.front().kind == CodeKind::device));
   if (!stack.is_in_mpi) find_openmp_wait(stack, addresses);
 
   if (stack.is_in_mpi && !has_wrapper) codes.clear();

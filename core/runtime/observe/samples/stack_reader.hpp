@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/runtime/observe/kernel/kernel_accounts.hpp"
 #include "core/runtime/observe/samples/module_changes.hpp"
 #include "core/runtime/observe/samples/sample_source.hpp"
 #include "core/runtime/record/recorder.hpp"
@@ -18,8 +19,12 @@ class StackReader {
     bool is_whole = false;
     bool is_in_mpi = false;
     bool is_in_file_call = false;
+    /// In the runtime of an accelerator, outside MPI and file calls.
+    bool is_in_device = false;
     /// The thread is doing our work, or is one that we or MPI started.
     bool is_ours = false;
+    /// The runtime of an accelerator started the thread.
+    bool is_of_device = false;
     /// Whose code the outermost frame is, if the stack is whole.
     CodeKind started_by = CodeKind::application;
     /// The thread waits in the OpenMP runtime, and whether it does so in libc.
@@ -42,11 +47,15 @@ class StackReader {
 
   /// `lines` are those of the sample's moment.
   Stack of_sample(const StackSample& sample, std::span<const Code> lines);
-  /// For the main thread. Nothing unless `holds_still` confirms that it has stayed where it was.
-  std::optional<Stack> of_sleeper(const Registers& registers, const std::function<bool()>& holds_still);
+  /// For a thread that sleeps in `call`. Nothing if it has woken meanwhile.
+  std::optional<Stack> of_sleeper(pid_t thread, const kernel::SystemCall& call, bool is_main);
+  /// These two are for a thread that waits for ours. The second tells whether it does so in a signal handler.
+  Stack of_waiter(const Registers& registers, bool is_main);
+  std::optional<Registers> interrupted_by_signal(const Registers& registers);
 
   /// The id of the stack's callers, without the innermost ones that are libc's.
   std::uint32_t callers_outside_libc(const Stack& stack);
+  [[nodiscard]] bool has_seen_device() const { return has_seen_device_; }
 
  private:
   Stack unwind(const StackSample& sample, std::span<const Code> lines, bool lacks_frame_pointer);
@@ -60,10 +69,12 @@ class StackReader {
   std::uint32_t unloads_ = 0;
   ModuleChanges modules_;
   std::optional<OwnMemory> memory_;
-  /// By `PythonFrame::identity`.
-  std::unordered_map<std::uint64_t, Code> lines_;
+  /// By `PythonFrame::identity`, each with whether it is a line of Python's import machinery.
+  std::unordered_map<std::uint64_t, std::pair<Code, bool>> lines_;
+  std::vector<PythonFrame> last_frames_;
   /// Whether each address in the OpenMP runtime lies in a function that never waits.
   std::unordered_map<const void*, bool> never_waits_;
+  bool has_seen_device_ = false;
 };
 
 }  // namespace taushim

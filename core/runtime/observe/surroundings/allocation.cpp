@@ -9,9 +9,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/base/control_group.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "core/runtime/observe/kernel/kernel_accounts.hpp"
 
 namespace taushim {
 namespace {
@@ -32,6 +32,25 @@ void add_job_id(Metadata& pairs, const Environment& environment) {
   if (environment.contains("SGE_ROOT") && environment.contains("JOB_ID")) {
     pairs.emplace("Batch Job ID", value_of(environment, "JOB_ID"));
     pairs.emplace("Batch System", "Grid Engine");
+  }
+}
+
+// The innermost launcher comes first, since ranks inherit the variables of those around it.
+void add_launcher(Metadata& pairs, const Environment& environment) {
+  struct Launcher {
+    const char* name;
+    const char* sign;
+    const char* processes;
+  };
+  constexpr auto kLaunchers =
+      std::to_array<Launcher>({{"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                               {"Hydra", "MPI_LOCALNRANKS", "PMI_SIZE"},
+                               {"Flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
+                               {"srun", "SLURM_STEP_ID", "SLURM_STEP_NUM_TASKS"}});
+  for (const auto& [name, sign, processes] : kLaunchers) {
+    if (!environment.contains(sign) || value_of(environment, processes).empty()) continue;
+    pairs.emplace("Launcher", name);
+    pairs.emplace("Launcher Processes", value_of(environment, processes));
   }
 }
 
@@ -88,6 +107,7 @@ std::string topology_text() {
 Metadata batch_job_metadata(const Environment& environment) {
   Metadata pairs;
   add_job_id(pairs, environment);
+  add_launcher(pairs, environment);
   const auto text = [&](const char* name) { return value_of(environment, name); };
   const auto number = [&](const char* name) { return amount_in(text(name)); };
   // The first amount that is known.
@@ -105,6 +125,7 @@ Metadata batch_job_metadata(const Environment& environment) {
   add("Allocated GPUs", {sum_over_types(text("SLURM_GPUS")), number("SLURM_GPUS_ON_NODE") * nodes});
   const double start = number("SLURM_JOB_START_TIME");
   add("Allocated Seconds", {start > 0 ? number("SLURM_JOB_END_TIME") - start : 0, number("PBS_WALLTIME")});
+  add("Allocation End", {number("SLURM_JOB_END_TIME")});
   for (const char* name : {"SLURM_JOB_ACCOUNT", "PBS_ACCOUNT", "LSB_PROJECT_NAME"}) {
     if (!text(name).empty()) pairs.emplace("Account", text(name));
   }
@@ -119,11 +140,10 @@ Metadata limits_and_topology() {
                     {"Limit on Open Files", limit_text(RLIMIT_NOFILE)},
                     {"Limit on Stack", limit_text(RLIMIT_STACK)}};
   // A group that may use the whole host is no allocation.
-  if (const double cpus = kernel::cpus_of_control_group();
-      cpus < static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)))
+  if (const double cpus = cpus_of_control_group(); cpus < static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)))
     pairs["Control Group CPUs"] = fmt::format("{:g}", cpus);
-  if (const double bytes = kernel::memory_of_control_group(); bytes < kernel::memory_of_host())
-    pairs["Control Group Memory Bytes"] = fmt::format("{:.0f}", bytes);
+  if (const auto group = MemoryGroup::of_this_process())
+    pairs["Control Group Memory Bytes"] = fmt::format("{:.0f}", group->limit_bytes);
   if (std::string topology = topology_text(); !topology.empty()) pairs["CPU Topology"] = std::move(topology);
   return pairs;
 }

@@ -1,25 +1,16 @@
 #include "core/runtime/observe/surroundings/libraries.hpp"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "core/runtime/stacks/loaded_modules.hpp"
+#include "core/summary/own_code.hpp"
 
 namespace taushim {
 namespace {
 
-bool is_numerical(std::string_view path) {
-  constexpr std::array kParts = {"blas",     "lapack",   "libmkl_", "libblis",    "libflame", "libarmpl",
-                                 "libsci_",  "libessl",  "libnvpl", "libatlas",   "fftw",     "libelpa",
-                                 "libpetsc", "libHYPRE", "mumps",   "libsuperlu", "libgsl",   "libcufft"};
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name.starts_with("lib") && std::ranges::any_of(kParts, [&](const char* part) {
-           return name.find(part) != std::string_view::npos;
-         });
-}
+bool is_numerical(std::string_view path) { return is_numerical_library(path.substr(path.rfind('/') + 1)); }
 
 }  // namespace
 

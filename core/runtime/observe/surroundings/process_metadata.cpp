@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include "core/base/text.hpp"
 #include "core/runtime/observe/surroundings/allocation.hpp"
 #include "core/runtime/observe/surroundings/secrets.hpp"
+#include "core/runtime/stacks/loaded_modules.hpp"
 
 namespace taushim {
 namespace {
@@ -100,12 +102,32 @@ bool is_launchers_own(std::string_view name) {
   return std::ranges::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
 }
 
-// These steer threads, MPI, the network's libraries, numerical libraries and the allocator.
+// These steer threads, MPI, the network's libraries, numerical libraries, the allocator and Python's cache.
 void add_steering_variables(Metadata& pairs, const Environment& environment) {
-  constexpr std::array kPrefixes = {
-      "OMP_", "GOMP_",     "KMP_",  "OMPI_MCA_", "MPIR_CVAR_", "MPICH_",        "I_MPI_", "MV2_",
-      "MVP_", "UCX_",      "UCC_",  "HCOLL_",    "FI_",        "PSM2_",         "PSM3_",  "NCCL_",
-      "MKL_", "OPENBLAS_", "BLIS_", "FLEXIBLAS", "MALLOC_",    "GLIBC_TUNABLES"};
+  constexpr std::array kPrefixes = {"OMP_",
+                                    "GOMP_",
+                                    "KMP_",
+                                    "OMPI_MCA_",
+                                    "MPIR_CVAR_",
+                                    "MPICH_",
+                                    "I_MPI_",
+                                    "MV2_",
+                                    "MVP_",
+                                    "UCX_",
+                                    "UCC_",
+                                    "HCOLL_",
+                                    "FI_",
+                                    "PSM2_",
+                                    "PSM3_",
+                                    "NCCL_",
+                                    "MKL_",
+                                    "OPENBLAS_",
+                                    "BLIS_",
+                                    "FLEXIBLAS",
+                                    "MALLOC_",
+                                    "GLIBC_TUNABLES",
+                                    "PYTHONDONTWRITEBYTECODE",
+                                    "PYTHONPYCACHEPREFIX"};
   for (const auto& variable : environment) {
     const std::string& name = variable.first;
     const auto starts = [&](const char* prefix) { return name.starts_with(prefix); };
@@ -141,6 +163,9 @@ void add_process(Metadata& pairs, const Environment& environment) {
   }
   std::error_code ignored;
   pairs["Executable"] = std::filesystem::read_symlink("/proc/thread-self/exe", ignored);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
+  const Frame entry = locate_code(reinterpret_cast<const void*>(getauxval(AT_ENTRY)));
+  if (!entry.build_id.empty()) pairs["Build ID"] = entry.build_id;
   pairs["CWD"] = std::filesystem::current_path(ignored);
   std::string arguments =
       without_secrets(try_read_file("/proc/thread-self/cmdline").value_or(""), environment);

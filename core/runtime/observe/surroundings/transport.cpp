@@ -14,6 +14,21 @@
 
 namespace taushim {
 
+namespace {
+
+// Devices for InfiniBand, Omni-Path or RoCE whose first port is up.
+std::string active_fabric_devices() {
+  const Path folder = "/sys/class/infiniband";
+  if (std::error_code ignored; !is_directory(folder, ignored)) return {};
+  std::set<std::string> devices = names_in(folder);
+  std::erase_if(devices, [&](const std::string& name) {
+    return !try_read_file(folder / name / "ports/1/state").value_or("").starts_with("4: ACTIVE");
+  });
+  return fmt::to_string(fmt::join(devices, ", "));
+}
+
+}  // namespace
+
 Metadata mpi_channels() {
   constexpr auto kSigns =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"vader_segment", "shared memory"},
@@ -64,7 +79,13 @@ Metadata mpi_transport(const RankData& rank) {
   if (rank.world_size == 1 || sent < kLeastBytes || !(by_tcp >= 0)) return {};
   const std::string channels(rank.metadata_value("MPI Channels"));
   // A collective's bytes include the rank's own share, which may be half.
-  if (by_tcp >= 0.4 * sent) return {{"MPI Transport", "TCP"}};
+  if (by_tcp >= 0.4 * sent) {
+    // Asking a device for its state is slow, so only a job that leaves the devices unused does it.
+    Metadata pairs = {{"MPI Transport", "TCP"}};
+    if (const std::string devices = active_fabric_devices(); !devices.empty())
+      pairs["Fabric Devices"] = devices;
+    return pairs;
+  }
   if (channels.empty()) return {};
   return {{"MPI Transport", by_tcp >= std::max(sent / 100, kLeastBytes) ? channels + ", TCP" : channels}};
 }

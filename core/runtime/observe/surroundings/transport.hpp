@@ -14,7 +14,7 @@ Metadata mpi_channels();
 double tcp_bytes_sent();
 
 /// The pair `MPI Transport`, from the channels and the part of MPI's bytes that TCP carried. Empty if the
-/// rank sent too little to tell.
+/// rank sent too little to tell. If it is TCP, `Fabric Devices` names the faster devices that the host has.
 Metadata mpi_transport(const RankData& rank);
 
 }  // namespace taushim

@@ -214,6 +214,7 @@ LiveSites::MpiTime LiveSites::time_in_mpi(Ticks now) {
     const Ticks before = std::exchange(ticks, total_until(now, site));
     time.ticks += ticks;
     time.is_in_call |= site.entered != 0;
+    time.last_left = std::max(time.last_left, site.left);
     if (ticks > before + time.its_gain)
       std::tie(time.busiest_site, time.its_gain) = std::pair(site.id, ticks - before);
   }

@@ -43,6 +43,8 @@ class LiveSites {
   struct MpiTime {
     Ticks ticks = 0;
     bool is_in_call = false;
+    /// When the last call ended.
+    Ticks last_left = 0;
     /// The site that has gained the most time since the last reading, and how much.
     std::uint32_t busiest_site = 0;
     Ticks its_gain = 0;

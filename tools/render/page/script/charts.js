@@ -30,7 +30,11 @@ function fitted(draw, box = html('div', {class: 'picture'})) {
   const redraw = () => {
     const width = isPrinting ? PAPER_WIDTH : box.clientWidth;
     const wanted = `${width} ${darkScheme.matches}`;
-    if (width > 0 && wanted !== drawnFor) box.replaceChildren(draw(width));
+    if (width > 0 && wanted !== drawnFor) {
+      // A picture that is replaced never sees the pointer leave it.
+      if (box.matches(':hover')) hideTip();
+      box.replaceChildren(draw(width));
+    }
     drawnFor = wanted;
   };
   redrawings.set(box, redraw);
@@ -133,7 +137,7 @@ const areaOf = (plot) => ({x: plot.left, y: plot.top, width: plot.width, height:
 
 /** @type {(plot: Plot, from: number, until: number, title?: string) => void} */
 function addTimeAxis(plot, from, until, title = 'seconds since MPI_Init') {
-  const step = ticksUpTo(until - from, Math.max(3, plot.width / 90))[1] || 1;
+  const step = ticksUpTo(until - from, Math.max(5, plot.width / 90))[1] || 1;
   const first = Math.ceil(from / step);
   const times = Array.from({length: Math.floor(until / step) - first + 1}, (_, i) => (first + i) * step);
   addXAxis(

@@ -42,6 +42,9 @@ function addCursor(plot, xs, ys, linesAt, {choose, select, preview} = {}) {
     'aria-label': `${plot.label}. The arrow keys read its values.`
   });
   plot.svg.append(area, mark);
+  // Browsers ignore `touch-action` on the shapes inside a picture.
+  if (select) plot.svg.classList.add('takes-drags');
+  let wasDragged = false;
   let [column, row] = [0, 0];
   /** The column and the pixel at which a drag or a selection by keys began. */
   let [anchor, pressedAt] = [-1, 0];
@@ -85,12 +88,12 @@ function addCursor(plot, xs, ys, linesAt, {choose, select, preview} = {}) {
     if (preview && isDrag(event)) preview(span());
   });
   area.addEventListener('pointerup', (event) => {
-    if (select && isDrag(event))
-      select(span());
-    else if (choose && event.button === 0)
-      choose(column, row);
+    wasDragged = Boolean(select) && isDrag(event);
+    if (wasDragged) select?.(span());
     anchor = -1;
   });
+  // A tap's click comes after the finger has left, and would press whatever had opened under it by then.
+  area.addEventListener('click', () => wasDragged || choose?.(column, row));
   area.addEventListener('pointercancel', () => preview?.(null));
   area.addEventListener('pointerleave', (event) => event.pointerType === 'touch' || hide());
   area.addEventListener('focus', show);

@@ -1,4 +1,5 @@
-/* exported html, svg, swatch, action, toggle, section, note, pairList, goTo, showTip, hideTip, withTip */
+/* exported html, svg, swatch, action, toggle, section, note, pairList, tile, navigation, goTo, isInView,
+ * onEscape, showTip, hideTip, withTip */
 // Everything reaches the page as a text node or an attribute's value, so no name can become markup.
 
 /**
@@ -45,6 +46,51 @@ const note = (text) => html('p', {class: 'note'}, html('b', {}, 'Note'), text);
 const pairList = (pairs) =>
     html('dl', {}, ...pairs.flatMap(([key, value]) => [html('dt', {}, key), html('dd', {}, value)]));
 
+/** @type {(label: string, value: string, hint: string, meter?: Child) => HTMLElement} */
+const tile = (label, value, hint, meter = null) => html(
+    'div', {class: 'tile'}, html('span', {}, label), html('strong', {}, value), meter,
+    html('small', {}, hint));
+
+/** @type {(sections: HTMLElement[], bar?: Child) => HTMLElement} */
+function navigation(sections, bar = null) {
+  const links = sections.map((each) => {
+    const link = html('a', {href: `#${each.id}`}, each.getElementsByTagName('h2')[0].textContent);
+    link.addEventListener('click', (event) => {
+      event.preventDefault();
+      follow(each.id);
+    });
+    return link;
+  });
+  const list = html('div', {class: 'sections'}, html('b', {}, 'taushim'), ...links);
+  new ResizeObserver(() => document.documentElement.style.setProperty('--links', `${list.offsetHeight}px`))
+      .observe(list);
+  return html('nav', {}, list, bar);
+}
+
+/** @param {Element} element */
+function isInView(element) {
+  const box = element.getBoundingClientRect();
+  return box.bottom > 0 && box.top < innerHeight;
+}
+
+/** @type {(() => boolean)[]} */
+const escapes = [];
+
+/**
+ * Escape undoes one thing, wherever the focus is. `undo` returns whether it had something to undo, and the
+ * one that was added last is asked first.
+ * @param {() => boolean} undo
+ */
+function onEscape(undo) {
+  escapes.unshift(undo);
+}
+document.addEventListener('keydown', (event) => {
+  if (event.key !== 'Escape') return;
+  hideTip();
+  // In a filter with text, the browser clears that.
+  if (!(event.target instanceof HTMLInputElement && event.target.value)) escapes.some((undo) => undo());
+});
+
 /**
  * Scrolls to an element and gives it the focus, so that Tab goes on from there.
  * @param {string} id
@@ -82,11 +128,15 @@ function hideTip() {
 // A finger never leaves an element as a pointer does, so its tip stays until the next touch.
 document.addEventListener('pointerdown', hideTip, true);
 document.addEventListener('touchmove', hideTip, {passive: true});
+// Focusing an element may scroll to it, and that event comes after its tip has been shown.
+let tipScroll = 0;
+addEventListener('scroll', () => scrollY === tipScroll || hideTip());
 
 /** @type {(lines: string[], x: number, y: number) => void} */
 function showTip(lines, x, y) {
   tip.replaceChildren(...lines.map((line) => html('div', {}, line)));
   tip.hidden = lines.length === 0;
+  tipScroll = scrollY;
   tip.style.left = '0';
   const room = document.documentElement.clientWidth;
   tip.style.left = `${Math.max(0, Math.min(x + 14, room - tip.offsetWidth - 8))}px`;

@@ -1,13 +1,41 @@
 /* exported drawScalingPage */
 // The page of `taushim scaling`.
 
+/** @type {[string, string][]} */
+const SCALING_TERMS = [
+  ['Speed-up', 'How many times as much work is done in a second as at the smallest size.'],
+  ['Pays', 'Twice the ranks pay if they are 1.41 times as fast.'],
+  [
+    'Serial fraction',
+    'The share of the work that would have to be serial to explain the speed-up. None is shown if no share would.'
+  ],
+  [
+    'Computation',
+    'The time outside MPI with perfect scaling, over the measured one. Repeated work and slow memory lower it.'
+  ],
+  ['Parallel', 'The mean rank\u2019s share of time outside MPI: load balance \u00d7 communication.'],
+  ['Load balance', 'The mean time outside MPI, over the largest.'],
+  ['Communication', 'The busiest rank\u2019s share of time outside MPI: serialisation \u00d7 transfer.'],
+  ['Serialisation', 'What stays of that share after the waiting for other ranks.'],
+  ['Transfer', 'What stays of it after moving data.'],
+  [
+    'Threads',
+    'The share of the compute threads\u2019 time outside MPI that is work. Overall is parallel \u00d7 threads.'
+  ],
+];
+
 /**
  * Draws some figures against the number of ranks, which has a logarithmic axis.
  * @type {(points: ScalingPoint[], chart: ScalingChart, room: number) => SVGElement}
  */
 function drawScalingChart(points, {title, lines, format, isLogarithmic}, room) {
   const plot = newPlot(room, 260, title);
-  const all = lines.flatMap((line) => line.values);
+  // The axis leaves room for the error bars, unless they are longer than the figures themselves.
+  const all = lines.flatMap(
+      ({values, margins}) => values.flatMap(
+          (value, i) =>
+              [Math.max(value / 2, value - (margins?.[i] ?? 0)),
+               Math.min(2 * value, value + (margins?.[i] ?? 0))]));
   const {ticks, placeOf} = isLogarithmic ? logarithmicScale(all) : linearScale(all);
   const sizes = points.map(({ranks}) => Math.log(ranks / points[0].ranks));
   const xs = sizes.map((size) => size / largest(sizes));
@@ -28,12 +56,10 @@ function drawScalingChart(points, {title, lines, format, isLogarithmic}, room) {
   const best = x(points.filter((point) => point.pays).length - 1);
   plot.svg.append(svg('line', {class: 'mark', x1: best, x2: best, y1: plot.top, y2: plot.top + plot.height}));
   for (const line of lines.slice().reverse()) {
-    const bars = (line.margins || []).map((margin, i) => svg('line', {
-                                            x1: x(i),
-                                            x2: x(i),
-                                            y1: y(line.values[i] - margin),
-                                            y2: y(line.values[i] + margin)
-                                          }));
+    const bars = (line.margins || []).flatMap((margin, i) => {
+      const [low, high] = [y(line.values[i] - margin), y(line.values[i] + margin)];
+      return margin > 0 ? [svg('path', {class: 'bar', d: `M${x(i) - 5} ${low}h10h-5V${high}h-5h10`})] : [];
+    });
     const dots =
         line.isIdeal ? [] : line.values.map((value, i) => svg('circle', {cx: x(i), cy: y(value), r: 2.5}));
     const polyline =
@@ -134,6 +160,11 @@ function drawScalingPage(data) {
               {title: 'Run time', lines: times, format: seconds, isLogarithmic: !isWeak},
               {title: 'Speed-up', lines: speedups, format: plain, isLogarithmic: true}),
           scalingTable(data.timeTable)),
+      data.findingTable.length > 1 &&
+          section(
+              'findings', 'Findings', 'The first one, where most runs of a size agree on it.',
+              pairList(data.findingTable.slice(1).map(
+                  ([ranks, , text]) => [plural(Number(ranks), 'rank'), text]))),
       section(
           'efficiency', 'Efficiency', '',
           charts(
@@ -141,5 +172,5 @@ function drawScalingPage(data) {
               {title: 'Factors of parallel efficiency', lines: factors, format: share}),
           scalingTable(data.factorTable)),
       lossSection('sites', 'Sites', data.sites), lossSection('functions', 'Functions', data.functions),
-      html('footer', {}, `taushim ${data.version}`)));
+      section('terms', 'Terms', '', pairList(SCALING_TERMS)), html('footer', {}, `taushim ${data.version}`)));
 }

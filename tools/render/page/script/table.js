@@ -1,51 +1,21 @@
-/* exported table, filterTable, track, shareColumn, numberColumn, nameColumn */
+/* exported PRINTED_ROWS, table, leftOffPaper, track, shareColumn, numberColumn, nameColumn */
 
 /** The style sheet leaves later rows off paper. */
 const PRINTED_ROWS = 25;
 
 /**
- * Each table's filter and sort order, by its id. They outlast the redrawing for a new time window.
- * @type {Map<string, {filter: string, title: string, ascends: boolean}>}
+ * Each table's sort order, by its id. It outlasts the redrawing for a new time window.
+ * @type {Map<string, {title: string, ascends: boolean}>}
  */
-const tableStates = new Map();
+const tableOrders = new Map();
 
-/**
- * Shows the rows of a section's table that have `text`.
- * @type {(id: string, text: string) => void}
- */
-function filterTable(id, text) {
-  const input = /** @type {HTMLInputElement | null} */ (document.querySelector(`#${id} input`));
-  if (input) {
-    input.value = text;
-    input.dispatchEvent(new Event('input'));
-  }
-  goTo(id);
-}
-
-/**
- * A field that calls back with a test of whether a text has all its words.
- * @type {(id: string, apply: (matches: (text: string) => boolean, isEmpty: boolean) => void) => HTMLElement}
- */
-function filterField(id, apply) {
-  const state = stateOfTable(id);
-  const input = /** @type {HTMLInputElement} */ (html(
-      'input', {type: 'search', placeholder: 'Filter', 'aria-label': `Filter ${id}`, value: state.filter}));
-  const update = () => {
-    state.filter = input.value;
-    const words = input.value.toLowerCase().split(' ').filter(Boolean);
-    apply((text) => words.every((word) => text.toLowerCase().includes(word)), words.length === 0);
-  };
-  input.addEventListener('input', update);
-  update();
-  return input;
-}
-
-/** @param {string} id */
-function stateOfTable(id) {
-  const state = tableStates.get(id) || {filter: '', title: '', ascends: false};
-  tableStates.set(id, state);
-  return state;
-}
+/** @type {(shown: number, total: number, noun: string, filter: string) => string} */
+const leftOffPaper =
+    (shown, total, noun,
+     filter) => [shown < total && `${count(total - shown)} of ${plural(total, noun)} are left out.`,
+                 filter && `The filter is "${filter}".`]
+                    .filter(Boolean)
+                    .join(' ');
 
 /**
  * A table that a click on a heading sorts. Its rows scroll under the headings and none is folded away, so the
@@ -57,14 +27,18 @@ function stateOfTable(id) {
  * @param {number} mostRows how many are drawn; sorting and the filter reach the others
  */
 function table(id, list, columns, mostRows = 1000) {
-  if (list.rows.length === 0) return html('p', {class: 'absent'}, 'Nothing in this window.');
-  const state = stateOfTable(id);
+  if (list.rows.length === 0)
+    return html('p', {class: 'absent'}, chosenWindow ? 'Nothing in this window.' : 'None.');
+  const state = tableOrders.get(id) || {title: '', ascends: false};
+  tableOrders.set(id, state);
   const isText = columns.map((column) => typeof column.key(list.rows[0]) === 'string');
-  const searched = columns.filter((column, i) => isText[i] || column.isSearched);
+  const searched = columns.filter((column, i) => isText[i] && !column.ranks);
+  const hasRanks = columns.some((column) => column.ranks);
   const body = html('tbody');
   const status = html('span', {class: 'on-screen'});
   const printed = html('p', {class: 'on-paper'});
-  let matching = list.rows;
+  const scroller = html('div', {class: 'rows'});
+  let [matching, filter] = [list.rows, ''];
 
   /** @type {(row: Row, column: Column<Row>, i: number) => HTMLElement} */
   const cell = (row, {key, show, title}, i) => html(
@@ -92,10 +66,8 @@ function table(id, list, columns, mostRows = 1000) {
     const kept = list.rows.length < list.total ? `; the page has the top ${count(list.rows.length)}` : '';
     const shown = Math.min(rows.length, mostRows);
     status.textContent = (shown < list.total ? `${count(shown)} of ${all}` : all) + kept;
-    const onPaper = Math.min(shown, PRINTED_ROWS);
-    printed.textContent = onPaper === list.total ? '' :
-                                                   `${count(list.total - onPaper)} of ${all} are left out${
-                                                       state.filter && `; the filter is "${state.filter}"`}.`;
+    printed.textContent = leftOffPaper(Math.min(shown, PRINTED_ROWS), list.total, 'row', filter);
+    scroller.scrollTop = 0;
   };
   headings.forEach((heading, i) => heading.addEventListener('click', () => {
     state.ascends = state.title === columns[i].title ? !state.ascends : isText[i];
@@ -103,19 +75,20 @@ function table(id, list, columns, mostRows = 1000) {
     draw();
   }));
 
-  const isLong = list.rows.length > 8 || state.filter !== '';
-  const field = isLong && filterField(id, (matches, isEmpty) => {
-                  matching = isEmpty ?
-                      list.rows :
-                      list.rows.filter((row) => matches(searched.map(({key}) => key(row)).join(' ')));
+  const isLong = list.rows.length > 8 || viewState.has(id);
+  const field = isLong && filterField(id, (matches, typed) => {
+                  /** @param {Row} row */
+                  const isShown = (row) => matches(
+                      searched.map(({key}) => key(row)).join(' '),
+                      hasRanks ? columns.map(({ranks}) => ranks?.(row) ?? '').join(' ') : undefined);
+                  [matching, filter] = [typed ? list.rows.filter(isShown) : list.rows, typed];
                   draw();
                 });
   if (!isLong) draw();
+  scroller.append(html('table', {}, html('thead', {}, html('tr', {}, ...headings)), body));
   return html(
       'div', {class: columns.length > 4 ? 'table wide' : 'table'},
-      isLong && html('div', {class: 'tools'}, field, status),
-      html('div', {class: 'rows'}, html('table', {}, html('thead', {}, html('tr', {}, ...headings)), body)),
-      printed);
+      isLong && html('div', {class: 'tools'}, field, status), scroller, printed);
 }
 
 /** @type {(style: string, share: number) => HTMLElement} */

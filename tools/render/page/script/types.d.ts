@@ -26,14 +26,20 @@ interface Finding {
   path: string;
   hosts: string[];
   began: number|null;
-  gain_seconds: number;
+  ended: number|null;
+  gain_seconds: number|null;
+  gain_limit_seconds: number;
+  gain: string;
+  confidence: string;
+  manual: string;
   /** Here and elsewhere, an index of `sites.rows`, or -1. */
   siteRow: number;
   source: Source|null;
 }
 
 /** Summed over ranks. A part that the run did not measure is null. */
-type Budget = Record<'compute'|'file_io'|'cpu_wait'|'blocked'|'transfer'|'waiting', number|null>;
+type Budget =
+    Record<'compute'|'file_io'|'device_wait'|'cpu_wait'|'blocked'|'transfer'|'waiting', number|null>;
 
 interface Efficiency {
   parallel: number;
@@ -113,12 +119,29 @@ interface FileRow {
   written: number;
 }
 
+/** `listed` has a digit for each column of the timeline, which is 1 where the row was measured. */
+interface DatedRow {
+  name: string;
+  seconds: number;
+  /** Here and elsewhere, in proportion to the seconds in each column of the timeline. */
+  overTime?: number[];
+  listed: string;
+}
+
+interface CriticalRow {
+  name: string;
+  rank: number;
+  seconds: number;
+  share: number;
+}
+
 interface WaitRow {
   kind: string;
   site: string;
   siteRow: number;
   seconds: number;
   ranks: string;
+  rankRanges: string;
   lateRank: string;
   lateShare: number;
   cause: string;
@@ -134,14 +157,12 @@ interface TimeRow {
   rank: number;
   calls: number;
 }
-interface CallRow extends TimeRow {
+interface CallRow extends TimeRow, DatedRow {
   caller: string;
   /** `a.c:12`, or failing that the address. */
   line: string;
   /** The file's path, or failing that the address. */
   source: string;
-  /** Here and elsewhere, in proportion to the seconds in each column of the timeline. */
-  overTime?: number[];
   sent: number;
   received: number;
   estimated: boolean;
@@ -201,11 +222,6 @@ interface FlameFrame {
   /** In callees that are too thin to draw. */
   thin: number;
 }
-interface HotRow {
-  name: string;
-  seconds: number;
-  overTime?: number[];
-}
 interface ContrastRow {
   name: string;
   slowest: number;
@@ -217,9 +233,10 @@ interface Samples {
   ranks: number;
   seconds: number;
   overTime?: number[];
+  unsampled: string;
   flame: FlameFrame[];
-  functions: List<HotRow>;
-  lines: List<HotRow>;
+  functions: List<DatedRow>;
+  lines: List<DatedRow>;
   slowestRank: number;
   contrast: List<ContrastRow>;
 }
@@ -232,7 +249,18 @@ interface DifferingKey {
   alwaysDiffers: boolean;
 }
 
+interface Ending {
+  kind: string;
+  text: string;
+  details: string[];
+  next_step: string|null;
+  line: number|null;
+  source: Source|null;
+}
+
 interface PageData {
+  ending: Ending|null;
+  isBeforeStall: boolean;
   program: string;
   run: string;
   version: string;
@@ -251,6 +279,7 @@ interface PageData {
   healthy: boolean;
   notes: string[];
   verdict: string;
+  unexplained: string;
   findings: Finding[];
   timeline: Timeline|null;
   zooms: Zoom[];
@@ -261,6 +290,9 @@ interface PageData {
   absent: [string, string][];
   waitsAreEstimates: boolean;
   waits: List<WaitRow>;
+  datedWaits: List<DatedRow>;
+  waitNote: string;
+  criticalPath: List<CriticalRow>;
   calls: List<CallRow>;
   sites: List<CallRow>|null;
   timers: List<TimerRow>;
@@ -280,9 +312,12 @@ interface Column<Row> {
   key: (row: Row) => number | string;
   /** The key itself by default. */
   show?: (row: Row) => Child;
-  /** Whether the filter looks at it though it is a number. */
-  isSearched?: boolean;
+  /** The ranks that it names, for the filter: `0-3,7`. */
+  ranks?: (row: Row) => string;
 }
+
+/** Whether a row with this text, and these ranks if it has any, passes a filter. */
+type Matcher = (text: string, ranks?: string) => boolean;
 
 /** The drawing area of a chart. */
 interface Plot {
@@ -327,7 +362,7 @@ interface RankRow {
   index: number;
   host: string;
   parts: number[];
-  members?: string;
+  members?: number[];
 }
 
 interface CallerNode {
@@ -374,7 +409,52 @@ interface ScalingData {
   isWeak: boolean;
   points: ScalingPoint[];
   timeTable: string[][];
+  findingTable: string[][];
   factorTable: string[][];
   sites: ScalingLosses;
   functions: ScalingLosses;
+}
+
+type HourTotals = Record<'runs'|'core_hours'|'core_hours_lost'|'gain_core_hours', number>;
+
+/** Equal periods, of which the first begins so many seconds after the epoch. */
+interface Periods {
+  first: number;
+  seconds: number;
+  totals: HourTotals[];
+}
+
+/**
+ * The next three have the columns of `runs --by`, `--hosts` and `--history`. `listed` has indices of `runs`.
+ */
+type GroupRow = HourTotals&Record<'finding_runs'|'costliest_finding_runs', number>&Record<
+    'finding'|'finding_text'|'cure'|'costliest_finding'|'costliest_finding_text'|'costliest_cure',
+    string|null>&{name: string, listed: number[]};
+type SlowHost = Record<'pace'|'slow_runs'|'runs'|'users'|'runs_since', number>&
+    Record<'first'|'last', string|null>&{host: string, listed: number[]};
+type SpeedChange = Record<'program'|'user'|'date'|'run'|'text', string>&
+    Record<'ranks'|'seconds_before'|'seconds_after', number>&{
+      differences: {what: string, before: string | null, after: string | null}[],
+      /** Seconds since the epoch, and the wall time. */
+      points: [number, number][],
+      listed: number[]
+    };
+
+type ListedRun = Record<'run'|'cause'|'text'|'ended', string>&Record<'date'|'user'|'program', string|null>&
+    Record<'ranks'|'core_hours'|'core_hours_lost'|'gain_core_hours', number|null>&{pruned: boolean};
+
+/** What store_page.cpp puts into the page. */
+interface StoreData {
+  choice: string;
+  version: string;
+  totals: HourTotals;
+  damaged: number;
+  periods: Periods|null;
+  groups: Record<'user'|'account'|'program'|'finding', List<GroupRow>>;
+  hosts: List<SlowHost>;
+  noHosts: string;
+  changes: List<SpeedChange>;
+  noChanges: string;
+  worst: number[];
+  runs: ListedRun[];
 }

@@ -1,5 +1,5 @@
-/* exported chooseWindow, onWindow, followingWindow, inWindow, windowShare, windowBase, wholeRunHint,
- * windowBar */
+/* exported chooseWindow, goToWindow, onWindow, followingWindow, inWindow, windowShare, windowBase,
+ * wholeRunHint, windowBar */
 // The stretch of time that the reader has chosen on the timeline.
 
 /**
@@ -12,9 +12,27 @@ const windowListeners = [];
 
 /** @param {Columns | null} columns */
 function chooseWindow(columns) {
+  if (String(columns) === String(chosenWindow)) return;
   chosenWindow = columns;
+  remember('window', columns?.join('-') ?? '');
   windowListeners.forEach((listener) => listener());
 }
+
+/**
+ * Entering or leaving a window is a step in the browser's history, but adjusting it is not.
+ * @param {Columns | null} columns
+ */
+function goToWindow(columns) {
+  if (Boolean(columns) === Boolean(chosenWindow))
+    chooseWindow(columns);
+  else
+    follow('', () => chooseWindow(columns));
+}
+onEscape(() => {
+  const hadWindow = chosenWindow !== null;
+  goToWindow(null);
+  return hadWindow;
+});
 
 /**
  * Calls `listener` now and after each change.
@@ -71,11 +89,15 @@ function windowBar({edges}) {
     const typed = (time) => Number(time.toFixed(3));
     return [html(
         'div', {}, html('b', {}, `${seconds(from)} to ${seconds(until)}`),
-        action('Whole run', () => chooseWindow(null)),
+        action('Whole run', () => goToWindow(null)),
         html(
             'span', {}, 'Rounded to intervals. For its findings: ',
             html('code', {}, `taushim report --from ${typed(from)}s --until ${typed(until)}s`)))];
   });
   bar.id = 'window';
+  onRestore(() => {
+    const [first, end] = (viewState.get('window') ?? '').split('-').map((text) => parseInt(text));
+    chooseWindow(first < end && end < edges.length ? [first, end] : null);
+  });
   return bar;
 }

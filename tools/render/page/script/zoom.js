@@ -88,23 +88,29 @@ function drawZoom(zoom, from, until, room, narrow) {
 
 /** @param {number} index */
 function openZoom(index) {
-  /** @type {HTMLElement} */ (document.querySelectorAll('#zoom .toggle button')[index]).click();
-  goTo('zoom');
+  follow(
+      'zoom',
+      () => /** @type {HTMLElement} */ (document.querySelectorAll('#zoom .toggle button')[index]).click());
 }
 
 /** @param {Zoom[]} zooms */
 function zoomSection(zooms) {
   const picture = html('div', {class: 'picture'});
   const caption = html('p');
-  let zoom = zooms[0];
+  let [zoom, isNarrowed] = [zooms[0], false];
   /** @type {(from: number, until: number) => void} */
   const show = (from, until) => {
+    isNarrowed = from !== zoom.from || until !== zoom.until;
     const hadFocus = picture.contains(document.activeElement);
     fitted((room) => drawZoom(zoom, from, until, room, (a, b) => b - a > 1e-7 && show(a, b)), picture);
     if (hadFocus) queueMicrotask(() => /** @type {SVGElement} */ (picture.querySelector('.area')).focus());
   };
   const reset = () => show(zoom.from, zoom.until);
-  picture.addEventListener('keydown', (event) => event.key === 'Escape' && reset());
+  onEscape(() => {
+    const undoes = isNarrowed && isInView(picture);
+    if (undoes) reset();
+    return undoes;
+  });
   const choice = toggle(zooms.map((each) => each.names[each.name]), (index) => {
     zoom = zooms[index];
     caption.textContent = `Rank ${zoom.rank} spends ${seconds(zoom.seconds)} in this call, ${

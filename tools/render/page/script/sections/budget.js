@@ -7,6 +7,7 @@
 const PARTS = [
   {key: 'compute', label: 'computing', meaning: 'running outside MPI'},
   {key: 'file_io', label: 'file I/O', meaning: 'reading and writing files'},
+  {key: 'device_wait', label: 'device', meaning: 'in a GPU\u2019s runtime'},
   {key: 'cpu_wait', label: 'no CPU', meaning: 'ready to run, without a CPU'},
   {key: 'blocked', label: 'blocked', meaning: 'asleep outside MPI'},
   {key: 'transfer', label: 'transfer', meaning: 'in MPI, moving data'},
@@ -34,10 +35,6 @@ const partSwatches = (data) => PARTS.map(({key, label}) => Boolean(data.budget[k
 
 /** @param {PageData} data */
 function overview(data) {
-  /** @type {(label: string, value: string, hint: string, meter?: Child) => HTMLElement} */
-  const tile = (label, value, hint, meter = null) => html(
-      'div', {class: 'tile'}, html('span', {}, label), html('strong', {}, value), meter,
-      html('small', {}, hint));
   /** @type {(label: string, share: number, hint: string) => HTMLElement} */
   const factor = (label, share, hint) =>
       tile(label, percent(share), hint, track(share >= 0.795 ? 'good' : 'waiting', share));
@@ -62,6 +59,7 @@ function overview(data) {
 function budgetSection(data) {
   const parts = PARTS.map(({key}) => data.budget[key] ?? 0);
   const entries = PARTS.map(({key, label, meaning}, i) => {
+    if (key === 'device_wait' && !data.budget[key]) return null;
     const figures = data.budget[key] === null ?
         [html('small', {}, 'not measured')] :
         [html('strong', {}, percent(parts[i] / (sum(parts) || 1), 1)), html('span', {}, totalTime(parts[i]))];

@@ -3,12 +3,13 @@
 /** What time at a place went to, as a style and a label, in the order of the analysis's `TimePart`. */
 const TREE_PARTS = [
   ['compute', 'computing'], ['blocked', 'asleep'], ['kernel', 'kernel'], ['file_io', 'files'],
-  ['transfer', 'MPI'], ['cpu_wait', 'no CPU'], ['outside_run', 'before and after MPI']
+  ['transfer', 'MPI'], ['cpu_wait', 'no CPU'], ['outside_run', 'before and after MPI'],
+  ['device_wait', 'device']
 ];
 
 /**
- * Merges the paths from their outermost frames inward. Only MPI calls are dated, so a window has no others.
- * @type {(data: PageData, matches: (text: string) => boolean) => CallerNode}
+ * Merges the paths from their outermost frames inward. The root's `calls` is the number of paths.
+ * @type {(data: PageData, matches: Matcher) => CallerNode}
  */
 function callerTree(data, matches) {
   /** @type {(name: string, isCall: boolean) => CallerNode} */
@@ -24,10 +25,11 @@ function callerTree(data, matches) {
   const root = newNode('', false);
   for (const path of data.callers.paths) {
     const site = data.sites?.rows[path.siteRow];
-    const time = path.seconds * windowShare(site?.overTime);
+    const time = path.seconds;
     const names = path.steps.map((step) => data.callers.names[step]);
     if (time === 0 || !matches(`${names.join(' ')} ${site ? siteLabel(site) : ''}`)) continue;
     let node = root;
+    ++root.calls;
     names.forEach((name, depth) => {
       const callee = node.callees.get(name) || newNode(name, path.calls > 0 && depth === names.length - 1);
       node.callees.set(name, callee);
@@ -49,7 +51,7 @@ const partsTrack = (parts, all) => html(
 
 /** @param {PageData} data */
 function callerView(data) {
-  const base = chosenWindow ? windowBase(data) : data.callers.seconds || 1;
+  const base = data.callers.seconds || 1;
   const tree = html('div', {class: 'rows tree'});
   /** @type {(node: CallerNode, depth: number, all: number) => HTMLElement[]} */
   const branches =
@@ -69,44 +71,44 @@ function callerView(data) {
               'span', {class: 'share'}, partsTrack(first.parts, all),
               (first.isEstimate ? '~' : '') + percent(first.seconds / base, 1)),
           html('span', {}, seconds(first.seconds / data.measuredRanks)),
-          html('span', {}, chosenWindow || first.calls === 0 ? '' : count(first.calls))
+          html('span', {}, first.calls === 0 ? '' : count(first.calls))
         ];
         if (last.callees.size === 0) return html('div', {class: 'branch'}, ...cells);
         return html(
             'details', first.seconds > 0.1 * all ? {open: ''} : {},
             html('summary', {class: 'branch'}, ...cells), ...branches(last, depth + 1, all));
       });
-  const field = filterField('callers', (matches) => {
-    const root = callerTree(data, matches);
-    const titles = [
-      'Path', chosenWindow || data.wallSeconds === null ? shareTitle() : 'Of job', 'Mean',
-      chosenWindow ? '' : 'MPI calls'
-    ].map((title) => html('span', {}, title));
-    tree.replaceChildren(
-        html('div', {class: 'branch titles'}, ...titles),
-        ...branches(root, 0, sum([...root.callees.values()].map((each) => each.seconds))));
-  });
   const {paths, total} = data.callers;
-  const status = paths.length < total ? `The top ${count(paths.length)} of ${plural(total, 'path')}` :
-                                        plural(total, 'path');
+  const [status, printed] = [html('span', {class: 'on-screen'}), html('p', {class: 'on-paper'})];
+  let filter = '';
+  const field = filterField('callers', (matches, typed) => {
+    const root = callerTree(data, matches);
+    const titles = ['Path', data.wallSeconds === null ? 'Of run' : 'Of job', 'Mean', 'MPI calls'];
+    tree.replaceChildren(
+        html('div', {class: 'branch titles'}, ...titles.map((title) => html('span', {}, title))),
+        ...branches(root, 0, sum([...root.callees.values()].map((each) => each.seconds))));
+    tree.scrollTop = 0;
+    filter = typed;
+    status.textContent = (root.calls < total ? `${count(root.calls)} of ` : '') + plural(total, 'path');
+  });
+  addEventListener('beforeprint', () => {
+    const rows = Array.from(tree.querySelectorAll('.branch:not(.titles)'));
+    const open = rows.filter(
+        (row) => !(row.matches('summary') ? row.parentElement : row)
+                      ?.parentElement?.closest('details:not([open])'));
+    open.forEach((row, i) => row.classList.toggle('on-screen', i >= PRINTED_ROWS));
+    printed.textContent = leftOffPaper(Math.min(open.length, PRINTED_ROWS), rows.length, 'row', filter);
+  });
   return [
-    html('div', {class: 'tools'}, field, html('span', {}, status)),
-    !chosenWindow &&
-        html(
-            'figcaption', {},
-            ...TREE_PARTS.map(
-                ([style, label], i) => paths.some((path) => path.part === i) && swatch(style, label))),
-    tree, html('p', {class: 'on-paper'}, 'Closed branches are left out.')
+    html('div', {class: 'tools'}, field, status),
+    html(
+        'figcaption', {},
+        ...TREE_PARTS.map(
+            ([style, label], i) => paths.some((path) => path.part === i) && swatch(style, label))),
+    tree, printed
   ];
 }
 
 /** @param {PageData} data */
-const callerSection = (data) => section(
-    'callers', 'Callers',
-    followingWindow(
-        () =>
-            [chosenWindow ?
-                 'Time in MPI, by the path that led there. The rest is known only for the whole run.' :
-                 'All time, by the path that led there.'],
-        'span'),
-    followingWindow(() => callerView(data)));
+const callerSection = (data) =>
+    section('callers', 'Callers', wholeRunHint('All time, by the path that led there.'), ...callerView(data));

@@ -10,17 +10,14 @@ function flameColour(frame) {
 }
 
 /**
- * Each frame's seconds in the window, by itself and with what it calls. Intervals record only the innermost
- * frame, so all stacks that end in one function are scaled by the same share.
+ * Each frame's seconds, by itself and with what it calls.
  * @param {Samples} samples
  */
 function flameTimes(samples) {
-  const shares = new Map(samples.functions.rows.map((row) => [row.name, windowShare(row.overTime)]));
-  const usual = windowShare(samples.overTime);
-  const own = samples.flame.map((frame) => frame.own * (shares.get(frame.name) ?? usual));
-  const whole = samples.flame.map((frame, i) => own[i] + frame.thin * usual);
+  const own = samples.flame.map((frame) => frame.own);
+  const whole = samples.flame.map((frame) => frame.own + frame.thin);
   for (let i = whole.length - 1; i > 0; --i) whole[samples.flame[i].parent] += whole[i];
-  return {own, whole, base: samples.seconds * usual || 1};
+  return {own, whole, base: samples.seconds || 1};
 }
 
 /**
@@ -39,8 +36,6 @@ function flameGraph(samples) {
   /** @param {number} room */
   function draw(room) {
     const {own, whole, base} = flameTimes(samples);
-    if (whole[0] === 0) return html('p', {class: 'absent'}, 'No samples in this window.');
-    if (whole[zoomed] === 0) zoomed = 0;
     const path = [zoomed];
     while (path[0] !== 0) path.unshift(frames[path[0]].parent);
     const boxes = path.map((index, depth) => ({index, depth, left: 0, width: 1}));
@@ -95,18 +90,21 @@ function flameGraph(samples) {
     queueMicrotask(
         () => /** @type {HTMLElement | null} */ (picture.querySelector('[tabindex="0"]'))?.focus());
   }
-  picture.addEventListener('keydown', (event) => event.key === 'Escape' && zoomTo(0));
-  onWindow(() => fitted(draw, picture));
+  onEscape(() => {
+    const undoes = zoomed !== 0 && isInView(picture);
+    if (undoes) zoomTo(0);
+    return undoes;
+  });
+  fitted(draw, picture);
   return html(
       'figure', {},
-      html('figcaption', {class: 'on-screen'}, reset, 'Click a frame to zoom in. Escape goes back.'),
-      picture);
+      html('figcaption', {}, reset, wholeRunHint('Click a frame to zoom in. Escape goes back.')), picture);
 }
 
 /** @param {Samples} samples */
 const sampleSection = (samples) => section(
     'samples', 'CPU time', `Outside MPI, estimated from ${plural(samples.count, 'sample')}.`,
-    flameGraph(samples),
+    samples.unsampled && note(samples.unsampled), flameGraph(samples),
     followingWindow(
         () => [html(
             'div', {class: 'pair'}, hotTable('functions', 'Function', samples.functions, samples),

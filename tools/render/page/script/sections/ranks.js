@@ -1,4 +1,4 @@
-/* exported hostsOfRanks, openRanks, rankSection */
+/* exported hostsOfRanks, openRanks, escapePanel, rankSection */
 
 /** @type {RankRow[] | undefined} */
 let allRankRows;
@@ -45,7 +45,13 @@ function closePanel() {
   rankPanel.hidden = true;
   /** @type {HTMLElement | null} */ (panelOpener)?.focus({preventScroll: true});
 }
-rankPanel.addEventListener('keydown', (event) => event.key === 'Escape' && closePanel());
+
+/** Returns whether it was open. */
+function escapePanel() {
+  const wasOpen = !rankPanel.hidden;
+  if (wasOpen) closePanel();
+  return wasOpen;
+}
 
 /**
  * Shows the figures of a rank, or the means of several, beside those of the job.
@@ -101,7 +107,7 @@ function openRanks(data, isWanted) {
           html(
               'tbody', {},
               ...PARTS.map(
-                  ({key, label}, i) => data.budget[key] !== null &&
+                  ({key, label}, i) => Boolean(data.budget[key]) &&
                       line(swatch(key, label), seconds(own[i]), seconds(usual[i]))),
               ...metrics, ...sites)),
       html('p', {class: 'links'}, ...links));
@@ -176,8 +182,7 @@ function rankTable(data, showsHosts) {
   const all = rankRows(data);
   const rows = showsHosts ?
       [...byHost(all).values()].map(
-          (members) => (
-              {...members[0], parts: meanParts(members), members: rankList(members.map(({rank}) => rank))})) :
+          (members) => ({...members[0], parts: meanParts(members), members: members.map(({rank}) => rank)})) :
       all.slice();
   if (rows.length > 8) rows.sort((a, b) => outsideMpi(b.parts) - outsideMpi(a.parts));
   /** @type {Column<RankRow>} */
@@ -190,11 +195,16 @@ function rankTable(data, showsHosts) {
   const rank = {
     title: 'Rank',
     key: (row) => row.rank,
-    isSearched: true,
+    ranks: (row) => String(row.rank),
     show: (row) => action(String(row.rank), () => openRanks(data, (each) => each === row))
   };
   /** @type {Column<RankRow>[]} */
-  const columns = showsHosts ? [host, {title: 'Mean of', key: (row) => row.members || ''}] : [rank, host];
+  const columns = showsHosts ?
+      [
+        host,
+        {title: 'Mean of', key: (row) => rankList(row.members || []), ranks: (row) => String(row.members)}
+      ] :
+      [rank, host];
   PARTS.forEach(
       ({key, label}, i) => data.budget[key] &&
           columns.push(

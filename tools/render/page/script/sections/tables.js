@@ -1,20 +1,34 @@
-/* exported siteLabel, callTable, timerTable, eventTable, waitTable, linkTable, fileTable, hotTable,
- * contrastTable */
+/* exported siteLabel, callTable, timerTable, eventTable, waitTable, criticalTable, linkTable, fileTable,
+ * hotTable, contrastTable */
 // The columns of each table.
 
 /**
- * The rows that have time in the window, with that time, the costliest first.
- * @template {{seconds: number}} Row
+ * The rows that were measured in the window, with their time there, the costliest first. The others' time is
+ * known only in all, so they share the last row.
+ * @template {DatedRow} Row
  * @param {List<Row>} list
- * @param {(row: Row) => number[] | undefined} overTime
  * @returns {List<Row>}
  */
-function restricted(list, overTime) {
+function restricted(list) {
   if (!chosenWindow) return list;
-  const rows = list.rows.map((row) => ({...row, seconds: row.seconds * windowShare(overTime(row))}))
-                   .filter((row) => row.seconds > 0)
-                   .sort((a, b) => b.seconds - a.seconds);
-  return {rows, total: rows.length + list.total - list.rows.length};
+  const columns = chosenWindow;
+  const all = list.rows.map((row) => ({...row, seconds: row.seconds * windowShare(row.overTime)}))
+                  .filter((row) => row.seconds > 0);
+  /** @param {Row} row */
+  const isListed = (row) => row.listed.slice(...columns).includes('1');
+  const rows = all.filter(isListed).sort((a, b) => b.seconds - a.seconds);
+  const rest = all.filter((row) => !isListed(row));
+  if (rest.length > 0)
+    rows.push({
+      ...rest[0],
+      name: '(all others)',
+      caller: '',
+      line: '',
+      source: '',
+      estimated: true,
+      seconds: sum(rest.map((row) => row.seconds))
+    });
+  return {rows, total: rows.length};
 }
 
 const shareTitle = () => chosenWindow ? 'Of window' : 'Of run';
@@ -33,7 +47,7 @@ const TIME_COLUMNS = [
 
 /** @type {(data: PageData, id: string, whole: List<CallRow>) => HTMLElement} */
 function callTable(data, id, whole) {
-  const list = restricted(whole, (row) => row.overTime);
+  const list = restricted(whole);
   const base = windowBase(data);
   /** @type {(value: number) => string} */
   const volume = (value) => value === 0 ? '\u2013' : bytes(value);
@@ -89,18 +103,27 @@ function eventTable(list) {
 
 /** @param {PageData} data */
 function waitTable(data) {
-  const list = restricted(data.waits, (row) => data.sites?.rows[row.siteRow]?.overTime);
   const base = windowBase(data);
+  // Intervals do not say who waited for whom.
+  if (chosenWindow) {
+    const dated = restricted(data.datedWaits);
+    return table('waits', dated, [
+      nameColumn('Waiting in'), shareColumn('Of window', dated, (row) => row.seconds / base, 'waiting'),
+      numberColumn('Total', (row) => row.seconds, totalTime)
+    ]);
+  }
+  const list = data.waits;
   /** @type {Column<WaitRow>[]} */
   const columns = [
     {title: 'Waiting in', key: (row) => row.site, show: (row) => html('code', {}, row.site)},
-    shareColumn(shareTitle(), list, (row) => row.seconds / base, 'waiting', () => chosenWindow !== null),
+    shareColumn('Of run', list, (row) => row.seconds / base, 'waiting'),
     numberColumn('Total', (row) => row.seconds, totalTime),
     {title: 'Kind', key: (row) => row.kind.replace(/_/g, '\u00a0')},
-    {title: 'Who waits', key: (row) => row.ranks},
+    {title: 'Who waits', key: (row) => row.ranks, ranks: (row) => row.rankRanges},
     {
       title: 'Most for',
       key: (row) => row.lateRank,
+      ranks: (row) => row.lateRank,
       show: (row) => `${row.lateRank} (${percent(row.lateShare)})`
     },
   ];
@@ -108,17 +131,25 @@ function waitTable(data) {
   return table('waits', list, columns);
 }
 
+/** @param {List<CriticalRow>} list */
+const criticalTable = (list) => table('critical', list, [
+  nameColumn('What'),
+  {title: 'Rank', key: (row) => row.rank, ranks: (row) => String(row.rank)},
+  shareColumn('Of run', list, (row) => row.share, 'compute'),
+  numberColumn('Time', (row) => row.seconds, seconds),
+]);
+
 /** @param {List<LinkRow>} list */
 const linkTable = (list) => table('links', list, [
-  {title: 'From rank', key: (row) => row.sender, isSearched: true},
-  {title: 'To rank', key: (row) => row.receiver, isSearched: true},
+  {title: 'From rank', key: (row) => row.sender, ranks: (row) => String(row.sender)},
+  {title: 'To rank', key: (row) => row.receiver, ranks: (row) => String(row.receiver)},
   numberColumn('Messages', (row) => row.messages, count),
   numberColumn('Bytes', (row) => row.bytes, bytes),
 ]);
 
-/** @type {(id: string, title: string, whole: List<HotRow>, samples: Samples) => HTMLElement} */
+/** @type {(id: string, title: string, whole: List<DatedRow>, samples: Samples) => HTMLElement} */
 function hotTable(id, title, whole, samples) {
-  const list = restricted(whole, (row) => row.overTime);
+  const list = restricted(whole);
   const base = samples.seconds * windowShare(samples.overTime) || 1;
   return html('div', {id}, table(id, list, [
                 nameColumn(title),

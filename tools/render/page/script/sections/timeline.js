@@ -133,7 +133,7 @@ function drawTimeline(data, timeline, room) {
           const {row} = lanes[lane];
           if (row) openRanks(data, ({rank}) => rank >= row.first && rank <= row.last);
         },
-        select: (columns) => chooseWindow(columns[1] - columns[0] === edges.length - 1 ? null : columns),
+        select: (columns) => goToWindow(columns[1] - columns[0] === edges.length - 1 ? null : columns),
         preview: (columns) => shade(columns || chosenWindow)
       });
   return {picture: plot.svg, shade};
@@ -149,7 +149,6 @@ function timelineSection(data, timeline) {
     shade = drawn.shade;
     return drawn.picture;
   });
-  picture.addEventListener('keydown', (event) => event.key === 'Escape' && chooseWindow(null));
   const {first, last} = timeline.rows[0];
   const hasGaps = timeline.measured.some(
       (time, i) => time < 0.95 * data.measuredRanks * (timeline.edges[i + 1] - timeline.edges[i]));

@@ -1,0 +1,4 @@
+#pragma once
+
+/* See `taushim_host`. */
+void set_load_listener(void (*listener)(void));

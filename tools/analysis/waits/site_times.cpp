@@ -1,0 +1,112 @@
+#include "tools/analysis/waits/site_times.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+namespace taushim {
+namespace {
+
+// Adds `amount` to `levels` at an even rate over time, except that no column goes past its limit. Returns
+// what does not fit.
+double fill_evenly(ByColumn& levels, double amount, const ByColumn& limits, std::span<const double> edges) {
+  const auto length = [&](std::size_t column) { return edges[column + 1] - edges[column]; };
+  const auto room = [&](std::size_t column) { return std::max(0.0, limits[column] - levels[column]); };
+  std::vector<std::size_t> order(levels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t column) { return room(column) / length(column); });
+  double time_left = edges.back() - edges.front();
+  for (const std::size_t column : order) {
+    const double taken =
+        std::min(room(column), amount * length(column) / std::max(time_left, length(column)));
+    levels[column] += taken;
+    amount -= taken;
+    time_left -= length(column);
+  }
+  return amount;
+}
+
+}  // namespace
+
+// A very short last interval is merged into the one before, since its shares would be mostly noise.
+std::vector<double> column_edges(const RankData& rank) {
+  if (rank.intervals.empty()) return {};
+  std::vector<double> edges = interval_edges(rank);
+  // With --from, the first interval begins after MPI_Init.
+  if (rank.intervals[0].start > rank.init_end)
+    edges[0] = rank.time.seconds(rank.intervals[0].start - rank.init_end);
+  const std::size_t last = edges.size() - 1;
+  if (last >= 2 && edges[last] - edges[last - 1] < (edges[last] - edges[0]) / 500)
+    edges.erase(edges.end() - 2);
+  return edges.size() >= 2 && edges[1] > edges[0] ? edges : std::vector<double>();
+}
+
+void DatedSeconds::add(const ByColumn& shares, double total, const ByColumn& lists) {
+  add_scaled(seconds, shares, total);
+  listed.resize(seconds.size());
+  if (!lists.empty()) add_scaled(listed, lists, 1);
+}
+
+void SiteTimes::add(const RankData& rank, const IntervalShares& shares, SiteIndex& index,
+                    const SymbolTable& symbols) {
+  // Several of a rank's sites may have one number, and `least` needs their sum.
+  std::vector<std::tuple<std::uint32_t, std::uint32_t, double>> used;
+  for (const auto& [id, site] : rank.sites) {
+    if (site.is_used_mpi() && rank.is_in_run(site))
+      used.emplace_back(index.site_id(site, symbols), id, rank.time.seconds(site.exclusive));
+  }
+  std::ranges::sort(used);
+  ByColumn own;
+  for (auto next = used.begin(); next != used.end(); own.clear()) {
+    const std::uint32_t number = std::get<0>(*next);
+    Site& site = sites[number];
+    for (; next != used.end() && std::get<0>(*next) == number; ++next) {
+      const auto& [unused, id, seconds] = *next;
+      add_scaled(own, shares.time_of(id), seconds);
+      if (const ByColumn listed = shares.listed_time_of(id); !listed.empty())
+        add_scaled(site.listed, listed, 1);
+    }
+    site.add(own, 1, {});
+    if (site.ranks++ == 0) site.least = own;
+    std::ranges::transform(site.least, own, site.least.begin(),
+                           [](double a, double b) { return std::min(a, b); });
+  }
+}
+
+// Transfer is taken to go on at an even rate. Where the quickest rank's time is too short for that, the
+// transfer must have been at other times.
+void SiteTimes::date_waits(const WaitTable& table, const SiteIndex& index, std::span<const double> edges) {
+  std::map<CallSite, const SiteWaits*> rows;
+  for (const SiteWaits& row : table.sites) rows[*row.site] = &row;
+  for (auto& [number, site] : sites) {
+    site.waiting.assign(site.seconds.size(), 0);
+    const auto row = rows.find(index.site(number));
+    if (row == rows.end() || !(row->second->waiting > 0)) continue;
+    const double share = row->second->transfer / (row->second->transfer + row->second->waiting);
+    ByColumn transfer(site.seconds.size()), quickest;
+    add_scaled(quickest, site.least, site.ranks);
+    const double rest =
+        fill_evenly(transfer, share * std::reduce(site.seconds.begin(), site.seconds.end()), quickest, edges);
+    fill_evenly(transfer, rest, site.seconds, edges);
+    std::ranges::transform(site.seconds, transfer, site.waiting.begin(),
+                           [](double all, double moving) { return std::max(0.0, all - moving); });
+  }
+}
+
+WaitingShares SiteTimes::shares_within(double from, double until, const SiteIndex& index,
+                                       std::span<const double> edges) const {
+  WaitingShares shares;
+  for (const auto& [number, site] : sites) {
+    double seconds = 0, waiting = 0;
+    for (std::size_t i = 0; i < site.seconds.size(); ++i) {
+      const double inside =
+          std::max(0.0, std::min(until, edges[i + 1]) - std::max(from, edges[i])) / (edges[i + 1] - edges[i]);
+      seconds += inside * site.seconds[i];
+      waiting += inside * site.waiting[i];
+    }
+    if (seconds > 0) shares[index.site(number)] = waiting / seconds;
+  }
+  return shares;
+}
+
+}  // namespace taushim
