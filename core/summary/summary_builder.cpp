@@ -31,7 +31,7 @@ std::span<const SummaryBuilder::RankSite> SummaryBuilder::add(const RankData& ra
   const bool truncated =
       std::any_of(rank.threads.begin(), rank.threads.end(), [](auto& t) { return t.journal.truncated; });
   decltype(JobSummary::metrics) metrics;
-  const MetricValues values = metrics_of(rank);
+  const MetricValues& values = metrics_ = metrics_of(rank);
   for (const auto& [name, metric] : values)
     metrics[name] = {metric.unit, metric.combine, Spread::of(rank.rank, metric.value)};
   job_.merge({.program = program_of(rank),
@@ -70,10 +70,9 @@ SummaryBuilder::SiteTally& SummaryBuilder::tally_of(std::uint32_t site) {
 
 // A call that completes requests or ends an epoch has no bytes of its own. Give it an even share of the bytes
 // that were posted.
-double SummaryBuilder::completed_bytes(
-    std::span<const std::pair<std::uint32_t, const SiteData*>> sites) const {
+double SummaryBuilder::completed_bytes() const {
   double bytes = 0, calls = 0;
-  for (const auto& [id, site] : sites) {
+  for (const auto& [id, unused, site] : called_) {
     const CallKind& kind = sites_[id].kind;
     if (kind.mode == CallMode::starts || kind.operation == CallOperation::one_sided) {
       bytes += static_cast<double>(site->bytes_sent() + site->bytes_received());
@@ -87,8 +86,8 @@ double SummaryBuilder::completed_bytes(
 void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols) {
   rank_sites_.clear();
   rank_calls_.clear();
-  std::vector<std::pair<std::uint32_t, const SiteData*>> called;
-  for (const auto& [unused, site] : rank.sites) {
+  called_.clear();
+  for (const auto& [id_in_rank, site] : rank.sites) {
     if (!site.is_used_mpi()) continue;
     const std::uint32_t id = index_.site_id(site, symbols);
     SiteTally& tally = tally_of(id);
@@ -99,10 +98,10 @@ void SummaryBuilder::add_calls(const RankData& rank, const SymbolTable& symbols)
     tally.rank.add(rank, site);
     if (rank.threads[site.thread].is_listener) tally.listening_seconds += rank.time.seconds(site.exclusive);
     functions_[tally.function].rank.add(rank, site);
-    if (site.calls != 0) called.emplace_back(id, &site);
+    if (site.calls != 0) called_.push_back({id, id_in_rank, &site});
   }
-  const double completed = completed_bytes(called);
-  for (const auto& [id, site] : called) {
+  const double completed = completed_bytes();
+  for (const auto& [id, unused, site] : called_) {
     SiteTally& tally = sites_[id];
     tally.timing.merge(SiteTiming::of(rank, *site, tally.kind.completes_others() ? completed : 0));
     for (const PathData& path : paths_of(*site)) {

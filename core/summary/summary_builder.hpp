@@ -19,6 +19,14 @@ class SummaryBuilder {
     CallTotals totals;
   };
 
+  /// A site at which a rank made calls during the run.
+  struct CalledSite {
+    /// Its ids in `index()` and in the rank.
+    std::uint32_t site;
+    std::uint32_t id_in_rank;
+    const SiteData* data;
+  };
+
   /// Returns the rank's MPI sites, which last until the next call.
   std::span<const RankSite> add(const RankData& rank, const SymbolTable& symbols);
 
@@ -26,8 +34,10 @@ class SummaryBuilder {
   SiteIndex& index() { return index_; }
   /// The index resolves the caller ids of the rank that was added last.
   PathIndex& paths() { return paths_; }
-  /// Those of the rank that was added last, whose data they refer to.
+  /// These three are of the rank that was added last, whose data they refer to.
+  [[nodiscard]] const MetricValues& metrics() const { return metrics_; }
   [[nodiscard]] std::span<const TimePiece> time_pieces() const { return pieces_; }
+  [[nodiscard]] std::span<const CalledSite> called_sites() const { return called_; }
 
  private:
   struct Tally {
@@ -63,8 +73,7 @@ class SummaryBuilder {
 
   SiteTally& tally_of(std::uint32_t site);
   void add_calls(const RankData& rank, const SymbolTable& symbols);
-  [[nodiscard]] double completed_bytes(
-      std::span<const std::pair<std::uint32_t, const SiteData*>> sites) const;
+  [[nodiscard]] double completed_bytes() const;
   std::array<RankFacts::Call, RankFacts::kCalls> costliest_calls();
   void add_facts(const RankData& rank, const MetricValues& values);
   void add_instances(const RankData& rank, const SymbolTable& symbols);
@@ -76,6 +85,7 @@ class SummaryBuilder {
   SiteIndex index_;
   PathIndex paths_;
   std::map<std::uint32_t, Sampled> sampled_;
+  MetricValues metrics_;
   std::vector<TimePiece> pieces_;
   CauseLeaves leaves_;
   /// `key_of_path`, by site and node.
@@ -85,6 +95,7 @@ class SummaryBuilder {
   std::vector<Tally> functions_;
   std::vector<SiteTally> sites_;
   std::vector<RankSite> rank_sites_;
+  std::vector<CalledSite> called_;
 };
 
 }  // namespace taushim

@@ -44,7 +44,7 @@ class MadeUpJob {
   }
 
   [[nodiscard]] Report report() const {
-    Report report(Run("made-up", std::make_unique<Source>(ranks_)), 20);
+    Report report(Run("made-up", std::make_unique<Source>(ranks_)), 20, {}, Columns::with);
     report.analyze();
     return report;
   }

@@ -74,7 +74,7 @@ struct ReportCommand {
       throw CLI::ValidationError("--table", "the page always has every table");
     if (part.until && *part.until <= part.from.value_or(0))
       throw CLI::ValidationError("--until", "it must lie after --from, or after the start");
-    Report report(results_at(run), output.top, part);
+    Report report(results_at(run), output.top, part, format == "html" ? Columns::with : Columns::without);
     if (only == nullptr || only->needs_analysis() || format == "json") report.analyze();
     const auto out = open_output(output.file);
     if (format == "json") {

@@ -115,6 +115,18 @@ RankData RankFiles::read(int rank, Details details) const {
   }
 }
 
+double RankFiles::length_of(int rank) const {
+  const format::Header& header = places_.at(rank).block.header;
+  const auto since_init = [](const Timebase& time, Ticks init_end, Ticks end) {
+    return init_end == 0 ? 0 : time.seconds(end - std::min(end, init_end));
+  };
+  if (header.finalize_begin != 0)
+    return since_init({header.first_clock, header.last_clock, 0}, header.init_end, header.finalize_begin);
+  const RankData data = read(rank, {0});
+  return since_init(data.time, data.init_end,
+                    data.finalize_begin != 0 ? data.finalize_begin : data.last_known);
+}
+
 RankData RankFiles::read_at(const Place& place, int rank, Details details) const {
   DataFile file(*place.file);
   try {

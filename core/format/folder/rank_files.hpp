@@ -25,6 +25,8 @@ class RankFiles {
   /// The rank's current data. Any thread may call this. Throws an error that names the file if that cannot be
   /// read or belongs to another run.
   [[nodiscard]] RankData read(int rank, Details details = {}) const;
+  /// Seconds from the end of MPI_Init to MPI_Finalize or the last known time. Reads only an unfinished rank.
+  [[nodiscard]] double length_of(int rank) const;
 
  private:
   struct Place {

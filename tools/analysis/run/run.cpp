@@ -21,6 +21,7 @@ namespace {
 
 // Reports and `status` take memory for each rank, even a missing one, so a stray number must be refused.
 constexpr int kLargestJob = 1 << 22;
+constexpr std::size_t kRanksPerHelper = 16;
 
 bool is_run(const Path& folder) {
   std::error_code ignored;
@@ -44,6 +45,7 @@ class OwnFiles final : public RankSource {
   [[nodiscard]] std::optional<RankData> read(int rank, Details details) const override {
     return files_.read(rank, details);
   }
+  [[nodiscard]] double length_of(int rank) const override { return files_.length_of(rank); }
 
  private:
   RankFiles files_;
@@ -148,6 +150,16 @@ std::vector<int> Run::missing_ranks() const {
   return missing;
 }
 
+int Run::longest_rank() const {
+  std::vector<double> lengths(ranks_.size());
+  // A damaged file is left to `for_each_rank`, whose error names the lowest bad rank.
+  const auto measure = [&](std::size_t i) {
+    lengths[i] = unless_it_throws([&] { return source_->length_of(ranks_[i]); }).value_or(0);
+  };
+  for_each_on_several_cores(lengths.size(), measure, kRanksPerHelper);
+  return ranks_[static_cast<std::size_t>(std::ranges::max_element(lengths) - lengths.begin())];
+}
+
 std::optional<RankData> Run::load(int rank, Details details) const {
   std::optional<RankData> data = source_->read(rank, details);
   if (!data) return data;
@@ -229,7 +241,6 @@ void Run::for_each_rank(const std::function<void(const RankData&)>& visit, Detai
       }
     }
   };
-  constexpr std::size_t kRanksPerHelper = 16;
   run_on_several_cores(work, ranks_.size() / kRanksPerHelper);
   tasks.rethrow();
   forget_unreadable_ranks();

@@ -23,6 +23,8 @@ class RankSource {
   /// Reads at least `details`, on any thread. For a damaged file it either throws an error that names the
   /// file, or returns nothing, adds the file to `damage` and no longer lists the rank.
   [[nodiscard]] virtual std::optional<RankData> read(int rank, Details details) const = 0;
+  /// Seconds from the rank's MPI_Init to its end, on any thread. Only a source with intervals need know.
+  [[nodiscard]] virtual double length_of(int /*rank*/) const { return 0; }
   /// Whether the user's choice of ranks excludes this one.
   [[nodiscard]] virtual bool leaves_out(int /*rank*/) const { return false; }
   /// The limits of this source's data, a sentence each, for the report's notes.
@@ -48,6 +50,8 @@ class Run {
   /// The ranks that have data, in order.
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
   [[nodiscard]] std::vector<int> missing_ranks() const;
+  /// Known without reading the ranks that have finished.
+  [[nodiscard]] int longest_rank() const;
   [[nodiscard]] std::vector<std::string> caveats() const { return source_->caveats(); }
   [[nodiscard]] std::vector<std::string> damage() const { return source_->damage(); }
 

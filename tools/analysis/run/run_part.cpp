@@ -249,6 +249,7 @@ class PartSource final : public RankSource {
     return whole_->leaves_out(rank) || (has_rank_ && !has_rank_(rank));
   }
   [[nodiscard]] Path path_of(int rank) const override { return whole_->path_of(rank); }
+  [[nodiscard]] double length_of(int rank) const override { return whole_->length_of(rank); }
   [[nodiscard]] std::vector<std::string> damage() const override { return whole_->damage(); }
 
   [[nodiscard]] std::optional<RankData> read(int rank, Details /*details*/) const override {

@@ -6,7 +6,12 @@ namespace taushim {
 
 void MetadataView::add(const RankData& rank) {
   ++ranks_;
-  for (const auto& [key, value] : rank.metadata) keys_[key][value].push_back(rank.rank);
+  // Ranks mostly have the same keys, so each is looked for where the last one ended.
+  auto next = keys_.begin();
+  for (const auto& [key, value] : rank.metadata) {
+    if (next == keys_.end() || next->first != key) next = keys_.try_emplace(key).first;
+    (next++)->second[value].push_back(rank.rank);
+  }
 }
 
 Metadata MetadataView::shared() const {

@@ -28,17 +28,19 @@ void FileTotals::add(const FileData& file) {
   by_path[by_path.size() < kMostFiles || by_path.contains(file.path) ? file.path : ""].add(file);
 }
 
-Survey survey_of(Run& run, std::size_t top_links) {
+Survey survey_of(Run& run, std::size_t top_links, Columns columns) {
   Survey survey(run.world_size(), top_links);
+  if (columns == Columns::with) survey.columns.emplace(run.read_rank(run.longest_rank()), run.ranks().size());
   SummaryBuilder builder;
   run.for_each_rank([&](const RankData& rank) {
     add_sites(survey, builder, rank, run.symbols());
     survey.ranks.push_back(
-        {rank.rank, rank.time.seconds(rank.measured), rank.time.seconds(rank.time_in_mpi())});
+        {rank.rank, rank.time.seconds(rank.measured), value_of(builder.metrics(), metrics::kMpiSeconds)});
     survey.metadata.add(rank);
     survey.traffic.add(rank);
     survey.samples.add(rank, run.symbols(), builder.index(), builder.paths());
-    survey.tree.add(rank, builder.time_pieces());
+    survey.tree.add(rank, builder.metrics(), builder.time_pieces());
+    if (survey.columns) survey.columns->add(rank, run.symbols(), builder, survey.samples);
     for (const FileData& file : rank.files) survey.files.add(file);
     if (trace::is_traced(rank)) ++survey.traced_ranks;
     if (rank.sealed) ++survey.sealed_ranks;

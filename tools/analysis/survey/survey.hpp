@@ -8,6 +8,7 @@
 #include "core/summary/site_index.hpp"
 #include "tools/analysis/survey/metadata_view.hpp"
 #include "tools/analysis/survey/samples.hpp"
+#include "tools/analysis/survey/time_columns.hpp"
 #include "tools/analysis/survey/time_tree.hpp"
 #include "tools/analysis/survey/traffic.hpp"
 
@@ -67,13 +68,18 @@ struct Survey {
   PathIndex paths;
   /// For the rank with the most time outside MPI.
   std::vector<SampleContrast> slowest_rank_samples;
+  /// Only with `Columns::with`.
+  std::optional<TimeColumns> columns;
 
   [[nodiscard]] std::vector<TimeLeaf> time_leaves() const { return tree.leaves(paths, summary); }
 };
 
 class Run;
 
+/// Whether a survey also sums the ranks' intervals, which only the page and a window of the run need.
+enum class Columns : bool { without, with };
+
 /// Reads every rank. Throws if one is damaged, unless the run's source can skip it.
-Survey survey_of(Run& run, std::size_t top_links);
+Survey survey_of(Run& run, std::size_t top_links, Columns columns = Columns::without);
 
 }  // namespace taushim

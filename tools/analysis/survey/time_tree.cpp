@@ -6,12 +6,10 @@
 
 namespace taushim {
 
-void TimeTree::add(const RankData& rank, std::span<const TimePiece> pieces) {
+void TimeTree::add(const RankData& rank, const MetricValues& values, std::span<const TimePiece> pieces) {
   for (const TimePiece& piece : pieces)
     seconds_[{piece.node, piece.part, std::string(piece.what)}] += piece.seconds;
-  const auto known = [values = metrics_of(rank)](const Metric& metric) {
-    return known_or_zero(values, metric);
-  };
+  const auto known = [&](const Metric& metric) { return known_or_zero(values, metric); };
   seconds_[{0, TimePart::outside_run, "before MPI_Init"}] += known(metrics::kBeforeInit.seconds);
   seconds_[{0, TimePart::mpi, "MPI_Init"}] += known(metrics::kInit.seconds);
   seconds_[{0, TimePart::mpi, "MPI_Finalize"}] += known(metrics::kFinalizeSeconds);

@@ -27,7 +27,7 @@ struct TimeLeaf {
 class TimeTree {
  public:
   /// `pieces` has the rank's run outside MPI.
-  void add(const RankData& rank, std::span<const TimePiece> pieces);
+  void add(const RankData& rank, const MetricValues& values, std::span<const TimePiece> pieces);
   /// Costliest first. They refer to `summary`.
   [[nodiscard]] std::vector<TimeLeaf> leaves(const PathIndex& paths, const JobSummary& summary) const;
 

@@ -44,11 +44,9 @@ struct RowSum {
   double transfer = 0;
   double in_files = 0;
 
-  void add(int rank, const std::vector<TimeParts>& cells, const TimeParts& whole, const RankFacts& facts) {
-    if (row.ranks++ == 0) row.first = rank;
-    row.last = rank;
-    row.cells.resize(cells.size());
-    for (std::size_t column = 0; column < cells.size(); ++column) row.cells[column].add(cells[column]);
+  void add(const TimeParts& whole, const RankFacts& facts) {
+    if (row.ranks++ == 0) row.first = facts.rank;
+    row.last = facts.rank;
     transfer += facts.mpi - whole.waiting;
     in_files += std::max(0.0, whole.file_io - facts.io);
   }
@@ -66,39 +64,6 @@ struct RowSum {
     return result;
   }
 };
-
-std::vector<TimeParts> cells_of(const IntervalShares& shares) {
-  const ByColumn compute = shares.values_of(metrics::kComputeSeconds),
-                 io = shares.values_of(metrics::kIoSeconds),
-                 cpu_wait = shares.values_of(metrics::kCpuWaitSeconds),
-                 blocked = shares.values_of(metrics::kBlockedSeconds),
-                 device_wait = shares.values_of(metrics::kDeviceWaitSeconds),
-                 mpi = shares.values_of(metrics::kMpiSeconds);
-  std::vector<TimeParts> cells;
-  cells.reserve(mpi.size());
-  for (std::size_t i = 0; i < mpi.size(); ++i)
-    cells.push_back({compute[i], io[i], cpu_wait[i], blocked[i], mpi[i], 0, device_wait[i]});
-  return cells;
-}
-
-void add_costs(TimeMap& map, const RankData& rank, const IntervalShares& shares, Survey& survey,
-               const SymbolTable& symbols) {
-  add_scaled(map.measured, shares.measured(), 1);
-  map.sites.add(rank, shares, survey.index, symbols);
-  // The survey has seen every frame, so this does not need the metadata that tells whose code it is.
-  survey.paths.begin_rank(rank, symbols);
-  for (const SampleData& sample : rank.samples) {
-    if (!rank.mpi_call_of(sample).empty()) continue;
-    const double seconds = static_cast<double>(sample.count) * rank.sample_seconds;
-    const ByColumn& own = shares.of_sample(sample);
-    const ByColumn listed = shares.listed_samples_of(sample);
-    const std::uint32_t path = survey.paths.node_of(sample.frames, sample.callers);
-    map.functions[survey.samples.function_at(path, survey.paths)].add(own, seconds, listed);
-    map.places[survey.index.place_id(sample.frames.empty() ? Frame() : sample.frames[0], symbols)].add(
-        own, seconds, listed);
-    add_scaled(map.sampled, own, seconds);
-  }
-}
 
 // Moves time between one part and `transfer` in a column, until the part's sum over ranks is `wanted`.
 void fit_column(TimeMap& map, std::size_t column, double TimeParts::*part, double wanted) {
@@ -121,9 +86,9 @@ void fit_column(TimeMap& map, std::size_t column, double TimeParts::*part, doubl
 
 // The rows share out each rank's waiting. This makes each column's sums those of the sites.
 void fit_rows_to_sites(TimeMap& map, const SiteIndex& index, const TimeMap::Row& all) {
-  const std::size_t columns = map.edges.size() - 1;
+  const std::size_t columns = map.columns.edges.size() - 1;
   ByColumn seconds(columns), waiting(columns), in_files(columns);
-  for (const auto& [number, site] : map.sites.sites) {
+  for (const auto& [number, site] : map.columns.sites.sites) {
     add_scaled(seconds, site.seconds, 1);
     add_scaled(waiting, site.waiting, 1);
     if (kind_of_call(index.site(number).function).shape() != CallShape::file) continue;
@@ -140,13 +105,6 @@ void fit_rows_to_sites(TimeMap& map, const SiteIndex& index, const TimeMap::Row&
 }
 
 }  // namespace
-
-void TimeParts::add(const TimeParts& other, double factor) {
-  for (double TimeParts::*part :
-       {&TimeParts::compute, &TimeParts::file_io, &TimeParts::cpu_wait, &TimeParts::blocked,
-        &TimeParts::transfer, &TimeParts::waiting, &TimeParts::device_wait})
-    this->*part += factor * other.*part;
-}
 
 std::vector<TimeParts> parts_by_rank(const Report& report) {
   const Survey& survey = report.survey;
@@ -179,37 +137,34 @@ std::vector<TimeParts> parts_by_rank(const Report& report) {
 }
 
 TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
-  constexpr int kMostRows = 128;
-  Run& run = report.run;
-  TimeMap map{column_edges(run.read_rank(report.survey.summary.measured().rank_with_most))};
-  if (map.edges.empty()) return {};
+  TimeColumns& columns = report.survey.columns.value();
+  TimeMap map{columns};
+  const std::vector<double>& edges = columns.edges;
+  if (edges.empty()) return map;
+  columns.sites.date_waits(report.diagnosis.waits, report.survey.index, edges);
 
-  const RankBins bins(static_cast<int>(parts.size()), kMostRows);
-  const std::set<int> singled = bins.width == 1 ? std::set<int>() : ranks_to_single_out(report);
-  std::vector<RowSum> rows(bins.count), own_rows;
-  int position = 0;
-  run.for_each_rank(
-      [&](const RankData& rank) {
-        const IntervalShares shares(rank, map.edges, run.symbols());
-        const std::vector<TimeParts> cells = cells_of(shares);
-        const TimeParts& whole = parts.at(position);
-        const RankFacts& facts = report.survey.summary.facts.at(position);
-        rows[bins.of(position++)].add(rank.rank, cells, whole, facts);
-        if (singled.contains(rank.rank)) own_rows.emplace_back().add(rank.rank, cells, whole, facts);
-        add_costs(map, rank, shares, report.survey, run.symbols());
-      },
-      {Details::samples | Details::intervals});
-  map.sites.date_waits(report.diagnosis.waits, report.survey.index, map.edges);
+  const std::set<int> singled = columns.bins.width == 1 ? std::set<int>() : ranks_to_single_out(report);
+  std::vector<RowSum> rows, own_rows;
+  for (const std::vector<TimeParts>& cells : columns.rows) rows.push_back({{.cells = cells}});
+  const auto ranks = static_cast<int>(parts.size());
+  for (int position = 0; position < ranks; ++position) {
+    const RankFacts& facts = report.survey.summary.facts.at(position);
+    rows[columns.bins.of(position)].add(parts[position], facts);
+    if (!singled.contains(facts.rank)) continue;
+    const RankData rank = report.run.read_rank(facts.rank);
+    own_rows.push_back({{.cells = cells_of(IntervalShares(rank, edges, report.run.symbols()))}});
+    own_rows.back().add(parts[position], facts);
+  }
 
   ByColumn least;
-  for (std::size_t column = 0; column + 1 < map.edges.size(); ++column) {
-    const double length = map.edges[column + 1] - map.edges[column];
+  for (std::size_t column = 0; column + 1 < edges.size(); ++column) {
+    const double length = edges[column + 1] - edges[column];
     double mpi = length;
     for (const RowSum& sum : rows) mpi = std::min(mpi, sum.row.cells[column].transfer / sum.row.ranks);
     least.push_back(mpi + length / 1000);
   }
   for (const RowSum& sum : own_rows) map.singled.push_back(sum.mean(least));
-  map.all = {rows.front().row.first, rows.back().row.last, position, std::vector<TimeParts>(least.size())};
+  map.all = {rows.front().row.first, rows.back().row.last, ranks, std::vector<TimeParts>(least.size())};
   TimeMap::Row sums = map.all;
   for (const RowSum& sum : rows) {
     map.rows.push_back(sum.mean(least));
@@ -219,7 +174,7 @@ TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
   fit_rows_to_sites(map, report.survey.index, sums);
   for (const TimeMap::Row& row : map.rows) {
     for (std::size_t column = 0; column < least.size(); ++column)
-      map.all.cells[column].add(row.cells[column], static_cast<double>(row.ranks) / position);
+      map.all.cells[column].add(row.cells[column], static_cast<double>(row.ranks) / ranks);
   }
   return map;
 }

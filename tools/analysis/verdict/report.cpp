@@ -4,7 +4,6 @@
 #include "tools/analysis/trace/run_trace.hpp"
 #include "tools/analysis/verdict/thresholds.hpp"
 #include "tools/analysis/verdict/traced.hpp"
-#include "tools/analysis/waits/site_times.hpp"
 #include "tools/analysis/waits/stored_analysis.hpp"
 
 namespace taushim {
@@ -68,33 +67,24 @@ std::unique_ptr<Report::BeforeStall> judge_until(double seconds, const Path& fol
 // NOLINTBEGIN(misc-no-recursion): the inner report has no window.
 Report::ChosenPart Report::choose(Run run, const RunPart& part) {
   if (!part.from && !part.until) return {part_of(std::move(run), part)};
-  Report whole(std::move(run), 1, {.has_rank = part.has_rank});
+  Report whole(std::move(run), 1, {.has_rank = part.has_rank}, Columns::with);
   whole.analyze();
-  const std::vector<double> edges =
-      column_edges(whole.run.read_rank(whole.survey.summary.measured().rank_with_most));
-  SiteTimes times;
-  if (!edges.empty()) {
-    const SymbolTable& symbols = whole.run.symbols();
-    whole.run.for_each_rank(
-        [&](const RankData& rank) {
-          times.add(rank, IntervalShares(rank, edges, symbols), whole.survey.index, symbols);
-        },
-        {Details::intervals});
-    times.date_waits(whole.diagnosis.waits, whole.survey.index, edges);
-  }
+  SiteTimes& times = whole.survey.columns->sites;
+  const std::vector<double>& edges = whole.survey.columns->edges;
+  times.date_waits(whole.diagnosis.waits, whole.survey.index, edges);
   const auto [from, until] =
       restrict_to(whole.run, {part.from, part.until}).value_or(std::array<double, 2>());
   return {std::move(whole.run), times.shares_within(from, until, whole.survey.index, edges)};
 }
 
-Report::Report(Run results, std::size_t most_rows, const RunPart& part)
-    : Report(choose(std::move(results), part), most_rows, part) {}
+Report::Report(Run results, std::size_t most_rows, const RunPart& part, Columns columns)
+    : Report(choose(std::move(results), part), most_rows, part, columns) {}
 // NOLINTEND(misc-no-recursion)
 
-Report::Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part)
+Report::Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part, Columns columns)
     : run(std::move(chosen.run)),
       top(most_rows),
-      survey(survey_of(run, top)),
+      survey(survey_of(run, top, columns)),
       diagnosis(diagnose(survey.summary, nullptr, chosen.waiting ? &*chosen.waiting : nullptr)) {
   if (!run.is_ours() || !may_have_failed(run, survey)) return;
   const status::Ending& ending =

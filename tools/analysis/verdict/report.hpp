@@ -30,7 +30,7 @@ struct Judged {
 /// Everything that the writers of reports know about a run.
 struct Report {
   /// `most_rows` is for each list of the text report.
-  Report(Run results, std::size_t most_rows, const RunPart& part = {});
+  Report(Run results, std::size_t most_rows, const RunPart& part = {}, Columns columns = Columns::without);
 
   /// Fills in `waits`. If there is a trace it reads all of it, and revises `diagnosis`.
   void analyze();
@@ -60,7 +60,7 @@ struct Report {
   };
 
   static ChosenPart choose(Run run, const RunPart& part);
-  Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part);
+  Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part, Columns columns);
 };
 
 }  // namespace taushim

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
 
 namespace taushim {
 namespace {
@@ -28,48 +27,31 @@ double fill_evenly(ByColumn& levels, double amount, const ByColumn& limits, std:
 
 }  // namespace
 
-// A very short last interval is merged into the one before, since its shares would be mostly noise.
-std::vector<double> column_edges(const RankData& rank) {
-  if (rank.intervals.empty()) return {};
-  std::vector<double> edges = interval_edges(rank);
-  // With --from, the first interval begins after MPI_Init.
-  if (rank.intervals[0].start > rank.init_end)
-    edges[0] = rank.time.seconds(rank.intervals[0].start - rank.init_end);
-  const std::size_t last = edges.size() - 1;
-  if (last >= 2 && edges[last] - edges[last - 1] < (edges[last] - edges[0]) / 500)
-    edges.erase(edges.end() - 2);
-  return edges.size() >= 2 && edges[1] > edges[0] ? edges : std::vector<double>();
-}
-
 void DatedSeconds::add(const ByColumn& shares, double total, const ByColumn& lists) {
   add_scaled(seconds, shares, total);
   listed.resize(seconds.size());
   if (!lists.empty()) add_scaled(listed, lists, 1);
 }
 
-void SiteTimes::add(const RankData& rank, const IntervalShares& shares, SiteIndex& index,
-                    const SymbolTable& symbols) {
+void SiteTimes::add(const RankData& rank, const IntervalShares& shares,
+                    std::span<const SummaryBuilder::CalledSite> called) {
   // Several of a rank's sites may have one number, and `least` needs their sum.
-  std::vector<std::tuple<std::uint32_t, std::uint32_t, double>> used;
-  for (const auto& [id, site] : rank.sites) {
-    if (site.is_used_mpi() && rank.is_in_run(site))
-      used.emplace_back(index.site_id(site, symbols), id, rank.time.seconds(site.exclusive));
+  std::vector<std::uint32_t> numbers;
+  for (const auto& [number, id, data] : called) {
+    if (own_.size() <= number) own_.resize(number + 1);
+    if (own_[number].empty()) numbers.push_back(number);
+    add_scaled(own_[number], shares.time_of(id), rank.time.seconds(data->exclusive));
+    if (const ByColumn listed = shares.listed_time_of(id); !listed.empty())
+      add_scaled(sites[number].listed, listed, 1);
   }
-  std::ranges::sort(used);
-  ByColumn own;
-  for (auto next = used.begin(); next != used.end(); own.clear()) {
-    const std::uint32_t number = std::get<0>(*next);
+  for (const std::uint32_t number : numbers) {
     Site& site = sites[number];
-    for (; next != used.end() && std::get<0>(*next) == number; ++next) {
-      const auto& [unused, id, seconds] = *next;
-      add_scaled(own, shares.time_of(id), seconds);
-      if (const ByColumn listed = shares.listed_time_of(id); !listed.empty())
-        add_scaled(site.listed, listed, 1);
-    }
+    ByColumn& own = own_[number];
     site.add(own, 1, {});
     if (site.ranks++ == 0) site.least = own;
     std::ranges::transform(site.least, own, site.least.begin(),
                            [](double a, double b) { return std::min(a, b); });
+    own.clear();
   }
 }
 

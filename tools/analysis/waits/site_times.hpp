@@ -1,13 +1,10 @@
 #pragma once
 
-#include "core/summary/site_index.hpp"
+#include "core/summary/summary_builder.hpp"
 #include "tools/analysis/run/interval_shares.hpp"
 #include "tools/analysis/waits/wait_table.hpp"
 
 namespace taushim {
-
-/// The edges of a timeline's columns, from the intervals of the longest rank. Empty if it has none.
-std::vector<double> column_edges(const RankData& rank);
 
 /// Something's seconds in each column of a timeline, summed over ranks.
 struct DatedSeconds {
@@ -28,7 +25,8 @@ class SiteTimes {
     int ranks = 0;
   };
 
-  void add(const RankData& rank, const IntervalShares& shares, SiteIndex& index, const SymbolTable& symbols);
+  void add(const RankData& rank, const IntervalShares& shares,
+           std::span<const SummaryBuilder::CalledSite> called);
   /// After the last `add`, with the whole run's table.
   void date_waits(const WaitTable& table, const SiteIndex& index, std::span<const double> edges);
 
@@ -38,6 +36,10 @@ class SiteTimes {
 
   /// By their numbers in the index.
   std::map<std::uint32_t, Site> sites;
+
+ private:
+  /// The seconds of the rank that is being added, by number. They are kept for their memory.
+  std::vector<ByColumn> own_;
 };
 
 }  // namespace taushim

@@ -46,7 +46,7 @@ void add_calls_and_sites(Json& page, const Survey& survey, const TimeMap& map) {
   const JobSummary& summary = survey.summary;
   std::map<std::string, DatedSeconds> by_call;
   std::map<CallSite, DatedSeconds> by_site;
-  for (const auto& [site, dated] : map.sites.sites) {
+  for (const auto& [site, dated] : map.columns.sites.sites) {
     by_site[survey.index.site(site)].add(dated.seconds, 1, dated.listed);
     by_call[survey.index.site(site).function].add(dated.seconds, 1, dated.listed);
   }
@@ -151,12 +151,13 @@ Json wait_list(const Report& report, const SiteRows& sites) {
 Json dated_wait_list(const Report& report, const TimeMap& map, const SiteRows& rows) {
   std::map<CallSite, double> waiting;
   std::map<CallSite, std::uint32_t> numbers;
-  for (const auto& entry : map.sites.sites) numbers[report.survey.index.site(entry.first)] = entry.first;
+  for (const auto& entry : map.columns.sites.sites)
+    numbers[report.survey.index.site(entry.first)] = entry.first;
   for (const SiteWaits& row : report.diagnosis.waits.sites) {
     if (row.waiting > 0 && numbers.contains(*row.site)) waiting[*row.site] = row.waiting;
   }
   return page_list(waiting, [&](const CallSite& site, double seconds) {
-    const SiteTimes::Site& dated = map.sites.sites.at(numbers.at(site));
+    const SiteTimes::Site& dated = map.columns.sites.sites.at(numbers.at(site));
     Json row = dating_of({dated.waiting, dated.listed});
     row.update({{"name", site.where()}, {"siteRow", rows.of(site)}, {"seconds", seconds}});
     return row;

@@ -142,16 +142,21 @@ Json dating_of(const DatedSeconds& dated) {
 }
 
 Json page_timeline(const TimeMap& map, const TraceDetail& detail) {
-  if (map.edges.empty()) return nullptr;
+  if (map.columns.edges.empty()) return nullptr;
   Json rows = Json::array(), singled = Json::array(), timers = Json::array();
-  for (const TimeMap::Row& row : map.rows) rows.push_back(timeline_row(row, map.edges, 4));
-  for (const TimeMap::Row& row : map.singled) singled.push_back(timeline_row(row, map.edges, 4));
+  for (const TimeMap::Row& row : map.rows) rows.push_back(timeline_row(row, map.columns.edges, 4));
+  for (const TimeMap::Row& row : map.singled) singled.push_back(timeline_row(row, map.columns.edges, 4));
   for (const auto& [name, depth, start, end] : detail.timers)
     timers.push_back(
         {{"name", name}, {"depth", depth}, {"start", rounded(start, 6)}, {"end", rounded(end, 6)}});
-  return {{"edges", map.edges}, {"measured", map.measured}, {"all", timeline_row(map.all, map.edges, 6)},
-          {"rows", rows},       {"singled", singled},       {"timerRank", detail.timer_rank},
-          {"timers", timers},   {"marks", detail.marks}};
+  return {{"edges", map.columns.edges},
+          {"measured", map.columns.measured},
+          {"all", timeline_row(map.all, map.columns.edges, 6)},
+          {"rows", rows},
+          {"singled", singled},
+          {"timerRank", detail.timer_rank},
+          {"timers", timers},
+          {"marks", detail.marks}};
 }
 
 Json page_zooms(const TraceDetail& detail, const SiteIndex& index, const SiteRows& rows) {
@@ -248,8 +253,8 @@ Json page_samples(const Survey& survey, const TimeMap& map) {
   std::map<std::string, HotEntry> functions, lines;
   for (const auto& [name, seconds] : samples.functions()) functions[name].seconds = seconds;
   for (const auto& [place, seconds] : samples.lines(survey.index)) lines[place.brief()].seconds += seconds;
-  for (const auto& [name, dated] : map.functions) functions[name].dated = dated;
-  for (const auto& [id, dated] : map.places) {
+  for (const auto& [name, dated] : map.columns.functions) functions[name].dated = dated;
+  for (const auto& [id, dated] : map.columns.places) {
     if (const Place& place = survey.index.place(id); place.line != 0)
       lines[place.brief()].dated.add(dated.seconds, 1, dated.listed);
   }
@@ -260,7 +265,7 @@ Json page_samples(const Survey& survey, const TimeMap& map) {
   return {{"count", samples.samples},
           {"ranks", samples.ranks},
           {"seconds", samples.seconds_outside_mpi},
-          {"overTime", over_time(map.sampled)},
+          {"overTime", over_time(map.columns.sampled)},
           {"unsampled", unsampled_text(survey)},
           {"flame", flame_graph(samples)},
           {"functions", hot_list(functions)},
