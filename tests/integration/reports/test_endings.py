@@ -61,6 +61,13 @@ def test_a_rank_that_gives_up(mpi, how, kind, code, number):
     assert facts(ending, "kind", "rank", "code", "signal", "line") == (kind, 1, code, number, line_of("deaths.c", how))
 
 
+def test_a_rank_that_skips_its_exit_handlers_was_not_killed(mpi):
+    _, ending = under_run(mpi, "slips_away")
+    assert ending["code"] == 99 and not ending["place_is_exact"]
+    # A launcher that ends all ranks at once leaves no sign of which went first.
+    assert facts(ending, "kind", "rank") == ("left_early", 1) or "_exit looks the same" in ending["text"]
+
+
 def test_an_error_in_a_call_is_an_abort(mpi):
     _, ending = under_run(mpi, "gives_up", "send")
     assert ending["kind"] == "aborted" and f"MPI_Send at deaths.c:{line_of('deaths.c', 'bad send')}" in "".join(ending["details"])

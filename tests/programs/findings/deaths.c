@@ -73,6 +73,14 @@ OUTLINED static void check_input(void) {
 
 static void gives_up(void) { fail_by(check_input); }
 
+/* No exit handler runs, so only the launcher learns of the status. */
+static void exit_at_once(void) {
+  COMPUTE_FOR(0.3);
+  _exit(99);
+}
+
+static void slips_away(void) { fail_by(exit_at_once); }
+
 /* Takes about 200 MB a second, until that fails or the megabytes of the argument are reached. */
 OUTLINED static void leak(void) {
   enum { PIECE = 4 << 20 };
@@ -119,6 +127,6 @@ static void crash_after_finalize(void) {
 }
 
 MAIN(SCENARIO(start, segfault), SCENARIO(start, silent_segfault), SCENARIO(NULL, own_handler),
-     SCENARIO(start, overflow), SCENARIO(start, gives_up), SCENARIO(start, leaks),
-     SCENARIO(start, leaks_under_ulimit), SCENARIO(start, uneven_for_ever),
+     SCENARIO(start, overflow), SCENARIO(start, gives_up), SCENARIO(start, slips_away),
+     SCENARIO(start, leaks), SCENARIO(start, leaks_under_ulimit), SCENARIO(start, uneven_for_ever),
      SCENARIO(start, uneven_then_deadlock), SCENARIO(NULL, crash_after_finalize))

@@ -166,6 +166,13 @@ bool is_mpi_error(const JobState& job) {
   return !may_be_signal && std::ranges::any_of(job.ranks, has_just_called);
 }
 
+// A launcher passes on the status of the first rank to go, and `_exit` leaves no other trace. Launchers and
+// wrapper scripts give 1 and 255 for any failure, and shells give 126 and 127 of their own.
+bool has_exited_unseen(const JobState& job, const RankState& first) {
+  return job.command && job.command->is_launcher && job.command->status > 1 && job.command->status < 126 &&
+         !signal_of_command(job) && !may_be_bare_signal(job) && !first.is_in_mpi();
+}
+
 }  // namespace
 
 // Batch systems check their limits every half minute or so, and give a job as long again to end.
@@ -208,6 +215,11 @@ Ending death_of(const JobState& job, const Diagnosis& diagnosis) {
   }
   if (first == nullptr && is_mpi_error(job))
     return {.kind = Kind::aborted, .sign = Sign::mpi_error, .code = job.command->status};
+  if (first != nullptr && has_exited_unseen(job, *first)) {
+    Ending ending{.kind = Kind::left_early, .sign = Sign::exit, .code = job.command->status};
+    ending.locate(*first);
+    return ending;
+  }
   Ending ending{.kind = is_fault(signal.value_or(0)) ? Kind::crashed : Kind::killed, .signal = signal};
   const RankState* const suspect =
       first != nullptr || is_interrupted ? first : only_one_awaited(job, diagnosis);

@@ -63,7 +63,7 @@ class Teller {
                    ? fmt::format("MPI aborted the job after an error on rank {}{}.", rank_->rank, where())
                    : fmt::format(
                          "The job was aborted with status {}, though no rank called exit or MPI_Abort. MPI "
-                         "does that after an error in a call.",
+                         "does that after an error in a call. A rank's _exit looks the same.",
                          ending_.code.value_or(0));
       case Kind::crashed:
         return fmt::format("{} crashed{}{}{}.{}", ending_.is_rank_inferred ? "A rank" : who(), signal_text(),
@@ -100,8 +100,9 @@ class Teller {
                    ? "Find who should have released that lock, or finished that thread."
                    : "Find which rank should have sent what the polls look for.";
       case Kind::left_early:
-        return rank_->is_python ? "Look for that rank's traceback in the job's error output. With `python -m "
-                                  "mpi4py script.py`, an uncaught exception ends the whole job."
+        return rank_->is_python && (rank_->departure || ending_.sign != Sign::exit)
+                   ? "Look for that rank's traceback in the job's error output. With `python -m "
+                     "mpi4py script.py`, an uncaught exception ends the whole job."
                : ending_.sign == Sign::exit ? "Read that rank's last messages."
                                             : "Read that rank's last messages. If it has none, it skipped "
                                               "the call that the others wait for.";
@@ -162,10 +163,12 @@ class Teller {
   }
 
   [[nodiscard]] std::string rising_memory() const {
-    constexpr double kLeastRate = 10e6, kLeastShare = 0.02;
+    // Every program's memory rises quickly while it starts.
+    constexpr double kLeastBytes = 100e6, kLeastRate = 10e6, kLeastShare = 0.02;
     if (rank_ == nullptr) return {};
     const format::Vitals::Memory& memory = rank_->vitals.resident;
-    if (memory.rate < std::max(kLeastRate, kLeastShare * memory.bytes)) return {};
+    if (memory.bytes < kLeastBytes || memory.rate < std::max(kLeastRate, kLeastShare * memory.bytes))
+      return {};
     return fmt::format(" Its memory had risen to {}, and was rising by {} a second.",
                        bytes_text(memory.bytes), bytes_text(memory.rate));
   }
@@ -195,6 +198,9 @@ class Teller {
 
   [[nodiscard]] std::string left_early() const {
     const std::string status = ending_.code ? fmt::format(" with status {}", *ending_.code) : "";
+    if (ending_.sign == Sign::exit && !rank_->departure)
+      return fmt::format("{} left the program early: it exited{}, without MPI_Finalize or exit handlers.{}",
+                         who(), status, last_seen());
     if (ending_.sign == Sign::exit)
       return fmt::format("{} left the program early: it exited{}{}, without MPI_Finalize.", who(), status,
                          where());
