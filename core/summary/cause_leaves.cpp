@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/summary/own_code.hpp"
+
 namespace taushim {
 namespace {
 
@@ -18,6 +20,15 @@ double least_kept(const std::map<std::uint32_t, double>& leaves, double run_seco
   return std::max(least, order[kMostLeaves]);
 }
 
+// Whether all native code between a script's line and `node` is of Python's compiled modules or the system.
+bool is_in_bindings(std::uint32_t node, const PathIndex& paths) {
+  for (; node != 0 && paths.step(node).origin != PathStep::Origin::script; node = paths.parent(node)) {
+    const std::string_view file = paths.code(node).file();
+    if (!is_python_module(file) && !is_runtime_library(file)) return false;
+  }
+  return node != 0;
+}
+
 }  // namespace
 
 std::uint32_t CauseLeaves::id_of(const Work& work) {
@@ -29,6 +40,49 @@ std::uint32_t CauseLeaves::id_of(const Work& work) {
 void CauseLeaves::move(Seconds& seconds, std::uint32_t leaf, WorkKind kind) {
   if (leaves_[leaf].kind != kind)
     seconds[id_of({kind, leaves_[leaf].path, leaves_[leaf].what})] += std::exchange(seconds[leaf], 0);
+}
+
+std::uint32_t CauseLeaves::leaf_of(const TimePiece& piece, const PathIndex& paths) {
+  const auto [leaf, is_new] = known_pieces_.try_emplace({piece.node, piece.part, std::string(piece.what)});
+  if (is_new) leaf->second = id_of(Work::of(piece, paths));
+  return leaf->second;
+}
+
+// A loop over an array's elements spends most of its time in NumPy, checking types and making objects. That
+// goes when the loop does. Python needs about 0.1 microseconds for a line, so where it shows at all, the
+// line's calls are brief. Their overhead is spread over many functions, while real work gathers in a few.
+void CauseLeaves::find_brief_calls(Seconds& seconds, std::span<const TimePiece> pieces,
+                                   const PathIndex& paths, double sample_seconds) {
+  constexpr double kLeastInterpreterShare = 0.04, kLeastSamples = 4, kLeastKernelShare = 0.1;
+  std::map<std::uint32_t, double> on_line, interpreting, by_caller;
+  for (const auto& [leaf, own] : seconds) {
+    on_line[path_of_leaf_[leaf]] += own;
+    if (leaves_[leaf].kind == WorkKind::interpreter) interpreting[path_of_leaf_[leaf]] += own;
+  }
+  std::erase_if(interpreting, [&](const auto& line) {
+    return line.second <
+           std::max(kLeastInterpreterShare * on_line[line.first], kLeastSamples * sample_seconds);
+  });
+  if (interpreting.empty()) return;
+  std::vector<TimePiece> calls;
+  for (const TimePiece& piece : pieces) {
+    if (piece.part != TimePart::computing || !(piece.seconds > 0) || !is_in_bindings(piece.node, paths))
+      continue;
+    const std::uint32_t leaf = leaf_of(piece, paths);
+    const WorkKind kind = leaves_[leaf].kind;
+    if ((kind != WorkKind::ordinary && kind != WorkKind::allocator) ||
+        !interpreting.contains(path_of_leaf_[leaf]))
+      continue;
+    // Code without symbols has no functions, but the samples in one function share a caller.
+    by_caller[paths.parent(piece.node)] += piece.seconds;
+    calls.push_back(piece);
+  }
+  for (const TimePiece& call : calls) {
+    const std::uint32_t leaf = leaf_of(call, paths);
+    if (by_caller[paths.parent(call.node)] > kLeastKernelShare * on_line[path_of_leaf_[leaf]]) continue;
+    seconds[leaf] = std::max(0.0, seconds[leaf] - call.seconds);
+    seconds[id_of({WorkKind::interpreter, leaves_[leaf].path, leaves_[leaf].what})] += call.seconds;
+  }
 }
 
 // Single instructions are often misjudged, but a file is built in one way. In optimised programs up to 4% of
@@ -91,14 +145,13 @@ void CauseLeaves::pool_small_leaves(Seconds& seconds, double least) {
 }
 
 // A report keeps the same leaves of a rank as the job's own summary does, so that their verdicts agree.
-void CauseLeaves::add(RankFacts& facts, std::span<const TimePiece> pieces, const PathIndex& paths) {
+void CauseLeaves::add(RankFacts& facts, std::span<const TimePiece> pieces, const PathIndex& paths,
+                      double sample_seconds) {
   Seconds own;
   for (const TimePiece& piece : pieces) {
-    if (!(piece.seconds > 0)) continue;
-    const auto [leaf, is_new] = known_pieces_.try_emplace({piece.node, piece.part, std::string(piece.what)});
-    if (is_new) leaf->second = id_of(Work::of(piece, paths));
-    own[leaf->second] += piece.seconds;
+    if (piece.seconds > 0) own[leaf_of(piece, paths)] += piece.seconds;
   }
+  find_brief_calls(own, pieces, paths, sample_seconds);
   judge_builds_by_file(own);
   join_what_belongs_together(own);
   for (const auto& [leaf, seconds] : own)

@@ -8,7 +8,8 @@ namespace taushim {
 class CauseLeaves {
  public:
   /// Adds one rank, and fills in its `by_kind`.
-  void add(RankFacts& facts, std::span<const TimePiece> pieces, const PathIndex& paths);
+  void add(RankFacts& facts, std::span<const TimePiece> pieces, const PathIndex& paths,
+           double sample_seconds);
   [[nodiscard]] std::map<Work, Spread> leaves() const;
 
  private:
@@ -17,6 +18,9 @@ class CauseLeaves {
 
   std::uint32_t id_of(const Work& work);
   void move(Seconds& seconds, std::uint32_t leaf, WorkKind kind);
+  std::uint32_t leaf_of(const TimePiece& piece, const PathIndex& paths);
+  void find_brief_calls(Seconds& seconds, std::span<const TimePiece> pieces, const PathIndex& paths,
+                        double sample_seconds);
   void judge_builds_by_file(Seconds& seconds);
   void join_what_belongs_together(Seconds& seconds);
   void pool_small_leaves(Seconds& seconds, double least);

@@ -15,6 +15,18 @@ bool is_numerical_library(std::string_view name) {
          });
 }
 
+bool is_runtime_library(std::string_view name) {
+  constexpr std::array kStarts = {"libc.",       "libc-",       "libm.",     "libm-",     "libmvec",
+                                  "libpthread",  "ld-",         "libstdc++", "libc++",    "libgcc",
+                                  "libgfortran", "libquadmath", "libifcore", "libgomp",   "libomp",
+                                  "libiomp",     "libpython",   "python",    "linux-vdso"};
+  return std::ranges::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
+}
+
+bool is_python_module(std::string_view name) {
+  return name.find("python") != std::string_view::npos || name.ends_with(".abi3.so");
+}
+
 bool has_own_source(const PathStep& step) {
   const std::string& file = step.place.file;
   const auto has = [&](const char* part) { return file.find(part) != std::string::npos; };
@@ -42,34 +54,36 @@ bool is_named(const PathStep& step) {
 
 // Code with lines comes here only if its source is not the user's.
 bool is_in_runtime(const PathStep& step) {
-  constexpr std::array kStarts = {"libc.",       "libc-",       "libm.",     "libm-",     "libmvec",
-                                  "libpthread",  "ld-",         "libstdc++", "libc++",    "libgcc",
-                                  "libgfortran", "libquadmath", "libifcore", "libgomp",   "libomp",
-                                  "libiomp",     "libpython",   "python",    "linux-vdso"};
-  return step.place.line != 0 || std::ranges::any_of(kStarts, [&](const char* start) {
-           return step.place.address.starts_with(start);
-         });
+  return step.place.line != 0 || is_runtime_library(step.place.address);
+}
+
+bool only_calls_back(const CallPath& path, std::size_t step) {
+  return path[step].origin == PathStep::Origin::library &&
+         std::ranges::count(std::span(path).subspan(step), PathStep::Origin::program, &PathStep::origin) != 0;
 }
 
 std::size_t own_step(const CallPath& path) {
   using Origin = PathStep::Origin;
-  const std::array<std::function<bool(const PathStep&)>, 6> by_preference = {
+  const auto is_named_code = [&](std::size_t i) {
+    return is_named(path[i]) && !is_in_runtime(path[i]) && !only_calls_back(path, i);
+  };
+  const std::array<std::function<bool(std::size_t)>, 6> by_preference = {
       // Python's compiled modules may have source lines too, but those are seldom the user's.
-      [](const PathStep& step) { return step.origin == Origin::script && is_users_code(step); },
-      is_users_code,
-      [](const PathStep& step) { return step.origin == Origin::script; },
-      [](const PathStep& step) {
-        return is_named(step) && !is_in_runtime(step) && !is_numerical_library(step.place.address);
-      },
-      [](const PathStep& step) { return is_named(step) && !is_in_runtime(step); },
-      [](const PathStep& step) { return !is_in_runtime(step); }};
+      [&](std::size_t i) { return path[i].origin == Origin::script && is_users_code(path[i]); },
+      [&](std::size_t i) { return is_users_code(path[i]); },
+      [&](std::size_t i) { return path[i].origin == Origin::script; },
+      [&](std::size_t i) { return is_named_code(i) && !is_numerical_library(path[i].place.address); },
+      is_named_code,
+      [&](std::size_t i) { return !is_in_runtime(path[i]); }};
   // Nothing that the runtime of an accelerator calls is the program's, such as its compiler.
-  const auto entry = std::ranges::find(path, Origin::device, &PathStep::origin);
+  const auto entry =
+      static_cast<std::size_t>(std::ranges::find(path, Origin::device, &PathStep::origin) - path.begin());
   for (const auto& fits : by_preference) {
-    const auto found = std::find_if(std::make_reverse_iterator(entry), path.rend(), fits);
-    if (found != path.rend()) return static_cast<std::size_t>(path.rend() - found) - 1;
+    for (std::size_t i = entry; i-- != 0;) {
+      if (fits(i)) return i;
+    }
   }
-  return std::min(path.size() - 1, static_cast<std::size_t>(entry - path.begin()));
+  return std::min(path.size() - 1, entry);
 }
 
 }  // namespace taushim

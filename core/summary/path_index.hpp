@@ -33,6 +33,10 @@ class PathIndex {
   struct Code {
     std::string module;
     format::Build build = format::Build::unknown;
+
+    [[nodiscard]] std::string_view file() const {
+      return std::string_view(module).substr(module.rfind('/') + 1);
+    }
   };
 
   /// Both arguments must stay alive while `node_of` is called for that rank.

@@ -167,7 +167,7 @@ void SummaryBuilder::add_facts(const RankData& rank, const MetricValues& values)
     job_.devices.emplace_back(device).host = rank.metadata_value("Hostname");
   if (facts.io > job_.files.seconds) job_.files = CostliestFiles::of(rank, facts);
   pieces_ = time_pieces_of(rank, values, paths_);
-  leaves_.add(facts, pieces_, paths_);
+  leaves_.add(facts, pieces_, paths_, rank.sample_seconds);
 
   for (const SampleData& sample : rank.samples) {
     if (!rank.mpi_call_of(sample).empty() || sample.is(format::Samples::idle)) continue;

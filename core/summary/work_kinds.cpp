@@ -49,16 +49,12 @@ bool allocates(const PathStep& step) {
          starts_with_any(name, {"operator new", "operator delete"});
 }
 
-std::string_view file_of(const PathIndex::Code& code) {
-  return std::string_view(code.module).substr(code.module.rfind('/') + 1);
-}
-
 bool is_import(const PathStep& step) { return step.place.file.starts_with("<frozen importlib"); }
 
 std::pair<WorkKind, std::string> kind_of_computing(std::span<const PathStep> callees,
                                                    const PathStep& innermost, const PathIndex::Code& code) {
   using format::Build;
-  const std::string_view file = file_of(code);
+  const std::string_view file = code.file();
   if (starts_with_any(file, {"libasan", "libtsan", "libubsan", "libclang_rt"}))
     return {WorkKind::unoptimised, "a sanitizer"};
   if (std::ranges::any_of(callees, formats_output)) return {WorkKind::formatting, ""};
@@ -97,7 +93,7 @@ std::string_view device_action_of(const PathIndex& paths, std::uint32_t node) {
     take(kLaunching, {"Launch", "NDRange", "ExecuteCommand"});
     take(kWaiting, {"Synchronize", "Finish", "WaitForEvents", "StreamQuery", "EventQuery"});
     take(kCopying, {"Memcpy", "MemoryCopy", "EnqueueRead", "EnqueueWrite", "EnqueueCopy", "EnqueueMap"});
-    if (starts_with_any(file_of(paths.code(node)), {"libnccl", "librccl"})) action = kCollectives;
+    if (starts_with_any(paths.code(node).file(), {"libnccl", "librccl"})) action = kCollectives;
   }
   return action;
 }

@@ -18,6 +18,7 @@ enum class WorkKind : std::uint8_t {
   reference_blas,
   /// Outside MPI's calls, mpi4py mostly pickles and unpickles.
   mpi4py,
+  /// Python's own work, and the brief calls of compiled code that come with it. Only those have a `what`.
   interpreter,
   imports,
   /// Turning values into text, and other work that only prepares file calls.

@@ -143,6 +143,7 @@ def python():
 
     no_cache = "PYTHONDONTWRITEBYTECODE=1 PYTHONPYCACHEPREFIX=/nonexistent"
     yield case("loop", "interpreter", "a loop in pure Python", names="loop")
+    yield case("elements", "interpreter", "a loop over the elements of NumPy's arrays", names="elements")
     yield case("serial_setup", "serial_phase", "rank 0 parses text before the solver", prepare=f"{script} make_mesh",
                names="read_mesh", late_rank=0)
     yield case("late_mpi", "slow_start", "large imports without a cache, before MPI_Init", no_cache)
@@ -153,6 +154,7 @@ def python():
     farm = "/usr/bin/python3 -m mpi4py.futures $PROGRAMS/scripts.py farm"
     yield Case("python-farm", "idle_ranks", "rank 0 only hands out tasks", f"$OPENMPI {farm}", f"$UNBOUND -n 3 {farm}")
     yield healthy("python-arrays", f"$OPENMPI {script} arrays", "")
+    yield healthy("python-short-steps", f"$OPENMPI {script} short_steps", "")
 
 
 def builds():

@@ -66,7 +66,8 @@ void CodePlaces::settle(double now, const TimeSplit::Window& window, const TimeS
                                 totals.on_cpu_in_file_calls,
                                 totals.on_cpu,
                                 thread->second.sampled_in_mpi,
-                                thread->second.sampled_work + thread->second.sampled_idle};
+                                thread->second.sampled_work + thread->second.sampled_idle,
+                                main.resident_bytes - first_state_->resident_bytes};
   const double period = sampler_ && sampler_->uses_kernel() ? sampler_->period_at(now).count() : 0;
   kernel_work_.settle(sums, period);
   if (is_last) kernel_work_.give_up_waiting();

@@ -38,6 +38,29 @@ def loop():
         world().allreduce(total)
 
 
+def elements():
+    old, new = np.random.rand(60000), np.zeros(60000)
+    world()
+    for _ in range(60):
+        if IS_CURED:
+            new[1:-1] = np.sqrt(0.5 * (old[:-2] + old[2:]))
+        else:
+            for i in range(1, len(old) - 1):
+                new[i] = np.sqrt(0.5 * (old[i - 1] + old[i + 1]))
+        world().allreduce(new.sum())
+
+
+def short_steps():
+    """Python's bursts are so short that a sample's line is often read only in the next call of NumPy."""
+    values = np.random.rand(40000)
+    world()
+    for _ in range(60):
+        for _ in range(120):
+            shift = sum([0.001 * i for i in range(400)])
+            np.sin(values + shift, out=values)
+        world().allreduce(values.sum())
+
+
 def make_mesh():
     mesh = np.random.default_rng(1).random((900000, 6))
     np.savetxt("mesh.txt", mesh)

@@ -73,5 +73,15 @@ TEST_F(KernelWorkTest, WeighsFaultsAgainstCallsByWhatEachCostAlone) {
   EXPECT_NEAR(seconds()["getppid"], 11, 0.01);
 }
 
+TEST_F(KernelWorkTest, TakesAFewSlowFaultsForHugePagesIfTheMemoryGrows) {
+  recorder.block().header().world_size = 1;
+  work.settle({.system = 1, .page_faults = 100, .elsewhere = 1, .resident_bytes = 200e6}, 0.01);
+  work.add_faults(0, 100);
+  work.settle({.system = 2, .page_faults = 200, .elsewhere = 2, .resident_bytes = 400e6}, 0.01);
+  work.settle({.system = 5, .page_faults = 300, .elsewhere = 5, .resident_bytes = 400e6}, 0.01);
+  EXPECT_NEAR(seconds()["page faults"], 2, 0.01);
+  EXPECT_NEAR(seconds()["system calls"], 3, 0.01);
+}
+
 }  // namespace
 }  // namespace taushim

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "core/summary/own_code.hpp"
 #include "tests/unit/made_up_job.hpp"
 #include "tools/render/findings/finding_text.hpp"
+#include "tools/render/findings/subject.hpp"
 #include "tools/render/report_formats.hpp"
 
 namespace taushim {
@@ -93,6 +95,61 @@ TEST(Findings, SamplesNameWhatTheSlowRankDoes) {
   EXPECT_THAT(
       report.survey.samples.functions(),
       ElementsAre(testing::Pair("refine", testing::DoubleNear(8.75, 1e-9)), testing::Pair("smooth", 16)));
+}
+
+TEST(Findings, ATaskOfOneRankIsNotCuredByDividingTheDomainAnew) {
+  for (const bool is_shared : {false, true}) {
+    MadeUpJob job = job_with_a_slow_rank();
+    for (int rank = 0; rank < 4; ++rank) {
+      job[rank].sample_seconds = 0.01;
+      job[rank].samples = {{.count = 495, .frames = {job.address(rank, 5, "smooth")}}};
+      if (rank == 3 || is_shared)
+        job[rank].samples.push_back(
+            {.count = rank == 3 ? 495U : 9U, .frames = {job.address(rank, 9, "plot")}});
+    }
+    EXPECT_EQ(first_finding(job.report()).next_step.starts_with("The others do not run plot"), !is_shared);
+  }
+}
+
+TEST(Findings, PageFaultsGetTheAdviceThatFitsHowOftenEachPageIsNew) {
+  for (const auto& [faults, advice] : {std::pair(1e6, "hugetlb"), std::pair(9e6, "MALLOC_TRIM_THRESHOLD_")}) {
+    MadeUpJob job(1, 10);
+    job.call(0, "MPI_Barrier", 88, 0.1);
+    sample_all_of(job, 0);
+    job[0].kernel_times = {{.cause = format::KernelCause::page_faults, .seconds = 4}};
+    set_metric(job[0], metrics::kPageFaults, faults);
+    set_metric(job[0], metrics::kPeakMemoryBytes, 4e9);
+    EXPECT_THAT(first_finding(job.report()).next_step, HasSubstr(advice));
+  }
+}
+
+TEST(Findings, KernelTimeOfUnknownCallsIsOnlyPossible) {
+  for (const auto& [call, confidence] :
+       {std::pair("", Confidence::possible), std::pair("getppid", Confidence::measured)}) {
+    MadeUpJob job(1, 10);
+    job.call(0, "MPI_Barrier", 88, 0.1);
+    sample_all_of(job, 0);
+    job[0].kernel_times = {{.cause = format::KernelCause::system_call, .system_call = call, .seconds = 4}};
+    EXPECT_EQ(job.report().diagnosis.findings.at(0).confidence, confidence);
+  }
+}
+
+TEST(Findings, AFunctionsNameIsBrief) {
+  EXPECT_EQ(brief_name({.caller = "std::pair<int, int> mesh::split<double, 3>"}), "mesh::split<...>");
+  EXPECT_EQ(brief_name({.caller = "operator new"}), "operator new");
+  EXPECT_EQ(brief_name({.caller = "<module>", .file = "a.py"}), "<module>");
+}
+
+TEST(Findings, AnEmbeddedInterpreterIsNotTheProgramsOwnCode) {
+  using Origin = PathStep::Origin;
+  const auto step = [](const char* function, const char* file, Origin origin) {
+    return PathStep{{.caller = function, .address = file}, origin};
+  };
+  CallPath path = {step("main", "mpb+0x10", Origin::program),
+                   step("scm_call_n", "libguile.so+0x20", Origin::library)};
+  EXPECT_EQ(own_step(path), 1U);
+  path.push_back(step("mpb+0x30", "mpb+0x30", Origin::program));
+  EXPECT_EQ(own_step(path), 0U);
 }
 
 TEST(Findings, UnevenPhasesThatCancelAreToldApartWithoutStretches) {

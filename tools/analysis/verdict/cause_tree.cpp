@@ -30,7 +30,7 @@ std::vector<Leaf> leaves_of(const JobSummary& job, Kinds kinds) {
 bool may_be_blamed(const CallPath& path, std::size_t step) {
   if (is_users_code(path.back())) return is_users_code(path[step]);
   return is_named(path[step]) && !path[step].place.caller.starts_with('[') &&
-         !path[step].place.caller.starts_with("_start") &&
+         !path[step].place.caller.starts_with("_start") && !only_calls_back(path, step) &&
          (step + 1 == path.size() || !is_in_runtime(path[step]) ||
           path[step].origin == PathStep::Origin::script);
 }
@@ -141,7 +141,14 @@ std::optional<Culprit> hottest_function(const JobSummary& job, Kinds kinds) {
   std::erase_if(leaves, [&](const Leaf& leaf) {
     return leaf.work->path.empty() || leaf.work->path.back().place.function() != hottest->first;
   });
-  return culprit_in(leaves, hottest->first, hottest->second);
+  Culprit culprit = culprit_in(leaves, hottest->first, hottest->second);
+  // A script's line says little of the compiled code that it calls.
+  if (culprit.path.back().origin != PathStep::Origin::script) return culprit;
+  std::map<std::string, double> by_file;
+  for (const Leaf& leaf : leaves) {
+    if ((by_file[leaf.work->what] += leaf.seconds) > culprit.seconds / 2) culprit.library = leaf.work->what;
+  }
+  return culprit;
 }
 
 std::vector<std::pair<std::string, double>> names_in(const JobSummary& job, Kinds kinds) {

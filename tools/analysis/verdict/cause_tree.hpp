@@ -23,6 +23,8 @@ struct Culprit {
   double seconds = 0;
   /// For a late rank's excess, `seconds` is that rank's time there, and this is the mean of the others.
   double others = 0;
+  /// Only for the hottest function, if it is a script's: the compiled library that has most of its time.
+  std::string library;
 
   [[nodiscard]] const Place& place() const { return path.back().place; }
 };

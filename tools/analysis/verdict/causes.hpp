@@ -149,7 +149,11 @@ struct FileIo {
 
 struct Sleeping : OwnTime {};
 
-struct KernelTime : OwnTime {};
+struct KernelTime : OwnTime {
+  /// There is about one page fault for each page of the ranks' memory, so little of it was freed and used
+  /// again.
+  bool has_first_uses = false;
+};
 
 struct UnoptimisedCode : OwnTime {
   /// Whether debug information shows it, and not just the instructions.
@@ -161,7 +165,10 @@ struct SlowLibrary : OwnTime {
   bool is_pickle = false;
 };
 
-struct Interpreter : OwnTime {};
+struct Interpreter {
+  /// The part of its time that is in brief calls of compiled modules.
+  double in_brief_calls = 0;
+};
 
 /// Threads wait in serial stretches or for a slower thread.
 struct IdleThreads {

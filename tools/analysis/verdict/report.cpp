@@ -93,11 +93,25 @@ Report::Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part, Co
     status.reset();
     return;
   }
-  if (ending.is_failure() && diagnosis.findings.empty() && survey.summary.complete())
-    diagnosis.verdict = Verdict::failed;
+  judge_failure();
   if (ending.stalled_seconds > thresholds::kLeastGain * survey.summary.measured().most &&
       ending.advanced_until < part.until.value_or(HUGE_VAL))
     before_stall = judge_until(ending.advanced_until, run.folder(), part);
+}
+
+void Report::judge_failure() {
+  if (!status || !status->ending.is_failure()) return;
+  if (survey.summary.measured().most < thresholds::kShortestFailedRunSeconds) {
+    // These two may be why it failed.
+    std::erase_if(diagnosis.findings, [&](const Finding& finding) {
+      const bool stays = std::holds_alternative<causes::SeparateJobs>(finding.cause) ||
+                         std::holds_alternative<causes::GrowingMemory>(finding.cause);
+      diagnosis.unexplained.other += stays ? 0 : finding.seconds;
+      return !stays;
+    });
+  }
+  if (diagnosis.findings.empty())
+    diagnosis.verdict = survey.summary.complete() ? Verdict::failed : Verdict::incomplete;
 }
 
 Judged Report::judged() const {
@@ -109,9 +123,8 @@ void Report::analyze() {
   std::optional<WaitStates> traced = waits_from_trace(run, survey, trace_use);
   if (traced) {
     const TraceEvidence evidence = evidence_of(*traced, survey.index);
-    const Verdict earlier = diagnosis.verdict;
     diagnosis = diagnose(survey.summary, &evidence);
-    if (earlier == Verdict::failed && diagnosis.findings.empty()) diagnosis.verdict = earlier;
+    judge_failure();
     waits = std::move(*traced);
   }
   // One-sided synchronization and file calls leave nothing in a trace that says who took part.

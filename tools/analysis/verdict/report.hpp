@@ -59,6 +59,9 @@ struct Report {
     std::optional<WaitingShares> waiting;
   };
 
+  /// Revises `diagnosis` if the job failed.
+  void judge_failure();
+
   static ChosenPart choose(Run run, const RunPart& part);
   Report(ChosenPart chosen, std::size_t most_rows, const RunPart& part, Columns columns);
 };

@@ -18,6 +18,8 @@ constexpr double kLeastSamples = 20;
 constexpr double kLeastGain = 0.02;
 /// In a shorter run, the scheduler alone can take a finding's share.
 constexpr double kShortestRunSeconds = 0.2;
+/// A job that fails this soon has only started up, which says nothing of how it would have run.
+constexpr double kShortestFailedRunSeconds = 1;
 /// More than a reader acts on at once.
 constexpr std::size_t kMostFindings = 5;
 /// A change of launch or build is quick to try, so it comes before a change of code that gains up to this
@@ -154,6 +156,9 @@ constexpr double kQuickCallSeconds = 50e-6;
 constexpr double kSmallPieceBytes = 256 << 10;
 constexpr double kSmallFileBytes = 64 << 10;
 constexpr double kManyFileCalls = 1000;
+/// The usual size of a page. If the faults are within this share of the pages in use, each was touched once.
+constexpr double kPageBytes = 4096;
+constexpr double kFirstUseBand = 0.5;
 /// Memory grows if it rises by this much, and by this share of what it was.
 constexpr double kGrowthBytes = 100e6;
 constexpr double kGrowthShare = 0.25;

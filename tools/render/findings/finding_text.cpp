@@ -46,9 +46,10 @@ std::string computing_text(const Diagnosis& diagnosis) {
   return fmt::format(
       "{} of the time is the program's own optimised computing{}. The algorithm was not judged.",
       readable_share(diagnosis.own_computing / total),
-      hottest ? fmt::format(", with {} in {}{}", readable_share(hottest->seconds / total),
+      hottest ? fmt::format(", with {} in {}{}{}", readable_share(hottest->seconds / total),
                             hottest->place().caller.starts_with('[') ? "the unnamed code of " : "",
-                            name_and_line(hottest->place()))
+                            name_and_line(hottest->place()),
+                            hottest->library.empty() ? "" : ", mostly in " + hottest->library)
               : "");
 }
 

@@ -99,31 +99,48 @@ FindingText words_for(const causes::Sleeping& cause, const Subject& subject) {
   return {"sleeping",
           fmt::format("{}{}{}{}. {}", subject.ranks_that("sleep"), sleep.reason,
                       subject.finding.site.place.caller.empty() ? "" : "," + subject.in_place(),
-                      subject.finding.late_rank ? ", while the others wait" : "", subject.cost()),
+                      subject.others_wait(), subject.cost()),
           fmt::format("{}.{}", subject.amount(cause.seconds, "asleep outside MPI"),
                       cause.names.empty() ? "" : " By system call" + parts_of(cause) + "."),
           subject.advice(std::string(sleep.for_user), std::string(sleep.for_developer))};
 }
 
 FindingText words_for(const causes::KernelTime& cause, const Subject& subject) {
-  const bool faults = first_name(cause) == "page faults", allocates = first_name(cause) == "the allocator";
-  const double page_faults = subject.job.spread_of(metrics::kPageFaults).sum;
-  const std::string what = faults      ? "on page faults"
-                           : allocates ? "in the memory allocator"
-                                       : "in system calls";
-  return {
-      "kernel_time",
-      fmt::format("{} time {}{}. {}", subject.ranks_that("spend"), what, subject.in_place(), subject.cost()),
-      fmt::format("{}{}.{}", subject.amount(), parts_of(cause),
-                  faults && page_faults > 0
-                      ? fmt::format(" There are {} page faults.", readable_count(page_faults))
-                      : ""),
-      faults ? subject.advice("If the program frees and allocates large blocks, let malloc keep them: set "
+  const auto words = [&](std::string_view what, const std::string& evidence, const std::string& advice) {
+    return FindingText{"kernel_time",
+                       fmt::format("{} time {}{}. {}", subject.ranks_that("spend"), what, subject.in_place(),
+                                   subject.cost()),
+                       fmt::format("{}{}.{}", subject.amount(), parts_of(cause), evidence), advice};
+  };
+  const std::string_view first = first_name(cause);
+  if (first == "the allocator") {
+    return words("in the memory allocator", "",
+                 subject.advice("Add a faster allocator, such as mimalloc or jemalloc, to LD_PRELOAD.",
+                                "allocate outside the loop."));
+  }
+  if (first == "system calls") {
+    return words("in the kernel",
+                 " No sample shows which calls, and faults on huge pages would look the same.",
+                 "Count a rank's system calls with `strace -c`, to see which is made most.");
+  }
+  if (first != "page faults") {
+    return words("in system calls", "",
+                 subject.advice("", "make that call less often. `--table kernel` lists the places."));
+  }
+  const double faults = subject.job.spread_of(metrics::kPageFaults).sum;
+  const std::string count =
+      faults > 0 ? fmt::format(" There are {} page faults", readable_count(faults)) : "";
+  if (cause.has_first_uses) {
+    return words("on page faults", count + ", about one for each page of the ranks' memory.",
+                 subject.advice(
+                     "Let malloc use huge pages: set GLIBC_TUNABLES=glibc.malloc.hugetlb=1, with glibc 2.35 "
+                     "or later. If the input says how much memory to reserve, ask for less.",
+                     "touch only the memory that is needed."));
+  }
+  return words("on page faults", count.empty() ? "" : count + ".",
+               subject.advice("If the program frees and allocates large blocks, let malloc keep them: set "
                               "MALLOC_MMAP_MAX_=0 and MALLOC_TRIM_THRESHOLD_=-1.",
-                              "reuse the memory from step to step.")
-      : allocates ? subject.advice("Add a faster allocator, such as mimalloc or jemalloc, to LD_PRELOAD.",
-                                   "allocate outside the loop.")
-                  : subject.advice("", "make that call less often. `--table kernel` lists the places.")};
+                              "reuse the memory from step to step."));
 }
 
 FindingText words_for(const causes::UnoptimisedCode& cause, const Subject& subject) {
@@ -163,13 +180,19 @@ FindingText words_for(const causes::SlowLibrary& cause, const Subject& subject) 
           advice_on_blas(subject)};
 }
 
-FindingText words_for(const causes::Interpreter& /*cause*/, const Subject& subject) {
+FindingText words_for(const causes::Interpreter& cause, const Subject& subject) {
+  const double own = subject.finding.seconds - cause.in_brief_calls;
   return {"interpreter",
           fmt::format("{} time on Python's own lines{}. {}", subject.ranks_that("spend"), subject.in_place(),
                       subject.cost()),
-          fmt::format(
-              "{} in the interpreter and its built-in functions, and not in compiled modules such as NumPy.",
-              subject.amount()),
+          cause.in_brief_calls < own / 20
+              ? fmt::format("{} in the interpreter and its built-in functions, and not in compiled modules "
+                            "such as NumPy.",
+                            subject.amount())
+              : fmt::format("{}: {} in the interpreter, and {} in the brief calls of compiled modules that "
+                            "the same lines "
+                            "make, as for single elements of an array.",
+                            subject.amount(), readable_total(own), readable_total(cause.in_brief_calls)),
           subject.advice(
               "", "turn the loop into operations on whole arrays, or compile it with Numba or Cython.")};
 }

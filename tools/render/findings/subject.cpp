@@ -3,10 +3,27 @@
 #include "tools/render/ranking.hpp"
 
 namespace taushim {
+namespace {
+
+// A demangled template function begins with the type that it returns.
+std::string_view without_return_type(std::string_view function) {
+  if (!function.ends_with('>') || function.find("operator") != std::string_view::npos) return function;
+  int depth = 0;
+  for (std::size_t at = function.size(); at-- > 0;) {
+    depth += function[at] == '>' || function[at] == ')'   ? 1
+             : function[at] == '<' || function[at] == '(' ? -1
+                                                          : 0;
+    if (depth == 0 && function[at] == ' ') return function.substr(at + 1);
+  }
+  return function;
+}
+
+}  // namespace
 
 std::string brief_name(const Place& place) {
-  const std::string function = place.function();
-  if (function.starts_with('[')) return function.substr(1, function.size() - 2);
+  const std::string whole = place.function();
+  if (whole.starts_with('[')) return whole.substr(1, whole.size() - 2);
+  const std::string function(place.file.ends_with(".py") ? whole : without_return_type(whole));
   // A template's arguments can fill several lines. Python's `<module>` and C++'s `operator<` have none.
   const std::size_t open = function.find('<'), close = function.rfind('>');
   const bool has_arguments =
@@ -53,6 +70,13 @@ std::string Subject::site(std::size_t other_sites) const {
 
 std::string Subject::in_place() const {
   return finding.site.place.caller.empty() ? "" : " in " + name_and_line(finding.site.place);
+}
+
+std::string Subject::others_wait() const {
+  if (!finding.late_rank) return "";
+  return std::ssize(finding.ranks) < job.ranks
+             ? " while the others wait"
+             : fmt::format(", and wait for rank {}, which takes longest", *finding.late_rank);
 }
 
 std::string Subject::hosts() const {

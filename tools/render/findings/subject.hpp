@@ -27,7 +27,7 @@ struct Subject {
   [[nodiscard]] std::string site(std::size_t other_sites = 0) const;
   /// " in solve (cg.c:8)", or nothing if the finding has no place.
   [[nodiscard]] std::string in_place() const;
-  [[nodiscard]] std::string others_wait() const { return finding.late_rank ? " while the others wait" : ""; }
+  [[nodiscard]] std::string others_wait() const;
   [[nodiscard]] std::string hosts() const;
   [[nodiscard]] std::string on_hosts() const { return finding.hosts.empty() ? "" : " on " + hosts(); }
   /// Most users run a program that someone else wrote, so what needs no source comes first. Either may be

@@ -157,6 +157,13 @@ FindingText words_for(const causes::Imbalance& cause, const Subject& subject) {
   const std::string doing = cause.ratio() > kNearlyAll
                                 ? "has nearly all the work"
                                 : fmt::format("computes {:.1f} times as long", cause.ratio());
+  // Dividing the domain anew does not help if that work belongs to the rank, as output or remeshing may.
+  const bool is_extra_task = cause.culprit && cause.culprit->others == 0 && cause.ratio() < kNearlyAll / 10;
+  const std::string first =
+      is_extra_task
+          ? fmt::format("The others do not run {}, so make that work rarer or parallel, if the input can. ",
+                        brief_name(cause.culprit->place()))
+          : "";
   return {"imbalance",
           fmt::format(
               "{} in {} for {}, {} {}{}{}. {}", subject.ranks_that("wait"), subject.site(cause.other_sites),
@@ -164,7 +171,7 @@ FindingText words_for(const causes::Imbalance& cause, const Subject& subject) {
               cause.ranks.size() == 1 ? "which" : fmt::format("of which rank {}", *subject.finding.late_rank),
               doing, stretch_text(cause.traced), mostly_in(cause.culprit), subject.cost()),
           evidence_for(cause, subject).append(text_for(cause.sign)),
-          subject.advice(kBalanceByInput,
+          subject.advice(first + kBalanceByInput,
                          fmt::format("move work from {} to the others.", name_ranks(cause.ranks)))};
 }
 

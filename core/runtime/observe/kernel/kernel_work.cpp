@@ -12,6 +12,8 @@ namespace {
 constexpr double kUsualFault = 1e-6;
 // A fault that clears a huge page may take this long.
 constexpr double kLongestFault = 1e-3;
+// New memory may take this long if a virtual machine must first get it from its host.
+constexpr double kLongestForByte = 30e-6 / 4096;
 
 }  // namespace
 
@@ -37,8 +39,9 @@ double KernelWork::seconds_elsewhere(const Totals& news, double sample_period) {
 
 void KernelWork::settle(const Totals& totals, double sample_period) {
   Totals news = totals;
-  for (const auto figure : {&Totals::system, &Totals::page_faults, &Totals::in_mpi, &Totals::in_file_calls,
-                            &Totals::elsewhere, &Totals::sampled_in_mpi, &Totals::sampled_elsewhere})
+  for (const auto figure :
+       {&Totals::system, &Totals::page_faults, &Totals::in_mpi, &Totals::in_file_calls, &Totals::elsewhere,
+        &Totals::sampled_in_mpi, &Totals::sampled_elsewhere, &Totals::resident_bytes})
     news.*figure = std::max(0.0, totals.*figure - last_.*figure);
   last_ = totals;
   const double fresh = seconds_elsewhere(news, sample_period);
@@ -50,7 +53,10 @@ void KernelWork::settle(const Totals& totals, double sample_period) {
     return faults > 0 && kernel::is_memory_call(entry.first.system_call);
   });
   const double returns = KernelTimes::sum_of(returns_);
-  const double placed = std::min(fresh + earlier, returns > 0 ? HUGE_VAL : faults * kLongestFault);
+  // With huge pages the faults are few, and only the growth of the memory shows how much they did.
+  const double for_growth = news.page_faults > 0 ? news.resident_bytes * kLongestForByte : 0;
+  const double most_for_faults = faults > 0 ? faults * kLongestFault + for_growth : 0;
+  const double placed = std::min(fresh + earlier, returns > 0 ? HUGE_VAL : most_for_faults);
   if ((faults > 0) != (returns > 0)) {
     Rate& rate = faults > 0 ? per_fault_ : per_return_;
     rate = {rate.seconds + std::min(fresh, placed), rate.count + faults + returns};
@@ -64,8 +70,8 @@ void KernelWork::settle(const Totals& totals, double sample_period) {
   unplaced_ = std::max(0.0, earlier - placed);
   give_up_waiting();
   unplaced_ = std::min(fresh, fresh + earlier - placed);
-  likely_cause_ = news.page_faults * kUsualFault > fresh / 8 ? format::KernelCause::page_faults
-                                                             : format::KernelCause::system_call;
+  const bool is_for_faults = news.page_faults * kUsualFault > fresh / 8 || for_growth > fresh;
+  likely_cause_ = is_for_faults ? format::KernelCause::page_faults : format::KernelCause::system_call;
 }
 
 void KernelWork::give_up_waiting() {

@@ -19,6 +19,8 @@ class KernelWork {
     /// What samples have covered of `in_mpi` and `elsewhere`.
     double sampled_in_mpi = 0;
     double sampled_elsewhere = 0;
+    /// The whole process's.
+    double resident_bytes = 0;
   };
 
   explicit KernelWork(KernelTimes& times) : times_(times) {}

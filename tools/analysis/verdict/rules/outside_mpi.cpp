@@ -90,20 +90,27 @@ void rules::kernel_time(Inquiry& inquiry) {
   const OwnTime time = own_time_of(inquiry, kinds);
   Finding* const finding = inquiry.claim_slow_work(kinds, thresholds::kKernelShare);
   if (finding == nullptr) return;
-  finding->cause = causes::KernelTime{time};
+  const double uses_of_page = inquiry.job.spread_of(metrics::kPageFaults).sum * thresholds::kPageBytes /
+                              inquiry.job.spread_of(metrics::kPeakMemoryBytes).sum;
+  finding->cause = causes::KernelTime{time, std::abs(uses_of_page - 1) < thresholds::kFirstUseBand};
   const std::string_view first = time.names.empty() ? std::string_view() : time.names[0].first;
   finding->remedy = first == "page faults" || first == "the allocator" ? Remedy::launch : Remedy::code;
+  // No sample showed a call, so the kernel may have been doing something else.
+  if (first == "system calls") finding->confidence = Confidence::possible;
 }
 
 void rules::slow_code(Inquiry& inquiry) {
   unoptimised_code(inquiry);
   slow_libraries(inquiry);
-  const OwnTime time = own_time_of(inquiry, {WorkKind::interpreter});
-  if (Finding* const finding =
-          inquiry.claim_slow_work({WorkKind::interpreter}, thresholds::kInterpreterShare)) {
-    finding->cause = causes::Interpreter{time};
-    finding->remedy = Remedy::code;
-  }
+  Finding* const finding = inquiry.claim_slow_work({WorkKind::interpreter}, thresholds::kInterpreterShare);
+  if (finding == nullptr) return;
+  causes::Interpreter cause;
+  for (const auto& [module, seconds] : names_in(inquiry.job, {WorkKind::interpreter}))
+    cause.in_brief_calls = std::min(cause.in_brief_calls + seconds, finding->seconds);
+  finding->cause = cause;
+  finding->remedy = Remedy::code;
+  // That the calls are brief is inferred.
+  if (cause.in_brief_calls > finding->seconds / 2) finding->confidence = Confidence::likely;
 }
 
 }  // namespace taushim
