@@ -93,6 +93,8 @@ inline constexpr auto kAll = std::to_array<Metric>({
     {"address_space_left_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
     {"address_space_limit_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
     {"device_wait_seconds", Unit::seconds, Combine::sum, true, Shown::as_column},
+    {"whole_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
+    {"whole_cpu_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
 });
 
 /// Returns null for a metric that only a later taushim knows.
@@ -127,6 +129,9 @@ inline constexpr const Metric& kDropped = named("dropped");
 inline constexpr const Metric& kAllCpuWaitSeconds = named("all_cpu_wait_seconds");
 /// CPU time of all threads except taushim's, including time inside MPI.
 inline constexpr const Metric& kCpuSeconds = named("cpu_seconds");
+/// Only for a part of a run, which has no CPU time of its own: `kSeconds` and `kCpuSeconds` of the whole.
+inline constexpr const Metric& kWholeSeconds = named("whole_seconds");
+inline constexpr const Metric& kWholeCpuSeconds = named("whole_cpu_seconds");
 inline constexpr const Metric& kIoBytesRead = named("io_bytes_read");
 inline constexpr const Metric& kIoBytesWritten = named("io_bytes_written");
 /// Resident memory: the peak, the latest value, and the limit that the host's or cgroup's ranks share.

@@ -128,6 +128,8 @@ RankFacts RankFacts::of(const RankData& rank, const MetricValues& metrics) {
                   .seconds = known_or_zero(metrics, metrics::kSeconds),
                   .mpi = known_or_zero(metrics, metrics::kMpiSeconds),
                   .io = figure(metrics::kIoSeconds),
+                  .whole_seconds = std::max(figure(metrics::kSeconds), figure(metrics::kWholeSeconds)),
+                  .whole_cpu = std::max(figure(metrics::kCpuSeconds), figure(metrics::kWholeCpuSeconds)),
                   .cpu_wait = figure(metrics::kCpuWaitSeconds),
                   .observer_cpu = figure(metrics::kObserverCpuSeconds),
                   .blocked = figure(metrics::kBlockedSeconds),

@@ -57,6 +57,9 @@ struct RankFacts {
   double seconds = 0;
   double mpi = 0;
   float io = 0;
+  /// The length of its run, and the CPU time of all its threads. In a part of a run, they are of the whole.
+  float whole_seconds = 0;
+  float whole_cpu = 0;
   float cpu_wait = 0;
   float observer_cpu = 0;
   float blocked = 0;

@@ -207,6 +207,8 @@ def small_jobs():
     yield case("leaks", "memory_growth", "3 MiB are lost in each step", has_cure=False)
     yield Case("other-launcher", "separate_jobs", "MPICH's launcher starts a program built with Open MPI", "$MPICH ./job even",
                "$OPENMPI ./job even", build("openmpi"))
+    yield Case("progress-thread", "shared_cores", "MPICH's progress thread shares each rank's core",
+               "MPIR_CVAR_ASYNC_PROGRESS=1 $MPICH ./job even", "$MPICH ./job even", build("mpich"), names="progress thread")
     yield healthy("even", "$MPICH ./job even", build("mpich"))
 
 

@@ -48,7 +48,7 @@ def test_a_thread_that_listens_is_no_loss(kernel):
     report = kernel.run(SOURCE, "listener").report
     assert report.row(0, "MPI_Recv")["seconds"] > 0.5 and report["ranks"][0]["mpi_seconds"] < 0.05
     assert report["efficiency"]["parallel"] > 0.9 and report["ranks"][0]["compute_threads"] == 1
-    assert {finding["kind"] for finding in report["findings"]} <= {"cpu_contention"}
+    assert {finding["kind"] for finding in report["findings"]} <= {"cpu_contention", "shared_cores"}
 
 
 def test_a_helper_that_starts_slowly_is_no_sleep_of_the_program():

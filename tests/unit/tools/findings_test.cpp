@@ -74,6 +74,18 @@ TEST(Findings, TheJobsOwnLauncherIsToldFromAStranger) {
   }
 }
 
+TEST(Findings, AStrangerIsBlamedOnlyForCpuTimeThatTheJobLeftOver) {
+  for (const auto& [cpu_seconds, culprit] :
+       {std::pair(9.9, "a thread of the job"), std::pair(6.0, "something outside the job")}) {
+    MadeUpJob job(1, 10);
+    job.call(0, "MPI_Barrier", 88, 0.1);
+    job[0].cpus = "3";
+    set_metric(job[0], metrics::kCpuWaitSeconds, 4);
+    set_metric(job[0], metrics::kCpuSeconds, cpu_seconds);
+    EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr(culprit)));
+  }
+}
+
 TEST(Findings, RanksThatAreAsSlowShareTheBlame) {
   MadeUpJob job(8, 10);
   for (int rank = 0; rank < 8; ++rank) job.call(rank, "MPI_Barrier", 88, rank < 6 ? 5 : 0.1 * (rank - 6));

@@ -140,7 +140,7 @@ void cut_intervals(RankData& part, const RankData& whole, Ticks from, Ticks unti
 }
 
 // A part has only the metrics that intervals record, and those that do not change during the run.
-void cut_metrics(RankData& part) {
+void cut_metrics(RankData& part, const RankData& whole) {
   std::erase_if(part.recorded_metrics, [](const auto& entry) {
     const Metric* const known = metrics::find(entry.first);
     return known != &metrics::kComputeThreads && known != &metrics::kHostCpus &&
@@ -155,6 +155,11 @@ void cut_metrics(RankData& part) {
   }
   if (const double memory = value_of(part.recorded_metrics, metrics::kMemoryBytes); memory > 0)
     part.recorded_metrics.emplace(metrics::kPeakMemoryBytes.name, metrics::kPeakMemoryBytes.with(memory));
+  if (const double cpu = value_of(whole.recorded_metrics, metrics::kCpuSeconds); cpu > 0) {
+    part.recorded_metrics.emplace(metrics::kWholeCpuSeconds.name, metrics::kWholeCpuSeconds.with(cpu));
+    part.recorded_metrics.emplace(metrics::kWholeSeconds.name,
+                                  metrics::kWholeSeconds.with(whole.time.seconds(whole.measured)));
+  }
 }
 
 void cut_files(RankData& part, const RankData& whole) {
@@ -200,7 +205,7 @@ RankData cut_rank(const RankData& whole, const TimeCut& cut) {
   cut_samples(part, shares);
   cut_intervals(part, whole, whole.init_end + ticks_in(cut.edges[0]),
                 whole.init_end + ticks_in(cut.edges[1]));
-  cut_metrics(part);
+  cut_metrics(part, whole);
   cut_files(part, whole);
   return part;
 }

@@ -95,6 +95,16 @@ struct SharedCores {
   double own_seconds = 0;
 };
 
+/// Threads that do not compute, such as MPI's own, take the CPUs of those that do.
+struct SpinningThreads {
+  double own_seconds = 0;
+  int worst_rank = 0;
+  std::string cpu_list;
+  std::size_t compute_threads = 0;
+  /// How much of those CPUs' time the job itself used.
+  double share_used = 0;
+};
+
 /// Ranks were ready but had no CPU, and the job's own placement does not explain it.
 struct CpuContention {
   double own_seconds = 0;
@@ -295,11 +305,12 @@ struct Communication {
   double bytes_per_call = 0;
 };
 
-using Any = std::variant<SeparateJobs, UnusedCpus, SlowStart, SlowTransport, SharedCores, CpuContention,
-                         SharedDevice, IdleDevice, DeviceWait, FileIo, Sleeping, KernelTime, UnoptimisedCode,
-                         SlowLibrary, Interpreter, IdleThreads, GrowingMemory, IdleRanks, ManagerBottleneck,
-                         NoProgress, BadOrder, SerialPhase, Imbalance, UnevenGroups, SlowHost,
-                         MovingImbalance, UnevenSpeed, Polling, SlowIo, TinyMessages, Communication>;
+using Any =
+    std::variant<SeparateJobs, UnusedCpus, SlowStart, SlowTransport, SharedCores, SpinningThreads,
+                 CpuContention, SharedDevice, IdleDevice, DeviceWait, FileIo, Sleeping, KernelTime,
+                 UnoptimisedCode, SlowLibrary, Interpreter, IdleThreads, GrowingMemory, IdleRanks,
+                 ManagerBottleneck, NoProgress, BadOrder, SerialPhase, Imbalance, UnevenGroups, SlowHost,
+                 MovingImbalance, UnevenSpeed, Polling, SlowIo, TinyMessages, Communication>;
 
 }  // namespace causes
 }  // namespace taushim

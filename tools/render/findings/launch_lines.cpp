@@ -77,6 +77,14 @@ std::string LaunchLines::progress_thread() const {
                                                   : "";
 }
 
+std::string LaunchLines::less_spinning() const {
+  for (const auto& [name, value] : job_.metadata) {
+    if (name.ends_with("_ASYNC_PROGRESS") && job_.metadata_value(name) != "0")
+      return fmt::format(" Or unset {}.", name);
+  }
+  return mpi() == "Open MPI" ? " Or let a waiting thread give way: OMPI_MCA_mpi_yield_when_idle=1." : "";
+}
+
 std::vector<std::string> LaunchLines::transport_settings() const {
   std::vector<std::string> settings;
   // Within a host, only a setting that names TCP or turns something off can be at fault.

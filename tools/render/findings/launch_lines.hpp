@@ -27,6 +27,8 @@ class LaunchLines {
   [[nodiscard]] std::string threads(std::size_t count) const;
   /// The setting that lets MPI make progress in a thread of its own. Empty if the MPI has none.
   [[nodiscard]] std::string progress_thread() const;
+  /// A sentence, after a blank, on how MPI can leave a CPU to others. Empty if no way is known.
+  [[nodiscard]] std::string less_spinning() const;
   /// The job's settings that restrict MPI's transports, as `NAME=value`.
   [[nodiscard]] std::vector<std::string> transport_settings() const;
   /// The command that starts jobs of the job's own MPI.

@@ -113,6 +113,20 @@ FindingText words_for(const causes::SharedCores& cause, const Subject& subject) 
                 subject.lines.bind_to_cores())};
 }
 
+FindingText words_for(const causes::SpinningThreads& cause, const Subject& subject) {
+  return {
+      "shared_cores",
+      fmt::format("{} for a CPU{} that a thread of the job is using, though it does not compute. {}",
+                  subject.ranks_that("wait"), subject.on_hosts(), subject.cost()),
+      fmt::format("{}. Rank {} loses most, on CPU {}, of which the job itself uses {}. MPI's progress thread "
+                  "spins, and so does any thread that waits in MPI.",
+                  subject.amount(cause.own_seconds, "ready to run without a CPU"), cause.worst_rank,
+                  cause.cpu_list, readable_share(cause.share_used)),
+      fmt::format("Give each rank one more core: {}.{}",
+                  subject.lines.cores_for_each_rank(cause.compute_threads + 1),
+                  subject.lines.less_spinning())};
+}
+
 FindingText words_for(const causes::CpuContention& cause, const Subject& subject) {
   const std::string amount = subject.amount(cause.own_seconds, "ready to run without a CPU");
   if (cause.launcher_seconds > 0) {

@@ -45,6 +45,7 @@ FindingText words_for(const causes::SeparateJobs& cause, const Subject& subject)
 FindingText words_for(const causes::UnusedCpus& cause, const Subject& subject);
 FindingText words_for(const causes::SlowStart& cause, const Subject& subject);
 FindingText words_for(const causes::SharedCores& cause, const Subject& subject);
+FindingText words_for(const causes::SpinningThreads& cause, const Subject& subject);
 FindingText words_for(const causes::CpuContention& cause, const Subject& subject);
 
 // devices_text.cpp

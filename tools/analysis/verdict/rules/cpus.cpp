@@ -107,6 +107,16 @@ double gain_of_fewer_threads(const Inquiry& inquiry, const std::vector<Crowd>& c
          inquiry.loads.waiting_beyond_stretches(inquiry.waiting());
 }
 
+// How much of the time of a rank's CPUs went to the ranks that are confined to them.
+double share_used_by_job(const JobSummary& job, const RankFacts& rank, const CpuSet& cpus) {
+  double seconds = 0;
+  for (const RankFacts& other : job.facts) {
+    if (other.host == rank.host && (cpus_listed(job.texts.at(other.cpus)) & ~cpus).none())
+      seconds += other.whole_cpu + other.observer_cpu;
+  }
+  return cpus.any() ? seconds / static_cast<double>(cpus.count()) / rank.whole_seconds : 0;
+}
+
 }  // namespace
 
 bool rules::is_lost_to_launcher(const JobSummary& job, const ByRank& cpu_wait) {
@@ -187,9 +197,20 @@ void rules::cpu_contention(Inquiry& inquiry) {
                                                seconds_of_turns(job, own));
   if (finding == nullptr) return;
   const RankFacts& worst = job.facts[index_of_most(own)];
-  finding->cause = causes::CpuContention{
-      sum_of(own), worst.rank, job.texts.at(worst.cpus),
-      is_lost_to_launcher(job, own) ? job.spread_of(metrics::kLauncherCpuSeconds).most : 0};
+  const std::string& list = job.texts.at(worst.cpus);
+  const CpuSet cpus = cpus_listed(list);
+  const double used = share_used_by_job(job, worst, cpus);
+  // A stranger can have had only the time that the job left over. A job that used more than there is has
+  // threads on other CPUs, and then we cannot tell.
+  const double left_over = (1 - used) * static_cast<double>(cpus.count()) * worst.whole_seconds;
+  if (used > 0 && std::abs(left_over) < own[index_of_most(own)] / 2) {
+    finding->cause =
+        causes::SpinningThreads{sum_of(own), worst.rank, list, worst.threads, std::min(used, 1.0)};
+  } else {
+    finding->cause = causes::CpuContention{
+        sum_of(own), worst.rank, list,
+        is_lost_to_launcher(job, own) ? job.spread_of(metrics::kLauncherCpuSeconds).most : 0};
+  }
   finding->gain = finding->gain_limit;
   finding->remedy = Remedy::launch;
   finding->dates = dates_of_starving(job, *finding, own);
