@@ -25,6 +25,7 @@ MetricValues metrics_of(const RankData& rank) {
       rest -= found->second.value = std::clamp(found->second.value, 0.0, rest);
   }
   derive(metrics::kComputeSeconds, rest);
+  if (rank.suspended != 0) derive(metrics::kSuspendedSeconds, rank.time.seconds(rank.suspended));
   derive(metrics::kThreads, rank.threads.size());
   derive(metrics::kFinalized, rank.finalized ? 1 : 0);
   derive(metrics::kDropped, rank.dropped);

@@ -93,6 +93,7 @@ inline constexpr auto kAll = std::to_array<Metric>({
     {"address_space_left_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
     {"address_space_limit_bytes", Unit::bytes, Combine::largest, false, Shown::nowhere},
     {"device_wait_seconds", Unit::seconds, Combine::sum, true, Shown::as_column},
+    {"suspended_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
     {"whole_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
     {"whole_cpu_seconds", Unit::seconds, Combine::sum, false, Shown::nowhere},
 });
@@ -120,6 +121,8 @@ inline constexpr const Metric& kCpuWaitSeconds = named("cpu_wait_seconds");
 inline constexpr const Metric& kBlockedSeconds = named("blocked_seconds");
 /// In the runtime of an accelerator, spinning or asleep.
 inline constexpr const Metric& kDeviceWaitSeconds = named("device_wait_seconds");
+/// How long the whole process stood still, which is no part of its run.
+inline constexpr const Metric& kSuspendedSeconds = named("suspended_seconds");
 inline constexpr const Metric& kThreads = named("threads");
 /// 1 for a rank that reached MPI_Finalize.
 inline constexpr const Metric& kFinalized = named("finalized");

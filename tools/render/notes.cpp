@@ -31,6 +31,9 @@ std::string sentence_for(const BlindSpot& spot) {
     case BlindSpot::Kind::outgrown_files:
       return fmt::format("the data file of {} could not grow, so later sites are missing",
                          counted(spot.count, "rank"));
+    case BlindSpot::Kind::suspended_ranks:
+      return fmt::format(
+          "rank {} was suspended while others ran on, and their wait for it hides other causes", spot.count);
     case BlindSpot::Kind::inconsistent_ranks:
       return fmt::format("the figures of {} do not add up: one thread's MPI calls took longer than the run",
                          counted(spot.count, "rank"));

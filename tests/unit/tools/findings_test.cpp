@@ -484,6 +484,15 @@ TEST(Findings, WhatWasNotSeenIsNeverHealthy) {
               HasSubstr("No verdict: the figures of 1 rank do not add up"));
 }
 
+TEST(Findings, WaitingForASuspendedRankIsNoImbalance) {
+  MadeUpJob job = job_with_a_slow_rank();
+  job[3].suspended = MadeUpJob::ticks(4);
+  EXPECT_THAT(findings_in(job), IsEmpty());
+  EXPECT_THAT(verdict_text(job.report()), HasSubstr("No verdict: rank 3 was suspended"));
+  for (int rank = 0; rank < 3; ++rank) job[rank].suspended = MadeUpJob::ticks(3.8);
+  EXPECT_THAT(findings_in(job), ElementsAre(HasSubstr("imbalance")));
+}
+
 TEST(Findings, ThreadsInMpiAtOnceShareTheRun) {
   MadeUpJob job(1, 10);
   job[0].threads.resize(3);

@@ -195,6 +195,8 @@ RankData cut_rank(const RankData& whole, const TimeCut& cut) {
   RankData part = whole;
   part.measured = std::min(whole.measured, ticks_in(shares.measured()[0]));
   part.paused = 0;
+  const Ticks length = ticks_in(cut.edges[1] - cut.edges[0]);
+  part.suspended = std::min(whole.suspended, length - std::min(length, part.measured));
   for (auto& [id, site] : part.sites) {
     const bool is_kept = site.is_mpi && whole.is_in_run(whole.sites.at(id));
     cut_site(site, is_kept ? shares.time_of(id)[0] : 0, is_kept ? shares.calls_of(id)[0] : 0);

@@ -123,7 +123,7 @@ Diagnosis diagnose(const JobSummary& job, const TraceEvidence* trace, const Wait
                       .groups = Groups::of(job),
                       .phases = phases_of(job)};
   diagnosis.efficiency = split_efficiency(job, diagnosis.waits);
-  if (job.measured().most > 0 && job.inconsistent_ranks == 0) {
+  if (job.measured().most > 0 && std::ranges::none_of(blind_spots_of(job), &BlindSpot::misleads)) {
     Inquiry inquiry(job, diagnosis.groups, diagnosis.waits, trace);
     for (const auto rule : kRules) rule(inquiry);
     diagnosis.findings = std::move(inquiry.findings);

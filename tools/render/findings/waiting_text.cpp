@@ -205,7 +205,8 @@ FindingText words_for(const causes::SlowHost& cause, const Subject& subject) {
 
 FindingText words_for(const causes::MovingImbalance& cause, const Subject& subject) {
   return {"moving_imbalance",
-          fmt::format("{} for one another in {}, and the late rank changes. {}", subject.ranks_that("wait"),
+          fmt::format("{} for {} in {}, and the late rank changes. {}", subject.ranks_that("wait"),
+                      subject.finding.ranks.size() == 1 ? "others" : "one another",
                       subject.site(cause.other_sites), subject.cost()),
           fmt::format("{}. Over the whole run {}. It changes too fast or too much for the speed of a core.{}",
                       subject.amount(), even_loads(subject.job),
