@@ -6,8 +6,8 @@
 
 #include "core/summary/summary_builder.hpp"
 #include "tools/analysis/survey/samples.hpp"
+#include "tools/analysis/survey/site_times.hpp"
 #include "tools/analysis/survey/traffic.hpp"
-#include "tools/analysis/waits/site_times.hpp"
 
 namespace taushim {
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "tools/analysis/waits/dated_waits.hpp"
+
 namespace taushim {
 namespace {
 
@@ -141,7 +143,7 @@ TimeMap time_map_of(Report& report, const std::vector<TimeParts>& parts) {
   TimeMap map{columns};
   const std::vector<double>& edges = columns.edges;
   if (edges.empty()) return map;
-  columns.sites.date_waits(report.diagnosis.waits, report.survey.index, edges);
+  date_waits(columns.sites, report.diagnosis.waits, report.survey.index, edges);
 
   const std::set<int> singled = columns.bins.width == 1 ? std::set<int>() : ranks_to_single_out(report);
   std::vector<RowSum> rows, own_rows;

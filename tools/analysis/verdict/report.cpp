@@ -4,6 +4,7 @@
 #include "tools/analysis/trace/run_trace.hpp"
 #include "tools/analysis/verdict/thresholds.hpp"
 #include "tools/analysis/verdict/traced.hpp"
+#include "tools/analysis/waits/dated_waits.hpp"
 #include "tools/analysis/waits/stored_analysis.hpp"
 
 namespace taushim {
@@ -71,10 +72,10 @@ Report::ChosenPart Report::choose(Run run, const RunPart& part) {
   whole.analyze();
   SiteTimes& times = whole.survey.columns->sites;
   const std::vector<double>& edges = whole.survey.columns->edges;
-  times.date_waits(whole.diagnosis.waits, whole.survey.index, edges);
+  date_waits(times, whole.diagnosis.waits, whole.survey.index, edges);
   const auto [from, until] =
       restrict_to(whole.run, {part.from, part.until}).value_or(std::array<double, 2>());
-  return {std::move(whole.run), times.shares_within(from, until, whole.survey.index, edges)};
+  return {std::move(whole.run), waiting_shares_within(times, from, until, whole.survey.index, edges)};
 }
 
 Report::Report(Run results, std::size_t most_rows, const RunPart& part, Columns columns)

@@ -2,7 +2,6 @@
 
 #include "core/summary/summary_builder.hpp"
 #include "tools/analysis/run/interval_shares.hpp"
-#include "tools/analysis/waits/wait_table.hpp"
 
 namespace taushim {
 
@@ -15,10 +14,12 @@ struct DatedSeconds {
   void add(const ByColumn& shares, double total, const ByColumn& lists);
 };
 
-/// The table of waits over time. Its columns add up, so the page and `report --from` agree on any window.
+/// Each MPI site's seconds over time. Its columns add up, so the page and `report --from` agree on any
+/// window.
 class SiteTimes {
  public:
   struct Site : DatedSeconds {
+    /// Empty until `date_waits`.
     ByColumn waiting;
     /// The least seconds of any of its ranks.
     ByColumn least;
@@ -27,12 +28,6 @@ class SiteTimes {
 
   void add(const RankData& rank, const IntervalShares& shares,
            std::span<const SummaryBuilder::CalledSite> called);
-  /// After the last `add`, with the whole run's table.
-  void date_waits(const WaitTable& table, const SiteIndex& index, std::span<const double> edges);
-
-  /// The share of each site's time that is waiting, between two times.
-  [[nodiscard]] WaitingShares shares_within(double from, double until, const SiteIndex& index,
-                                            std::span<const double> edges) const;
 
   /// By their numbers in the index.
   std::map<std::uint32_t, Site> sites;

@@ -1,4 +1,4 @@
-#include "tools/analysis/waits/site_times.hpp"
+#include "tools/analysis/waits/dated_waits.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -27,40 +27,13 @@ double fill_evenly(ByColumn& levels, double amount, const ByColumn& limits, std:
 
 }  // namespace
 
-void DatedSeconds::add(const ByColumn& shares, double total, const ByColumn& lists) {
-  add_scaled(seconds, shares, total);
-  listed.resize(seconds.size());
-  if (!lists.empty()) add_scaled(listed, lists, 1);
-}
-
-void SiteTimes::add(const RankData& rank, const IntervalShares& shares,
-                    std::span<const SummaryBuilder::CalledSite> called) {
-  // Several of a rank's sites may have one number, and `least` needs their sum.
-  std::vector<std::uint32_t> numbers;
-  for (const auto& [number, id, data] : called) {
-    if (own_.size() <= number) own_.resize(number + 1);
-    if (own_[number].empty()) numbers.push_back(number);
-    add_scaled(own_[number], shares.time_of(id), rank.time.seconds(data->exclusive));
-    if (const ByColumn listed = shares.listed_time_of(id); !listed.empty())
-      add_scaled(sites[number].listed, listed, 1);
-  }
-  for (const std::uint32_t number : numbers) {
-    Site& site = sites[number];
-    ByColumn& own = own_[number];
-    site.add(own, 1, {});
-    if (site.ranks++ == 0) site.least = own;
-    std::ranges::transform(site.least, own, site.least.begin(),
-                           [](double a, double b) { return std::min(a, b); });
-    own.clear();
-  }
-}
-
 // Transfer is taken to go on at an even rate. Where the quickest rank's time is too short for that, the
 // transfer must have been at other times.
-void SiteTimes::date_waits(const WaitTable& table, const SiteIndex& index, std::span<const double> edges) {
+void date_waits(SiteTimes& times, const WaitTable& table, const SiteIndex& index,
+                std::span<const double> edges) {
   std::map<CallSite, const SiteWaits*> rows;
   for (const SiteWaits& row : table.sites) rows[*row.site] = &row;
-  for (auto& [number, site] : sites) {
+  for (auto& [number, site] : times.sites) {
     site.waiting.assign(site.seconds.size(), 0);
     const auto row = rows.find(index.site(number));
     if (row == rows.end() || !(row->second->waiting > 0)) continue;
@@ -75,10 +48,10 @@ void SiteTimes::date_waits(const WaitTable& table, const SiteIndex& index, std::
   }
 }
 
-WaitingShares SiteTimes::shares_within(double from, double until, const SiteIndex& index,
-                                       std::span<const double> edges) const {
+WaitingShares waiting_shares_within(const SiteTimes& times, double from, double until, const SiteIndex& index,
+                                    std::span<const double> edges) {
   WaitingShares shares;
-  for (const auto& [number, site] : sites) {
+  for (const auto& [number, site] : times.sites) {
     double seconds = 0, waiting = 0;
     for (std::size_t i = 0; i < site.seconds.size(); ++i) {
       const double inside =
