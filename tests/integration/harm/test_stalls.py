@@ -1,4 +1,5 @@
 """The program waits only a limited time for a stalled file system, or for taushim on another rank."""
+import contextlib
 import shutil
 import signal
 import subprocess
@@ -35,8 +36,34 @@ def steered(mpi, ranks=2, **settings):
                                                           "TAUSHIM_STORE_TIMEOUT": "1s"} | settings)
 
 
-def ends_with_one_line(job):
+def ranks_in_this_folder():
+    ranks = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "cwd").readlink() == Path.cwd() and (process / "comm").read_text() == "steered\n":
+                ranks.append(process)
+    return ranks
+
+
+def are_only_held_by_a_request(ranks):
+    """Whether all have exited, but for a thread whose request the server took just before it stopped. Linux lets no thread
+    die then. A thread that hangs while it exits, as by closing a file there, does not count."""
+    exiting, states = 0x4, set()
+    for rank in ranks:
+        with contextlib.suppress(OSError):
+            for thread in (rank / "task").iterdir():
+                fields = (thread / "stat").read_text().rpartition(")")[2].split()
+                is_held = fields[0] == "D" and thread.name != rank.name and not int(fields[6]) & exiting
+                states.add("held" if is_held else fields[0])
+    return states == {"Z", "held"}
+
+
+def ends_with_one_line(job, server=None):
+    ranks = ranks_in_this_folder()
     Path("go").touch()
+    if server:
+        eventually(lambda: job.launcher.poll() is not None or are_only_held_by_a_request(ranks), pause=0.05)
+        server.send_signal(signal.SIGCONT)
     assert job.launcher.wait(20) == 0
     ours = [line for line in job.output.splitlines() if line.startswith("taushim: ")]
     assert [line for line in job.output.splitlines() if line not in ours] == ["started", "done"]
@@ -62,7 +89,7 @@ def test_a_store_that_stalls_while_the_job_runs(mpich, server, settings, seconds
         eventually(lambda: "started" in job.output, pause=0.05)
         server.send_signal(signal.SIGSTOP)
         time.sleep(seconds)
-        ends_with_one_line(job)
+        ends_with_one_line(job, server)
     [run] = Path("disk").glob("*/*/taushim-*")
     assert Report(run)["missing_ranks"] == []
 
