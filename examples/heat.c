@@ -1,5 +1,5 @@
 /* Heat spreading along a rod, with the usual shape of an MPI code: exchange the edges, compute, reduce.
- * The last rank has twice the cells of the others, which the report shows as time lost in waiting. */
+ * The last rank has four times the cells of the others, which the report shows as waiting. */
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -36,7 +36,7 @@ int main(int argc, char** argv) {
   int size = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  const int cells = rank == size - 1 ? 2 * CELLS : CELLS;
+  const int cells = rank == size - 1 ? 4 * CELLS : CELLS;
   double* heat = malloc(((size_t)cells + 2) * sizeof *heat);
   if (heat == NULL) return MPI_Abort(MPI_COMM_WORLD, 1);
   for (int i = 0; i < cells + 2; ++i) heat[i] = 20;
