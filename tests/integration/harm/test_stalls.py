@@ -61,10 +61,12 @@ def are_only_held_by_a_request(ranks):
 def ends_with_one_line(job, server=None):
     ranks = ranks_in_this_folder()
     Path("go").touch()
-    if server:
-        eventually(lambda: job.launcher.poll() is not None or are_only_held_by_a_request(ranks), pause=0.05)
-        server.send_signal(signal.SIGCONT)
-    assert job.launcher.wait(20) == 0
+    deadline = time.monotonic() + 20
+    while job.launcher.poll() is None and time.monotonic() < deadline:
+        if server and are_only_held_by_a_request(ranks):
+            server.send_signal(signal.SIGCONT)
+        time.sleep(0.05)
+    assert job.launcher.wait(0) == 0
     ours = [line for line in job.output.splitlines() if line.startswith("taushim: ")]
     assert [line for line in job.output.splitlines() if line not in ours] == ["started", "done"]
     assert [line.startswith(STALL) for line in ours] == [True], job.output
