@@ -56,15 +56,15 @@ void CauseLeaves::find_brief_calls(Seconds& seconds, std::span<const TimePiece> 
   constexpr double kLeastInterpreterShare = 0.04, kLeastSamples = 4, kLeastKernelShare = 0.1;
   std::map<std::uint32_t, double> on_line, interpreting, by_caller;
   for (const auto& [leaf, own] : seconds) {
-    on_line[path_of_leaf_[leaf]] += own;
     if (leaves_[leaf].kind == WorkKind::interpreter) interpreting[path_of_leaf_[leaf]] += own;
   }
+  if (interpreting.empty()) return;
+  for (const auto& [leaf, own] : seconds) on_line[path_of_leaf_[leaf]] += own;
   std::erase_if(interpreting, [&](const auto& line) {
     return line.second <
            std::max(kLeastInterpreterShare * on_line[line.first], kLeastSamples * sample_seconds);
   });
-  if (interpreting.empty()) return;
-  std::vector<TimePiece> calls;
+  std::vector<std::pair<TimePiece, std::uint32_t>> calls;
   for (const TimePiece& piece : pieces) {
     if (piece.part != TimePart::computing || !(piece.seconds > 0) || !is_in_bindings(piece.node, paths))
       continue;
@@ -75,10 +75,9 @@ void CauseLeaves::find_brief_calls(Seconds& seconds, std::span<const TimePiece> 
       continue;
     // Code without symbols has no functions, but the samples in one function share a caller.
     by_caller[paths.parent(piece.node)] += piece.seconds;
-    calls.push_back(piece);
+    calls.emplace_back(piece, leaf);
   }
-  for (const TimePiece& call : calls) {
-    const std::uint32_t leaf = leaf_of(call, paths);
+  for (const auto& [call, leaf] : calls) {
     if (by_caller[paths.parent(call.node)] > kLeastKernelShare * on_line[path_of_leaf_[leaf]]) continue;
     seconds[leaf] = std::max(0.0, seconds[leaf] - call.seconds);
     seconds[id_of({WorkKind::interpreter, leaves_[leaf].path, leaves_[leaf].what})] += call.seconds;

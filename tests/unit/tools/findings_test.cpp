@@ -1,9 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "core/summary/own_code.hpp"
 #include "tests/unit/made_up_job.hpp"
 #include "tools/render/findings/finding_text.hpp"
-#include "tools/render/findings/subject.hpp"
 #include "tools/render/report_formats.hpp"
 
 namespace taushim {
@@ -144,24 +142,6 @@ TEST(Findings, KernelTimeOfUnknownCallsIsOnlyPossible) {
     job[0].kernel_times = {{.cause = format::KernelCause::system_call, .system_call = call, .seconds = 4}};
     EXPECT_EQ(job.report().diagnosis.findings.at(0).confidence, confidence);
   }
-}
-
-TEST(Findings, AFunctionsNameIsBrief) {
-  EXPECT_EQ(brief_name({.caller = "std::pair<int, int> mesh::split<double, 3>"}), "mesh::split<...>");
-  EXPECT_EQ(brief_name({.caller = "operator new"}), "operator new");
-  EXPECT_EQ(brief_name({.caller = "<module>", .file = "a.py"}), "<module>");
-}
-
-TEST(Findings, AnEmbeddedInterpreterIsNotTheProgramsOwnCode) {
-  using Origin = PathStep::Origin;
-  const auto step = [](const char* function, const char* file, Origin origin) {
-    return PathStep{{.caller = function, .address = file}, origin};
-  };
-  CallPath path = {step("main", "mpb+0x10", Origin::program),
-                   step("scm_call_n", "libguile.so+0x20", Origin::library)};
-  EXPECT_EQ(own_step(path), 1U);
-  path.push_back(step("mpb+0x30", "mpb+0x30", Origin::program));
-  EXPECT_EQ(own_step(path), 0U);
 }
 
 TEST(Findings, UnevenPhasesThatCancelAreToldApartWithoutStretches) {

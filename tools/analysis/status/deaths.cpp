@@ -170,7 +170,7 @@ bool is_mpi_error(const JobState& job) {
 // wrapper scripts give 1 and 255 for any failure, and shells give 126 and 127 of their own.
 bool has_exited_unseen(const JobState& job, const RankState& first) {
   return job.command && job.command->is_launcher && job.command->status > 1 && job.command->status < 126 &&
-         !signal_of_command(job) && !may_be_bare_signal(job) && !first.is_in_mpi();
+         !may_be_bare_signal(job) && !first.is_in_mpi();
 }
 
 }  // namespace
@@ -215,7 +215,7 @@ Ending death_of(const JobState& job, const Diagnosis& diagnosis) {
   }
   if (first == nullptr && is_mpi_error(job))
     return {.kind = Kind::aborted, .sign = Sign::mpi_error, .code = job.command->status};
-  if (first != nullptr && has_exited_unseen(job, *first)) {
+  if (first != nullptr && !signal && has_exited_unseen(job, *first)) {
     Ending ending{.kind = Kind::left_early, .sign = Sign::exit, .code = job.command->status};
     ending.locate(*first);
     return ending;

@@ -190,8 +190,7 @@ FindingText words_for(const causes::Interpreter& cause, const Subject& subject) 
                             "such as NumPy.",
                             subject.amount())
               : fmt::format("{}: {} in the interpreter, and {} in the brief calls of compiled modules that "
-                            "the same lines "
-                            "make, as for single elements of an array.",
+                            "the same lines make, as for single elements of an array.",
                             subject.amount(), readable_total(own), readable_total(cause.in_brief_calls)),
           subject.advice(
               "", "turn the loop into operations on whole arrays, or compile it with Numba or Cython.")};

@@ -23,7 +23,7 @@ std::string_view without_return_type(std::string_view function) {
 std::string brief_name(const Place& place) {
   const std::string whole = place.function();
   if (whole.starts_with('[')) return whole.substr(1, whole.size() - 2);
-  const std::string function(place.file.ends_with(".py") ? whole : without_return_type(whole));
+  const std::string function(without_return_type(whole));
   // A template's arguments can fill several lines. Python's `<module>` and C++'s `operator<` have none.
   const std::size_t open = function.find('<'), close = function.rfind('>');
   const bool has_arguments =

@@ -100,7 +100,7 @@ class Teller {
                    ? "Find who should have released that lock, or finished that thread."
                    : "Find which rank should have sent what the polls look for.";
       case Kind::left_early:
-        return rank_->is_python && (rank_->departure || ending_.sign != Sign::exit)
+        return rank_->is_python && !has_skipped_exit_handlers()
                    ? "Look for that rank's traceback in the job's error output. With `python -m "
                      "mpi4py script.py`, an uncaught exception ends the whole job."
                : ending_.sign == Sign::exit ? "Read that rank's last messages."
@@ -134,6 +134,9 @@ class Teller {
  private:
   static constexpr double kNotableStallSeconds = 2;
 
+  [[nodiscard]] bool has_skipped_exit_handlers() const {
+    return ending_.sign == Sign::exit && !rank_->departure;
+  }
   [[nodiscard]] std::string who() const {
     return rank_ != nullptr ? fmt::format("Rank {}", rank_->rank) : "A rank";
   }
@@ -198,7 +201,7 @@ class Teller {
 
   [[nodiscard]] std::string left_early() const {
     const std::string status = ending_.code ? fmt::format(" with status {}", *ending_.code) : "";
-    if (ending_.sign == Sign::exit && !rank_->departure)
+    if (has_skipped_exit_handlers())
       return fmt::format("{} left the program early: it exited{}, without MPI_Finalize or exit handlers.{}",
                          who(), status, last_seen());
     if (ending_.sign == Sign::exit)
