@@ -49,6 +49,14 @@ def installed(mpi):
     return mpi
 
 
+@pytest.fixture(scope="session", autouse=True)
+def in_a_folder_of_this_suite(tmp_path_factory):
+    """Fixtures that several tests share run before a test has its folder, and CTest starts all suites in the same one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("suite"))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
