@@ -13,6 +13,8 @@ std::string_view trim(std::string_view text);
 std::string upper_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
+/// What follows the last slash, or all of `path`.
+inline std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 /// Nothing unless all of `word` is a decimal integer.
 std::optional<int> integer_in(std::string_view word);
 /// The whole number that follows the first `label`, as in the kernel's files.

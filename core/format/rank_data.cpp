@@ -49,6 +49,21 @@ std::vector<Ticks> RankData::time_in_mpi_by_thread() const {
   return inside;
 }
 
+// Over half of a listener's time in MPI is certain to overlap the main thread's work. A thread that
+// computes too loses that time all the same, so where there may be one, a listener must also spend long in
+// MPI.
+void RankData::find_listeners() {
+  const double busy = value_of(recorded_metrics, metrics::kMainBusySeconds);
+  if (threads.size() == 1 || !(busy > 0)) return;
+  const double idle = time.seconds(measured) - busy;
+  const std::vector<Ticks> in_mpi = time_in_mpi_by_thread();
+  const double least = value_of(recorded_metrics, metrics::kComputeThreads) == 1 ? busy / 10 : busy / 2;
+  for (std::size_t id = 1; id < in_mpi.size(); ++id) {
+    const double seconds = time.seconds(in_mpi[id]);
+    threads[id].is_listener = seconds > 2 * idle && seconds > least;
+  }
+}
+
 Ticks RankData::time_in_mpi() const {
   Ticks most = 0;
   for (std::size_t thread = 0; const Ticks ticks : time_in_mpi_by_thread())

@@ -300,6 +300,8 @@ struct RankData {
   [[nodiscard]] bool is_outermost_mpi(const SiteData& site) const;
   /// Each thread's MPI time during the run.
   [[nodiscard]] std::vector<Ticks> time_in_mpi_by_thread() const;
+  /// Sets `is_listener` of each thread, from the sites and metrics.
+  void find_listeners();
   /// That of the thread that has the most, other than a listener.
   [[nodiscard]] Ticks time_in_mpi() const;
   /// The MPI function in which a sample was taken; empty if it was taken outside MPI.

@@ -171,7 +171,7 @@ class Parser {
     for (const std::string_view record : intervals_) add_interval(record);
     for (std::string_view record : stacks_) add(take<format::Stack>(record));
     add_instances();
-    find_listeners();
+    data_.find_listeners();
     return std::move(data_);
   }
 
@@ -186,22 +186,6 @@ class Parser {
     ++site.calls;
     // A call's callers are looked up only when it returns, so an open call has an unknown path.
     if (!site.paths.empty()) site.paths.push_back({0, 1, so_far});
-  }
-
-  // Over half of a listener's time in MPI is certain to overlap the main thread's work. A thread that
-  // computes too loses that time all the same, so where there may be one, a listener must also spend long in
-  // MPI.
-  void find_listeners() {
-    const double busy = value_of(data_.recorded_metrics, metrics::kMainBusySeconds);
-    if (data_.threads.size() == 1 || !(busy > 0)) return;
-    const double idle = data_.time.seconds(data_.measured) - busy;
-    const std::vector<Ticks> in_mpi = data_.time_in_mpi_by_thread();
-    const double least =
-        value_of(data_.recorded_metrics, metrics::kComputeThreads) == 1 ? busy / 10 : busy / 2;
-    for (std::size_t id = 1; id < in_mpi.size(); ++id) {
-      const double seconds = data_.time.seconds(in_mpi[id]);
-      data_.threads[id].is_listener = seconds > 2 * idle && seconds > least;
-    }
   }
 
   ThreadData& thread(std::uint32_t id) {

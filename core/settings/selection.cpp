@@ -33,7 +33,7 @@ bool names_timer(const std::string& pattern, std::string_view timer) {
 }
 
 bool names_file(const std::string& pattern, std::string_view file) {
-  return matches(pattern, pattern.find('/') == std::string::npos ? file.substr(file.rfind('/') + 1) : file);
+  return matches(pattern, pattern.find('/') == std::string::npos ? file_name(file) : file);
 }
 
 std::string_view without_quotes(std::string_view line) {

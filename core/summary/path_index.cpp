@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
 #include "core/format/device_libraries.hpp"
 
 namespace taushim {
@@ -34,8 +35,7 @@ std::uint32_t PathIndex::inside(std::uint32_t node, const Frame& frame) {
   if (known == steps_by_frame_.end()) {
     using Origin = PathStep::Origin;
     const Place place = place_of(frame, *symbols_);
-    const bool is_of_device =
-        is_device_library(frame.module.substr(frame.module.rfind('/') + 1)) || is_device_call(place.caller);
+    const bool is_of_device = is_device_library(file_name(frame.module)) || is_device_call(place.caller);
     const Origin origin = frame.kind == FrameKind::interpreted ? Origin::script
                           : is_of_device                       ? Origin::device
                           : frame.module == program_           ? Origin::program

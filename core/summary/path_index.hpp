@@ -3,6 +3,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "core/base/text.hpp"
 #include "core/summary/site_index.hpp"
 
 namespace taushim {
@@ -34,9 +35,7 @@ class PathIndex {
     std::string module;
     format::Build build = format::Build::unknown;
 
-    [[nodiscard]] std::string_view file() const {
-      return std::string_view(module).substr(module.rfind('/') + 1);
-    }
+    [[nodiscard]] std::string_view file() const { return file_name(module); }
   };
 
   /// Both arguments must stay alive while `node_of` is called for that rank.

@@ -7,6 +7,7 @@
 
 #include "core/base/environment.hpp"
 #include "core/base/guest.hpp"
+#include "core/base/text.hpp"
 #include "core/format/record_bytes.hpp"
 #include "core/runtime/helpers/helper_program.hpp"
 #include "core/runtime/observe/surroundings/allocation.hpp"
@@ -20,7 +21,7 @@ double seconds_on_clock() { return static_cast<double>(monotonic_nanoseconds()) 
 
 // MPI's own start-up may load a loader of OpenCL, so only the libraries of these two drivers are a sign.
 bool is_driver(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view name = file_name(path);
   return name.starts_with("libcuda.") || name.starts_with("libnvidia-opencl") ||
          name.starts_with("libhsa-runtime");
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/text.hpp"
 #include "core/format/device_libraries.hpp"
 
 namespace taushim {
@@ -35,7 +36,7 @@ CodeKind kind_of_module(std::string_view path) {
       {"libomp-", openmp},
       {"libiomp5", openmp},
   });
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view name = file_name(path);
   if (name.starts_with("MPI.") && path.find("/mpi4py/") != std::string_view::npos) return mpi4py;
   if (is_device_library(name)) return device;
   const auto* const found =

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
+
 namespace taushim {
 
 format::Build CodeTraits::build() const {
@@ -25,7 +27,7 @@ SampledCode SampledCode::of(const SampleData& sample, const SymbolTable& symbols
   // TAU's profiles have frames of this kind for any language.
   if (frame.kind == FrameKind::interpreted)
     return {frame.module.ends_with(".py") || frame.module.starts_with('<') ? "Python" : ""};
-  const std::string_view library = std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
+  const std::string_view library = file_name(frame.module);
   const auto symbol = symbols.find(frame);
   return symbol == symbols.end() ? SampledCode{library}
                                  : SampledCode{library, symbol->second.instruction, symbol->second.build};

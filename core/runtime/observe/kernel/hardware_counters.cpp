@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
 #include "core/runtime/stacks/loaded_modules.hpp"
 
 namespace taushim {
@@ -13,7 +14,7 @@ namespace {
 
 bool has_counter_library() {
   return has_module([](std::string_view path) {
-    const std::string_view name = path.substr(path.rfind('/') + 1);
+    const std::string_view name = file_name(path);
     return std::ranges::any_of(
         std::array{"libpapi", "libpfm", "liblikwid", "libperfmon", "libTAU", "libscorep", "libhpcrun"},
         [&](const char* start) { return name.starts_with(start); });

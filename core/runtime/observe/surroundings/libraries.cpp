@@ -10,7 +10,7 @@
 namespace taushim {
 namespace {
 
-bool is_numerical(std::string_view path) { return is_numerical_library(path.substr(path.rfind('/') + 1)); }
+bool is_numerical(std::string_view path) { return is_numerical_library(file_name(path)); }
 
 }  // namespace
 
