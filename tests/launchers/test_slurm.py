@@ -105,6 +105,18 @@ def test_a_job_that_is_only_slow_ends_by_its_time_limit():
     assert ("imbalance", 1) in [(finding["kind"], finding["late_rank"]) for finding in job.report["findings"]]
 
 
+def test_steps_of_an_array_task_share_its_cores():
+    """Four steps of two ranks fill the eight CPUs. The fifth holds them all, and uses two."""
+    program = MPICH.build("faults.c"), "balanced"
+    part, whole = line(*srun(MPICH, "--exact", "-N2", "-n2"), *program), line(*srun(MPICH, "-n2"), *program)
+    job, number = batch(MPICH, f"{part} &\n" * 4 + f"wait\n{whole}", "--array=4")
+    confidences = [[finding["confidence"] for finding in Report(run)["findings"] if finding["kind"] == "unused_cpus"]
+                   for run in job.runs]
+    assert confidences == [["possible"]] * 4 + [["likely"]]
+    assert len(json.loads(output_of(COMMAND, "runs", "--job", f"{number}_4", "--format", "json"))) == 5
+    assert f"taushim-{number}.4" in output_of(COMMAND, "status", f"{number}_4")
+
+
 def follow_site_page(script, section):
     """Sets up an installation and a store as the site page says, and writes its `section` to `script`."""
     prefix, store = installed_tree(Path("tree")), Path("store").resolve()

@@ -39,7 +39,7 @@ struct RunChoice {
     const bool is_dated = std::isfinite(since) || std::isfinite(until);
     return (!is_dated || (row.start > 0 && row.start >= since && row.start < until)) &&
            std::ranges::all_of(fields, [&](const auto& field) {
-             return field.first == "job" ? is_same_job(row.job, field.second)
+             return field.first == "job" ? row.is_of_job(field.second)
                                          : field_of(row, field.first) == field.second;
            });
   }

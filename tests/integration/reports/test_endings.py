@@ -61,6 +61,15 @@ def test_a_rank_that_gives_up(mpi, how, kind, code, number):
     assert facts(ending, "kind", "rank", "code", "signal", "line") == (kind, 1, code, number, line_of("deaths.c", how))
 
 
+@pytest.mark.needs_quiet_cpus
+def test_a_job_that_fails_as_it_starts_gets_no_advice(openmpi):
+    def findings(how):
+        job = openmpi.run(2, "deaths.c", "gives_up", how, status=None, PBS_JOBID=1, PBS_NP=64)
+        return [finding["kind"] for finding in job.report["findings"]]
+
+    assert findings("exit") == [] and "unused_cpus" in findings("never")
+
+
 def test_a_rank_that_skips_its_exit_handlers_was_not_killed(mpi):
     _, ending = under_run(mpi, "slips_away")
     assert ending["code"] == 99 and not ending["place_is_exact"]

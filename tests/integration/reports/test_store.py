@@ -137,6 +137,15 @@ def test_report_and_status_take_a_batch_jobs_id(store):
     assert "no run of a batch job 7 " in answer("report", 7).stderr
 
 
+def test_a_task_of_a_slurm_array_is_found_by_the_id_that_squeue_shows(openmpi):
+    for task, (job, scenario) in enumerate([(51, "hello"), (52, "abort_job"), (50, "hello")]):
+        openmpi.run(2, "processes.c", scenario, status=None, SLURM_JOB_ID=job, SLURM_ARRAY_JOB_ID=50, SLURM_ARRAY_TASK_ID=task)
+    for typed, job in ("50_0", "51"), ("50_1", "52"), ("50_2", "50"), ("50", "50"):
+        assert f"taushim-{job}" in output_of(COMMAND, "report", typed, "--brief")
+        assert [row["job"] for row in json_of("runs", "--job", typed)] == [job]
+    assert "no run of a batch job 50_3 " in refusal("report", "50_3")
+
+
 def test_prune_keeps_the_rows_and_what_is_not_ours(store):
     [run] = store.glob("*/taushim-run12")
     output_of(COMMAND, "convert", run, "--to", "otf2", "-o", run / "traces.otf2")

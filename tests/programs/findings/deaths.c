@@ -68,7 +68,8 @@ OUTLINED static void check_input(void) {
   if (strcmp(arguments[2], "abort") == 0) abort();           /* site: abort */
   if (strcmp(arguments[2], "mpi") == 0) MPI_Abort(WORLD, 7); /* site: mpi */
   assert(strcmp(arguments[2], "assert") != 0);               /* site: assert */
-  CHECK(MPI_Send(&rank, 1, MPI_INT, size, 0, WORLD) == 0);   /* site: bad send */
+  if (strcmp(arguments[2], "never") == 0) return;
+  CHECK(MPI_Send(&rank, 1, MPI_INT, size, 0, WORLD) == 0); /* site: bad send */
 }
 
 static void gives_up(void) { fail_by(check_input); }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/unit/made_up_job.hpp"
+#include "tools/analysis/store/job_cost.hpp"
 #include "tools/render/findings/finding_text.hpp"
 #include "tools/render/report_formats.hpp"
 
@@ -199,6 +200,38 @@ TEST(Findings, AdviceIsSpeltForTheLauncherAndTheBatchSystem) {
   EXPECT_THAT(advice({{"Batch System", "Slurm"}}, 4), HasSubstr("sbatch --exclusive"));
   EXPECT_THAT(advice({{"Batch System", "LSF"}}, 4), HasSubstr("bsub -x"));
   EXPECT_THAT(advice({{"MPI Transport", "TCP"}, {"UCX_TLS", "tcp"}}), HasSubstr("Run without UCX_TLS=tcp"));
+}
+
+TEST(Findings, OtherStepsMayUseTheCoresThatAStepDidNotTake) {
+  for (const bool takes_all : {false, true}) {
+    MadeUpJob job(2, 10);
+    for (int rank = 0; rank < 2; ++rank) {
+      job[rank].metadata = {{"Allocated CPUs", "8"}, {"Step CPUs", takes_all ? "8" : "2"}};
+      job.call(rank, "MPI_Barrier", 10, 0.01);
+    }
+    const Report report = job.report();
+    const Finding& finding = report.diagnosis.findings.at(0);
+    EXPECT_EQ(finding.confidence, takes_all ? Confidence::likely : Confidence::possible);
+    EXPECT_THAT(first_finding(report).text, HasSubstr(takes_all ? "2 of the 8 cores" : "Other steps may"));
+    // The store knows the other steps, so it starts from the whole loss.
+    EXPECT_EQ(gain_of(finding).idle_share, 0.75);
+  }
+}
+
+TEST(Findings, AThreadThatMayComputeIsAListenerOnlyIfItIsLongInMpi) {
+  const auto is_listener = [](double seconds_in_mpi, int compute_threads) {
+    MadeUpJob job(1, 10);
+    job[0].threads.resize(2);
+    job.call(0, "MPI_Recv", 10, seconds_in_mpi).thread = 1;
+    set_metric(job[0], metrics::kMainBusySeconds, 9.9);
+    set_metric(job[0], metrics::kComputeThreads, compute_threads);
+    job[0].find_listeners();
+    return job[0].threads[1].is_listener;
+  };
+  EXPECT_FALSE(is_listener(0.5, 1));
+  EXPECT_TRUE(is_listener(2, 1));
+  EXPECT_FALSE(is_listener(2, 2));
+  EXPECT_TRUE(is_listener(6, 2));
 }
 
 TEST(Findings, TcpBetweenHostsIsAFaultOnlyWhereTheyHaveAFabric) {

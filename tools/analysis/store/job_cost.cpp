@@ -114,6 +114,7 @@ RunRecord figures_of_record(const JobSummary& job, const Diagnosis& diagnosis) {
              .user = std::string(job.metadata_value("username")),
              .account = std::string(job.metadata_value("Account")),
              .job = std::string(job.metadata_value("Batch Job ID")),
+             .array_task = std::string(job.metadata_value("Batch Array Task")),
              .arguments_key =
                  static_cast<double>(key_of_text(words.substr(std::min(words.find(' '), words.size())))),
              .ranks = static_cast<double>(job.world_size),
@@ -145,9 +146,10 @@ RunRecord figures_of_record(const JobSummary& job, const Diagnosis& diagnosis) {
 }
 
 RunCause gain_of(const Finding& finding) {
-  if (!finding.remedy || finding.confidence == Confidence::possible) return {};
+  // One run cannot tell whether other steps used its idle cores, but `share_allocations` can.
   if (const auto* cpus = std::get_if<causes::UnusedCpus>(&finding.cause))
-    return {.idle_share = 1 - cpus->threads / cpus->cores};
+    return {.idle_share = cpus->fills_memory ? 0 : 1 - cpus->threads / cpus->cores};
+  if (!finding.remedy || finding.confidence == Confidence::possible) return {};
   if (const auto* devices = std::get_if<causes::IdleDevice>(&finding.cause))
     return {.idle_share = static_cast<double>(devices->idle) / static_cast<double>(devices->all)};
   return {.gain_seconds = std::max(0.0, finding.gain.value_or(finding.gain_limit))};

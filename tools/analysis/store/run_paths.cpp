@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/guest.hpp"
+#include "core/base/text.hpp"
 #include "core/format/folder/launch_file.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "core/settings/sources.hpp"
@@ -26,10 +27,11 @@ Path latest_folder(const Store& store, const std::string& name) {
   return store.top();
 }
 
-std::string batch_job_of(const Path& folder) {
-  if (const auto record = stored_record(folder, RunRecord::Depth::row)) return record->row.job;
+bool is_of_job(const Path& folder, std::string_view id) {
+  if (const auto record = stored_record(folder, RunRecord::Depth::row)) return record->row.is_of_job(id);
   const Run run(folder);
-  return run.stored_metadata(run.ranks().front())["Batch Job ID"];
+  Metadata pairs = run.stored_metadata(run.ranks().front());
+  return RunRow{.job = pairs["Batch Job ID"], .array_task = pairs["Batch Array Task"]}.is_of_job(id);
 }
 
 // A run's name begins with its batch job's id, unless the user has named it.
@@ -41,13 +43,13 @@ std::vector<Path> runs_of_batch_job(const std::string& id) {
   const std::string prefix = std::string(layout::kRunPrefix) + id;
   std::vector<Path> found;
   std::ranges::copy_if(all, std::back_inserter(found), [&](std::string_view run) {
-    run.remove_prefix(run.rfind('/') + 1);
+    run = file_name(run);
     return run.starts_with(prefix) &&
            (run.size() == prefix.size() || run.find_first_of(".-", prefix.size()) == prefix.size());
   });
   if (found.empty()) {
     std::ranges::copy_if(all, std::back_inserter(found), [&](const std::string& run) {
-      return is_same_job(unless_it_throws([&] { return batch_job_of(run); }).value_or(""), id);
+      return unless_it_throws([&] { return is_of_job(run, id); }).value_or(false);
     });
   }
   std::vector<std::pair<std::int64_t, Path>> dated;

@@ -65,6 +65,7 @@ std::optional<RunRecord> parse_lines(const std::vector<std::string_view>& lines,
   RunRecord record;
   for (const auto& [key, field] : kRowTexts) first.at(key).get_to(record.row.*field);
   for (const auto& [key, field] : kRowFigures) record.row.*field = first.value(key, record.row.*field);
+  record.row.array_task = first.value("array_task", "");
   first.at("causes").get_to(record.row.causes);
   if (first.contains("stamp")) record.stamp = first["stamp"];
   if (depth >= RunRecord::Depth::hosts) nlohmann::json::parse(lines[1]).get_to(record.hosts);
@@ -80,6 +81,7 @@ std::string RunRecord::text() const {
   for (const auto& [key, field] : kRowFigures) {
     if (std::isfinite(row.*field)) first[key] = row.*field;
   }
+  if (!row.array_task.empty()) first["array_task"] = row.array_task;
   if (stamp) first["stamp"] = *stamp;
   const auto line = [](const nlohmann::json& value) {
     return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";

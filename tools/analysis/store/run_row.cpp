@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "core/base/text.hpp"
 #include "core/format/folder/run_layout.hpp"
 #include "tools/analysis/verdict/thresholds.hpp"
 
@@ -51,10 +52,16 @@ void share_among(const std::vector<RunRow*>& steps) {
 }  // namespace
 
 std::string RunRow::name() const {
-  std::string text = folder.substr(folder.rfind('/') + 1);
+  std::string text(file_name(folder));
   if (text.empty() || text.starts_with('.'))
     text = absolute(Path(folder) / "").lexically_normal().parent_path().filename();
   return text.substr(text.starts_with(layout::kRunPrefix) ? layout::kRunPrefix.size() : 0);
+}
+
+// PBS's ids end with the server's name, which users leave out.
+bool RunRow::is_of_job(std::string_view id) const {
+  return job == id || std::string_view(job).substr(0, job.find('.')) == id ||
+         (!id.empty() && array_task == id);
 }
 
 double RunRow::core_hours() const { return is_damaged() ? 0 : cores * held_seconds() / kSecondsInHour; }

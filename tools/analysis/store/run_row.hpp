@@ -32,6 +32,8 @@ struct RunRow {
   std::string user;
   std::string account;
   std::string job;
+  /// As `123_4`, if the job is a task of a Slurm array.
+  std::string array_task;
   /// The same for runs with the same arguments.
   double arguments_key = 0;
   double ranks = NAN;
@@ -57,6 +59,8 @@ struct RunRow {
   bool is_pruned = false;
 
   [[nodiscard]] bool is_damaged() const { return ended == "damaged"; }
+  /// Whether `id` names its batch job, in one of the ways that users type it.
+  [[nodiscard]] bool is_of_job(std::string_view id) const;
   /// As `taushim run --name` gave it.
   [[nodiscard]] std::string name() const;
   /// The wall time, or the run time if that is all that is known.
@@ -73,11 +77,6 @@ struct RunRow {
   /// What curing `cause` alone would gain.
   [[nodiscard]] double gain_core_hours(const RunCause& cause) const;
 };
-
-/// PBS's ids end with the server's name, which users leave out.
-inline bool is_same_job(std::string_view id, std::string_view typed) {
-  return id == typed || id.substr(0, id.find('.')) == typed;
-}
 
 /// Steps of one batch job that run at the same time each see the whole allocation. This divides it among
 /// them.

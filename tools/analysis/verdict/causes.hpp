@@ -64,6 +64,8 @@ struct UnusedCpus {
   double threads = 0;
   /// Whether the job uses so much of its memory that it may have asked for the CPUs to get it.
   bool fills_memory = false;
+  /// Whether it is a step that took only some of the batch job's CPUs, and left the rest to other steps.
+  bool is_partial_step = false;
 };
 
 /// Seconds on the slowest rank.

@@ -41,7 +41,11 @@ FindingText words_for(const causes::UnusedCpus& cause, const Subject& subject) {
   const auto fitting = static_cast<int>(cause.cores / cause.threads * ranks);
   return {
       "unused_cpus",
-      fmt::format("The job uses {:.0f} of the {:.0f} cores that it was given.", cause.threads, cause.cores),
+      cause.is_partial_step ? fmt::format("This step uses {:.0f} of the {:.0f} cores of its batch job. Other "
+                                          "steps may have used the rest.",
+                                          cause.threads, cause.cores)
+                            : fmt::format("The job uses {:.0f} of the {:.0f} cores that it was given.",
+                                          cause.threads, cause.cores),
       fmt::format(
           "It has {} with {} in all.{}", counted(static_cast<std::uint64_t>(ranks), "rank"),
           counted(whole_number(cause.threads), "compute thread"),

@@ -29,6 +29,11 @@ void add_job_id(Metadata& pairs, const Environment& environment) {
       pairs.emplace("Batch System", system);
     }
   }
+  // Each task of an array has an id of its own, but squeue and sacct show it by this one.
+  if (environment.contains("SLURM_ARRAY_JOB_ID")) {
+    pairs.emplace("Batch Array Task", fmt::format("{}_{}", value_of(environment, "SLURM_ARRAY_JOB_ID"),
+                                                  value_of(environment, "SLURM_ARRAY_TASK_ID")));
+  }
   if (environment.contains("SGE_ROOT") && environment.contains("JOB_ID")) {
     pairs.emplace("Batch Job ID", value_of(environment, "JOB_ID"));
     pairs.emplace("Batch System", "Grid Engine");
@@ -120,6 +125,10 @@ Metadata batch_job_metadata(const Environment& environment) {
   const double nodes = number("SLURM_JOB_NUM_NODES"), cpus = sum_over_nodes(text("SLURM_JOB_CPUS_PER_NODE"));
   add("Allocated Nodes", {nodes, number("PBS_NUM_NODES"), number("FLUX_JOB_NNODES")});
   add("Allocated CPUs", {cpus, number("PBS_NP"), number("LSB_DJOB_NUMPROC")});
+  // Under mpirun, the step is that of the launcher's own daemons. A step's other nodes are taken to be like
+  // this one.
+  if (const auto launcher = pairs.find("Launcher"); launcher != pairs.end() && launcher->second == "srun")
+    add("Step CPUs", {number("SLURM_CPUS_ON_NODE") * number("SLURM_STEP_NUM_NODES")});
   add("Allocated Memory Bytes",
       {number("SLURM_MEM_PER_NODE") * nodes * kMebibyte, number("SLURM_MEM_PER_CPU") * cpus * kMebibyte});
   add("Allocated GPUs", {sum_over_types(text("SLURM_GPUS")), number("SLURM_GPUS_ON_NODE") * nodes});

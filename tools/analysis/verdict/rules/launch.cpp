@@ -82,11 +82,14 @@ void rules::unused_cpus(Inquiry& inquiry) {
   const double memory = number_at(job, "Allocated Memory Bytes");
   const bool fills_memory =
       memory > 0 && job.spread_of(metrics::kPeakMemoryBytes).sum > thresholds::kUsedMemoryShare * memory;
-  inquiry.findings.push_back({.cause = causes::UnusedCpus{std::floor(cores), threads, fills_memory},
-                              .confidence = fills_memory ? Confidence::possible : Confidence::likely,
-                              .remedy = Remedy::launch,
-                              .gain_limit = gain_of_more_cores(inquiry, cores / threads),
-                              .ranks = all_ranks(inquiry)});
+  const double of_step = number_at(job, "Step CPUs") / threads_per_core(job);
+  const bool is_partial_step = of_step > 0 && of_step <= thresholds::kUsedCpuShare * cores;
+  inquiry.findings.push_back(
+      {.cause = causes::UnusedCpus{std::floor(cores), threads, fills_memory, is_partial_step},
+       .confidence = fills_memory || is_partial_step ? Confidence::possible : Confidence::likely,
+       .remedy = Remedy::launch,
+       .gain_limit = gain_of_more_cores(inquiry, cores / threads),
+       .ranks = all_ranks(inquiry)});
 }
 
 }  // namespace taushim
