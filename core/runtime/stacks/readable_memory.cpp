@@ -17,6 +17,15 @@ bool is_page_readable(std::uintptr_t address) noexcept {
   return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0) == 0 || errno == EAGAIN;
 }
 
+void KnownPages::add(std::uintptr_t page) {
+  if (count_ == kMost) {
+    slots_.fill(0);
+    count_ = 0;
+  }
+  slots_[slot_of(page)] = page;
+  ++count_;
+}
+
 OwnMemory::OwnMemory() {
   try {
     file_.emplace("/proc/thread-self/mem", O_RDONLY);

@@ -39,6 +39,30 @@ class OwnMemory {
   std::optional<File> file_;
 };
 
+/// The numbers of pages that were found readable. Pages that share a slot must not evict each other: where
+/// they lie is chance, and a rank that asked the kernel at each read would seem slower than the others.
+class KnownPages {
+ public:
+  static constexpr std::size_t kMost = 128;
+
+  /// Page 0 is never known.
+  [[nodiscard]] bool has(std::uintptr_t page) const { return slots_[slot_of(page)] != 0; }
+  /// If it is full, it first forgets the others, so that it soon holds just those in use.
+  void add(std::uintptr_t page);
+
+ private:
+  /// The slot that has the page, or else the empty one where it belongs.
+  [[nodiscard]] std::size_t slot_of(std::uintptr_t page) const {
+    std::size_t slot = page * 0x9E3779B97F4A7C15ULL >> 56;
+    while (slots_[slot] != page && slots_[slot] != 0) slot = (slot + 1) % slots_.size();
+    return slot;
+  }
+
+  /// One for each value of the hash's top byte, and never more than half of them used.
+  std::array<std::uintptr_t, 256> slots_{};
+  std::size_t count_ = 0;
+};
+
 /// Reads the calling thread's stack or an interpreter's objects. A bad address, as from a faulty unwind
 /// table, returns nothing instead of crashing.
 class ReadableMemory {
@@ -54,10 +78,10 @@ class ReadableMemory {
       Value value{};
       return through_kernel_->read(address, &value, sizeof value) ? std::optional(value) : std::nullopt;
     }
-    const std::uintptr_t page = address / kSmallPage;
-    std::uintptr_t& known = pages_[page % pages_.size()];
-    if (known != page && !is_page_readable(address)) return std::nullopt;
-    known = page;
+    if (const std::uintptr_t page = address / kSmallPage; !pages_.has(page)) [[unlikely]] {
+      if (!is_page_readable(address)) return std::nullopt;
+      pages_.add(page);
+    }
     // A copy, so that the load happens here and not in a function that sanitizers check.
     const Value value = *reinterpret_cast<const volatile Value*>(address);  // NOLINT(*-no-int-to-ptr)
     return value;
@@ -65,7 +89,7 @@ class ReadableMemory {
 
  private:
   const OwnMemory* through_kernel_ = nullptr;
-  std::array<std::uintptr_t, 61> pages_{};
+  KnownPages pages_;
 };
 
 }  // namespace taushim

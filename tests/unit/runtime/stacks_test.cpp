@@ -112,5 +112,21 @@ TEST(Stacks, OrdinaryFramesAreUnwoundOnce) {
   descend(descent);
 }
 
+TEST(KnownPages, PagesInUseStayKnownWhereverTheyLie) {
+  constexpr std::uintptr_t kFirst = 0x7f0000001;
+  KnownPages pages;
+  for (std::uintptr_t stride = 1; stride < 1000; ++stride) {
+    // The pages of the last stride may fill it during the first round, but the second restores these.
+    for (int round = 0; round < 3; ++round) {
+      for (std::uintptr_t i = 0; i < KnownPages::kMost; ++i) {
+        if (pages.has(kFirst + i * stride)) continue;
+        ASSERT_LT(round, 2) << stride;
+        pages.add(kFirst + i * stride);
+      }
+    }
+    ASSERT_FALSE(pages.has(kFirst - stride));
+  }
+}
+
 }  // namespace
 }  // namespace taushim
